@@ -26,11 +26,7 @@ class Crf(nn.Module):
 
     def loss(self, emissions: Tensor, path: Tensor, packing: Packing) -> Tensor:
         """The negative log-likelihood, summed over the sentences."""
-        scores, moves = self._lattice(emissions, packing)
-        steps = path[packing.previous] * len(moves) + path[packing.count :]
-        parts = [scores.gather(1, path[:, None])[:, 0], moves.flatten().gather(0, steps)]
-        gold = torch.cat(parts).sum(dtype=torch.float64)
-        return (lattice.log_partition(scores, moves, packing) - gold).to(emissions.dtype)
+        return lattice.path_loss(*self._lattice(emissions, packing), path, packing)
 
     @torch.no_grad()
     def decode(self, emissions: Tensor, packing: Packing) -> Tensor:

@@ -20,10 +20,10 @@ _SAFE_SPREAD = 100.0
 _LOG_SPACE_CHUNK = 1024
 
 
-def log_partition(scores: Tensor, moves: Tensor, packing: Packing) -> Tensor:
-    """The log of the weight of all paths, summed over the sentences."""
-    total: Tensor = _LogPartition.apply(scores, moves, packing)  # type: ignore[no-untyped-call]
-    return total
+def path_loss(scores: Tensor, moves: Tensor, path: Tensor, packing: Packing) -> Tensor:
+    """The negative log-probability of `path`, summed over the sentences."""
+    loss: Tensor = _PathLoss.apply(scores, moves, path, packing)  # type: ignore[no-untyped-call]
+    return loss
 
 
 def best_path(scores: Tensor, moves: Tensor, packing: Packing) -> Tensor:
@@ -55,19 +55,28 @@ def path_probabilities(
     return alone, torch.cat([alone[: packing.count], given])
 
 
-class _LogPartition(torch.autograd.Function):
-    """Its gradients are the expected counts of tags and of moves."""
+class _PathLoss(torch.autograd.Function):
+    """Its gradients are the expected counts of tags and of moves, less the path's own."""
 
     @staticmethod
-    def forward(ctx: Any, scores: Tensor, moves: Tensor, packing: Packing) -> Tensor:
+    def forward(ctx: Any, scores: Tensor, moves: Tensor, path: Tensor, packing: Packing) -> Tensor:
         sums = _sum_paths(scores, moves, packing)
-        ctx.save_for_backward(sums.marginals.to(scores), sums.expected_moves().to(moves))
-        return sums.log_total
+        tags = torch.arange(0, scores.numel(), len(moves), device=path.device) + path
+        steps = path[packing.previous] * len(moves) + path[packing.count :]
+        counts = (sums.marginals, tags), (sums.expected_moves(), steps)
+        ctx.save_for_backward(*(_less_one(*pair).to(scores) for pair in counts))
+        own = torch.cat([scores.take(tags), moves.take(steps)]).sum(dtype=torch.float64)
+        return (sums.log_total - own).to(scores.dtype)
 
     @staticmethod
-    def backward(ctx: Any, d_total: Tensor) -> tuple[Tensor, Tensor, None]:
+    def backward(ctx: Any, d_loss: Tensor) -> tuple[Tensor, Tensor, None, None]:
         tags, moves = ctx.saved_tensors
-        return d_total * tags, d_total * moves, None
+        return d_loss * tags, d_loss * moves, None, None
+
+
+def _less_one(counts: Tensor, places: Tensor) -> Tensor:
+    counts.view(-1).index_add_(0, places, counts.new_ones(len(places)), alpha=-1)
+    return counts
 
 
 def _sum_paths(scores: Tensor, moves: Tensor, packing: Packing) -> "_ScaledSums | _LogSums":
@@ -107,6 +116,7 @@ class _ScaledSums:
         self.log_total = scale.log().sum() + taken_out
 
         self.forward, self.backward = sums[0], sums[1].index_select(0, packing.mirror)
+        self._spare = sums[1]  # with many tags, new memory costs more than the arithmetic
         weights.clamp_(min=torch.finfo(torch.float64).tiny)
         joint = torch.div(self.forward, weights, out=weights).mul_(self.backward)
         totals = joint.sum(1, keepdim=True)
@@ -117,7 +127,9 @@ class _ScaledSums:
         return self.backward.log()
 
     def expected_moves(self) -> Tensor:
-        before = self.forward.index_select(0, self.packing.previous).mul_(1 / self.pair_totals)
+        before = self._spare[self.packing.count :]
+        torch.index_select(self.forward, 0, self.packing.previous, out=before)
+        before *= 1 / self.pair_totals
         return self.move_weights * (before.T @ self.backward[self.packing.count :])
 
 
