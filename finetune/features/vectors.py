@@ -15,6 +15,8 @@ from entitype.finetune.models.packing import Indices
 from entitype.finetune.settings import InputSettings
 
 LOW_COVERAGE = 50.0
+# Larger vectors, such as spaCy's Spanish ones, saturate an LSTM's gates, which then hardly learn.
+_LARGEST_DEVIATION = 0.5
 
 
 class Lookups(NamedTuple):
@@ -35,8 +37,10 @@ class Vectors(Feature[Lookups]):
         super().__init__(argument, settings, vocabulary)
         self.name, self.table = argument, read_vectors(argument)
         self.width, self.fingerprint = self.table.width, self.table.fingerprint
-        trained = self.table.find(vocabulary.words if settings.tune_vectors else ())
-        self.learned_rows = np.union1d(trained, [MISSING])
+        seen = np.setdiff1d(self.table.find(vocabulary.words), [MISSING])
+        deviation = float(self.table.vectors(seen).std()) if len(seen) else 0.0
+        self.scale = _LARGEST_DEVIATION / max(deviation, _LARGEST_DEVIATION)
+        self.learned_rows = np.append(MISSING, seen if settings.tune_vectors else seen[:0])
         self.changes = nn.Embedding(
             1 + len(self.learned_rows), self.width, padding_idx=UNKNOWN, sparse=True
         )
@@ -52,7 +56,8 @@ class Vectors(Feature[Lookups]):
 
     def forward(self, prepared: Lookups, rows: Indices) -> Tensor:
         changes: Tensor = self.changes(self.tensor(prepared.changes[rows]))
-        return changes + self.tensor(self.table.vectors(prepared.vectors[rows]))
+        vectors = self.tensor(self.table.vectors(prepared.vectors[rows]))
+        return changes.add(vectors, alpha=self.scale)
 
     def export(self, folder: Path) -> None:
         self.table.save(folder)
