@@ -8,6 +8,7 @@ start once.
 import gc
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 import apache_beam as beam
@@ -20,9 +21,20 @@ from entitype.pipeline.waves import STEPS
 _OBJECTS_BETWEEN_COLLECTIONS = 200_000
 
 
-def add_waves(pipeline: beam.Pipeline, job: Job, waves: Sequence[list[Task]], width: int) -> None:
-    """`width` is the number of seeds, since Dask makes no more partitions than it is given."""
-    ended = pipeline | "Start" >> beam.Create([(0, None)] * width, reshuffle=False)
+def add_waves(
+    pipeline: beam.Pipeline,
+    job: Job,
+    waves: Sequence[list[Task]],
+    *,
+    seeds: int = 1,
+    queues: Path | None = None,
+) -> None:
+    """Dask makes no more partitions than it is given `seeds`.
+
+    FnApiRunner deals a wave's elements out once, however long each takes. So on one machine the
+    workers draw their tasks from a queue, a file in the folder `queues`, until none is left.
+    """
+    ended = pipeline | "Start" >> beam.Create([(0, None)] * seeds, reshuffle=False)
     for tasks in waves:
         name = tasks[-1].step
         ended = (
@@ -30,7 +42,7 @@ def add_waves(pipeline: beam.Pipeline, job: Job, waves: Sequence[list[Task]], wi
             | f"Wait before {name}" >> beam.GroupByKey()
             | f"List {name}" >> beam.FlatMap(_numbers, len(tasks))
             | f"Spread {name}" >> beam.GroupByKey()
-            | f"Run {name}" >> beam.Map(_run, job, tasks)
+            | f"Run {name}" >> beam.Map(_run, job, tasks, queues and queues / name)
         )
 
 
@@ -38,11 +50,21 @@ def _numbers(_: Any, count: int) -> Iterator[tuple[int, None]]:
     return ((number, None) for number in range(count))
 
 
-def _run(numbered: tuple[int, Any], job: Job, tasks: list[Task]) -> tuple[int, None]:
-    task = tasks[numbered[0]]
-    with reporting_failures(job.workspace), _rare_collections():
-        STEPS[task.step](job, task)
+def _run(
+    numbered: tuple[int, Any], job: Job, tasks: list[Task], queue: Path | None
+) -> tuple[int, None]:
+    for number in _draw(queue, len(tasks)) if queue else [numbered[0]]:
+        task = tasks[number]
+        with reporting_failures(job.workspace), _rare_collections():
+            STEPS[task.step](job, task)
     return 0, None
+
+
+def _draw(queue: Path, count: int) -> Iterator[int]:
+    """The numbers below `count` that no other worker drew. Appending is atomic on a local disk."""
+    with queue.open("ab", buffering=0) as file:
+        while file.write(b".") and (drawn := file.tell()) <= count:
+            yield drawn - 1
 
 
 @contextmanager

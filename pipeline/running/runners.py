@@ -62,6 +62,7 @@ class Runner:
         workers: list[Worker] = []
         runner: PipelineRunner | None
         with ExitStack() as stack, recovering_failures():
+            folder = Path(stack.enter_context(TemporaryDirectory()))
             if self.is_local:
                 _silence_local_runner()
                 direct = options.view_as(options_of.DirectOptions)
@@ -72,11 +73,10 @@ class Runner:
                 runner = FnApiRunner(default_environment=LocalProcesses() if workers else None)
             else:
                 runner = self._remote
-                self._prepare_remote(
-                    options, width, Path(stack.enter_context(TemporaryDirectory()))
-                )
+                self._prepare_remote(options, width, folder)
             pipeline = beam.Pipeline(runner, options)
-            add_waves(pipeline, job, waves, width if self._is_dask else 1)
+            seeds = width if self._is_dask else 1
+            add_waves(pipeline, job, waves, seeds=seeds, queues=folder if workers else None)
 
             running = _in_background(lambda: self._execute(pipeline))
             with watching(job.workspace, waves) as look:
