@@ -25,7 +25,7 @@ SCRATCH = ROOT / "runs" / "bench"
 
 _PEERS = ROOT / ".venv" / "peers"
 _POLL_SECONDS = 0.02
-_POLLS_A_MEMORY_READING = 10
+_POLLS_A_MEMORY_READING = 100  # a reading takes tens of milliseconds from the measured cores
 _PAGES_A_STREAM = 100
 _SIDE = "from benchmarks.harness import _serve; _serve()"
 
