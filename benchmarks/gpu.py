@@ -24,7 +24,7 @@ from entitype.finetune.trainer import Trainer
 from entitype.pretrain import settings as pretrain_settings
 from entitype.pretrain.data.batches import Batch
 from entitype.pretrain.model.network import TypePredictor
-from entitype.pretrain.training.objective import type_loss
+from entitype.pretrain.training.objective import summed_loss
 
 TARGET_ON_AN_H100 = 5.0  # million tokens a second
 TOLERANCE, BF16_TOLERANCE = 1e-3, 5e-2
@@ -44,11 +44,11 @@ def type_predictor(device: torch.device, options: argparse.Namespace) -> dict:
     def loss(batch: Batch, *, bf16: bool) -> Tensor:
         batch = batch.to(device)
         with torch.autocast(device.type, torch.bfloat16, enabled=bf16):
-            return type_loss(model(batch.packed), batch.labels) / batch.labelled
+            return summed_loss(model(batch.packed), batch.labels) / batch.labelled
 
     rng = np.random.default_rng(0)
     few = Batch.of(made_up_rows(4, window, rng), window=window, pad=True)
-    expected = results(reference, type_loss(reference(few.packed), few.labels) / few.labelled)
+    expected = results(reference, summed_loss(reference(few.packed), few.labels) / few.labelled)
     figures = {"fp32_difference": check(expected, results(model, loss(few, bf16=False)), TOLERANCE)}
     if bf16:
         found = results(model, loss(few, bf16=True))

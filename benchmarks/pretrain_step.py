@@ -38,6 +38,7 @@ from entitype.pretrain.model.network import TypePredictor
 from entitype.pretrain.plan import Plan
 from entitype.pretrain.signals import StopRequest
 from entitype.pretrain.training.cpu import tune_cpu
+from entitype.pretrain.training.objective import Objective
 from entitype.pretrain.training.ranks import join_ranks
 
 TARGET_SHARE, TARGET_FEED = 0.75, 5
@@ -118,7 +119,7 @@ def ours(plan: Plan) -> dict:
         from entitype.pretrain.training.engine import Engine
 
         sizes = {"vocabulary": plan.pieces.size, "types": len(plan.corpus.labels)}
-        model = TypePredictor(plan.settings.model, **sizes)
+        model = Objective(TypePredictor(plan.settings.model, **sizes), guesses_words=False)
         engine = Engine(model, plan.settings, ranks, steps=plan.steps + 1)
         source = StepBatches(plan, Place(), CPU)
 

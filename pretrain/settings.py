@@ -24,10 +24,12 @@ class MaskingSettings(MaskingRates):
     """With `fresh`, masks are drawn at these rates each epoch. Without, the corpus's are used.
 
     `swap` is the share of names that give way to others from the corpus's list, before masking.
+    `words` is the share of the other pieces that are hidden too, for the network to guess.
     """
 
     fresh: bool = True
     swap: float = Field(0.0, ge=0, le=1)
+    words: Rate = 0.0
 
     @model_validator(mode="after")
     def _check_swap(self) -> Self:

@@ -17,15 +17,22 @@ NO_ROWS = MaskedRows(*np.zeros((3, 0), np.int64))
 
 @dataclass(frozen=True)
 class Batch:
-    """`labels` has one entry for each wanted token. The two counts leave padding out."""
+    """`labels` has one entry for each wanted token. The two counts leave padding out.
+
+    The wanted tokens at `hidden` have no type: they stand for the pieces in `words`.
+    """
 
     packed: PackedRows
     labels: Tensor
+    hidden: Tensor
+    words: Tensor
     tokens: int
     labelled: int
 
     @classmethod
-    def of(cls, rows: MaskedRows, *, window: int, pad: bool = False) -> "Batch":
+    def of(
+        cls, rows: MaskedRows, words: Integers | None = None, *, window: int, pad: bool = False
+    ) -> "Batch":
         """Pack rows, cutting those longer than `window`. `pad` rounds up to one of a few sizes."""
         tokens = len(rows.input_ids)
         # Every rank must make every pass and give every weight a gradient, if only of zeros:
@@ -33,10 +40,16 @@ class Batch:
         padding = max(_padded_size(tokens) if pad else tokens, 1) - tokens
         ids = np.pad(rows.input_ids, (0, padding))
         labels = np.pad(rows.labels, (0, padding), constant_values=NO_LABEL)
-        labelled = np.flatnonzero(labels != NO_LABEL)
+        words = np.zeros(0, np.int64) if words is None else words
+        guessed = np.flatnonzero(words != NO_LABEL)
+        is_labelled = labels != NO_LABEL
+        is_labelled[guessed] = True
+        labelled = np.flatnonzero(is_labelled)
         wanted = labelled if len(labelled) else np.zeros(1, np.int64)
         packed = PackedRows.of(ids, _cut(np.append(rows.lengths, padding), window), wanted)
-        return cls(packed, torch.from_numpy(labels[wanted]), tokens, len(labelled))
+        answers = labels[wanted], np.searchsorted(wanted, guessed), words[guessed]
+        types, hidden, pieces = map(torch.from_numpy, answers)
+        return cls(packed, types, hidden, pieces, tokens, len(labelled))
 
     def to(self, device: torch.device) -> "Batch":
         return self._moved(lambda tensor: tensor.to(device, non_blocking=True))
@@ -46,7 +59,8 @@ class Batch:
         return self._moved(Tensor.pin_memory)
 
     def _moved(self, move: Move) -> "Batch":
-        return Batch(self.packed.moved(move), move(self.labels), self.tokens, self.labelled)
+        tensors = move(self.labels), move(self.hidden), move(self.words)
+        return Batch(self.packed.moved(move), *tensors, self.tokens, self.labelled)
 
 
 def _padded_size(tokens: int) -> int:

@@ -5,6 +5,7 @@ import signal
 from collections.abc import Generator
 
 import numpy as np
+import pyarrow as pa
 import torch
 from torch.utils.data import DataLoader, Dataset
 
@@ -13,6 +14,7 @@ from entitype.pretrain.data.batches import NO_ROWS, Batch
 from entitype.pretrain.data.cache import CachedRows
 from entitype.pretrain.data.names import Names
 from entitype.pretrain.data.order import RowOrder, deal
+from entitype.pretrain.data.words import hide_words
 from entitype.pretrain.launchers import Place
 from entitype.pretrain.plan import Plan
 from entitype.pretrain.signals import STOP_SIGNALS
@@ -47,11 +49,7 @@ class StepBatches(Dataset[list[Batch]]):
         settings = self.settings
         lengths = self.rows.lengths[rows]
         return [
-            Batch.of(
-                self._masked(rows[part], epochs[part]),
-                window=settings.model.window,
-                pad=settings.compile,
-            )
+            self._batch(rows[part], epochs[part])
             for part in share_out(lengths, self.place, self.device, settings.batch.accumulation)
         ]
 
@@ -70,21 +68,33 @@ class StepBatches(Dataset[list[Batch]]):
             multiprocessing_context="fork" if workers else None,
         )
 
-    def _masked(self, rows: Integers, epochs: Integers) -> MaskedRows:
-        if not len(rows):
-            return NO_ROWS
-        table, masking = self.rows.take(rows), self.settings.masking
+    def _batch(self, rows: Integers, epochs: Integers) -> Batch:
+        settings, masked, words = self.settings, NO_ROWS, None
+        if len(rows):
+            table = self.rows.take(rows)
+            masked = self._masked(table, epochs)
+            if rate := settings.masking.words:
+                ids = table["id"].to_numpy()
+                masked, words = hide_words(
+                    masked,
+                    rate=rate,
+                    mask_id=self.mask_id,
+                    seed=settings.seed,
+                    ids=ids,
+                    epochs=epochs,
+                )
+        return Batch.of(masked, words, window=settings.model.window, pad=settings.compile)
+
+    def _masked(self, table: pa.Table, epochs: Integers) -> MaskedRows:
+        masking = self.settings.masking
         if masking.fresh:
             seed = self.settings.seed
             if self.names:
                 table = self.names.swap(table, rate=masking.swap, seed=seed, epochs=epochs)
             return mask_rows(table, rates=masking, mask_id=self.mask_id, seed=seed, epoch=epochs)
-        ids, labels = (
-            table[name].chunk(0).flatten().to_numpy() for name in ("input_ids", "labels")
-        )
-        return MaskedRows(
-            *(part.astype(np.int64) for part in (ids, labels, self.rows.lengths[rows]))
-        )
+        ids, labels = (table[name].chunk(0) for name in ("input_ids", "labels"))
+        parts = ids.flatten(), labels.flatten(), ids.value_lengths()
+        return MaskedRows(*(part.to_numpy().astype(np.int64) for part in parts))
 
 
 def _ignore_stop_signals(_worker: int) -> None:

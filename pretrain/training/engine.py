@@ -15,9 +15,8 @@ from entitype.common.settings import merge
 from entitype.pretrain.checkpoints import State
 from entitype.pretrain.data.batches import NO_ROWS, Batch
 from entitype.pretrain.deepspeed_json import read_deepspeed_json
-from entitype.pretrain.model.network import TypePredictor
 from entitype.pretrain.settings import PretrainSettings
-from entitype.pretrain.training.objective import type_loss
+from entitype.pretrain.training.objective import Objective
 from entitype.pretrain.training.ranks import Ranks
 from entitype.pretrain.training.schedule import rate_share
 
@@ -52,7 +51,7 @@ class Engine:
     """Every method is collective: all ranks must call it together."""
 
     def __init__(
-        self, model: TypePredictor, settings: PretrainSettings, ranks: Ranks, *, steps: int
+        self, model: Objective, settings: PretrainSettings, ranks: Ranks, *, steps: int
     ) -> None:
         self.settings, self.ranks, self.steps = settings, ranks, steps
         device = ranks.device
@@ -99,7 +98,7 @@ class Engine:
         """-> (wanted, types), without dropout"""
         self._engine.eval()
         with torch.compiler.set_stance("force_eager"):  # too rare to repay compiling its shapes
-            scores: Tensor = self._engine(batch.packed)
+            scores: Tensor = self._engine(batch)[1]
         return scores
 
     def state(self) -> State:
@@ -128,7 +127,7 @@ class Engine:
         total = torch.zeros((), device=self.ranks.device)
         for batch in batches:
             batch = batch.to(self.ranks.device)
-            loss = type_loss(self._engine(batch.packed), batch.labels)
+            loss, _ = self._engine(batch)
             self._engine.backward(loss * scale)
             total += loss.detach()
         self._engine.step()
@@ -174,7 +173,7 @@ class Engine:
             fragments.safe_set_full_optimizer_state(weight, whole, kind)
 
 
-def _adam(model: TypePredictor, settings: PretrainSettings) -> torch.optim.AdamW:
+def _adam(model: Objective, settings: PretrainSettings) -> torch.optim.AdamW:
     chosen = settings.optimizer
     matrices = [weight for weight in model.parameters() if weight.dim() > 1]
     vectors = [weight for weight in model.parameters() if weight.dim() == 1]
@@ -197,5 +196,5 @@ def _create_moments(adam: torch.optim.AdamW) -> None:
             adam.state[weight] = {"step": torch.zeros((), device=weight.device), **moments}
 
 
-def _clip(model: TypePredictor, limit: float) -> None:
+def _clip(model: Objective, limit: float) -> None:
     torch.nn.utils.clip_grad_norm_(model.parameters(), limit)

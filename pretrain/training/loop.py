@@ -24,6 +24,7 @@ from entitype.pretrain.signals import StopRequest
 from entitype.pretrain.training.engine import Engine
 from entitype.pretrain.training.log import TrainingLog
 from entitype.pretrain.training.meter import Meter, diverged
+from entitype.pretrain.training.objective import Objective
 from entitype.pretrain.training.ranks import Ranks
 from entitype.pretrain.training.validation import validate
 
@@ -75,7 +76,8 @@ class _Trainer:
         self.scores: dict[str, Any] = {}
         self.saved_step, self.saved_at = self.step, time.monotonic()
 
-        model = _before_training(plan).model
+        guesses_words = plan.settings.masking.words > 0
+        model = Objective(_before_training(plan).model, guesses_words=guesses_words)
         state = checkpoint.state() if checkpoint else None
         if state:
             model.load_state_dict(state["weight"])
@@ -121,7 +123,8 @@ class _Trainer:
     def export(self) -> None:
         encoder, folder = _before_training(self.plan), self.plan.out / ENCODER_FOLDER
         if self.step:
-            encoder.model.load_state_dict(self.engine.state()["weight"])
+            weights = self.engine.state()["weight"]
+            encoder.model.load_state_dict({key: weights[key] for key in encoder.model.state_dict()})
             self.scores = self.scores or validate(self.engine, self.plan, self.held_out)
         encoder.history = self._history() | {"validation": self.scores}
         self.ranks.first(lambda: encoder.save(folder))

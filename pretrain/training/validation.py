@@ -13,7 +13,7 @@ from entitype.pretrain.data.cache import CachedRows
 from entitype.pretrain.data.loader import share_out
 from entitype.pretrain.plan import Plan
 from entitype.pretrain.training.engine import Engine
-from entitype.pretrain.training.objective import type_loss
+from entitype.pretrain.training.objective import summed_loss
 
 # The same for every run, so that runs with different seeds can be compared.
 _MASK_SEED = 0
@@ -52,7 +52,7 @@ def _score(engine: Engine, plan: Plan, table: pa.Table | None) -> dict[str, Any]
     is_hidden = is_mask[firsts]
     return {
         "rows": len(table),
-        "loss": float(type_loss(scores, batch.labels)),
+        "loss": float(summed_loss(scores, batch.labels)),
         "labelled": batch.labelled,
         "masked": is_hidden.sum(),
         "masked_right": is_right[is_hidden].sum(),

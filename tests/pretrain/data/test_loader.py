@@ -12,6 +12,7 @@ from entitype.pretrain.data.loader import StepBatches
 from entitype.pretrain.data.order import RowOrder, deal
 from entitype.pretrain.launchers import Place
 from entitype.pretrain.signals import StopRequest
+from tests.pretrain.corpora import MASK_ID
 from tests.pretrain.runs import tiny_plan
 
 
@@ -49,6 +50,21 @@ def test_a_step_holds_the_same_examples_on_any_number_of_ranks(corpus, ranks):
     swap = "masking.swap=0.5"
     assert examples(corpus, [6], swap, ranks=ranks) == examples(corpus, [6], swap)
     assert examples(corpus, [6], swap) != examples(corpus, [6])
+
+
+def test_hidden_words_lie_outside_mentions_and_are_what_their_masks_replaced(corpus):
+    def step(*overrides):
+        plan = tiny_plan(corpus, "unused", "batch.rows=40", *overrides)
+        prepare_cache(plan, StopRequest())
+        return StepBatches(plan, Place(), torch.device("cpu"))[0]
+
+    [plain], [batch] = step(), step("masking.words=0.3")
+    places = batch.packed.wanted[batch.hidden]
+    assert batch.packed.ids.equal(plain.packed.ids.index_fill(0, places, MASK_ID))
+    assert batch.words.equal(plain.packed.ids[places])
+    assert batch.packed.wanted[batch.labels != NO_LABEL].equal(plain.packed.wanted)
+    assert batch.labelled == plain.labelled + len(places)
+    assert len(places) / (plain.tokens - plain.labelled) == pytest.approx(0.3, abs=0.06)
 
 
 @given(st.integers(1, 30), st.integers(1, 50))

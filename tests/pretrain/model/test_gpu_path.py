@@ -10,7 +10,7 @@ from entitype.common.masking import NO_LABEL, MaskedRows
 from entitype.pretrain.data.batches import Batch
 from entitype.pretrain.model.network import TypePredictor
 from entitype.pretrain.model.settings import ModelSettings
-from entitype.pretrain.training.objective import type_loss
+from entitype.pretrain.training.objective import Objective, summed_loss
 
 META = torch.device("meta")
 SHAPE = ModelSettings(width=32, layers=2, residual_layers=(1,), heads=2, feed_forward=32)
@@ -29,7 +29,7 @@ def make_model():
 
 
 def loss_and_gradients(model, batch):
-    loss = type_loss(model(batch.packed), batch.labels) / batch.labelled
+    loss = summed_loss(model(batch.packed), batch.labels) / batch.labelled
     return [loss, *torch.autograd.grad(loss, list(model.parameters()))]
 
 
@@ -52,6 +52,14 @@ def test_a_bf16_step_stays_on_its_device_reads_nothing_back_and_fuses_attention(
     ]
     assert {tensor.device for tensor in tensors} == {META}
     assert {"_varlen_attn.default", "_varlen_attn_backward.default"} <= seen.calls.keys()
+
+
+def test_guessing_words_reads_nothing_back_either():
+    rows = MaskedRows(np.arange(9), np.array([0, *[NO_LABEL] * 8]), np.array([9]))
+    batch = Batch.of(rows, np.array([*[NO_LABEL] * 8, 5]), window=512).to(META)
+    objective = Objective(make_model(), guesses_words=True).to(META, torch.bfloat16)
+    gradients = torch.autograd.grad(objective(batch)[0], list(objective.parameters()))
+    assert {gradient.device for gradient in gradients} == {META}
 
 
 def test_the_fused_kernel_is_told_where_each_rows_keys_and_queries_lie():

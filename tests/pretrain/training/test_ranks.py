@@ -10,7 +10,7 @@ from safetensors.torch import load_file
 from entitype.common.shards import Corpus
 from entitype.pretrain import Encoder
 from tests.pretrain.model.textbook import textbook_scores
-from tests.pretrain.runs import assert_same_run, log_of, losses_of
+from tests.pretrain.runs import assert_same_run, log_of, losses_of, weights_of
 
 
 @pytest.mark.parametrize("name", ["two", "three", "zero1", "zero2", "zero3", "accumulated"])
@@ -19,6 +19,13 @@ def test_ranks_zero_stages_and_accumulation_give_the_run_of_one_rank(runs, name)
     assert_same_run(runs / name, runs / "one")
     scores, expected = (log_of(runs / run)[-1]["validation"] for run in (name, "one"))
     assert scores == pytest.approx(expected, abs=1e-4)
+
+
+@pytest.mark.parametrize("name", ["words_zero3", "words_resumed"])
+def test_guessing_words_gives_one_run_too_and_its_head_stays_out_of_the_encoder(runs, name):
+    assert_same_run(runs / name, runs / "words")
+    assert losses_of(runs / name)[0] > losses_of(runs / "one")[0]
+    assert weights_of(runs / name).keys() == weights_of(runs / "one").keys()
 
 
 @pytest.mark.parametrize("name", ["bf16", "autocast"])
