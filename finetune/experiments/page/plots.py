@@ -1,5 +1,6 @@
 """A corpus's figures as plots, ready for the template to draw."""
 
+import math
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import zip_longest
 from statistics import fmean
@@ -70,6 +71,28 @@ def plots(corpus: Record) -> Iterator[Plot]:
     for key, source in (("training", "training"), ("pretraining", "the pretraining corpus")):
         if any(key in system["f1_by"] for system in systems.values()):
             yield Plot("bars", f"F1 on mentions seen in {source}", _SEEN, *_f1_by(systems, key))
+
+
+def size_plots(summary: Record) -> Iterator[Plot]:
+    """One for each group of corpora that are samples, of different sizes, from the same files."""
+    groups: dict[tuple[str, ...], dict[int | None, Record]] = {}
+    for corpus in summary["corpora"].values():
+        sizes = {system["settings"]["sentences"] for system in corpus["systems"].values()}
+        if len(sizes) == 1:
+            groups.setdefault(tuple(corpus["files"].values()), {})[sizes.pop()] = corpus
+    for (train, *_), corpora in groups.items():
+        if len(corpora) < 2:
+            continue
+        order = sorted(corpora, key=lambda size: size or math.inf)
+        part = "test" if "test" in corpora[order[0]]["files"] else "dev"
+        values: dict[str, list[float | None]] = {}
+        for place, size in enumerate(order):
+            for name, system in corpora[size]["systems"].items():
+                if scores := system["scores"]:
+                    values.setdefault(name, [None] * len(order))[place] = scores[part]["mean"]
+        labels = [f"{size:,}" if size else "all" for size in order]
+        title, y_title = "F1 by labelled sentences", f"{part.capitalize()} F1"
+        yield Plot("lines", title, f"Samples of {train}.", labels, values, "Sentences", y_title)
 
 
 def _learning_curves(systems: Record) -> Values:

@@ -6,7 +6,7 @@ from typing import Any
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from entitype.finetune.experiments.page.plots import plots
+from entitype.finetune.experiments.page.plots import plots, size_plots
 from entitype.finetune.experiments.tables import Record, greedy_table, legend, score_tables
 
 _CONTEXT_WORDS = 25
@@ -26,6 +26,7 @@ def render_page(summary: Record) -> str:
         summary=summary,
         numbers={name: number for number, name in enumerate(names)},
         greedy=greedy_table(summary) if summary["greedy"] else None,
+        size_plots=list(size_plots(summary)),
         legend=legend(summary),
     )
 
