@@ -10,6 +10,7 @@ from torch import Tensor
 
 from entitype.finetune.data.records import Sentence
 from entitype.finetune.features.base import Text
+from entitype.finetune.features.stack import FeatureStack
 from entitype.finetune.models.gcn import Trees
 from entitype.finetune.models.packing import Indices, Packing
 
@@ -29,7 +30,10 @@ class Batch:
 
 @dataclass(frozen=True)
 class Examples:
-    """The `chosen` sentences of a text. The others only lend their context."""
+    """The `chosen` sentences of a text. The others only lend their context.
+
+    Where a feature reads whole `passages`, the sentences of each stay together in the batches.
+    """
 
     text: Text
     prepared: list[Any]
@@ -38,20 +42,22 @@ class Examples:
     starts: Indices
     lengths: Indices
     chosen: Indices
+    passages: Indices | None
     device: torch.device
 
     @classmethod
     def of(
         cls,
         text: Text,
-        prepared: list[Any],
+        stack: FeatureStack,
         tags: Indices,
         heads: Indices | None,
-        device: torch.device,
     ) -> "Examples":
+        prepared, device = stack.prepare(text), stack.features[0].device
         lengths = np.array([len(sentence.tokens) for sentence in text.sentences], dtype=np.int64)
         starts = np.cumsum(lengths) - lengths
-        return cls(text, prepared, tags, heads, starts, lengths, np.arange(len(lengths)), device)
+        chosen, passages = np.arange(len(lengths)), stack.passages(prepared)
+        return cls(text, prepared, tags, heads, starts, lengths, chosen, passages, device)
 
     def only(self, chosen: Indices) -> "Examples":
         return replace(self, chosen=chosen)
@@ -69,17 +75,23 @@ class Examples:
 
         Sorting by length within a few batches at a time saves steps of the recurrences.
         """
-        order = rng.permutation(self._filled())
-        pool = np.arange(len(order)) // (size * sorted_batches)
-        order = order[np.lexsort((self.lengths[order], pool))]
+        order = self._filled()
+        if self.passages is None:
+            order = rng.permutation(order)
+            pool = np.arange(len(order)) // (size * sorted_batches)
+            order = order[np.lexsort((self.lengths[order], pool))]
+        else:
+            turns = rng.permutation(len(self.passages))[self.passages[order]]
+            order = order[np.argsort(turns, kind="stable")]
         batches = np.split(order, range(size, len(order), size))
         return [batches[number] for number in rng.permutation(len(batches))]
 
-    def by_length(self) -> Iterator[Indices]:
-        """Batches for prediction, of sentences with similar lengths."""
+    def for_prediction(self) -> Iterator[Indices]:
+        """Batches of sentences with similar lengths, or of whole passages."""
         tokens = _TOKENS_A_PASS.get(self.device.type, _TOKENS_A_PASS["cpu"])
         order = self._filled()
-        order = order[np.argsort(self.lengths[order], kind="stable")]
+        if self.passages is None:
+            order = order[np.argsort(self.lengths[order], kind="stable")]
         cuts = np.flatnonzero(np.diff(np.cumsum(self.lengths[order]) // tokens)) + 1
         return filter(len, np.split(order, cuts))
 

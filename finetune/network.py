@@ -31,6 +31,8 @@ class Network(nn.Module):
         self, settings: TaggerSettings, specs: Sequence[FeatureSpec], vocabulary: Vocabulary
     ) -> None:
         super().__init__()
+        if settings.inputs.encoder_tune and all(spec.name != "encoder" for spec in specs):
+            raise InputError("There is no encoder to fine-tune. Add encoder:DIR to --features.")
         shape, encoder = settings.network, SENTENCE_ENCODERS[settings.model]
         self.stack = FeatureStack(specs, settings.inputs, vocabulary)
         features = self.stack.features
@@ -63,8 +65,7 @@ class Network(nn.Module):
         heads = None
         if "heads" in self.needs:
             heads = np.array([head for s in sentences for head in s.heads or ()], dtype=np.int64)
-        tags, device = self.tags.encode(sentences), self.emissions.weight.device
-        return Examples.of(text, self.stack.prepare(text), tags, heads, device)
+        return Examples.of(text, self.stack, self.tags.encode(sentences), heads)
 
     def forward(self, batch: Batch) -> Tensor:
         """(tokens, tags) emission scores."""
@@ -83,7 +84,7 @@ class Network(nn.Module):
         self.eval()
         tags: Indices = np.zeros_like(examples.tags)
         alone, given = np.zeros((2, len(tags)))
-        for numbers in examples.by_length():
+        for numbers in examples.for_prediction():
             batch = examples.batch(numbers)
             emissions = self(batch)
             path = self.crf.decode(emissions, batch.packing)

@@ -79,6 +79,8 @@ class InputSettings(Settings):
     tune_vectors: bool = False
     initial_scale: float = Field(0.5, gt=0)
     encoder_pooling: float = Field(0.5, ge=0, le=1)
+    encoder_tune: bool = False
+    encoder_learning_rate: float = Field(1e-3, gt=0)
     hf_layers: int | tuple[int, ...] | Literal["top", "all"] = "top"
     hf_pooling: Literal["first", "mean"] = "first"
     hf_context: Literal["document", "sentence"] = "document"

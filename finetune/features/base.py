@@ -58,6 +58,10 @@ class Feature(nn.Module, ABC, Generic[Prepared]):
     def forward(self, prepared: Prepared, rows: Indices) -> Tensor:
         """(rows, width), where `rows` are places in the text's run of tokens."""
 
+    def passages(self, prepared: Prepared) -> Indices | None:
+        """Each sentence's passage, if the feature must read a whole one for any of its tokens."""
+        return None
+
     def export(self, folder: Path) -> None:
         """Write what it was made from at `folder`, which can then serve as its argument."""
 

@@ -2,19 +2,27 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import torch
 from torch import Tensor
 
 from entitype.common.files import fingerprint
+from entitype.finetune.features.base import Feature
 from entitype.finetune.features.cache import Document
+from entitype.finetune.features.encoder_tuned import TunedEncoder
 from entitype.finetune.features.frozen import FrozenLayers
 from entitype.finetune.features.vocabulary import Vocabulary
 from entitype.finetune.settings import InputSettings
 from entitype.pretrain.encoder import Encoder
 
 
-class EncoderLayers(FrozenLayers):
+def encoder_layers(argument: str, settings: InputSettings, vocabulary: Vocabulary) -> Feature[Any]:
+    kind = TunedEncoder if settings.encoder_tune else FrozenEncoder
+    return kind(argument, settings, vocabulary)
+
+
+class FrozenEncoder(FrozenLayers):
     """The share `encoder_pooling` of a word's vector is the mean over that word in its document.
 
     So one telling context, such as an opening sentence, informs every other use of a name.

@@ -9,7 +9,7 @@ from torch import Tensor, nn
 from entitype.finetune.features.base import Feature, Text
 from entitype.finetune.features.characters import CharacterCnn, CharacterLstm
 from entitype.finetune.features.elmo import ElmoLayers
-from entitype.finetune.features.encoder import EncoderLayers
+from entitype.finetune.features.encoder import encoder_layers
 from entitype.finetune.features.flair import FlairStates
 from entitype.finetune.features.hf import hugging_face
 from entitype.finetune.features.lookups import Pos, Relation, Shape, Word
@@ -27,7 +27,7 @@ FEATURES: dict[str, Callable[[str, InputSettings, Vocabulary], Feature[Any]]] = 
     "pos": Pos,
     "relation": Relation,
     "vectors": Vectors,
-    "encoder": EncoderLayers,
+    "encoder": encoder_layers,
     "ls": LexicalSimilarity,
     "hf": hugging_face,
     "elmo": ElmoLayers,
@@ -51,6 +51,11 @@ class FeatureStack(nn.Module):
 
     def prepare(self, text: Text) -> list[Any]:
         return [feature.prepare(text) for feature in self.features]
+
+    def passages(self, prepared: list[Any]) -> Indices | None:
+        """Those of the first feature that has any."""
+        found = (one.passages(own) for one, own in zip(self.features, prepared, strict=True))
+        return next((passages for passages in found if passages is not None), None)
 
     def forward(self, prepared: list[Any], rows: Indices) -> list[Tensor]:
         """A (rows, width) tensor for each feature."""

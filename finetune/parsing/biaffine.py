@@ -62,8 +62,7 @@ class BiaffineParser(nn.Module):
             np.array([h for s in parts for h in s.heads or [0] * len(s.tokens)], dtype=np.int64),
             relations(name for s in parts for name in s.relations or [""] * len(s.tokens)),
         ]
-        tags = np.stack(columns, axis=1)
-        return Examples.of(text, self.stack.prepare(text), tags, None, self.root.device)
+        return Examples.of(text, self.stack, np.stack(columns, axis=1), None)
 
     def loss(self, batch: Batch) -> Tensor:
         pos, heads, relations = batch.tags.unbind(1)
@@ -81,7 +80,7 @@ class BiaffineParser(nn.Module):
         """(tokens, 3), laid out as the examples' tags."""
         self.eval()
         predicted = np.zeros_like(examples.tags)
-        for numbers in examples.by_length():
+        for numbers in examples.for_prediction():
             batch = examples.batch(numbers)
             lower, upper = self._states(batch)
             heads = np.zeros_like(batch.rows)

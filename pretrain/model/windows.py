@@ -41,16 +41,17 @@ def pack_windows(windows: Iterable[Window], tokens: int) -> Iterator[PackedRows]
     group: list[Window] = []
     filled = 0
     for window in windows:
-        group.append(Window(window.ids, window.wanted + filled))
+        group.append(window)
         filled += len(window.ids)
         if filled >= tokens:
-            yield _pack(group)
+            yield pack(group)
             group, filled = [], 0
     if group:
-        yield _pack(group)
+        yield pack(group)
 
 
-def _pack(group: Sequence[Window]) -> PackedRows:
-    ids, wanted = zip(*group, strict=True)
+def pack(windows: Sequence[Window]) -> PackedRows:
+    ids, wanted = zip(*windows, strict=True)
     lengths = np.array([len(row) for row in ids])
-    return PackedRows.of(np.concatenate(ids), lengths, np.concatenate(wanted))
+    starts = np.repeat(np.cumsum(lengths) - lengths, [len(places) for places in wanted])
+    return PackedRows.of(np.concatenate(ids), lengths, starts + np.concatenate(wanted))
