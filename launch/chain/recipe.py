@@ -59,6 +59,13 @@ class PretrainTable(StageTable):
     ranks: Annotated[int, Field(ge=1)] | Literal["gpu"] = 1
 
 
+class LabelsTable(Settings):
+    """The corpus's own labels, for the taggers whose `train` is "corpus"."""
+
+    types: Literal["coarse", "fine"] = "coarse"
+    sentences: int = Field(100_000, ge=2)
+
+
 class TaggerTable(StageTable):
     train: File | None = None
     dev: File | None = None
@@ -71,6 +78,7 @@ class Recipe(Settings):
     download: DownloadTable | None = None
     corpus: CorpusTable | None = None
     pretrain: PretrainTable | None = None
+    labels: LabelsTable = LabelsTable()
     every_tagger: dict[str, Any] = Field(default_factory=dict)
     taggers: dict[str, TaggerTable] = Field(default_factory=dict)
     slurm: SlurmSettings = SlurmSettings()

@@ -57,7 +57,7 @@ def _describe(stages: Sequence[Stage]) -> list[str]:
 def _summary(stage: Stage) -> str:
     folder = stage.result.parent
     match stage.kind:
-        case Kind.DOWNLOAD:
+        case Kind.DOWNLOAD | Kind.LABELS:
             return f"{stage.result}: {stage.result.stat().st_size / 1e6:,.0f} MB"
         case Kind.CORPUS:
             counts = json.loads(stage.result.read_bytes())["counts"]

@@ -99,6 +99,8 @@ def _jobs(stage: Stage, slurm: SlurmSettings) -> Iterator[Job]:
         case Kind.PRETRAIN:
             yield Job("prepare", "prepare", slurm.prepare, (*arguments, "--set-aside"))
             yield Job(name, "pretrain", slurm.pretrain, arguments)
+        case Kind.LABELS:
+            yield Job(name, "export", slurm.prepare, arguments)
         case Kind.TAGGERS:
             yield Job(name, "train", slurm.taggers, arguments)
 

@@ -22,13 +22,14 @@ from entitype.launch.chain.recipe import (
 )
 from entitype.launch.download.settings import WIKIDATA, Dump
 
-OWN_ENCODER = "encoder"
+OWN_ENCODER, OWN_LABELS = "encoder", "corpus"
 
 
 class Kind(StrEnum):
     DOWNLOAD = "download"
     CORPUS = "corpus"
     PRETRAIN = "pretrain"
+    LABELS = "labels"
     TAGGERS = "taggers"
 
 
@@ -46,8 +47,8 @@ class Stage:
 
     @property
     def command(self) -> list[str]:
-        words = {Kind.CORPUS: ["corpus", "build"], Kind.TAGGERS: ["train"]}
-        return [*words.get(self.kind, [self.kind.value]), *self.arguments]
+        words = {Kind.CORPUS: "corpus build", Kind.LABELS: "corpus export", Kind.TAGGERS: "train"}
+        return [*words.get(self.kind, self.kind.value).split(), *self.arguments]
 
 
 def plan_stages(recipe: Recipe, until: Kind = Kind.TAGGERS) -> list[Stage]:
@@ -55,7 +56,7 @@ def plan_stages(recipe: Recipe, until: Kind = Kind.TAGGERS) -> list[Stage]:
     wanted = list(Kind)[: list(Kind).index(until) + 1]
     downloads = _downloads(recipe, recipe.download) if recipe.download else {}
     stages = list(downloads.values())
-    corpus = pretrain = None
+    corpus = pretrain = labels = None
     if recipe.corpus:
         with _blaming("corpus"):
             stages.append(corpus := _corpus(recipe, recipe.corpus, downloads))
@@ -64,7 +65,9 @@ def plan_stages(recipe: Recipe, until: Kind = Kind.TAGGERS) -> list[Stage]:
             stages.append(pretrain := _pretrain(recipe, recipe.pretrain, corpus))
     for name, table in recipe.taggers.items():
         with _blaming(f"taggers.{name}"):
-            tagger = _tagger(recipe, name, table, pretrain)
+            if table.train == OWN_LABELS and not labels:
+                stages.append(labels := _labels(recipe, corpus))
+            tagger = _tagger(recipe, name, table, pretrain, labels)
         if table.train:
             stages.append(tagger)
         elif Kind.TAGGERS in wanted:
@@ -117,14 +120,12 @@ def _corpus(recipe: Recipe, table: CorpusTable, downloads: Mapping[str, Stage]) 
 
 
 def _pretrain(recipe: Recipe, table: PretrainTable, corpus: Stage | None) -> Stage:
-    from entitype.common.shards import Corpus
     from entitype.pretrain.formats import ENCODER, ENCODER_FOLDER
     from entitype.pretrain.settings import load
 
     overrides = _overrides(recipe, table.settings)
     settings = load(table.config, overrides)
-    folder = corpus.result.parent if corpus else Path(str(table.corpus))
-    rows = None if corpus else Corpus.open(folder).fingerprint
+    folder, rows = _find_corpus(recipe, corpus)
     out = Path(recipe.out, "pretrain")
     return Stage(
         "pretrain",
@@ -136,7 +137,29 @@ def _pretrain(recipe: Recipe, table: PretrainTable, corpus: Stage | None) -> Sta
     )
 
 
-def _tagger(recipe: Recipe, name: str, table: TaggerTable, pretrain: Stage | None) -> Stage:
+def _labels(recipe: Recipe, corpus: Stage | None) -> Stage:
+    folder, rows = _find_corpus(recipe, corpus)
+    out, chosen = Path(recipe.out, "labels.conll"), recipe.labels.model_dump()
+    arguments = str(folder), "--complete", *_options(format="conll", **chosen, out=out)
+    after = (corpus,) if corpus else ()
+    return Stage("labels", Kind.LABELS, arguments, out, _key([chosen, rows]), after)
+
+
+def _find_corpus(recipe: Recipe, corpus: Stage | None) -> tuple[Path, str | None]:
+    """Its folder, and its fingerprint if it is no stage of this recipe."""
+    from entitype.common.shards import Corpus
+
+    if corpus:
+        return corpus.result.parent, None
+    if not recipe.pretrain:
+        raise InputError(f'train = "{OWN_LABELS}" needs a [corpus] table, or pretrain.corpus.')
+    folder = Path(str(recipe.pretrain.corpus))
+    return folder, Corpus.open(folder).fingerprint
+
+
+def _tagger(
+    recipe: Recipe, name: str, table: TaggerTable, pretrain: Stage | None, labels: Stage | None
+) -> Stage:
     from entitype.finetune.settings import load
 
     values = table.settings
@@ -150,17 +173,18 @@ def _tagger(recipe: Recipe, name: str, table: TaggerTable, pretrain: Stage | Non
         values["features"] = [own if spec == OWN_ENCODER else spec for spec in features]
     overrides = _overrides(recipe, values)
     settings = load(table.config, overrides)
-    labelled = [file for file in (table.train, table.dev, table.test) if file]
+    labels = labels if table.train == OWN_LABELS else None
+    labelled = [file for file in (None if labels else table.train, table.dev, table.test) if file]
     models = [spec for spec in settings.feature_specs if spec.argument and str(spec) != own]
     out = Path(recipe.out, "taggers", name)
-    files = _options(train=table.train, dev=table.dev, test=table.test)
+    files = _options(train=labels.result if labels else table.train, dev=table.dev, test=table.test)
     return Stage(
         f"taggers/{name}",
         Kind.TAGGERS,
         (*files, *_options(out=out, config=table.config, set=overrides)),
         out / "config.json",
         _key([settings.model_dump(mode="json"), files], [*labelled, *(m.argument for m in models)]),
-        (pretrain,) if pretrain and own else (),
+        tuple(filter(None, (pretrain if own else None, labels))),
         partial(_check_tagger_inputs, labelled, models, settings.read),
     )
 

@@ -4,6 +4,7 @@ import json
 import sys
 from collections.abc import Iterable
 from enum import StrEnum
+from itertools import islice
 from pathlib import Path
 from typing import Annotated
 
@@ -44,6 +45,9 @@ def export(
     complete: Annotated[
         bool, typer.Option("--complete", help="CoNLL: only sentences whose names all have a type.")
     ] = False,
+    sentences: Annotated[
+        int | None, typer.Option(min=1, metavar="N", help="CoNLL: stop after this many.")
+    ] = None,
     out: Out = None,
 ) -> None:
     """Write the unmasked text and its mentions, as JSON lines or CoNLL columns."""
@@ -55,7 +59,8 @@ def export(
         _write(jsonl_lines(corpus), out)
     else:
         coarse = types is Types.COARSE
-        _write(conll_lines(corpus, coarse=coarse, names_only=not all_kinds, complete=complete), out)
+        lines = conll_lines(corpus, coarse=coarse, names_only=not all_kinds, complete=complete)
+        _write(islice(lines, sentences), out)
 
 
 def stats(

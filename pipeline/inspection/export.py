@@ -25,17 +25,16 @@ def jsonl_lines(corpus: Corpus) -> Iterator[bytes]:
 def conll_lines(
     corpus: Corpus, *, coarse: bool, names_only: bool, complete: bool = False
 ) -> Iterator[bytes]:
-    """A word and its IOB2 tag a line, and `-DOCSTART-` before each article.
+    """A sentence at a time: a word and its IOB2 tag a line, and `-DOCSTART-` before each article.
 
     With `complete`, sentences that hold a name without a type are left out, as it would read `O`.
     """
     title = None
     for row in corpus.rows(["title", "text", "mentions", "untyped", *_WORD_COLUMNS]):
-        sentences = "".join(_sentences(row, coarse, names_only, complete))
-        if sentences and row["title"] != title:
+        for sentence in _sentences(row, coarse, names_only, complete):
+            opening = "-DOCSTART-\tO\n\n" if row["title"] != title else ""
             title = row["title"]
-            yield b"-DOCSTART-\tO\n\n"
-        yield sentences.encode()
+            yield (opening + sentence).encode()
 
 
 def coarse_type(label: str) -> str:

@@ -88,6 +88,17 @@ def test_a_result_that_is_gone_or_was_replaced_by_hand_is_made_again(finished):
     assert pending() == ALL[1:]
 
 
+def test_a_tagger_learns_from_the_corpus_alone_and_again_when_its_labels_change(finished):
+    own = "taggers.free.train=corpus", "labels.sentences=150"
+    assert pending(*own) == ["labels", "taggers/free"]
+    run_recipe(recipe(*own))
+    tagger = json.loads((finished / "taggers/free/config.json").read_text())
+    assert (tagger["types"], tagger["data"]["train"]["sentences"]) == (["LOC", "ORG", "PER"], 150)
+    assert json.loads((finished / "taggers/free/metrics.json").read_text())["dev"]["f1"] > 10
+    assert pending(*own) == []
+    assert pending(*own, "labels.types=fine") == ["labels", "taggers/free"]
+
+
 def test_a_changed_model_is_trained_anew_and_the_old_one_is_kept(finished, unbroken):
     run_recipe(recipe("pretrain.model.width=16", "pretrain.steps=0"), until=Kind.PRETRAIN)
     old = weights(unbroken / "pretrain/encoder")
