@@ -60,7 +60,7 @@ def arrange(case, out, ranks, stack):
             stack.callback(resource.setrlimit, resource.RLIMIT_FSIZE, limits)
 
     is_last = ranks.place.rank == ranks.place.world_size - 1
-    stack.enter_context(before(StepBatches, "_masked", record_rows))
+    stack.enter_context(before(StepBatches, "_batch", record_rows))
     stack.enter_context(before(loop.Engine, "train_step", in_step))
     if case.get("signal_in_validation") and is_last:
         stack.enter_context(before(loop.Engine, "predict", lambda *_: send(case["signal"])))
