@@ -35,6 +35,18 @@ _USUALLY_ONE_WORD = regex.compile(
 )
 
 
+def find_atoms(line: str, offset: int) -> tuple[list[str], list[int]]:
+    """The matches of ATOM, and where each starts. Most are plain words, which need no pattern."""
+    atoms, starts, at = [], [], 0
+    for chunk in line.split():
+        at = line.index(chunk, at)
+        for atom in (chunk,) if chunk.isascii() and chunk.isalpha() else ATOM.findall(chunk):
+            atoms.append(atom)
+            starts.append(offset + at)
+            at += len(atom)
+    return atoms, starts
+
+
 @lru_cache(maxsize=1 << 16)
 def kind(atom: str) -> str:
     """One character: a mark stands for itself, 0 for a number, H for unspaced scripts' letters.

@@ -1,9 +1,11 @@
 """A small classifier of the gaps in a sequence: logistic regression over hashed neighbours."""
 
 import base64
+import struct
 import zlib
 from collections.abc import Sequence
 from functools import lru_cache
+from itertools import compress
 from typing import Self
 
 import numpy as np
@@ -12,6 +14,9 @@ from numpy.typing import NDArray
 
 _MOST_BITS = 22
 _REACH = 3
+_PAIR = struct.Struct("=QQ")
+_EDGE = _PAIR.pack(1, 1) * _REACH
+_WINDOW = np.arange(2, 4 * _REACH + 2)
 # A stored weight is a whole number of these.
 _STEP = 1 / 24
 
@@ -104,7 +109,7 @@ class GapModel:
         if self._weights is None or not gaps:
             return [gap for gap, prior in zip(gaps, priors, strict=True) if prior > 0]
         odds = self._weights[_features(units, gaps, len(self._weights))].sum(1) * _STEP + priors
-        return [gaps[at] for at in np.flatnonzero(odds > 0).tolist()]
+        return list(compress(gaps, (odds > 0).tolist()))
 
     def to_json(self) -> str | None:
         if self._weights is None:
@@ -126,16 +131,16 @@ class GapModel:
 
 def _features(units: Sequence[str], gaps: Sequence[int], size: int) -> NDArray[np.intp]:
     """(gaps, templates): each feature's slot among `size` weights, a power of two."""
-    edge = [(1, 1)] * _REACH
-    hashes = np.array([*edge, *map(_hashes, units), *edge], np.uint64)
-    windows = hashes[np.add.outer(gaps, np.arange(1, 2 * _REACH + 1))].reshape(len(gaps), -1)
+    hashes = np.frombuffer(b"".join([_EDGE, *map(_hashes, units), _EDGE]), np.uint64)
+    windows = hashes.take(2 * np.array(gaps)[:, None] + _WINDOW)
     return ((windows @ _MULTIPLIERS) >> np.uint64(65 - size.bit_length())).astype(np.intp)
 
 
 @lru_cache(maxsize=1 << 16)
-def _hashes(unit: str) -> tuple[int, int]:
+def _hashes(unit: str) -> bytes:
+    """Of the word and of its shape. Bytes join into an array far faster than numbers do."""
     shape = word = unit[:40].translate(_PLAIN)
     for pattern, replacement in _SHAPES:
         shape = pattern.sub(replacement, shape)
     word_hash, shape_hash = (zlib.crc32(s.encode(errors="replace")) for s in (word.lower(), shape))
-    return word_hash, shape_hash
+    return _PAIR.pack(word_hash, shape_hash)

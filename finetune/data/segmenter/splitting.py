@@ -3,13 +3,14 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from itertools import accumulate, pairwise
+from itertools import accumulate, compress, count, filterfalse, pairwise
+from operator import add, eq
 from typing import Any, NamedTuple, Self
 
 import regex
 
 from entitype.finetune.data.records import Sentence, composed
-from entitype.finetune.data.segmenter.atoms import ATOM, kind, usual_joins
+from entitype.finetune.data.segmenter.atoms import ATOM, find_atoms, kind, usual_joins
 from entitype.finetune.data.segmenter.gaps import GapModel
 
 _MOST_TOKENS = 400_000
@@ -85,7 +86,7 @@ class Segmenter:
         """Every character but white space is in one token. A line break ends a sentence."""
         sentences = []
         for line in _LINE.finditer(text):
-            if words := self._words(text, *line.span()):
+            if words := self._words(line.group(), line.start()):
                 sentences += self._sentences(words)
         return sentences
 
@@ -100,19 +101,24 @@ class Segmenter:
             words, sentences, multiwords, stored.get("joiner", ""), stored.get("spellings", {})
         )
 
-    def _words(self, text: str, start: int, end: int) -> list[Token]:
-        spans = [match.span() for match in ATOM.finditer(text, start, end)]
-        atoms = [text[first:last] for first, last in spans]
-        gaps = [at for at, (left, right) in enumerate(pairwise(spans)) if left[1] == right[0]]
+    def _words(self, line: str, start: int) -> list[Token]:
+        atoms, starts = find_atoms(line, start)
+        ends = list(map(add, starts, map(len, atoms)))
+        gaps = list(compress(count(), map(eq, ends, starts[1:])))
         priors = _word_priors(atoms, gaps)
+        unspaced = set(gaps)
         for at, gap in enumerate(gaps):
-            if gap - 1 in gaps[max(0, at - 1) : at] or gap + 1 in gaps[at + 1 : at + 2]:
+            if gap - 1 in unspaced or gap + 1 in unspaced:
                 priors[at] += _NO_SPACE * ("H" not in (kind(atoms[gap]), kind(atoms[gap + 1])))
-        words = []
-        for first, last in _groups(len(atoms), self.words.decide(atoms, gaps, priors)):
-            begin, finish = spans[first][0], spans[last - 1][1]
-            words.append(Token(self._spelled(text[begin:finish]), begin, finish))
-        return words
+        words = atoms
+        if joins := self.words.decide(atoms, gaps, priors):
+            is_cut = [True] * (len(atoms) + 1)
+            for gap in joins:
+                is_cut[gap + 1] = False
+            starts, ends = list(compress(starts, is_cut)), list(compress(ends, is_cut[1:]))
+            words = [line[a - start : b - start] for a, b in zip(starts, ends, strict=True)]
+        words = [w if w.isascii() and w not in self.spellings else self._spelled(w) for w in words]
+        return list(map(Token, words, starts, ends))
 
     def _spelled(self, word: str) -> str:
         if (word := composed(word)).isalnum():
@@ -168,14 +174,12 @@ def _name_priors(words: Sequence[str]) -> list[float]:
 
 def _possible_ends(words: Sequence[str]) -> tuple[list[int], list[int], list[float]]:
     """The words that are no quotation marks or brackets, and the gaps after their full stops."""
-    kept = [at for at, word in enumerate(words) if word.isalnum() or not _WRAPPER.fullmatch(word)]
-    gaps, priors = [], []
-    for gap, (left, right) in enumerate(pairwise(kept)):
-        if not words[left].isalnum() and _END.fullmatch(words[left]):
-            gaps.append(gap)
-            opens = words[right][0].isalnum() and not words[right][0].islower()
-            priors.append(_RULE if opens else -1.0)
-    return kept, gaps, priors
+    marks = set(filterfalse(str.isalnum, words))
+    wrappers, stops = (set(filter(pattern.fullmatch, marks)) for pattern in (_WRAPPER, _END))
+    kept = [at for at, word in enumerate(words) if word not in wrappers]
+    gaps = [gap for gap, at in enumerate(kept[:-1]) if words[at] in stops]
+    firsts = (words[kept[gap + 1]][0] for gap in gaps)
+    return kept, gaps, [_RULE if c.isalnum() and not c.islower() else -1.0 for c in firsts]
 
 
 def _inner_gaps(groups: Iterable[Sequence[str]]) -> tuple[list[str], list[bool]]:

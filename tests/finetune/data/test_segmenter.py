@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from entitype.finetune.data.reading import Reading, read_sentences
 from entitype.finetune.data.records import Sentence
 from entitype.finetune.data.segmenter import Segmenter
+from entitype.finetune.data.segmenter.atoms import ATOM, find_atoms
 
 
 def split(segmenter, text):
@@ -39,6 +40,13 @@ CHINESE = learn("北京 是 中國 的 首都 。", "我們 喜歡 北京 。")
 )
 def test_without_a_corpus_the_usual_rules_hold(text, expected):
     assert split(Segmenter(), text) == expected
+
+
+@given(st.lists(st.text(max_size=3) | st.sampled_from([" ", "\x1f", "\xa0", "do", "n't", "@a.no"])))
+def test_the_short_cut_for_plain_words_finds_the_patterns_own_atoms(parts):
+    line = "".join(parts)
+    expected = [(match.group(), 5 + match.start()) for match in ATOM.finditer(line)]
+    assert list(zip(*find_atoms(line, 5), strict=True)) == expected
 
 
 def test_hyphens_and_contractions_follow_the_corpus():
