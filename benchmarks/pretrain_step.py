@@ -119,7 +119,8 @@ def ours(plan: Plan) -> dict:
         from entitype.pretrain.training.engine import Engine
 
         sizes = {"vocabulary": plan.pieces.size, "types": len(plan.corpus.labels)}
-        model = Objective(TypePredictor(plan.settings.model, **sizes), guesses_words=False)
+        predictor = TypePredictor(plan.settings.model, **sizes)
+        model = Objective(predictor, plan.settings, plan.corpus.labels)
         engine = Engine(model, plan.settings, ranks, steps=plan.steps + 1)
         source = StepBatches(plan, Place(), CPU)
 

@@ -35,6 +35,11 @@ class WordPieces:
     def __reduce__(self) -> tuple[type["WordPieces"], tuple[str]]:
         return WordPieces, (self.serialized,)
 
+    @property
+    def continuing_prefix(self) -> str | None:
+        """What marks the later pieces of a word, such as ##. Not every tokenizer has one."""
+        return getattr(self._tokenizer.model, "continuing_subword_prefix", None) or None
+
     def piece(self, piece_id: int) -> str:
         return str(self._tokenizer.id_to_token(piece_id))
 

@@ -17,7 +17,7 @@ from entitype.pretrain.formats import ENCODER, ENCODER_FOLDER
 from entitype.pretrain.settings import PretrainSettings
 
 # The settings that decide a run's result. The others only say how it is carried out.
-_DECISIVE = {"seed", "model", "masking", "batch", "optimizer", "schedule"}
+_DECISIVE = {"seed", "model", "masking", "loss", "batch", "optimizer", "schedule"}
 # These may change in mid-run, for instance after the loss has diverged.
 _ADJUSTABLE = ("optimizer.", "schedule.", "model.dropout.")
 
@@ -49,6 +49,11 @@ class Plan:
             )
         if out.exists() and not out.is_dir():
             raise InputError(f"{out} is a file. Give a folder for --out.")
+        if settings.masking.case and not plan.pieces.continuing_prefix:
+            raise InputError(
+                f"The word pieces of {corpus_folder} do not show where a word ends, so its case "
+                "cannot be varied. Add --set masking.case=0, or use a WordPiece tokenizer."
+            )
         if plan.origin:
             plan.origin.check_fits(settings.model, plan.pieces)
             if plan.origin.folder.resolve() == (out / ENCODER_FOLDER).resolve():

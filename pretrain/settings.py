@@ -14,7 +14,7 @@ from entitype.pretrain.deepspeed_json import read_deepspeed_json
 from entitype.pretrain.model.settings import ModelSettings, Rate
 
 PRESETS = presets_in(Path(__file__).with_name("presets"))
-DEFAULT_PRESET = "small"
+DEFAULT_PRESET = "mini"
 
 # EX_TEMPFAIL: the run saved and stopped on a signal, and the same command will go on with it.
 STOPPED_STATUS = 75
@@ -24,11 +24,13 @@ class MaskingSettings(MaskingRates):
     """With `fresh`, masks are drawn at these rates each epoch. Without, the corpus's are used.
 
     `swap` is the share of names that give way to others from the corpus's list, before masking.
+    `case` is the share of sentences that are then rewritten in lower, title or upper case.
     `words` is the share of the other pieces that are hidden too, for the network to guess.
     """
 
     fresh: bool = True
     swap: float = Field(0.0, ge=0, le=1)
+    case: float = Field(0.0, ge=0, le=1)
     words: Rate = 0.0
 
     @model_validator(mode="after")
@@ -36,6 +38,12 @@ class MaskingSettings(MaskingRates):
         if self.swap and not self.fresh:
             raise ValueError("stored masks cannot swap names: set masking.swap=0")
         return self
+
+
+class LossSettings(Settings):
+    """`top_level` weighs a second loss, for which /person/actor is as good as /person/author."""
+
+    top_level: float = Field(0.0, ge=0)
 
 
 class BatchSettings(Settings):
@@ -78,6 +86,7 @@ class PretrainSettings(Settings):
     start_from: str | None = None
     model: ModelSettings = ModelSettings()
     masking: MaskingSettings = MaskingSettings()
+    loss: LossSettings = LossSettings()
     batch: BatchSettings = BatchSettings()
     optimizer: OptimizerSettings = OptimizerSettings()
     schedule: ScheduleSettings = ScheduleSettings()

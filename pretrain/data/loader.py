@@ -12,6 +12,8 @@ from torch.utils.data import DataLoader, Dataset
 from entitype.common.masking import Integers, MaskedRows, mask_rows
 from entitype.pretrain.data.batches import NO_ROWS, Batch
 from entitype.pretrain.data.cache import CachedRows
+from entitype.pretrain.data.case import Cases
+from entitype.pretrain.data.draws import RowDraws
 from entitype.pretrain.data.names import Names
 from entitype.pretrain.data.order import RowOrder, deal
 from entitype.pretrain.data.words import hide_words
@@ -40,6 +42,7 @@ class StepBatches(Dataset[list[Batch]]):
         self.mask_id = plan.pieces.mask_id
         self.rows = CachedRows(plan, "train")
         self.names = Names(plan.corpus) if self.settings.masking.swap else None
+        self.cases = Cases(plan.pieces) if self.settings.masking.case else None
         self.order = RowOrder(
             len(self.rows.lengths), batch=self.settings.batch.rows, seed=self.settings.seed
         )
@@ -73,16 +76,11 @@ class StepBatches(Dataset[list[Batch]]):
         if len(rows):
             table = self.rows.take(rows)
             masked = self._masked(table, epochs)
+            draws = RowDraws(settings.seed, table["id"].to_numpy(), epochs)
+            if self.cases:
+                masked = self.cases.vary(masked, settings.masking.case, draws)
             if rate := settings.masking.words:
-                ids = table["id"].to_numpy()
-                masked, words = hide_words(
-                    masked,
-                    rate=rate,
-                    mask_id=self.mask_id,
-                    seed=settings.seed,
-                    ids=ids,
-                    epochs=epochs,
-                )
+                masked, words = hide_words(masked, rate, draws, self.mask_id)
         return Batch.of(masked, words, window=settings.model.window, pad=settings.compile)
 
     def _masked(self, table: pa.Table, epochs: Integers) -> MaskedRows:

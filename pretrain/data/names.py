@@ -10,6 +10,8 @@ import pyarrow.compute as pc
 
 from entitype.common.masking import Integers, uniform
 from entitype.common.shards import Corpus
+from entitype.pretrain.data.kinds import kinds_of
+from entitype.pretrain.data.splicing import ranges, splice
 
 # These finders give adjectives and parts of names, which a title cannot stand in for.
 _UNSWAPPED = pa.array(["nationality", "acronym", "first_name"])
@@ -17,15 +19,12 @@ _WHETHER, _WHICH = 1, 2
 
 
 class Names:
-    """Two names are of one kind if their types have the same top level."""
-
     def __init__(self, corpus: Corpus) -> None:
-        tops = [label.strip("/").partition("/")[0] for label in corpus.labels]
-        self._kind_of = np.unique(tops, return_inverse=True)[1]
+        self._kind_of = kinds_of(corpus.labels)
         table = corpus.names()
         kinds = self._kind_of[table["label"].to_numpy()]
         table = table.take(np.argsort(kinds, kind="stable"))
-        self._counts = np.bincount(kinds, minlength=len(tops))
+        self._counts = np.bincount(kinds, minlength=len(corpus.labels))
         self._firsts = np.cumsum(self._counts) - self._counts
 
         pieces = table["pieces"].combine_chunks()
@@ -56,14 +55,8 @@ class Names:
         sizes = self._offsets[names + 1] - first
         labels[chosen] = self._labels[names]
 
-        # A swapped name's first piece makes room for the whole new name, and its others go.
-        room = np.ones(len(pieces), np.int64)
-        room[_ranges(start[chosen], (end - start)[chosen])] = 0
-        room[start[chosen]] = sizes
-        place = np.append(0, np.cumsum(room))
-        swapped = np.repeat(pieces, room)
-        swapped[_ranges(place[start[chosen]], sizes)] = self._pieces[_ranges(first, sizes)]
-
+        new = self._pieces[ranges(first, sizes)]
+        swapped, place = splice(pieces, start[chosen], end[chosen], new, sizes)
         origin = place[edges[row]]
         fields = place[start] - origin, place[end] - origin, labels, flat.field("primary")
         moved = pa.StructArray.from_arrays(fields, ["piece_start", "piece_end", "label", "primary"])
@@ -78,9 +71,3 @@ class Names:
 
 def _edges(lists: pa.ListArray) -> Integers:
     return np.append(0, np.cumsum(lists.value_lengths().to_numpy()))
-
-
-def _ranges(starts: Integers, sizes: Integers) -> Integers:
-    """The numbers of all the ranges, end to end."""
-    shifts: Integers = np.repeat(starts - (np.cumsum(sizes) - sizes), sizes)
-    return shifts + np.arange(len(shifts))

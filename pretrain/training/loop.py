@@ -76,8 +76,7 @@ class _Trainer:
         self.scores: dict[str, Any] = {}
         self.saved_step, self.saved_at = self.step, time.monotonic()
 
-        guesses_words = plan.settings.masking.words > 0
-        model = Objective(_before_training(plan).model, guesses_words=guesses_words)
+        model = Objective(_before_training(plan).model, plan.settings, plan.corpus.labels)
         state = checkpoint.state() if checkpoint else None
         if state:
             model.load_state_dict(state["weight"])

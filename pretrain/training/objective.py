@@ -1,27 +1,40 @@
 """What the network is trained to do."""
 
+from collections.abc import Sequence
+
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
 from entitype.common.masking import NO_LABEL
 from entitype.pretrain.data.batches import Batch
+from entitype.pretrain.data.kinds import kinds_of
 from entitype.pretrain.model.network import TypePredictor
+from entitype.pretrain.settings import PretrainSettings
 
 
 class Objective(nn.Module):
     """A type predictor's own weights, by their own names, and those that only training needs."""
 
-    def __init__(self, model: TypePredictor, *, guesses_words: bool) -> None:
+    kinds: Tensor
+
+    def __init__(
+        self, model: TypePredictor, settings: PretrainSettings, labels: Sequence[str]
+    ) -> None:
         super().__init__()
         self.network, self.type_head = model.network, model.type_head
-        self.word_head = _WordHead(*model.network.pieces.weight.shape) if guesses_words else None
+        table = model.network.pieces.weight
+        self.word_head = _WordHead(*table.shape) if settings.masking.words else None
+        self.top_level = settings.loss.top_level
+        self.register_buffer("kinds", torch.from_numpy(kinds_of(labels)), persistent=False)
 
     def forward(self, batch: Batch) -> tuple[Tensor, Tensor]:
         """The summed loss, and the (wanted, types) scores."""
         states = self.network(batch.packed).attended
         scores = self.type_head(states)
         loss = summed_loss(scores, batch.labels)
+        if self.top_level:
+            loss = loss + self.top_level * top_level_loss(scores, batch.labels, self.kinds)
         if self.word_head:
             # ZeRO 3 gathers a weight only for a call of the module that owns it.
             pieces = self.network.pieces
@@ -50,3 +63,10 @@ def summed_loss(scores: Tensor, labels: Tensor) -> Tensor:
     It is a sum so that passes and ranks add up exactly; the step divides by the global count.
     """
     return F.cross_entropy(scores.float(), labels, ignore_index=NO_LABEL, reduction="sum")
+
+
+def top_level_loss(scores: Tensor, labels: Tensor, kinds: Tensor) -> Tensor:
+    """As `summed_loss`, where every class of the label's kind counts as right."""
+    is_wrong = kinds[labels.clamp(min=0), None] != kinds
+    right = scores.float().log_softmax(1).masked_fill(is_wrong, -torch.inf).logsumexp(1)
+    return -(right * (labels != NO_LABEL)).sum()

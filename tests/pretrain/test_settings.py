@@ -19,11 +19,18 @@ def with_json(tmp_path):
 
 def test_every_preset_loads_and_paper_is_appendix_a1():
     presets = {name: load(name) for name in PRESETS}
-    assert presets.keys() >= {"paper", "small", "tiny", "cluster"}
+    assert presets.keys() >= {"paper", "small", "tiny", "cluster", "mini", "base"}
     paper, model = presets["paper"], presets["paper"].model
     assert (model.layers, model.width, model.heads, model.feed_forward) == (8, 384, 6, 512)
     assert (paper.steps, paper.batch.rows, paper.optimizer.learning_rate) == (1_500_000, 64, 1e-4)
     assert presets["cluster"].model == model
+
+
+def test_the_default_is_mini_and_base_has_its_objective_at_the_papers_size():
+    mini, base, paper = load(), load("base"), load("paper")
+    assert mini == load("mini")
+    assert (base.masking, base.loss) == (mini.masking, mini.loss)
+    assert (base.model.layers, base.model.width) == (paper.model.layers, paper.model.width)
 
 
 @pytest.mark.parametrize(

@@ -46,10 +46,10 @@ def test_fresh_masks_change_with_the_epoch_and_the_seed(corpus):
 
 
 @pytest.mark.parametrize("ranks", [2, 3, 11])
-def test_a_step_holds_the_same_examples_on_any_number_of_ranks(corpus, ranks):
-    swap = "masking.swap=0.5"
-    assert examples(corpus, [6], swap, ranks=ranks) == examples(corpus, [6], swap)
-    assert examples(corpus, [6], swap) != examples(corpus, [6])
+@pytest.mark.parametrize("change", ["masking.swap=0.5", "masking.case=0.5"])
+def test_a_step_holds_the_same_examples_on_any_number_of_ranks(corpus, ranks, change):
+    assert examples(corpus, [6], change, ranks=ranks) == examples(corpus, [6], change)
+    assert examples(corpus, [6], change) != examples(corpus, [6])
 
 
 def test_hidden_words_lie_outside_mentions_and_are_what_their_masks_replaced(corpus):

@@ -10,7 +10,9 @@ from entitype.common.masking import NO_LABEL, MaskedRows
 from entitype.pretrain.data.batches import Batch
 from entitype.pretrain.model.network import TypePredictor
 from entitype.pretrain.model.settings import ModelSettings
+from entitype.pretrain.settings import load
 from entitype.pretrain.training.objective import Objective, summed_loss
+from tests.pretrain.corpora import LABELS
 
 META = torch.device("meta")
 SHAPE = ModelSettings(width=32, layers=2, residual_layers=(1,), heads=2, feed_forward=32)
@@ -54,10 +56,10 @@ def test_a_bf16_step_stays_on_its_device_reads_nothing_back_and_fuses_attention(
     assert {"_varlen_attn.default", "_varlen_attn_backward.default"} <= seen.calls.keys()
 
 
-def test_guessing_words_reads_nothing_back_either():
+def test_the_whole_objective_reads_nothing_back_either():
     rows = MaskedRows(np.arange(9), np.array([0, *[NO_LABEL] * 8]), np.array([9]))
     batch = Batch.of(rows, np.array([*[NO_LABEL] * 8, 5]), window=512).to(META)
-    objective = Objective(make_model(), guesses_words=True).to(META, torch.bfloat16)
+    objective = Objective(make_model(), load("mini"), LABELS).to(META, torch.bfloat16)
     gradients = torch.autograd.grad(objective(batch)[0], list(objective.parameters()))
     assert {gradient.device for gradient in gradients} == {META}
 

@@ -11,7 +11,7 @@ from tests.pretrain.runs import CHECKOUT, Processes, free_port
 DROPOUT = "model.dropout={input=0.2, convolution=0.2, attention=0.2}"
 DECAY = 'schedule={warmup=0.25, decay="cosine"}'
 NOISY = (DROPOUT, DECAY, "steps=12", "loader_workers=1")
-WORDS = "masking.words=0.3"
+OBJECTIVE = "masking.words=0.3", "masking.case=0.3", "loss.top_level=1"
 OWN_JSON = {
     "train_batch_size": 4,
     "gradient_accumulation_steps": "auto",
@@ -80,8 +80,8 @@ def runs(tmp_path_factory, corpus):
         zero1=case(shipped("zero1"), "batch.accumulation=2"),
         zero2=case(zero2, "batch.accumulation=2"),
         zero3=case(zero3, "batch.accumulation=2"),
-        words_zero3=case(zero3, WORDS, "batch.accumulation=2"),
-        words_half=case(WORDS, "steps=4"),
+        words_zero3=case(zero3, *OBJECTIVE, "batch.accumulation=2"),
+        words_half=case(*OBJECTIVE, "steps=4"),
         bf16=case(shipped("zero1-bf16")),
         bf16_half=case(shipped("zero1-bf16"), "steps=4"),
         bf16_resumed=case(shipped("zero1-bf16"), copy_of="bf16_half"),
@@ -111,8 +111,8 @@ def runs(tmp_path_factory, corpus):
     runs.launch(
         1,
         one=case(),
-        words=case(WORDS),
-        words_resumed=case(WORDS, copy_of="words_half"),
+        words=case(*OBJECTIVE),
+        words_resumed=case(*OBJECTIVE, copy_of="words_half"),
         two_to_one=case(copy_of="half"),
         zero1_to_one=case(copy_of="half_zero1"),
         accumulated=case("batch.accumulation=8"),
