@@ -1,16 +1,18 @@
-"""Run every benchmark in turn. One that fails does not stop the rest."""
+"""Run the benchmarks in turn. One that fails does not stop the rest."""
 
 import subprocess
 import sys
 
 from benchmarks.harness import ROOT
 
+# The fast tagger's needs a pretrained encoder, and hours to train spaCy.
+LEFT_OUT = {"harness", "fast_tagger"}
 # At its full size it needs 25 GB of disk.
 OPTIONS = {"catalog_scale": ["--scale=0.1"]}
 
 
 def main() -> None:
-    names = {path.stem for path in ROOT.glob("benchmarks/[a-z]*.py")} - {"harness"}
+    names = {path.stem for path in ROOT.glob("benchmarks/[a-z]*.py")} - LEFT_OUT
     failed = []
     for name in sorted(names):
         command = [sys.executable, "-m", f"benchmarks.{name}", *OPTIONS.get(name, [])]

@@ -8,13 +8,24 @@ out=runs/results
 
 entitype corpus build "$data/wikipedia/enwiki-sample-multistream.xml.bz2" --out $out/corpus \
     --types "$data/types/enwiki-titles.tsv.gz" --tokenizer train --set vocabulary_size=8000
-entitype pretrain --corpus $out/corpus --config small --out $out/small
-entitype pretrain --corpus $out/corpus --config small --steps 0 --out $out/untrained
 
 (($#)) || set -- experiments/*.toml
-if grep --quiet '"ls:' "$@"; then
-    entitype ls --corpus $out/corpus --out $out/ls
-fi
+files=("$@")
+
+# provide NAME COMMAND...: runs the command into $out/NAME, if one of the files reads that.
+provide() {
+    if grep --quiet --fixed-strings "\"$out/$1\"" "${files[@]}"; then
+        entitype "${@:2}" --out "$out/$1"
+    fi
+}
+pretrain=(pretrain --corpus "$out/corpus")
+provide mini "${pretrain[@]}" --config mini
+provide small "${pretrain[@]}" --config small
+provide untrained "${pretrain[@]}" --config small --steps 0
+provide paper-objective "${pretrain[@]}" --config small --set masking.swap=0
+provide ls ls --corpus $out/corpus
+provide labels.conll corpus export $out/corpus --format conll --types coarse --complete
+
 for file; do
     entitype compare "$file" --set "data=$data" --workers "$(nproc)" \
         --out "$out/$(basename "$file" .toml)"

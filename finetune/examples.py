@@ -16,6 +16,8 @@ from entitype.finetune.models.packing import Indices, Packing
 
 # A CPU is fastest while a pass fits its cache, and a GPU when a pass fills it.
 _TOKENS_A_PASS = {"cpu": 2048, "cuda": 32768}
+# Passages mix long sentences with short ones, so the CRF's steps need more of them to fill up.
+_PASSES_OF_PASSAGES = 4
 
 
 @dataclass(frozen=True)
@@ -92,6 +94,8 @@ class Examples:
         order = self._filled()
         if self.passages is None:
             order = order[np.argsort(self.lengths[order], kind="stable")]
+        else:
+            tokens *= _PASSES_OF_PASSAGES
         cuts = np.flatnonzero(np.diff(np.cumsum(self.lengths[order]) // tokens)) + 1
         return filter(len, np.split(order, cuts))
 

@@ -81,6 +81,7 @@ class InputSettings(Settings):
     encoder_pooling: float = Field(0.5, ge=0, le=1)
     encoder_tune: bool = False
     encoder_learning_rate: float = Field(1e-3, gt=0)
+    encoder_layers: Count | None = None
     hf_layers: int | tuple[int, ...] | Literal["top", "all"] = "top"
     hf_pooling: Literal["first", "mean"] = "first"
     hf_context: Literal["document", "sentence"] = "document"

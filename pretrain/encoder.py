@@ -21,7 +21,7 @@ from entitype.pretrain.model.settings import ModelSettings
 from entitype.pretrain.model.windows import cut_document, pack_windows
 
 # A CPU is fastest while a pass fits its cache, and a GPU when a pass fills it.
-_TOKENS_A_PASS = {"cpu": 2048, "cuda": 65536}
+TOKENS_A_PASS = {"cpu": 2048, "cuda": 65536}
 
 Document = Sequence[Sequence[str]]
 
@@ -121,7 +121,7 @@ class Encoder:
         lengths = [len(words) for document in documents for words in document]
         vectors = torch.empty(sum(lengths), 2, self.width, device=device)
         done = 0
-        for packed in pack_windows(windows, _TOKENS_A_PASS.get(device.type, size)):
+        for packed in pack_windows(windows, TOKENS_A_PASS.get(device.type, size)):
             states = self.model.network(packed.moved(lambda tensor: tensor.to(device)))
             torch.stack(states, dim=1, out=vectors[done : done + len(packed.wanted)])
             done += len(packed.wanted)

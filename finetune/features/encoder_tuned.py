@@ -17,8 +17,9 @@ from entitype.finetune.features.frozen import MixedLayers
 from entitype.finetune.features.vocabulary import Vocabulary
 from entitype.finetune.models.packing import Indices
 from entitype.finetune.settings import InputSettings
-from entitype.pretrain.encoder import Encoder
-from entitype.pretrain.model.windows import Window, cut_document, pack
+from entitype.pretrain.encoder import TOKENS_A_PASS, Encoder
+from entitype.pretrain.model.packing import PackedRows
+from entitype.pretrain.model.windows import Window, cut_document, pack_windows
 
 
 class Passages(NamedTuple):
@@ -40,8 +41,12 @@ class TunedEncoder(MixedLayers[Passages]):
         self.encoder = Encoder.load(argument, device="cpu")
         self.fingerprint = self.encoder.fingerprint
         self.network = deepcopy(self.encoder.model.network)
+        kept = settings.encoder_layers
+        self.attends = kept is None or kept > self.encoder.settings.layers
+        if not self.attends:
+            del self.network.convolutions[kept:], self.network.attention
         vars(self.network)["own_rate"] = settings.encoder_learning_rate
-        self._mix(layers=2, width=self.encoder.width)
+        self._mix(layers=1 + self.attends, width=self.encoder.width)
 
     def prepare(self, text: Text) -> Passages:
         cut = [self.encoder.pieces.cut(form) for form in text.forms]
@@ -60,15 +65,23 @@ class TunedEncoder(MixedLayers[Passages]):
 
     def forward(self, prepared: Passages, rows: Indices) -> Tensor:
         numbers, passage_of = np.unique(prepared.of_token[rows], return_inverse=True)
-        packed = pack([window for number in numbers for window in prepared.windows[number]])
-        states = self.network(packed.moved(lambda tensor: tensor.to(self.device)))
+        windows = (window for number in numbers for window in prepared.windows[number])
+        size = TOKENS_A_PASS.get(self.device.type, TOKENS_A_PASS["cpu"])
+        vectors = torch.cat([self._read(packed) for packed in pack_windows(windows, size)])
         starts, ends = (np.searchsorted(prepared.of_token, numbers + end) for end in (0, 1))
         places = rows + (np.cumsum(ends - starts) - ends)[passage_of]
-        layers = torch.stack(states, 1).index_select(0, self.tensor(places))
-        return self.mixed(F.layer_norm(layers, [self.width]))
+        return vectors.index_select(0, self.tensor(places))
 
     def export(self, folder: Path) -> None:
         self.encoder.save(folder)
+
+    def _read(self, packed: PackedRows) -> Tensor:
+        packed = packed.moved(lambda tensor: tensor.to(self.device))
+        if self.attends:
+            layers = torch.stack(self.network(packed), 1)
+        else:
+            layers = self.network.convolve(packed).index_select(0, packed.wanted)[:, None]
+        return self.mixed(F.layer_norm(layers, [self.width]))
 
     def _first_sentences(self, text: Text, piece_edges: list[int]) -> Iterator[int]:
         end = 0

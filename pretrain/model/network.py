@@ -51,9 +51,15 @@ class Network(nn.Module):
             nn.init.normal_(table.weight, std=settings.embedding_deviation)
 
     def forward(self, packed: PackedRows) -> States:
-        embedded = self.pieces(packed.ids) + self.positions(packed.before)
-        states = self.convolutions(self.dropout(self.norm(embedded)), packed.before, packed.after)
+        states = self.convolve(packed)
         return States(states.index_select(0, packed.wanted), self.attention(states, packed))
+
+    def convolve(self, packed: PackedRows) -> Tensor:
+        """-> (tokens, width)"""
+        embedded = self.pieces(packed.ids) + self.positions(packed.before)
+        states = self.dropout(self.norm(embedded))
+        convolved: Tensor = self.convolutions(states, packed.before, packed.after)
+        return convolved
 
 
 class TypePredictor(nn.Module):

@@ -41,6 +41,21 @@ def test_a_tuned_encoder_starts_by_reading_each_passage_as_a_document(tmp_path):
         torch.testing.assert_close(feature(prepared, rows), F.layer_norm(own, [8]).mean(1)[rows])
 
 
+def test_a_tuned_encoder_keeps_only_its_first_layers_of_which_attention_is_the_last(tmp_path):
+    folder = write_encoder(tmp_path / "encoder")
+    encoder, document = Encoder.load(folder), [["Mira", "praised", "Ada"], ["Oslo", "left"]]
+    layers = F.layer_norm(torch.cat(encoder.embed([document])[0]), [8])
+
+    def kept(count):
+        feature = build("encoder", folder, initial_scale=1, encoder_tune=True, encoder_layers=count)
+        return vectors(feature, [document])
+
+    convolutions = encoder.settings.layers
+    torch.testing.assert_close(kept(convolutions + 1), layers.mean(1))
+    torch.testing.assert_close(kept(convolutions), layers[:, 0])
+    assert not torch.allclose(kept(convolutions - 1), layers[:, 0], atol=0.01)
+
+
 def test_the_fast_tagger_tunes_its_encoder_and_carries_it(tmp_path):
     folder, corpus = write_encoder(tmp_path / "encoder"), write_corpus(tmp_path / "train.conllu")
     own = f"features=encoder:{folder}", "inputs.encoder_learning_rate=0.02", "epochs=12"
