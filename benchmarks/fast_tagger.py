@@ -78,7 +78,7 @@ def train_ours(encoder: Path, train: Path, dev: Path, seed: int) -> Path:
     print(f"Training the fast tagger, seed {seed}.", file=sys.stderr)
     out = SCRATCH / f"fast-{seed}"
     features = f"word,shape,encoder:{encoder}"
-    command = [sys.executable, "-m", "entitype.finetune", "train", "--config=fast"]
+    command = [sys.executable, "-m", "entitype.finetune", "--config=fast"]
     files = [f"--train={train}", f"--dev={dev}", f"--out={out}"]
     run([*command, *files, f"--features={features}", f"--seed={seed}"])
     return out

@@ -132,7 +132,7 @@ class GapModel:
 def _features(units: Sequence[str], gaps: Sequence[int], size: int) -> NDArray[np.intp]:
     """(gaps, templates): each feature's slot among `size` weights, a power of two."""
     hashes = np.frombuffer(b"".join([_EDGE, *map(_hashes, units), _EDGE]), np.uint64)
-    windows = hashes.take(2 * np.array(gaps)[:, None] + _WINDOW)
+    windows: NDArray[np.uint64] = hashes.take(2 * np.array(gaps)[:, None] + _WINDOW)
     return ((windows @ _MULTIPLIERS) >> np.uint64(65 - size.bit_length())).astype(np.intp)
 
 
