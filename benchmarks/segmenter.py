@@ -38,7 +38,7 @@ def measure(segmenter: Segmenter, corpus: list[tuple[str, list[str]]]) -> str:
         seconds -= time.process_time()
         split = segmenter.split(text)
         seconds += time.process_time()
-        found = [[text[token.start : token.end] for token in sentence] for sentence in split]
+        found = [[text[a:b] for a, b in zip(s.starts, s.ends, strict=True)] for s in split]
         pairs = {
             "tokens": [[token for s in side for token in s] for side in (gold, found)],
             "sentences": [["".join(s) for s in side] for side in (gold, found)],

@@ -25,14 +25,16 @@ def split_words(text: str) -> list[tuple[int, int]]:
 
 def split_sentences(text: str) -> list[tuple[int, int]]:
     """Sentences without the white space around them. A line break always ends one."""
-    ends = [
-        match.end()
-        for match in _SENTENCE_END.finditer(text)
-        if not _ABBREVIATION.match(text, max(0, match.end() - 8), match.end())
-    ]
+    stops = (match.end() for match in _SENTENCE_END.finditer(text))
+    ends = [end for end in stops if not ends_abbreviation(text, end)]
     sentences = []
     for start, end in zip([0, *ends], [*ends, len(text)], strict=True):
         if stripped := text[start:end].strip():
             first = text.index(stripped[0], start)
             sentences.append((first, first + len(stripped)))
     return sentences
+
+
+def ends_abbreviation(text: str, end: int) -> bool:
+    """Whether `text[:end]` ends with an initial or a common abbreviation, and its full stop."""
+    return bool(_ABBREVIATION.match(text, max(0, end - 8), end))

@@ -70,12 +70,12 @@ class Tagger:
             for number, text in enumerate(texts)
             for tokens in self.segmenter.split(text)
         ]
-        sentences = [Sentence([t.text for t in tokens], document=n) for n, tokens in split]
+        sentences = [Sentence(tokens.texts, document=n) for n, tokens in split]
         tagged = [TaggedText(text, []) for text in texts]
         for (number, tokens), spans in zip(split, self.predict(sentences), strict=True):
             text, entities = tagged[number]
             for span in spans:
-                start, end = tokens[span.start].start, tokens[span.end - 1].end
+                start, end = tokens.starts[span.start], tokens.ends[span.end - 1]
                 entities.append(Entity(start, end, text[start:end], span.type, span.score))
         return tagged
 

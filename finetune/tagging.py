@@ -40,8 +40,7 @@ def tagged_sentences(tagger: Tagger, batches: Iterable[Batch]) -> Iterator[Sente
 
 def _split(tagger: Tagger, texts: list[str], first: int) -> Iterator[Sentence]:
     for document, text in enumerate(texts, first):
-        for tokens in tagger.segmenter.split(text):
-            start = tokens[0].start
-            offsets = [(token.start - start, token.end - start) for token in tokens]
-            surface = Surface(text[start : tokens[-1].end], offsets)
-            yield Sentence([token.text for token in tokens], document=document, surface=surface)
+        for tokens, starts, ends in tagger.segmenter.split(text):
+            offsets = [(a - starts[0], b - starts[0]) for a, b in zip(starts, ends, strict=True)]
+            surface = Surface(text[starts[0] : ends[-1]], offsets)
+            yield Sentence(tokens, document=document, surface=surface)

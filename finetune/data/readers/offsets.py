@@ -68,8 +68,8 @@ def _split(text: str, tokens: Sequence[str] | None) -> tuple[list[tuple[int, int
     from entitype.finetune.data.segmenter import Segmenter  # NumPy would slow every --help
 
     sentences = Segmenter().split(text)
-    words = [(token.start, token.end) for sentence in sentences for token in sentence]
-    return words, [sentence[0].start for sentence in sentences]
+    words = [word for _, starts, ends in sentences for word in zip(starts, ends, strict=True)]
+    return words, [sentence.starts[0] for sentence in sentences]
 
 
 def _verified(mark: Marked, text: str, source: Source, line: int) -> Span | None:

@@ -1,5 +1,5 @@
 """Splitting plain text into sentences and words, the way a training corpus was split."""
 
-from entitype.finetune.data.segmenter.splitting import Segmenter, Token
+from entitype.finetune.data.segmenter.splitting import Segmenter
 
-__all__ = ["Segmenter", "Token"]
+__all__ = ["Segmenter"]

@@ -1,11 +1,12 @@
 """The smallest pieces that any corpus cuts text into, and how most corpora join them."""
 
+import re
 from collections.abc import Sequence
 from functools import lru_cache
 
 import regex
 
-from entitype.common.words import split_sentences
+from entitype.common.words import ends_abbreviation
 
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}"
 _LETTER = rf"[[\p{{L}}\p{{N}}\p{{M}}]--[{_UNSPACED}]]"
@@ -18,9 +19,10 @@ ATOM = regex.compile(
 )
 _UNSPACED_ATOM = regex.compile(rf"[{_UNSPACED}]")
 
+_TRAILING_MARKS = ',.:;!?)"'
 _CLITICS = frozenset({"re", "ve", "ll"})
-# Over one character for each atom: see `kind`.
-_USUALLY_ONE_WORD = regex.compile(
+# Over one character for each atom: see `kind`. `re` scans it faster than `regex` does.
+_USUALLY_ONE_WORD = re.compile(
     r"""
       0(?:[.,:/]0)+            # 1,000.5
     | (?:[cnstxX]\.){2,}+      # U.S.
@@ -31,16 +33,18 @@ _USUALLY_ONE_WORD = regex.compile(
     | [@\#][AcnstwxX]
     | ([-.!?*=_])\1+
     """,
-    regex.X,
+    re.X,
 )
 
 
 def find_atoms(line: str, offset: int) -> tuple[list[str], list[int]]:
-    """The matches of ATOM, and where each starts. Most are plain words, which need no pattern."""
+    """The matches of ATOM, and where each starts. Plain words, most of them, need no pattern."""
     atoms, starts, at = [], [], 0
     for chunk in line.split():
         at = line.index(chunk, at)
-        for atom in (chunk,) if chunk.isascii() and chunk.isalpha() else ATOM.findall(chunk):
+        word = chunk.rstrip(_TRAILING_MARKS)
+        is_plain = word.isascii() and word.isalpha()
+        for atom in (word, *chunk[len(word) :]) if is_plain else ATOM.findall(chunk):
             atoms.append(atom)
             starts.append(offset + at)
             at += len(atom)
@@ -67,7 +71,7 @@ def kind(atom: str) -> str:
         return lower if lower in "nst" else "c" if lower in "dm" else "x"
     if lower in _CLITICS:
         return "c"
-    return "A" if len(atom) < 7 and len(split_sentences(f"{atom}. A")) == 1 else "w"
+    return "A" if len(atom) < 7 and ends_abbreviation(f"{atom}.", len(atom) + 1) else "w"
 
 
 def usual_joins(atoms: Sequence[str]) -> list[bool]:

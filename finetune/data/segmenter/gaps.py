@@ -44,16 +44,13 @@ _TEMPLATES: list[tuple[tuple[int, ...], tuple[int, ...]]] = [
     ((0, 1), (-1, 2)),
 ]
 _PLAIN = str.maketrans("123456789’‘“”", "000000000''\"\"")
-_SHAPES = [
-    (regex.compile(pattern), shape)
-    for pattern, shape in [
-        (r"[零〇一二三四五六七八九十百千萬万億亿兩两]", "八"),
-        (r"(?!八)\p{Lo}", "字"),
-        (r"\p{Lu}", "A"),
-        (r"[\p{Ll}\p{M}]", "a"),
-        (r"(\D)\1+|(0000)0+", r"\1\1\2"),
-    ]
-]
+_CLASSES = {
+    "八": regex.compile("[零〇一二三四五六七八九十百千萬万億亿兩两]"),
+    "字": regex.compile(r"\p{Lo}"),
+    "A": regex.compile(r"\p{Lu}"),
+    "a": regex.compile(r"[\p{Ll}\p{M}]"),
+}
+_LONG_RUN = regex.compile(r"(\D)\1+|(0000)0+")
 
 
 def _multipliers() -> NDArray[np.uint64]:
@@ -139,8 +136,19 @@ def _features(units: Sequence[str], gaps: Sequence[int], size: int) -> NDArray[n
 @lru_cache(maxsize=1 << 16)
 def _hashes(unit: str) -> bytes:
     """Of the word and of its shape. Bytes join into an array far faster than numbers do."""
-    shape = word = unit[:40].translate(_PLAIN)
-    for pattern, replacement in _SHAPES:
-        shape = pattern.sub(replacement, shape)
-    word_hash, shape_hash = (zlib.crc32(s.encode(errors="replace")) for s in (word.lower(), shape))
-    return _PAIR.pack(word_hash, shape_hash)
+    word = unit[:40].translate(_PLAIN)
+    return _PAIR.pack(_hash(word.lower()), _shape_hash("".join(map(_class_of, word))))
+
+
+@lru_cache(maxsize=1 << 16)
+def _class_of(character: str) -> str:
+    return next((name for name, pattern in _CLASSES.items() if pattern.match(character)), character)
+
+
+@lru_cache(maxsize=1 << 12)
+def _shape_hash(classes: str) -> int:
+    return _hash(_LONG_RUN.sub(r"\1\1\2", classes))
+
+
+def _hash(text: str) -> int:
+    return zlib.crc32(text.encode(errors="replace"))

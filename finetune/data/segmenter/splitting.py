@@ -40,12 +40,15 @@ _RESPELLINGS = {
 }
 
 
-class Token(NamedTuple):
-    """`text` is the token as the corpus would write it, such as Buenos_Aires."""
+class Tokens(NamedTuple):
+    """`texts` are the tokens as the corpus would write them, such as Buenos_Aires.
 
-    text: str
-    start: int
-    end: int
+    They lie from `starts` to `ends` in the text. An object for each would slow tagging down.
+    """
+
+    texts: list[str]
+    starts: list[int]
+    ends: list[int]
 
 
 @dataclass(frozen=True)
@@ -82,11 +85,11 @@ class Segmenter:
             _spellings(counts),
         )
 
-    def split(self, text: str) -> list[list[Token]]:
+    def split(self, text: str) -> list[Tokens]:
         """Every character but white space is in one token. A line break ends a sentence."""
         sentences = []
         for line in _LINE.finditer(text):
-            if words := self._words(line.group(), line.start()):
+            if (words := self._words(line.group(), line.start())).texts:
                 sentences += self._sentences(words)
         return sentences
 
@@ -101,7 +104,7 @@ class Segmenter:
             words, sentences, multiwords, stored.get("joiner", ""), stored.get("spellings", {})
         )
 
-    def _words(self, line: str, start: int) -> list[Token]:
+    def _words(self, line: str, start: int) -> Tokens:
         atoms, starts = find_atoms(line, start)
         ends = list(map(add, starts, map(len, atoms)))
         gaps = list(compress(count(), map(eq, ends, starts[1:])))
@@ -116,9 +119,12 @@ class Segmenter:
             for gap in joins:
                 is_cut[gap + 1] = False
             starts, ends = list(compress(starts, is_cut)), list(compress(ends, is_cut[1:]))
-            words = [line[a - start : b - start] for a, b in zip(starts, ends, strict=True)]
+            words = list(compress(atoms, is_cut))
+            # Each join moves the later words down by one.
+            for word in {gap - earlier for earlier, gap in enumerate(joins)}:
+                words[word] = line[starts[word] - start : ends[word] - start]
         words = [w if w.isascii() and w not in self.spellings else self._spelled(w) for w in words]
-        return list(map(Token, words, starts, ends))
+        return Tokens(words, starts, ends)
 
     def _spelled(self, word: str) -> str:
         if (word := composed(word)).isalnum():
@@ -127,39 +133,34 @@ class Segmenter:
             "".join(self.spellings.get(c, c) if not c.isascii() else c for c in word) or word
         )
 
-    def _sentences(self, words: list[Token]) -> list[list[Token]]:
-        texts = [word.text for word in words]
+    def _sentences(self, words: Tokens) -> list[Tokens]:
+        texts, starts, ends = words
         kept, gaps, priors = _possible_ends(texts)
         cuts = [0]
         for gap in self.sentences.decide([texts[at] for at in kept], gaps, priors):
             # Quotation marks and brackets between two sentences go with the one that they touch.
             between = range(kept[gap] + 1, kept[gap + 1] + 1)
-            spaced = [at for at in between if words[at - 1].end < words[at].start]
+            spaced = [at for at in between if ends[at - 1] < starts[at]]
             if not spaced and (not texts[kept[gap]].isascii() or kind(texts[between[-1]]) == "H"):
                 spaced = [at for at in between if not _CLOSER.fullmatch(texts[at])]
             cuts += spaced[:1]
-        joins = set()
-        if self.joiner:
-            joins = set(self.multiwords.decide(texts, range(len(words) - 1), _name_priors(texts)))
-        return [
-            [
-                Token(self.joiner.join(texts[a:b]), words[a].start, words[b - 1].end)
-                for a, b in _groups(last, joins, first)
-            ]
-            if joins
-            else words[first:last]
-            for first, last in pairwise([*cuts, len(words)])
-        ]
+        stretches = pairwise([*cuts, len(texts)])
+        if not self.joiner:
+            return [Tokens(texts[a:b], starts[a:b], ends[a:b]) for a, b in stretches]
+        joins = set(self.multiwords.decide(texts, range(len(texts) - 1), _name_priors(texts)))
+        return [self._joined(words, joins, first, last) for first, last in stretches]
+
+    def _joined(self, words: Tokens, joins: set[int], first: int, last: int) -> Tokens:
+        """The words from `first` up to `last`, with the given gaps closed."""
+        cuts = [first, *(at for at in range(first + 1, last) if at - 1 not in joins), last]
+        return Tokens(
+            [self.joiner.join(words.texts[a:b]) for a, b in pairwise(cuts)],
+            [words.starts[at] for at in cuts[:-1]],
+            [words.ends[at - 1] for at in cuts[1:]],
+        )
 
 
 _MODELS = ("words", "sentences", "multiwords")
-
-
-def _groups(end: int, joins: Iterable[int], start: int = 0) -> Iterable[tuple[int, int]]:
-    """The runs of units that remain when the given gaps are closed."""
-    closed = joins if isinstance(joins, set) else set(joins)
-    cuts = [at for at in range(start + 1, end) if at - 1 not in closed]
-    return pairwise([start, *cuts, end]) if end > start else ()
 
 
 def _word_priors(atoms: Sequence[str], gaps: Sequence[int]) -> list[float]:

@@ -11,7 +11,11 @@ from entitype.finetune.data.segmenter.atoms import ATOM, find_atoms
 
 
 def split(segmenter, text):
-    return " | ".join(" ".join(token.text for token in s) for s in segmenter.split(text))
+    return " | ".join(" ".join(sentence.texts) for sentence in segmenter.split(text))
+
+
+def tokens_of(segmenter, text):
+    return [token for sentence in segmenter.split(text) for token in zip(*sentence, strict=True)]
 
 
 def learn(*sentences):
@@ -42,7 +46,7 @@ def test_without_a_corpus_the_usual_rules_hold(text, expected):
     assert split(Segmenter(), text) == expected
 
 
-@given(st.lists(st.text(max_size=3) | st.sampled_from([" ", "\x1f", "\xa0", "do", "n't", "@a.no"])))
+@given(st.lists(st.text(max_size=3) | st.sampled_from([*' \x1f\xa0.:"', "www", "n't", "@a.no"])))
 def test_the_short_cut_for_plain_words_finds_the_patterns_own_atoms(parts):
     line = "".join(parts)
     expected = [(match.group(), 5 + match.start()) for match in ATOM.finditer(line)]
@@ -83,11 +87,11 @@ def test_a_stored_segmenter_splits_alike():
 @given(st.text() | st.text("Aa n't.\"_)北。1,\n\u00ad\u0301\u200d"))
 def test_tokens_hold_every_character_but_white_space_once_and_in_order(text):
     for segmenter in (Segmenter(), ANCORA, CHINESE):
-        tokens = [token for sentence in segmenter.split(text) for token in sentence]
-        pieces = [text[token.start : token.end] for token in tokens]
+        tokens = tokens_of(segmenter, text)
+        pieces = [text[start:end] for _, start, end in tokens]
         assert "".join("".join(pieces).split()) == "".join(text.split())
         assert all(piece == piece.strip() != "" for piece in pieces)
-        assert all(token.text for token in tokens)
+        assert all(spelling for spelling, _, _ in tokens)
 
 
 @pytest.mark.parametrize(("corpus", "least"), [("en_ewt", 0.97), ("zh_gsd", 0.65)])
@@ -98,6 +102,6 @@ def test_real_text_is_split_into_the_treebanks_own_tokens(shared_data, corpus, l
     found = total = 0
     for sentence in Reading(folder / "dev.conllu.gz", labelled=False):
         text, offsets = sentence.surface
-        found += len({t[1:] for tokens in segmenter.split(text) for t in tokens} & set(offsets))
+        found += len({token[1:] for token in tokens_of(segmenter, text)} & set(offsets))
         total += len(offsets)
     assert found / total > least
