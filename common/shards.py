@@ -107,10 +107,15 @@ class Corpus:
         self, columns: Sequence[str] | None = None, splits: Sequence[Split] = SPLITS
     ) -> Iterator[dict[str, Any]]:
         """Stream rows, each article's in order."""
+        for batch in self.batches(columns, splits):
+            yield from batch.to_pylist()
+
+    def batches(
+        self, columns: Sequence[str] | None, splits: Sequence[Split]
+    ) -> Iterator[pa.RecordBatch]:
         for path in (path for split in splits for path in self.files(split)):
             try:
-                for batch in pq.ParquetFile(path).iter_batches(256, columns=columns):
-                    yield from batch.to_pylist()
+                yield from pq.ParquetFile(path).iter_batches(256, columns=columns)
             except (pa.ArrowException, OSError) as error:
                 raise InputError(
                     f"The shard {path} is damaged ({error}). "

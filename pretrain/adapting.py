@@ -14,9 +14,10 @@ from entitype.pretrain.model.settings import ModelSettings
 
 if TYPE_CHECKING:
     from entitype.pretrain.encoder import Encoder
+    from entitype.pretrain.model.lexicon import WordCounts
 
 # The settings that the weights depend on.
-_SHAPE = {"width", "layers", "residual_layers", "heads", "feed_forward", "window"}
+_SHAPE = {"width", "layers", "residual_layers", "heads", "feed_forward", "window", "lexicon"}
 
 
 @dataclass(frozen=True)
@@ -50,14 +51,23 @@ class Origin:
 
     def pass_on(self, heir: "Encoder") -> None:
         """Copy the network, and the type head's rows for the types that both have."""
-        from entitype.pretrain.encoder import Encoder
-
-        source = Encoder.load(self.folder, "cpu")
+        source = self._load()
         heir.model.network.load_state_dict(source.model.network.state_dict())
         shared = [label for label in heir.labels if label in source.labels]
         old, new = ([one.labels.index(label) for label in shared] for one in (source, heir))
         for name, weight in heir.model.type_head.state_dict().items():
             weight[new] = source.model.type_head.state_dict()[name][old]
+
+    def word_counts(self) -> "tuple[WordCounts, list[str]] | None":
+        """Its lexicon, if it has one, and the labels that go with that."""
+        source = self._load()
+        lexicon = source.model.network.lexicon
+        return (lexicon.table, source.labels) if lexicon else None
+
+    def _load(self) -> "Encoder":
+        from entitype.pretrain.encoder import Encoder
+
+        return Encoder.load(self.folder, "cpu")
 
 
 def _shape(model: ModelSettings) -> dict[str, Any]:

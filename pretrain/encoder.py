@@ -16,12 +16,14 @@ from entitype.common.pieces import TOKENIZER_FILE, WordPieces
 from entitype.common.settings import check_settings
 from entitype.pretrain.card import model_card
 from entitype.pretrain.formats import ENCODER, WEIGHTS_FILE, find_encoder
+from entitype.pretrain.model.lexicon import WordCounts
 from entitype.pretrain.model.network import TypePredictor
 from entitype.pretrain.model.settings import ModelSettings
 from entitype.pretrain.model.windows import cut_document, pack_windows
 
 # A CPU is fastest while a pass fits its cache, and a GPU when a pass fills it.
 TOKENS_A_PASS = {"cpu": 2048, "cuda": 65536}
+_LEXICON_NAMES = [f"lexicon.{field}" for field in WordCounts._fields]
 
 Document = Sequence[Sequence[str]]
 
@@ -61,7 +63,7 @@ class Encoder:
             settings = check_settings(ModelSettings, config["model"], source=source)
             with torch.random.fork_rng(devices=[]):  # loading leaves the caller's seed alone
                 encoder = cls(settings, pieces, config["labels"], config["history"])
-            encoder.model.load_state_dict(load_file(folder / WEIGHTS_FILE))
+            encoder._restore(load_file(folder / WEIGHTS_FILE))
         except (KeyError, OSError, RuntimeError, SafetensorError) as error:
             raise InputError(
                 f"The encoder at {folder} is damaged: {WEIGHTS_FILE} and {ENCODER.file_name} are "
@@ -102,7 +104,9 @@ class Encoder:
     def fingerprint(self) -> str:
         """A short hash of all that decides the vectors: weights, shape and word pieces."""
         weights = hashlib.sha256(self._weights()).hexdigest()
-        return fingerprint(weights, self.settings.model_dump(mode="json"), self.pieces.serialized)
+        # Without defaults, so that a release which adds a setting gives the same hash.
+        shape = self.settings.model_dump(mode="json", exclude_defaults=True)
+        return fingerprint(weights, shape, self.pieces.serialized)
 
     @torch.no_grad()
     def embed(self, documents: Iterable[Document]) -> list[list[Tensor]]:
@@ -129,7 +133,15 @@ class Encoder:
         return [[next(sentences) for _ in document] for document in documents]
 
     def _weights(self) -> bytes:
-        return save({name: weight.cpu() for name, weight in self.model.state_dict().items()})
+        tensors = self.model.state_dict()
+        if lexicon := self.model.network.lexicon:
+            tensors.update(zip(_LEXICON_NAMES, lexicon.table, strict=True))
+        return save({name: tensor.cpu() for name, tensor in tensors.items()})
+
+    def _restore(self, tensors: dict[str, Tensor]) -> None:
+        if lexicon := self.model.network.lexicon:
+            lexicon.fill(WordCounts(*(tensors.pop(name) for name in _LEXICON_NAMES)))
+        self.model.load_state_dict(tensors)
 
 
 def _checked(document: Document) -> Document:

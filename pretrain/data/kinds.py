@@ -7,7 +7,10 @@ import numpy as np
 from entitype.common.masking import Integers
 
 
+def kind_of(label: str) -> str:
+    return label.strip("/").partition("/")[0]
+
+
 def kinds_of(labels: Sequence[str]) -> Integers:
     """A number for each label, counted from 0."""
-    tops = [label.strip("/").partition("/")[0] for label in labels]
-    return np.unique(tops, return_inverse=True)[1]
+    return np.unique([kind_of(label) for label in labels], return_inverse=True)[1]

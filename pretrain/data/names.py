@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from entitype.common.masking import Integers, uniform
 from entitype.common.shards import Corpus
 from entitype.pretrain.data.kinds import kinds_of
-from entitype.pretrain.data.splicing import ranges, splice
+from entitype.pretrain.data.splicing import edges_of, ranges, splice
 
 # These finders give adjectives and parts of names, which a title cannot stand in for.
 _UNSWAPPED = pa.array(["nationality", "acronym", "first_name"])
@@ -39,8 +39,8 @@ class Names:
         depends on the seed, its epoch and its id alone.
         """
         lists, mentions = (rows[name].combine_chunks() for name in ("pieces", "mentions"))
-        pieces, edges, flat = lists.flatten().to_numpy(), _edges(lists), mentions.flatten()
-        row = np.repeat(np.arange(len(rows)), np.diff(_edges(mentions)))
+        pieces, edges, flat = lists.flatten().to_numpy(), edges_of(lists), mentions.flatten()
+        row = np.repeat(np.arange(len(rows)), np.diff(edges_of(mentions)))
         start, end = (edges[row] + flat.field(n).to_numpy() for n in ("piece_start", "piece_end"))
         labels, source = flat.field("label").to_numpy().copy(), flat.field("source")
 
@@ -64,10 +64,6 @@ class Names:
             {
                 "id": rows["id"],
                 "pieces": pa.ListArray.from_arrays(place[edges], swapped),
-                "mentions": pa.ListArray.from_arrays(_edges(mentions), moved),
+                "mentions": pa.ListArray.from_arrays(edges_of(mentions), moved),
             }
         )
-
-
-def _edges(lists: pa.ListArray) -> Integers:
-    return np.append(0, np.cumsum(lists.value_lengths().to_numpy()))

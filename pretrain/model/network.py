@@ -7,6 +7,7 @@ from torch import Tensor, nn
 from entitype.pretrain.model.attention import AttentionBlock
 from entitype.pretrain.model.convolution import Convolutions, GatedConvolution
 from entitype.pretrain.model.dropout import Dropout
+from entitype.pretrain.model.lexicon import Lexicon
 from entitype.pretrain.model.packing import PackedRows
 from entitype.pretrain.model.settings import ModelSettings
 
@@ -49,6 +50,9 @@ class Network(nn.Module):
         )
         for table in (self.pieces, self.positions):
             nn.init.normal_(table.weight, std=settings.embedding_deviation)
+        self.lexicon: Lexicon | None = None
+        if settings.lexicon:
+            self.lexicon = Lexicon(width, vocabulary=vocabulary, dropout=rates.lexicon)
 
     def forward(self, packed: PackedRows) -> States:
         states = self.convolve(packed)
@@ -57,6 +61,8 @@ class Network(nn.Module):
     def convolve(self, packed: PackedRows) -> Tensor:
         """-> (tokens, width)"""
         embedded = self.pieces(packed.ids) + self.positions(packed.before)
+        if self.lexicon:
+            embedded = embedded + self.lexicon(packed.ids, packed.before == 0)
         states = self.dropout(self.norm(embedded))
         convolved: Tensor = self.convolutions(states, packed.before, packed.after)
         return convolved

@@ -10,9 +10,12 @@ Rate = Annotated[float, Field(ge=0, lt=1)]
 
 
 class DropoutRates(Settings):
+    """`lexicon` is the rate for a word that was counted once. Commoner words drop out less."""
+
     input: Rate = 0.3
     convolution: Rate = 0.3
     attention: Rate = 0.3
+    lexicon: Rate = 0.5
 
 
 class ModelSettings(Settings):
@@ -22,6 +25,7 @@ class ModelSettings(Settings):
     heads: int = Field(6, ge=1)
     feed_forward: int = Field(512, ge=1)
     window: int = Field(512, ge=4)
+    lexicon: bool = False
     embedding_deviation: float = Field(0.02, gt=0)
     dropout: DropoutRates = DropoutRates()
 

@@ -16,9 +16,11 @@ from entitype.pretrain.checkpoints import (
     save_checkpoint,
 )
 from entitype.pretrain.data.cache import CachedRows, prepare_cache
+from entitype.pretrain.data.counting import count_words
 from entitype.pretrain.data.loader import StepBatches
 from entitype.pretrain.encoder import Encoder
 from entitype.pretrain.formats import CHECKPOINTS_FOLDER, ENCODER_FOLDER
+from entitype.pretrain.model.lexicon import WordCounts
 from entitype.pretrain.plan import Plan
 from entitype.pretrain.signals import StopRequest
 from entitype.pretrain.training.engine import Engine
@@ -57,11 +59,19 @@ def _find_start(plan: Plan) -> Checkpoint | None:
     return checkpoint
 
 
-def _before_training(plan: Plan) -> Encoder:
+def _count_words(plan: Plan) -> WordCounts | None:
+    if not plan.settings.model.lexicon:
+        return None
+    return count_words(plan.corpus, plan.pieces, plan.origin.word_counts() if plan.origin else None)
+
+
+def _before_training(plan: Plan, words: WordCounts | None) -> Encoder:
     torch.manual_seed(plan.settings.seed)
     encoder = Encoder(plan.settings.model, plan.pieces, plan.corpus.labels)
     if plan.origin:
         plan.origin.pass_on(encoder)
+    if words and (lexicon := encoder.model.network.lexicon):
+        lexicon.fill(words)
     return encoder
 
 
@@ -76,7 +86,9 @@ class _Trainer:
         self.scores: dict[str, Any] = {}
         self.saved_step, self.saved_at = self.step, time.monotonic()
 
-        model = Objective(_before_training(plan).model, plan.settings, plan.corpus.labels)
+        self.words = ranks.first(lambda: _count_words(plan))
+        predictor = _before_training(plan, self.words).model
+        model = Objective(predictor, plan.settings, plan.corpus.labels)
         state = checkpoint.state() if checkpoint else None
         if state:
             model.load_state_dict(state["weight"])
@@ -120,7 +132,7 @@ class _Trainer:
         return True
 
     def export(self) -> None:
-        encoder, folder = _before_training(self.plan), self.plan.out / ENCODER_FOLDER
+        encoder, folder = _before_training(self.plan, self.words), self.plan.out / ENCODER_FOLDER
         if self.step:
             weights = self.engine.state()["weight"]
             encoder.model.load_state_dict({key: weights[key] for key in encoder.model.state_dict()})

@@ -10,6 +10,7 @@ from entitype.finetune import settings as tagger_settings
 from entitype.finetune.training import train_tagger
 from entitype.pretrain import Encoder
 from entitype.pretrain.model.settings import ModelSettings
+from tests.pretrain.corpora import word_counts
 
 NAMES = {
     "PER": ["Ada", "Ada Berg", "Jon Lie", "Mira", "Tomas Holt Vik"],
@@ -62,10 +63,12 @@ def write_encoder(folder):
     tokenizer = Tokenizer(models.WordPiece({p: n for n, p in enumerate(pieces)}, unk_token="[UNK]"))
     tokenizer.pre_tokenizer = pre_tokenizers.BertPreTokenizer()
     shape = ModelSettings(
-        width=8, layers=2, residual_layers="all", heads=2, feed_forward=8, window=64
+        width=8, layers=2, residual_layers="all", heads=2, feed_forward=8, window=64, lexicon=True
     )
     torch.manual_seed(0)
-    Encoder(shape, WordPieces(tokenizer.to_str()), ["/person"]).save(folder)
+    encoder = Encoder(shape, WordPieces(tokenizer.to_str()), ["/person"])
+    encoder.model.network.lexicon.fill(word_counts(dict.fromkeys(VERBS, 5), encoder.pieces))
+    encoder.save(folder)
     return folder
 
 

@@ -3,12 +3,15 @@
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
+import torch
 from tokenizers import Tokenizer, models, pre_tokenizers
 
 from entitype.common.files import fingerprint
 from entitype.common.masking import MaskingRates, mask_rows
 from entitype.common.pieces import TOKENIZER_FILE, WordPieces
 from entitype.common.shards import CORPUS, NAMES_FILE, NAMES_SCHEMA, SCHEMA
+from entitype.pretrain.model.lexicon import COLUMNS, WordCounts
+from entitype.pretrain.model.spelling import Spelling
 
 LABELS = ["/person", "/location", "/date"]
 CUES = ["met", "in", "during"]
@@ -23,6 +26,23 @@ def word_pieces():
     tokenizer = Tokenizer(models.WordPiece(ids, unk_token="[UNK]"))
     tokenizer.pre_tokenizer = pre_tokenizers.BertPreTokenizer()
     return WordPieces(tokenizer.to_str())
+
+
+def key_of(word):
+    """What a stored lexicon files a word under."""
+    key = 0
+    for letter in reversed(word.casefold()):
+        key = key * 0x9E3779B97F4A7C15 + ord(letter)
+    return int(np.uint64(key % 2**64).view(np.int64))
+
+
+def word_counts(plain, pieces=None):
+    """A lexicon that has seen each word so often outside names."""
+    keys, seen = zip(*sorted((key_of(word), count) for word, count in plain.items()), strict=True)
+    counts = torch.zeros(len(keys), COLUMNS, dtype=torch.uint8)
+    counts[:, 0] = torch.tensor(seen)
+    spelling = Spelling.of(pieces or word_pieces()).pieces
+    return WordCounts(spelling, torch.tensor(keys), counts, torch.arange(len(LABELS)))
 
 
 def make_row(number, mention_sizes, plain=4):

@@ -7,16 +7,20 @@ from entitype.common.errors import InputError
 from entitype.common.pieces import WordPieces
 from entitype.pretrain import Encoder
 from entitype.pretrain.model.settings import ModelSettings
-from tests.pretrain.corpora import LABELS, word_pieces
+from tests.pretrain.corpora import LABELS, key_of, word_counts, word_pieces
 from tests.pretrain.runs import Processes, tiny_plan
 
-SHAPE = ModelSettings(width=8, layers=2, residual_layers=(1,), heads=2, feed_forward=8, window=64)
+SHAPE = ModelSettings(
+    width=8, layers=2, residual_layers=(1,), heads=2, feed_forward=8, window=64, lexicon=True
+)
 OLD_LABELS = ["/food", "/location", "/person"]
 
 
 @pytest.fixture
 def origin(tmp_path):
-    Encoder(SHAPE, word_pieces(), OLD_LABELS).save(tmp_path / "origin" / "encoder")
+    encoder = Encoder(SHAPE, word_pieces(), OLD_LABELS)
+    encoder.model.network.lexicon.fill(word_counts({"herring": 2}))
+    encoder.save(tmp_path / "origin" / "encoder")
     return tmp_path / "origin"
 
 
@@ -37,6 +41,7 @@ def test_a_run_goes_on_from_the_network_and_from_the_shared_types(corpus, origin
     assert not torch.equal(*(weights["pieces.weight"] for weights in networks))
     heads = new.model.type_head.weight, old.model.type_head.weight
     torch.testing.assert_close(heads[0][[0, 1]], heads[1][[2, 1]], **one_step)
+    assert {key_of("herring"), key_of("Oslo")} <= {*new.model.network.lexicon.keys.tolist()}
     assert "started from another encoder" in (tmp_path / "run/encoder/README.md").read_text()
 
     assert tiny_plan(corpus, tmp_path / "run", f"start_from={origin}", "steps=1").is_done()

@@ -9,7 +9,7 @@ import torch
 from entitype.common.errors import InputError
 from entitype.pretrain import Encoder
 from entitype.pretrain.model.settings import ModelSettings
-from tests.pretrain.corpora import LABELS, VOCABULARY, word_pieces
+from tests.pretrain.corpora import LABELS, VOCABULARY, word_counts, word_pieces
 from tests.pretrain.model.textbook import textbook_states
 
 DOCUMENT = [["Ada", "left", "rivers"], ["Oslo", "sang"]]
@@ -62,6 +62,17 @@ def test_a_saved_encoder_loads_from_its_folder_or_its_runs(encoder, saved):
         assert (loaded.fingerprint, loaded.labels) == (encoder.fingerprint, LABELS)
     loaded.model.network.norm.bias.data[0] += 1e-3
     assert loaded.fingerprint != encoder.fingerprint
+
+
+def test_a_lexicon_changes_the_vectors_and_the_fingerprint_and_is_saved(encoder, tmp_path):
+    encoder = Encoder(encoder.settings.model_copy(update={"lexicon": True}), word_pieces(), LABELS)
+    empty, [[before, _]] = encoder.fingerprint, encoder.embed([DOCUMENT])
+    encoder.model.network.lexicon.fill(word_counts({"rivers": 3}))
+    encoder.save(tmp_path / "encoder")
+    loaded = Encoder.load(tmp_path / "encoder", "cpu")
+    torch.testing.assert_close(loaded.embed([DOCUMENT]), encoder.embed([DOCUMENT]))
+    assert not torch.allclose(loaded.embed([DOCUMENT])[0][0], before, atol=0.01)
+    assert loaded.fingerprint == encoder.fingerprint != empty
 
 
 def test_loading_leaves_the_random_state_alone(saved):

@@ -12,10 +12,12 @@ from entitype.pretrain.model.network import TypePredictor
 from entitype.pretrain.model.settings import ModelSettings
 from entitype.pretrain.settings import load
 from entitype.pretrain.training.objective import Objective, summed_loss
-from tests.pretrain.corpora import LABELS
+from tests.pretrain.corpora import LABELS, word_counts
 
 META = torch.device("meta")
-SHAPE = ModelSettings(width=32, layers=2, residual_layers=(1,), heads=2, feed_forward=32)
+SHAPE = ModelSettings(
+    width=32, layers=2, residual_layers=(1,), heads=2, feed_forward=32, lexicon=True
+)
 
 
 def make_batch(lengths):
@@ -27,7 +29,9 @@ def make_batch(lengths):
 
 def make_model():
     torch.manual_seed(0)
-    return TypePredictor(SHAPE, vocabulary=19, types=3)
+    model = TypePredictor(SHAPE, vocabulary=19, types=3)
+    model.network.lexicon.fill(word_counts({"Ada": 1, "Oslo": 20}))
+    return model
 
 
 def loss_and_gradients(model, batch):

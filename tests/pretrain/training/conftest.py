@@ -10,8 +10,9 @@ from tests.pretrain.runs import CHECKOUT, Processes, free_port
 
 DROPOUT = "model.dropout={input=0.2, convolution=0.2, attention=0.2}"
 DECAY = 'schedule={warmup=0.25, decay="cosine"}'
-NOISY = (DROPOUT, DECAY, "steps=12", "loader_workers=1")
-OBJECTIVE = "masking.words=0.3", "masking.case=0.3", "loss.top_level=1"
+NOISY = (DROPOUT, DECAY, "model.lexicon=true", "steps=12", "loader_workers=1")
+LEXICON = "model.lexicon=true", "model.dropout.lexicon=0"
+OBJECTIVE = "masking.words=0.3", "masking.case=0.3", "loss.top_level=1", *LEXICON
 OWN_JSON = {
     "train_batch_size": 4,
     "gradient_accumulation_steps": "auto",

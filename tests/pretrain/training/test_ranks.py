@@ -22,10 +22,12 @@ def test_ranks_zero_stages_and_accumulation_give_the_run_of_one_rank(runs, name)
 
 
 @pytest.mark.parametrize("name", ["words_zero3", "words_resumed"])
-def test_guessing_words_gives_one_run_too_and_its_head_stays_out_of_the_encoder(runs, name):
+def test_our_objective_gives_one_run_too_and_its_word_head_stays_out_of_the_encoder(runs, name):
     assert_same_run(runs / name, runs / "words")
     assert losses_of(runs / name)[0] > losses_of(runs / "one")[0]
-    assert weights_of(runs / name).keys() == weights_of(runs / "one").keys()
+    added = weights_of(runs / name).keys() - weights_of(runs / "one").keys()
+    assert all("lexicon." in key for key in added)
+    assert weights_of(runs / name)["lexicon.counts"].any()
 
 
 @pytest.mark.parametrize("name", ["bf16", "autocast"])

@@ -1,0 +1,70 @@
+"""Counts of how a corpus uses each word, as an input beside its pieces.
+
+A small network cannot learn 100,000 rare names by heart, and a table holds them at no cost.
+"""
+
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+
+from entitype.pretrain.model.spelling import Spelling
+
+# A word is counted as plain, as part of an untyped name, or in one of three typed uses. Each of
+# those has a column for each group: the commonest kinds of entity, and then all the others.
+GROUPS = 8
+PLAIN, UNTYPED = 0, 1
+IN_TITLE, WHOLE_TITLE, IN_MENTION, COLUMNS = range(2, 3 + 3 * GROUPS, GROUPS)
+
+# They give the inputs about the spread of the pieces' embeddings.
+_COUNT_SCALE, _SEEN_SCALE, _DEVIATION = 0.7, 2.0, 0.005
+
+
+class WordCounts(NamedTuple):
+    """What an encoder stores of its lexicon."""
+
+    spelling: Tensor  # (vocabulary, 3), for `Spelling`
+    keys: Tensor  # (words,), ascending
+    counts: Tensor  # (words, COLUMNS), in bytes that stop at 255
+    groups: Tensor  # (types,)
+
+
+class Lexicon(nn.Module):
+    """It knows no word until it is filled. The counts are no weights, so no checkpoint has them."""
+
+    keys: Tensor
+    counts: Tensor
+
+    def __init__(self, width: int, *, vocabulary: int, dropout: float) -> None:
+        super().__init__()
+        self.odds = dropout / (1 - dropout)
+        self.projection = nn.Linear(2 * COLUMNS, width, bias=False)
+        nn.init.normal_(self.projection.weight, std=_DEVIATION)
+        spelling, key = torch.zeros(vocabulary, 3, dtype=torch.int64), torch.tensor([0])
+        self.fill(WordCounts(spelling, key, torch.zeros(1, COLUMNS, dtype=torch.uint8), key[:0]))
+
+    def fill(self, table: WordCounts) -> None:
+        """Call it while the module is on the CPU."""
+        self.spelling, self.groups = Spelling(table.spelling), table.groups
+        self.register_buffer("keys", table.keys, persistent=False)
+        self.register_buffer("counts", table.counts, persistent=False)
+
+    @property
+    def table(self) -> WordCounts:
+        return WordCounts(self.spelling.pieces, self.keys, self.counts, self.groups)
+
+    def forward(self, ids: Tensor, starts_row: Tensor) -> Tensor:
+        """Twice (tokens,) -> (tokens, width)"""
+        keys, firsts = self.spelling(ids, starts_row)
+        places = torch.searchsorted(self.keys, keys).clamp(max=len(self.keys) - 1)
+        counts = self.counts.index_select(0, places).to(self.projection.weight.dtype)
+        is_known = self.keys[places] == keys
+        if self.training and self.odds:
+            # Every training word was counted, often for the very label that is asked for. So
+            # rare ones pass for unknown at times, as many of a tagger's words will be.
+            draws = torch.rand(len(ids), device=ids.device)[firsts]
+            is_known &= draws > self.odds / (self.odds + counts.sum(1))
+        counts = counts * is_known[:, None]
+        inputs = torch.cat([counts.log1p() * _COUNT_SCALE, counts.sign() * _SEEN_SCALE], dim=1)
+        vectors: Tensor = self.projection(inputs)
+        return vectors

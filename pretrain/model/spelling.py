@@ -1,0 +1,50 @@
+"""A key for each word of a row of pieces, the same however the word is cased and cut."""
+
+import torch
+from torch import Tensor, nn
+
+from entitype.common.pieces import WordPieces
+
+# Stored lexicons depend on these two.
+_BASE, _LONGEST_WORD = 0x9E3779B97F4A7C15, 128
+
+
+class Spelling(nn.Module):
+    """A word's key is the sum of letter[i] * BASE**i in 64 bits, so its pieces' keys add up to it.
+
+    `pieces` is (vocabulary, 3): each piece's key, its letters, and 1 if it goes on with a word.
+    """
+
+    pieces: Tensor
+    powers: Tensor
+
+    def __init__(self, pieces: Tensor) -> None:
+        super().__init__()
+        powers = [_wrapped(_BASE**place) for place in range(_LONGEST_WORD)]
+        self.register_buffer("pieces", pieces, persistent=False)
+        self.register_buffer("powers", torch.tensor(powers), persistent=False)
+
+    @classmethod
+    def of(cls, pieces: WordPieces) -> "Spelling":
+        """With a tokenizer that does not mark where words go on, each piece is a word."""
+        prefix = pieces.continuing_prefix or ""
+        rows = []
+        for piece in map(pieces.piece, range(pieces.size)):
+            letters = piece.removeprefix(prefix).casefold()
+            key = sum(ord(letter) * _BASE**place for place, letter in enumerate(letters))
+            rows.append((_wrapped(key), len(letters), bool(prefix) and piece.startswith(prefix)))
+        return cls(torch.tensor(rows))
+
+    def forward(self, ids: Tensor, starts_row: Tensor) -> tuple[Tensor, Tensor]:
+        """Twice (tokens,) -> each token's word's key, and where that word starts."""
+        keys, letters, continues = self.pieces.index_select(0, ids).unbind(1)
+        places = torch.arange(len(ids), device=ids.device)
+        firsts = (places * (starts_row | (continues == 0))).cummax(0).values
+        before = letters.cumsum(0) - letters
+        within = (before - before[firsts]).clamp(max=_LONGEST_WORD - 1)
+        sums = torch.zeros_like(keys).index_add_(0, firsts, keys * self.powers[within])
+        return sums[firsts], firsts
+
+
+def _wrapped(number: int) -> int:
+    return (number + (1 << 63)) % (1 << 64) - (1 << 63)
