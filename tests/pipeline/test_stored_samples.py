@@ -23,6 +23,14 @@ def test_a_version_1_corpus_opens():
     assert len(row["input_ids"]) == len(row["labels"])
 
 
+def test_a_version_1_corpus_lists_its_typed_titles():
+    corpus = Corpus.open(SAMPLES / "corpus-v1")
+    listed = {tuple(name["pieces"]): name["label"] for name in corpus.names().to_pylist()}
+    cut = corpus.word_pieces().cut
+    assert listed.keys() == {cut(title) for title in ("Ada Berg", "Orla", "Viksund")}
+    assert corpus.labels[listed[cut("Viksund")]] == "/location/city"
+
+
 def test_a_version_1_catalog_opens():
     catalog = Catalog.open(SAMPLES / "catalog-v1")
     river, town = catalog.resolve("River Orla"), catalog.resolve("Viksund")

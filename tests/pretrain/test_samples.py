@@ -18,6 +18,19 @@ def test_a_version_1_encoder_gives_the_vectors_and_types_that_it_gave_then():
     assert [encoder.labels[number] for number in types] == ["/person", "/location"]
 
 
+def test_a_version_1_encoder_still_finds_the_words_of_its_lexicon():
+    encoder = Encoder.load(SAMPLES / "encoder-v1-lexicon", "cpu")
+    recorded = torch.tensor([[0.524854, 0.924269, 1.493428], [0.931757, 1.200503, 1.528477]])
+
+    def is_as_recorded():
+        [[vectors]] = encoder.embed([[["she", "met", "Ada", "in", "Oslo"]]])
+        return torch.allclose(vectors[2, :, :3], recorded, atol=1e-4, rtol=0)
+
+    assert is_as_recorded()
+    encoder.model.network.lexicon.counts.zero_()
+    assert not is_as_recorded()
+
+
 def test_a_version_1_checkpoint_holds_its_encoders_weights_and_moments_for_each():
     checkpoint = Checkpoint.open(SAMPLES / "checkpoint-v1")
     encoder = Encoder.load(SAMPLES / "encoder-v1", "cpu")

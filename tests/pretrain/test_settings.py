@@ -30,6 +30,7 @@ def test_the_default_is_mini_and_base_has_its_objective_at_the_papers_size():
     mini, base, paper = load(), load("base"), load("paper")
     assert mini == load("mini")
     assert (base.masking, base.loss) == (mini.masking, mini.loss)
+    assert {name for name in PRESETS if load(name).model.lexicon} == {"mini", "base"}
     assert (base.model.layers, base.model.width) == (paper.model.layers, paper.model.width)
 
 

@@ -63,6 +63,11 @@ def test_the_model_card_tells_data_settings_scores_and_licence(runs, corpus):
     assert "CC BY-SA" in card
 
 
+def test_a_card_tells_of_a_lexicon_where_there_is_one(runs):
+    cards = [(runs / name / "encoder" / "README.md").read_text() for name in ("words", "one")]
+    assert ["Its lexicon" in card for card in cards] == [True, False]
+
+
 def test_no_steps_give_an_encoder_that_says_it_is_untrained(runs):
     assert log_of(runs / "untrained") == []
     assert "untrained" in (runs / "untrained" / "encoder" / "README.md").read_text()
