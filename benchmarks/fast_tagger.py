@@ -6,7 +6,7 @@ text, where an entity must match by characters. The training file's plain text i
 longer: the best of three turns, each in a new process, with loading left out. spaCy has another
 batch size in each turn.
 
-Trained taggers are kept in runs/bench/, since spaCy takes half an hour for each seed. The
+Trained taggers are kept in runs/bench/, since spaCy takes up to half an hour for each seed. The
 encoder comes from experiments/reproduce.sh, so `make bench` leaves this one out.
 """
 
@@ -191,13 +191,12 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--encoder", default=ROOT / "runs/results/mini")
     parser.add_argument("--seeds", type=int, default=3)
-    parser.add_argument("--spacy-seeds", type=int, default=3)
     for role in ("train", "dev", "test"):
         parser.add_argument(f"--{role}", default=DATA / f"ner/en_ewt/{role}.conllu.gz")
     given = parser.parse_args()
     encoder, train, dev, test = map(existing, (given.encoder, given.train, given.dev, given.test))
     mine = [train_ours(encoder, train, dev, seed) for seed in range(given.seeds)]
-    theirs = [train_peer(train, dev, seed) for seed in range(given.spacy_seeds)]
+    theirs = [train_peer(train, dev, seed) for seed in range(given.seeds)]
 
     sentences, texts = _read(train), SCRATCH / "fast-tagger.txt"
     texts.write_text("\n".join(_plain(sentences)[0]), encoding="utf-8")
