@@ -8,6 +8,7 @@ import torch
 
 from entitype.common.errors import InputError
 from entitype.common.hub import locate
+from entitype.common.memory import collector_paused
 from entitype.finetune.data.records import Sentence
 from entitype.finetune.results import Entity, ScoredSpan, TaggedText
 from entitype.finetune.storage import TAGGER, TaggerParts
@@ -64,6 +65,7 @@ class Tagger:
         parsed = self._syntax.for_tagging(sentences)
         return self._network.predict(self._network.examples(parsed, name="The input", reused=False))
 
+    @collector_paused()
     def _tag(self, texts: list[str]) -> list[TaggedText]:
         split = [
             (number, tokens)

@@ -67,6 +67,7 @@ class TunedEncoder(MixedLayers[Passages]):
         numbers, passage_of = np.unique(prepared.of_token[rows], return_inverse=True)
         windows = (window for number in numbers for window in prepared.windows[number])
         size = TOKENS_A_PASS.get(self.device.type, TOKENS_A_PASS["cpu"])
+        size *= 1 if self.attends else 2  # a shallow pass has little work to repay its fixed cost
         vectors = torch.cat([self._read(packed) for packed in pack_windows(windows, size)])
         starts, ends = (np.searchsorted(prepared.of_token, numbers + end) for end in (0, 1))
         places = rows + (np.cumsum(ends - starts) - ends)[passage_of]

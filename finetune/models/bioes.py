@@ -1,7 +1,6 @@
 """BIOES tags as numbers: 0 is outside, and each type has four tags after it."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import pairwise
 
 import numpy as np
 import torch
@@ -50,6 +49,6 @@ class Bioes:
         edge[1:] |= (role[:-1] >= _END) | (kind[1:] != kind[:-1])
         edge[starts] = True
         edges = np.append(np.flatnonzero(edge), len(tags))
-        for (start, end), number in zip(pairwise(edges.tolist()), kind[edge].tolist(), strict=True):
-            if number >= 0:
-                yield Span(start, end, self.types[number])
+        stretches = np.stack([edges[:-1], edges[1:], kind[edge]], axis=1)
+        for start, end, number in stretches[kind[edge] >= 0].tolist():
+            yield Span(start, end, self.types[number])

@@ -60,9 +60,9 @@ class Network(nn.Module):
 
     def convolve(self, packed: PackedRows) -> Tensor:
         """-> (tokens, width)"""
-        embedded = self.pieces(packed.ids) + self.positions(packed.before)
+        embedded = self.pieces(packed.ids).add_(self.positions(packed.before))
         if self.lexicon:
-            embedded = embedded + self.lexicon(packed.ids, packed.before == 0)
+            embedded += self.lexicon(packed.ids, packed.before == 0)
         states = self.dropout(self.norm(embedded))
         convolved: Tensor = self.convolutions(states, packed.before, packed.after)
         return convolved

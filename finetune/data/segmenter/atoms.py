@@ -4,7 +4,9 @@ import re
 from collections.abc import Sequence
 from functools import lru_cache
 
+import numpy as np
 import regex
+from numpy.typing import NDArray
 
 from entitype.common.words import ends_abbreviation
 
@@ -37,18 +39,22 @@ _USUALLY_ONE_WORD = re.compile(
 )
 
 
-def find_atoms(line: str, offset: int) -> tuple[list[str], list[int]]:
-    """The matches of ATOM, and where each starts. Plain words, most of them, need no pattern."""
-    atoms, starts, at = [], [], 0
+def find_atoms(line: str) -> tuple[list[str], NDArray[np.intp], NDArray[np.intp]]:
+    """The matches of ATOM, their starts and ends. Plain words, most of them, need no pattern."""
+    atoms = []
     for chunk in line.split():
-        at = line.index(chunk, at)
-        word = chunk.rstrip(_TRAILING_MARKS)
-        is_plain = word.isascii() and word.isalpha()
-        for atom in (word, *chunk[len(word) :]) if is_plain else ATOM.findall(chunk):
-            atoms.append(atom)
-            starts.append(offset + at)
-            at += len(atom)
-    return atoms, starts
+        if chunk.isalpha() and chunk.isascii():
+            atoms.append(chunk)
+        elif (word := chunk.rstrip(_TRAILING_MARKS)).isalpha() and word.isascii():
+            atoms += word, *chunk[len(word) :]
+        else:
+            atoms += ATOM.findall(chunk)
+    # Atoms cover all but the white space.
+    characters = np.frombuffer(line.encode("utf-32-le", "surrogatepass"), "<U1")
+    places = np.flatnonzero(~np.strings.isspace(characters))
+    sizes = np.fromiter(map(len, atoms), np.intp, len(atoms))
+    starts = places[sizes.cumsum() - sizes]
+    return atoms, starts, starts + sizes
 
 
 @lru_cache(maxsize=1 << 16)

@@ -3,10 +3,10 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from itertools import accumulate, compress, count, filterfalse, pairwise
-from operator import add, eq
+from itertools import accumulate, compress, filterfalse, pairwise
 from typing import Any, NamedTuple, Self
 
+import numpy as np
 import regex
 
 from entitype.finetune.data.records import Sentence, composed
@@ -105,9 +105,8 @@ class Segmenter:
         )
 
     def _words(self, line: str, start: int) -> Tokens:
-        atoms, starts = find_atoms(line, start)
-        ends = list(map(add, starts, map(len, atoms)))
-        gaps = list(compress(count(), map(eq, ends, starts[1:])))
+        atoms, starts, ends = find_atoms(line)
+        gaps = np.flatnonzero(ends[:-1] == starts[1:]).tolist()
         priors = _word_priors(atoms, gaps)
         unspaced = set(gaps)
         for at, gap in enumerate(gaps):
@@ -115,16 +114,17 @@ class Segmenter:
                 priors[at] += _NO_SPACE * ("H" not in (kind(atoms[gap]), kind(atoms[gap + 1])))
         words = atoms
         if joins := self.words.decide(atoms, gaps, priors):
-            is_cut = [True] * (len(atoms) + 1)
-            for gap in joins:
-                is_cut[gap + 1] = False
-            starts, ends = list(compress(starts, is_cut)), list(compress(ends, is_cut[1:]))
-            words = list(compress(atoms, is_cut))
+            is_cut = np.ones(len(atoms) + 1, bool)
+            is_cut[1:][joins] = False
+            starts, ends = starts[is_cut[:-1]], ends[is_cut[1:]]
+            words = list(compress(atoms, is_cut.tolist()))
             # Each join moves the later words down by one.
             for word in {gap - earlier for earlier, gap in enumerate(joins)}:
-                words[word] = line[starts[word] - start : ends[word] - start]
-        words = [w if w.isascii() and w not in self.spellings else self._spelled(w) for w in words]
-        return Tokens(words, starts, ends)
+                words[word] = line[starts[word] : ends[word]]
+        odd = {character for character in self.spellings if character in line}
+        if odd or not line.isascii():
+            words = [self._spelled(w) if w in odd or not w.isascii() else w for w in words]
+        return Tokens(words, (starts + start).tolist(), (ends + start).tolist())
 
     def _spelled(self, word: str) -> str:
         if (word := composed(word)).isalnum():

@@ -46,11 +46,15 @@ def test_without_a_corpus_the_usual_rules_hold(text, expected):
     assert split(Segmenter(), text) == expected
 
 
-@given(st.lists(st.text(max_size=3) | st.sampled_from([*' \x1f\xa0.:"', "www", "n't", "@a.no"])))
+@given(
+    st.lists(
+        st.text(max_size=3) | st.sampled_from([*' \0\x1f\xa0\ud800.:"', "www", "n't", "@a.no"])
+    )
+)
 def test_the_short_cut_for_plain_words_finds_the_patterns_own_atoms(parts):
     line = "".join(parts)
-    expected = [(match.group(), 5 + match.start()) for match in ATOM.finditer(line)]
-    assert list(zip(*find_atoms(line, 5), strict=True)) == expected
+    expected = [(match.group(), *match.span()) for match in ATOM.finditer(line)]
+    assert list(zip(*find_atoms(line), strict=True)) == expected
 
 
 def test_hyphens_and_contractions_follow_the_corpus():
