@@ -27,7 +27,7 @@ def locate(name: str | Path, stored: Format) -> Path:
         stored.read(
             Path(hub.hf_hub_download(repository, stored.file_name, revision=revision)).parent
         )
-        patterns = ["*.json", "*.safetensors", "*.md"]
+        patterns = ["*.json", "*.safetensors", "*.npy", "*.md"]
         return Path(hub.snapshot_download(repository, revision=revision, allow_patterns=patterns))
     except (OSError, ValueError, hub.errors.EntryNotFoundError) as error:
         raise InputError(

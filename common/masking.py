@@ -71,11 +71,16 @@ def mask_rows(
 
 
 def uniform(*keys: Integers) -> NDArray[np.float64]:
-    """One number in [0, 1) for each tuple of keys, by SplitMix64's mixing function."""
+    """One number in [0, 1) for each tuple of keys."""
     state = np.zeros(len(keys[0]), dtype=np.uint64)
     for key in keys:
-        state = (state ^ key.astype(np.uint64)) + np.uint64(0x9E3779B97F4A7C15)
-        state = (state ^ (state >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
-        state = (state ^ (state >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-        state ^= state >> np.uint64(31)
+        state = mix(state ^ key.astype(np.uint64))
     return (state >> np.uint64(11)).astype(np.float64) / 2.0**53
+
+
+def mix(state: NDArray[np.uint64]) -> NDArray[np.uint64]:
+    """One step of SplitMix64."""
+    state = state + np.uint64(0x9E3779B97F4A7C15)
+    state = (state ^ (state >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    state = (state ^ (state >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return state ^ (state >> np.uint64(31))

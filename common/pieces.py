@@ -1,5 +1,6 @@
 """Word pieces, cut a word at a time so that pretraining and tagging see the same ones."""
 
+from collections.abc import Sequence
 from functools import lru_cache
 from pathlib import Path
 
@@ -42,6 +43,9 @@ class WordPieces:
 
     def piece(self, piece_id: int) -> str:
         return str(self._tokenizer.id_to_token(piece_id))
+
+    def texts(self, cut: Sequence[Sequence[int]]) -> list[str]:
+        return list(self._tokenizer.decode_batch(cut))
 
     def _cut(self, word: str) -> tuple[int, ...]:
         """A word's piece ids: at least one, even for an invisible character."""

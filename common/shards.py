@@ -1,4 +1,4 @@
-"""A corpus on disk: Parquet shards of rows, a list of names, a tokenizer and a manifest.
+"""A corpus on disk: Parquet shards of rows, typed titles, a name table and a tokenizer.
 
 A row is consecutive paragraphs of one article, joined by line breaks. `start` and `end` count
 characters of its text, `piece_start` and `piece_end` count its unmasked pieces, and every end is
@@ -17,7 +17,7 @@ from entitype.common.errors import InputError
 from entitype.common.manifest import Format
 from entitype.common.pieces import TOKENIZER_FILE, WordPieces
 
-CORPUS = Format("corpus", version=1, made_by="entitype corpus build")
+CORPUS = Format("corpus", version=2, made_by="entitype corpus build")
 
 Subset = Literal["train", "validation"]
 SUBSETS: tuple[Subset, ...] = ("train", "validation")
@@ -60,6 +60,8 @@ SCHEMA = pa.schema(
 NAMES_FILE = "names.parquet"
 NAMES_SCHEMA = pa.schema([("label", pa.int32()), ("pieces", _INTEGERS), ("last_word", pa.int32())])
 
+NAME_TABLE_FOLDER = "name-table"  # since format version 2
+
 
 @dataclass(frozen=True)
 class Corpus:
@@ -100,6 +102,10 @@ class Corpus:
                 f"{path} is missing or damaged. Delete it and run `{CORPUS.made_by}` again."
             ) from None
 
+    def titles(self) -> list[str]:
+        """The text of each of `names`, as far as its pieces keep it."""
+        return self.word_pieces().texts(self.names()["pieces"].to_pylist())
+
     def files(self, subset: Subset) -> list[Path]:
         return [self.folder / shard["file"] for shard in self.manifest["shards"][subset]]
 
@@ -118,10 +124,15 @@ class Corpus:
         self, columns: Sequence[str] | None, subsets: Sequence[Subset]
     ) -> Iterator[pa.RecordBatch]:
         for path in (path for subset in subsets for path in self.files(subset)):
-            try:
-                yield from pq.ParquetFile(path).iter_batches(256, columns=columns)
-            except (pa.ArrowException, OSError) as error:
-                raise InputError(
-                    f"The shard {path} is damaged ({error}). "
-                    f"Delete it and run `{CORPUS.made_by}` again."
-                ) from None
+            yield from self.read(path, columns)
+
+    def read(
+        self, shard: Path, columns: Sequence[str] | None, rows: int = 256
+    ) -> Iterator[pa.RecordBatch]:
+        try:
+            yield from pq.ParquetFile(shard).iter_batches(rows, columns=columns)
+        except (pa.ArrowException, OSError) as error:
+            raise InputError(
+                f"The shard {shard} is damaged ({error}). "
+                f"Delete it and run `{CORPUS.made_by}` again."
+            ) from None

@@ -32,6 +32,7 @@ FEATURE_ARGUMENTS = {
     "relation": "",
     "vectors": "FILE",
     "encoder": "DIR",
+    "names": "SOURCE",
     "ls": "DIR",
     "hf": "NAME",
     "elmo": "DIR",
@@ -79,6 +80,7 @@ class InputSettings(Settings):
     encoder_tune: bool = False
     encoder_learning_rate: float = Field(1e-3, gt=0)
     encoder_layers: Count | None = None
+    names_megabytes: float = Field(100.0, gt=0)
     hf_layers: int | tuple[int, ...] | Literal["top", "all"] = "top"
     hf_pooling: Literal["first", "mean"] = "first"
     hf_context: Literal["document", "sentence"] = "document"

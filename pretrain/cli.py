@@ -24,6 +24,18 @@ def pretrain(
         str | None,
         typer.Option(metavar="ENCODER", help="Go on from this encoder, not from random weights."),
     ] = None,
+    backbone: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help="A Hugging Face encoder to train on, by id or folder."),
+    ] = None,
+    probe: Annotated[
+        str | None,
+        typer.Option(metavar="TRAIN,DEV", help="Score a quick tagger on these at each validation."),
+    ] = None,
+    export: Annotated[
+        Path | None,
+        typer.Option(metavar="CHECKPOINT", help="Only write this checkpoint as an encoder."),
+    ] = None,
     deepspeed_config: Annotated[
         Path | None,
         typer.Option(
@@ -50,13 +62,18 @@ def pretrain(
 ) -> None:
     """Train an encoder on a corpus. The same command resumes.
 
-    The presets are mini (the default), base, small, paper, cluster and tiny. On TERM or USR1 the
-    run saves, and ends with exit status 75.
+    The presets are mini (the default), transformer, base, small, paper, cluster and tiny. On TERM
+    or USR1 the run saves, and ends with exit status 75.
     """
     from entitype.pretrain.run.signals import stop_requests
 
     if set_aside and not prepare:
         raise InputError("--set-aside needs --prepare, so that no rank starts before it is done.")
+    if export:
+        from entitype.pretrain.run.exporting import export_checkpoint
+
+        export_checkpoint(export, corpus, out, backbone=backbone, start_from=start_from)
+        return
     with stop_requests() as stop:
         from entitype.pretrain import settings
         from entitype.pretrain.run.plan import TrainingPlan
@@ -66,6 +83,8 @@ def pretrain(
             "steps": steps,
             "seed": seed,
             "start_from": start_from,
+            "backbone": backbone,
+            "probe": probe,
             "deepspeed_config": deepspeed_config,
         }
         plan = TrainingPlan.make(settings.load(config, overrides or (), flags), corpus, out)

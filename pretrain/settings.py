@@ -6,11 +6,11 @@ from functools import partial
 from pathlib import Path
 from typing import Any, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, field_validator, model_validator
 
 from entitype.common.masking import MaskingRates
 from entitype.common.settings import Rate, Settings, load_settings, presets_in
-from entitype.pretrain.model.settings import ModelSettings
+from entitype.pretrain.model.settings import ModelSettings, TransformerSettings
 from entitype.pretrain.run.adapting import Origin
 from entitype.pretrain.run.deepspeed_json import read_deepspeed_json
 
@@ -41,10 +41,26 @@ class MaskingSettings(MaskingRates):
         return self
 
 
+class SelectionSettings(Settings):
+    """With `epochs`, a run reads only the sentences that teach most, about so many times each.
+
+    The other three are powers: of a sentence's worth, and of how rare its entities and types are.
+    """
+
+    epochs: float | None = Field(None, gt=0)
+    power: float = Field(4.0, ge=0, le=8)
+    new_entities: float = Field(0.5, ge=0, le=1)
+    rare_types: float = Field(0.5, ge=0, le=1)
+
+
 class LossSettings(Settings):
-    """`top_level` weighs a second loss, for which /person/actor is as good as /person/author."""
+    """`top_level` weighs a second loss, for which /person/actor is as good as /person/author.
+
+    `boundaries` weighs a transformer's loss for each word's place in a name.
+    """
 
     top_level: float = Field(0.0, ge=0)
+    boundaries: float = Field(0.0, ge=0)
 
 
 class BatchSettings(Settings):
@@ -58,6 +74,7 @@ class OptimizerSettings(Settings):
     """AdamW. Biases and norms do not decay, and a `clip` of 0 leaves gradients unclipped."""
 
     learning_rate: float = Field(1e-4, gt=0)
+    head_learning_rate: float | None = Field(None, gt=0)
     betas: tuple[Rate, Rate] = (0.9, 0.999)
     epsilon: float = Field(1e-8, gt=0)
     weight_decay: float = Field(0.0, ge=0)
@@ -85,7 +102,10 @@ class PretrainSettings(Settings):
     tokens: int = Field(20_000_000, ge=0)
     seed: int = Field(0, ge=0, lt=1 << 63)
     start_from: str | None = None
+    backbone: str | None = None
     model: ModelSettings = ModelSettings()
+    transformer: TransformerSettings = TransformerSettings()
+    selection: SelectionSettings = SelectionSettings()
     masking: MaskingSettings = MaskingSettings()
     loss: LossSettings = LossSettings()
     batch: BatchSettings = BatchSettings()
@@ -95,11 +115,32 @@ class PretrainSettings(Settings):
     checkpoint: CheckpointSettings = CheckpointSettings()
     log_every: int = Field(100, ge=1)
     validate_every: int = Field(10_000, ge=1)
+    probe: tuple[str, str] | None = None
     data_cache: Path | None = None
     loader_workers: int | None = Field(None, ge=0)
     compile: bool = False
     deepspeed_config: Path | None = None
     timeout_minutes: float = Field(30.0, gt=0)
+
+    @field_validator("probe", mode="before")
+    @classmethod
+    def _split_probe(cls, probe: Any) -> Any:
+        if isinstance(probe, str) and probe.count(",") != 1:
+            raise ValueError("write it as TRAIN,DEV: two labelled files, with a comma between them")
+        return probe.split(",") if isinstance(probe, str) else probe
+
+    @model_validator(mode="after")
+    def _check_network(self) -> Self:
+        masking = self.masking
+        if self.backbone and (self.model != ModelSettings() or not self.selection.epochs):
+            raise ValueError("a backbone needs --config transformer, and takes no model.* settings")
+        if self.backbone and (masking.swap or masking.words or self.compile):
+            raise ValueError("masking.swap, masking.words and compile are not for a backbone")
+        if self.loss.boundaries and not self.backbone:
+            raise ValueError("loss.boundaries needs a backbone")
+        if self.selection.epochs and not masking.fresh:
+            raise ValueError("chosen sentences have no stored masks: set masking.fresh=true")
+        return self
 
 
 def load(
@@ -111,14 +152,16 @@ def load(
 
     Those files are the DeepSpeed JSON, and the encoder that the run starts from.
     """
-    overrides = list(overrides)
-    config = config or DEFAULT_PRESET
+    overrides, flags = list(overrides), flags or {}
+    origin = Origin.find(flags["start_from"]) if flags.get("start_from") else None
+    is_transformer = flags.get("backbone") or (origin and origin.is_transformer)
+    config = config or ("transformer" if is_transformer else DEFAULT_PRESET)
     gather = partial(load_settings, PretrainSettings, presets=PRESETS, config=config, flags=flags)
     settings = gather(overrides=overrides)
     implied: dict[str, Any] = {}
     if settings.deepspeed_config:
         implied |= read_deepspeed_json(settings.deepspeed_config).settings
     if settings.start_from:
-        implied |= {f"model.{k}": v for k, v in Origin.find(settings.start_from).shape.items()}
+        implied |= (origin or Origin.find(settings.start_from)).implied
     changes = [f"{key}={json.dumps(value)}" for key, value in implied.items()]
     return gather(overrides=changes + overrides)

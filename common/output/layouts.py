@@ -56,6 +56,8 @@ CORPUS = Layout(
         "names.parquet": rb"\APAR1",
         "wikidata-types.tsv.gz": rb"\A\x1f\x8b\x08\0{5}",
         "catalog/*.bin": _ANY,
+        "name-table/*.npy": rb"\A\x93NUMPY",
+        "name-table/manifest.json": _format("name-table"),
         f"data/*-{_STAMP}.parquet": _ANY,
         "work/refusal.txt": _ANY,
         f"work/*/{_STAMP}.*": _ANY,
@@ -69,8 +71,10 @@ ENCODER = Layout(
     "encoder",
     "config.json",
     result={
-        "model.safetensors": rb'"network\.pieces\.weight"',
+        "model.safetensors": rb'"network\.pieces\.weight"|"format":"pt"',
+        "heads.safetensors": rb'"place_head\.weight"',
         "tokenizer.json": _TOKENIZER,
+        "tokenizer_config.json": rb'"tokenizer_class":',
         "README.md": _CARD,
     },
 )
@@ -78,9 +82,9 @@ PRETRAINING = Layout(
     "pretraining run",
     working={
         "encoder/config.json": _format("encoder"),
-        "checkpoints/step-[0-9]*/": _format("checkpoint") + rb'|"network\.pieces\.weight"',
-        "log.jsonl": rb'\A\Z|\A\{"step": .*"data_wait_share": ',
-        "tensorboard/events.out.tfevents.*.entitype": rb"\A\Z|train/data_wait_share",
+        "checkpoints/step-[0-9]*/": _format("checkpoint") + rb'|"type_head\.weight"',
+        "log.jsonl": rb'\A\Z|\A\{"step": .*"(?:data_wait_share|probe)": ',
+        "tensorboard/events.out.tfevents.*.entitype": rb"\A\Z|train/data_wait_share|probe/f1",
     },
 )
 TAGGER = Layout(

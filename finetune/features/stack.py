@@ -14,6 +14,7 @@ from entitype.finetune.features.flair.feature import FlairStates
 from entitype.finetune.features.hf.feature import hugging_face
 from entitype.finetune.features.lookups import Pos, Relation, Shape, Word
 from entitype.finetune.features.ls.feature import LexicalSimilarity
+from entitype.finetune.features.names.feature import Names
 from entitype.finetune.features.vectors.feature import Vectors
 from entitype.finetune.features.vocabulary import Vocabulary
 from entitype.finetune.models.packing import Indices
@@ -28,6 +29,7 @@ FEATURES: dict[str, Callable[[str, InputSettings, Vocabulary], Feature[Any]]] = 
     "relation": Relation,
     "vectors": Vectors,
     "encoder": encoder_layers,
+    "names": Names,
     "ls": LexicalSimilarity,
     "hf": hugging_face,
     "elmo": ElmoLayers,

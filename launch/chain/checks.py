@@ -45,7 +45,7 @@ def check_tagger(
 
 
 def _require_source(spec: "FeatureSpec") -> None:
-    from entitype.finetune.features.hf.files import require_model
+    from entitype.common.model_files import require_model
 
     if spec.name == "encoder":
         ENCODER.read(find_encoder(spec.argument))

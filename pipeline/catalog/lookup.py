@@ -7,8 +7,10 @@ from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
+import pyarrow as pa
 from numpy.typing import NDArray
 
+from entitype.common.arrays import find
 from entitype.pipeline.catalog.tables import ARRAYS, CATALOG, key_of, map_array
 from entitype.pipeline.records import Entity
 
@@ -28,8 +30,8 @@ class Catalog:
 
     def __init__(self, folder: Path, manifest: dict[str, Any]) -> None:
         self.fingerprint: str = manifest["fingerprint"]
-        self._type_sets = [tuple(types) for types in manifest["type_sets"]]
-        self.labels = sorted({label for types in self._type_sets for label in types})
+        self.type_sets = [tuple(types) for types in manifest["type_sets"]]
+        self.labels = sorted({label for types in self.type_sets for label in types})
         self._arrays = {name: map_array(folder, name, manifest["lengths"][name]) for name in ARRAYS}
         # A memory view reads one number several times faster than an array does.
         self._views = {name: array.data for name, array in self._arrays.items()}
@@ -53,6 +55,23 @@ class Catalog:
         """By entity id, what `in_links` gives."""
         return self._arrays["in_links"]
 
+    @property
+    def type_set_of(self) -> NDArray[np.uint32]:
+        """By entity id, the place of its types in `type_sets`."""
+        return self._arrays["type_set"]
+
+    def titles(self, start: int, end: int) -> pa.Array:
+        """Those of a range of entity ids."""
+        return pa.array([self._text("title", entity) for entity in range(start, end)], pa.string())
+
+    def resolve_keys(self, keys: NDArray[np.uint64]) -> NDArray[np.int64]:
+        """As `resolve`, from the titles' keys to ids. An unknown title gets -1."""
+        places, is_entity = find(self._arrays["keys"], keys)
+        entities = np.where(is_entity, places, -1)
+        places, is_redirect = find(self._arrays["redirect_keys"], keys)
+        entities[is_redirect] = self._arrays["redirect_entities"][places[is_redirect]]
+        return entities
+
     def out_links(self, entity_id: int) -> NDArray[np.int32]:
         """The sorted ids of the entities that this one's article links to."""
         return self._arrays["link"][self._run("link_ends", entity_id)]
@@ -67,7 +86,7 @@ class Catalog:
         return None
 
     def _entity(self, entity_id: int) -> Entity:
-        types = self._type_sets[self._views["type_set"][entity_id]]
+        types = self.type_sets[self._views["type_set"][entity_id]]
         return Entity(int(entity_id), self._text("title", entity_id), types)
 
     def aliases(self, entity_id: int) -> Sequence[Alias]:

@@ -15,6 +15,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from entitype.common.arrays import find, run_starts
+from entitype.common.partitions import Partitions
 from entitype.pipeline.catalog.facts import (
     FACTS,
     MAX_NAME_LENGTH,
@@ -22,7 +24,6 @@ from entitype.pipeline.catalog.facts import (
     TYPE_SEPARATOR,
     Role,
 )
-from entitype.pipeline.catalog.partitions import Partitions, find, run_starts
 from entitype.pipeline.catalog.redirects import Keys, Redirects
 from entitype.pipeline.catalog.tables import TableWriter
 

@@ -8,8 +8,8 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from entitype.common.arrays import find, run_starts
 from entitype.pipeline.catalog.facts import Role
-from entitype.pipeline.catalog.partitions import find, run_starts
 
 Keys = NDArray[np.uint64]
 

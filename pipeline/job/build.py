@@ -9,10 +9,11 @@ from typing import TYPE_CHECKING, Any
 from pydantic import ValidationError
 
 from entitype.common.errors import EntitypeError, InputError
+from entitype.common.names.table import TABLE_FILES
 from entitype.common.pieces import TOKENIZER_FILE, WordPieces
 from entitype.common.progress import note
 from entitype.common.settings import differences
-from entitype.common.shards import CORPUS, NAMES_FILE, SUBSETS
+from entitype.common.shards import CORPUS, NAME_TABLE_FOLDER, NAMES_FILE, SUBSETS
 from entitype.pipeline import storage
 from entitype.pipeline.job.claim import check_room, holding
 from entitype.pipeline.job.context import Job
@@ -93,11 +94,11 @@ def run_phase(
                     f"The phase {step.phase} of {out} has not ended: {len(missing)} of its tasks "
                     f"are missing. Run `--phase {step.phase}` again, with every --task."
                 )
-        if phase == names[-1]:
-            check_room(settings, workspace.out)
-            return finish(plan, workspace)
         _run(plan, workspace, [step for step in STEPS if step.phase == phase], runner, task)
-        return None
+        if phase != names[-1]:
+            return None
+        check_room(settings, workspace.out)
+        return finish(plan, workspace)
 
 
 def _check_inputs(
@@ -119,8 +120,9 @@ def _finished(plan: CorpusPlan, workspace: Workspace) -> Manifest | None:
         manifest = CORPUS.read(Path(workspace.out))  # refuses a later format
     else:
         manifest = json.loads(storage.read_bytes(name))
-    beside = (storage.exists(workspace.name(file)) for file in (TOKENIZER_FILE, NAMES_FILE))
-    if manifest.get("stamp") != plan.stamp or not all(beside):
+    beside = (TOKENIZER_FILE, NAMES_FILE, *(f"{NAME_TABLE_FOLDER}/{file}" for file in TABLE_FILES))
+    is_whole = all(storage.exists(workspace.name(file)) for file in beside)
+    if manifest.get("stamp") != plan.stamp or not is_whole:
         return None
     listed = {shard["file"]: shard["bytes"] for one in SUBSETS for shard in manifest["shards"][one]}
     there = storage.sizes(workspace.name(SHARDS))

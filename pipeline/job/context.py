@@ -1,13 +1,16 @@
 """What a worker is told about its job, and what it keeps from one task to the next."""
 
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
-from entitype.pipeline.job.plan import CorpusPlan
-from entitype.pipeline.job.workspace import Workspace
+from entitype.common.files import draft_for
+from entitype.pipeline import storage
+from entitype.pipeline.job.plan import CorpusPlan, Task
+from entitype.pipeline.job.workspace import Record, Workspace, task_file
 
 T = TypeVar("T")
 
@@ -38,3 +41,20 @@ class Worker:
         folder = Path(self.plan.settings.scratch or tempfile.gettempdir())
         folder.mkdir(parents=True, exist_ok=True)
         return folder
+
+    @contextmanager
+    def building(
+        self, task: Task, kind: str, files: Sequence[str]
+    ) -> Iterator[tuple[Path, Record]]:
+        """A local folder and a record to fill, which then complete the task with these `files`."""
+        workspace, stored = self.workspace, task_file(task, kind)
+        # A merge spills several times its result, and a temporary folder is often small.
+        beside_output = storage.is_local(workspace.out) and not self.plan.settings.scratch
+        place = Path(workspace.name(stored)) if beside_output else self.scratch() / kind
+        record: Record = {}
+        with draft_for(place.with_suffix(".spill")) as folder:
+            folder.mkdir(mode=0o700)
+            yield folder, record
+            for file in files:
+                storage.copy(str(folder / file), workspace.name(f"{stored}/{file}"))
+        workspace.complete(task, [f"{stored}/{file}" for file in files], record)

@@ -8,8 +8,9 @@ from typing import Any
 from entitype.common.errors import EntitypeError
 from entitype.common.files import fingerprint
 from entitype.common.hub import public_name
+from entitype.common.names.table import TABLE_FILES
 from entitype.common.pieces import TOKENIZER_FILE
-from entitype.common.shards import CORPUS, NAMES_FILE, SUBSETS
+from entitype.common.shards import CORPUS, NAME_TABLE_FOLDER, NAMES_FILE, SUBSETS
 from entitype.pipeline import storage
 from entitype.pipeline.job.plan import CorpusPlan
 from entitype.pipeline.job.tasks.catalog import CATALOG_FILES, COMMONEST
@@ -65,7 +66,10 @@ def finish(plan: CorpusPlan, workspace: Workspace) -> dict[str, Any]:
     settings = plan.settings
     labels = corpus_labels(records["catalog"][0]["labels"])
     tokenizer = fingerprint(storage.read_bytes(workspace.name(tokenizer_file(plan))).decode())
-    digests = [*(join_digests(shards[subset]) for subset in SUBSETS), records["names"][0]["digest"]]
+    digests = [
+        *(join_digests(shards[subset]) for subset in SUBSETS),
+        records["titles"][0]["digest"],
+    ]
     masking = settings.masking.model_dump()
     places = {file: place for done in records["shards"] for file, place in done["places"].items()}
     sizes = {places[file]: n for done in records["shards"] for file, n in done["files"].items()}
@@ -118,15 +122,19 @@ def tidy(plan: CorpusPlan, workspace: Workspace) -> None:
 
 def _copies(plan: CorpusPlan) -> dict[str, str]:
     """The corpus's files that are copies of a task's, with the name of each original."""
-    [catalog], [names], typing = (
-        plan.tasks[product] for product in ("catalog", "names", "wikidata")
+    [catalog], [titles], [table], typing = (
+        plan.tasks[product] for product in ("catalog", "titles", "name-table", "wikidata")
     )
-    tables = task_file(catalog, CATALOG_FOLDER)
+    folders = (catalog, CATALOG_FOLDER, CATALOG_FILES), (table, NAME_TABLE_FOLDER, TABLE_FILES)
     return {
         TOKENIZER_FILE: tokenizer_file(plan),
-        NAMES_FILE: task_file(names, "names"),
+        NAMES_FILE: task_file(titles, "titles"),
         **({WIKIDATA_TABLE: task_file(typing[0], "table")} if typing else {}),
-        **{f"{CATALOG_FOLDER}/{file}": f"{tables}/{file}" for file in CATALOG_FILES},
+        **{
+            f"{folder}/{file}": f"{task_file(task, folder)}/{file}"
+            for task, folder, files in folders
+            for file in files
+        },
     }
 
 
@@ -168,7 +176,8 @@ def _counts(records: dict[str, list[Record]], shards: list[Record]) -> dict[str,
         **_total(shard["counts"] for shard in shards),
         **catalog["counts"],
         "overlong_mentions": sum(done["overlong_mentions"] for done in records["shards"]),
-        "listed_names": records["names"][0]["count"],
+        "listed_names": records["titles"][0]["count"],
+        "table_names": records["name-table"][0]["names"],
         "by_type": _commonest(shards, "by_type"),
         "by_source": _commonest(shards, "by_source"),
         "untyped_targets": catalog["untyped_targets"],

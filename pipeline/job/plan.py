@@ -85,16 +85,16 @@ class CorpusPlan(BaseModel):
         catalog = product("catalog", [pages + tables + wikidata])
         training = self.tokenizer or (settings.vocabulary_size, settings.vocabulary_articles)
         sample = product("sample", [pages], training, settings.validation.model_dump())
-        product("names", [catalog], sample)
+        product("titles", [catalog], sample)
         labelling = settings.model_dump(include={"max_pieces", "mentions", "masking", "seed"})
-        product("shards", list(enumerate(pages)), catalog, sample, labelling)
+        shards = product("shards", list(enumerate(pages)), catalog, sample, labelling)
+        phrases = product("phrases", [product("names", shards, len(shards))])
+        product("name-table", [product("plain", shards, phrases)])
         return tasks
 
     @property
     def stamp(self) -> str:
-        return fingerprint(
-            [task.stamp for product in ("names", "shards") for task in self.tasks[product]]
-        )
+        return fingerprint([self.tasks[product][0].stamp for product in ("titles", "name-table")])
 
     @property
     def database(self) -> str:

@@ -44,8 +44,9 @@ USES = {
     ),
     "catalog": Uses(("job.tasks.catalog",)),
     "sample": Uses(("job.tasks.sample",)),
-    "names": Uses(("job.tasks.names",), ("mentions/labels.toml",)),
+    "titles": Uses(("job.tasks.titles",), ("mentions/labels.toml",)),
     "shards": Uses(("job.tasks.shards",), ("mentions/labels.toml",), ignores=()),
+    **dict.fromkeys(("names", "phrases", "plain", "name-table"), Uses(("job.tasks.name_table",))),
 }
 
 

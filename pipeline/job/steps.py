@@ -7,11 +7,17 @@ from entitype.pipeline.job.context import Worker
 from entitype.pipeline.job.plan import CorpusPlan, Task
 from entitype.pipeline.job.tasks.catalog import merge_catalog
 from entitype.pipeline.job.tasks.items import extract_items
-from entitype.pipeline.job.tasks.names import write_names
+from entitype.pipeline.job.tasks.name_table import (
+    count_names,
+    count_plain_phrases,
+    gather_phrases,
+    merge_name_table,
+)
 from entitype.pipeline.job.tasks.pages import extract_pages
 from entitype.pipeline.job.tasks.sample import choose_samples
 from entitype.pipeline.job.tasks.shards import write_shards
 from entitype.pipeline.job.tasks.tables import extract_table
+from entitype.pipeline.job.tasks.titles import write_titles
 from entitype.pipeline.job.tasks.wikidata import type_items
 
 
@@ -32,7 +38,11 @@ STEPS = (
     ),
     Step("catalog", "Typing Wikidata's items", {"wikidata": type_items}),
     Step("catalog", "Merging the catalog", {"sample": choose_samples, "catalog": merge_catalog}),
-    Step("annotate", "Writing shards", {"names": write_names, "shards": write_shards}),
+    Step("annotate", "Writing shards", {"titles": write_titles, "shards": write_shards}),
+    Step("finish", "Counting names", {"names": count_names}),
+    Step("finish", "Gathering phrases", {"phrases": gather_phrases}),
+    Step("finish", "Counting plain phrases", {"plain": count_plain_phrases}),
+    Step("finish", "Merging the name table", {"name-table": merge_name_table}),
 )
 
 WORK_OF = {product: function for step in STEPS for product, function in step.products.items()}

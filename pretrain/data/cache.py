@@ -9,23 +9,21 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
-import pyarrow.parquet as pq
 
 from entitype.common.cache import cache_folder, cached
-from entitype.common.errors import InputError
 from entitype.common.files import atomic, fingerprint
 from entitype.common.manifest import Format
-from entitype.common.progress import progress
-from entitype.common.shards import CORPUS, SCHEMA, SUBSETS, Subset
+from entitype.common.shards import SCHEMA, SUBSETS, Subset
 from entitype.common.windows import Integers
+from entitype.pretrain.data.choosing import chosen_pieces, chosen_words, token_budget
+from entitype.pretrain.data.reading import read_shards
+from entitype.pretrain.data.sentences import LABELLED_WORDS
 from entitype.pretrain.run.plan import TrainingPlan
 from entitype.pretrain.run.signals import StopRequest
 
 _CACHE = Format(
     "data-cache", version=3, made_by="entitype pretrain --prepare", checked=("*.arrow", "*.npy")
 )
-_ROWS_A_CHUNK = 8192
 
 _MENTION = SCHEMA.field("mentions").type.value_type
 _MASKED_PARTS = [
@@ -49,6 +47,8 @@ class CachedRows:
         self._rows = Dataset.from_file(str(folder / f"{subset}.arrow")).with_format("arrow")
 
     def take(self, indices: Integers) -> pa.Table:
+        if not len(indices):
+            return self._rows.data.schema.empty_table()
         return self._rows[indices.tolist()].combine_chunks()
 
 
@@ -60,42 +60,43 @@ def prepare_cache(plan: TrainingPlan, stop: StopRequest) -> Path | None:
 
 
 def _folder(plan: TrainingPlan) -> Path:
-    key = fingerprint(_CACHE.version, plan.corpus.fingerprint, plan.settings.masking.fresh)
-    return (plan.settings.data_cache or cache_folder() / "corpora").expanduser() / key
+    settings = plan.settings
+    parts: list[Any] = [_CACHE.version, plan.corpus.fingerprint, settings.masking.fresh]
+    if settings.selection.epochs:
+        backbone = plan.backbone and plan.backbone.fingerprint
+        parts += [settings.selection.model_dump(), settings.seed, token_budget(plan), backbone]
+    return (settings.data_cache or cache_folder() / "corpora").expanduser() / fingerprint(*parts)
 
 
 def _fill(folder: Path, plan: TrainingPlan, stop: StopRequest) -> dict[str, Any] | None:
-    shards = sum(len(plan.corpus.files(subset)) for subset in SUBSETS)
-    with progress("Caching shards", shards) as advance:
-        for subset in SUBSETS:
-            is_stored = subset == "train" and not plan.settings.masking.fresh
-            schema = _FOR_STORED_MASKS if is_stored else _FOR_FRESH_MASKS
-            lengths = [np.zeros(0, np.int32)]
-            with (
-                atomic(folder / f"{subset}.arrow") as draft,
-                draft.open("wb") as file,
-                pa.ipc.new_stream(file, schema) as writer,
-            ):
-                for path in plan.corpus.files(subset):
-                    if stop.made:
-                        return None
-                    for rows in _read(path, schema, plan):
-                        writer.write_batch(rows)
-                        lengths.append(rows.column(1).value_lengths().to_numpy())
-                    advance()
-            with atomic(folder / f"{subset}.lengths.npy") as draft, draft.open("wb") as file:
-                np.save(file, np.concatenate(lengths))
+    for subset in SUBSETS:
+        is_stored = subset == "train" and not plan.settings.masking.fresh
+        schema = _FOR_STORED_MASKS if is_stored else _FOR_FRESH_MASKS
+        if plan.backbone:
+            schema, parts = LABELLED_WORDS, chosen_words(plan, subset, stop)
+        elif subset == "train" and plan.settings.selection.epochs:
+            parts = chosen_pieces(plan, schema, stop)
+        else:
+            parts = _whole_rows(plan, subset, schema, stop)
+        lengths = [np.zeros(0, np.int32)]
+        with (
+            atomic(folder / f"{subset}.arrow") as draft,
+            draft.open("wb") as file,
+            pa.ipc.new_stream(file, schema) as writer,
+        ):
+            for rows, sizes in parts:
+                writer.write_batch(rows)
+                lengths.append(sizes.astype(np.int32))
+        if stop.made:
+            return None
+        with atomic(folder / f"{subset}.lengths.npy") as draft, draft.open("wb") as file:
+            np.save(file, np.concatenate(lengths))
     return {}
 
 
-def _read(path: Path, schema: pa.Schema, plan: TrainingPlan) -> Iterator[pa.RecordBatch]:
-    try:
-        for batch in pq.ParquetFile(path).iter_batches(_ROWS_A_CHUNK, columns=schema.names):
-            rows = batch.cast(schema)
-            if (pc.max(rows.column(1).flatten()).as_py() or 0) >= plan.pieces.size:
-                raise ValueError("it has pieces that the corpus's tokenizer lacks")
-            yield rows
-    except (pa.ArrowException, OSError, ValueError) as error:
-        raise InputError(
-            f"The shard {path} is damaged ({error}). Delete it and run `{CORPUS.made_by}` again."
-        ) from None
+def _whole_rows(
+    plan: TrainingPlan, subset: Subset, schema: pa.Schema, stop: StopRequest
+) -> Iterator[tuple[pa.RecordBatch, Integers]]:
+    for batch in read_shards(plan, subset, schema.names, stop, title="Caching shards"):
+        rows = batch.cast(schema)
+        yield rows, rows.column(1).value_lengths().to_numpy()

@@ -7,13 +7,19 @@ import numpy as np
 
 from entitype.common.masking import MaskedRows
 from entitype.common.pieces import WordPieces
+from entitype.common.windows import Integers
 from entitype.pretrain.data.draws import Purpose, RowDraws
 from entitype.pretrain.data.splicing import splice
 
 # Of the sentences that change, 70% go to lower case, 20% to title case and 10% to capitals.
-_CHANGES = (str.lower, str.title, str.upper)
+CHANGES = (str.lower, str.title, str.upper)
 _SHARES = np.array([0.7, 0.9, 1.0])
 _SENTENCE_ENDS = (".", "!", "?")
+
+
+def case_changes(rate: float, draws: RowDraws, rows: Integers, places: Integers) -> Integers:
+    """For the sentence at each of these places, a place in CHANGES, or their number for none."""
+    return np.searchsorted(rate * _SHARES, draws.uniform(rows, places, Purpose.CASE), "right")
 
 
 class Cases:
@@ -32,13 +38,13 @@ class Cases:
         pieces, edges = rows.input_ids, np.append(0, np.cumsum(rows.lengths))
         sentences = np.union1d(edges, np.flatnonzero(self._ends_sentence[pieces]) + 1)
         row = np.searchsorted(edges, sentences[:-1], "right") - 1
-        drawn = draws.uniform(row, sentences[:-1] - edges[row], Purpose.CASE)
-        changes = np.searchsorted(rate * _SHARES, drawn, "right").repeat(np.diff(sentences))
+        changes = case_changes(rate, draws, row, sentences[:-1] - edges[row])
+        changes = changes.repeat(np.diff(sentences))
 
         starts_word = np.append(~self._continues[pieces], True)
         starts_word[sentences] = True
         words = np.flatnonzero(starts_word)
-        chosen = np.flatnonzero(changes[words[:-1]] < len(_CHANGES))
+        chosen = np.flatnonzero(changes[words[:-1]] < len(CHANGES))
         starts, ends = words[chosen], words[chosen + 1]
         flat, places = tuple(pieces.tolist()), (starts, ends, changes[starts])
         new = [
@@ -52,4 +58,4 @@ class Cases:
     def _change(self, word: tuple[int, ...], change: int) -> tuple[int, ...]:
         if self._pieces.mask_id in word or self._pieces.unknown_id in word:
             return word
-        return self._pieces.cut(_CHANGES[change]("".join(self._letters[piece] for piece in word)))
+        return self._pieces.cut(CHANGES[change]("".join(self._letters[piece] for piece in word)))

@@ -2,22 +2,20 @@
 
 import math
 import signal
-from collections.abc import Generator
+from collections.abc import Callable, Generator
 
 import numpy as np
 import pyarrow as pa
 import torch
 from torch.utils.data import DataLoader, Dataset
 
-from entitype.common.masking import MaskedRows, mask_rows
 from entitype.common.windows import Integers
-from entitype.pretrain.data.batches import NO_ROWS, Batch
+from entitype.pretrain.data.batchers import AnyBatch, RowBatcher, WordBatcher
 from entitype.pretrain.data.cache import CachedRows
-from entitype.pretrain.data.case import Cases
 from entitype.pretrain.data.draws import RowDraws
-from entitype.pretrain.data.names import Names
-from entitype.pretrain.data.order import RowOrder, deal
-from entitype.pretrain.data.words import hide_words
+from entitype.pretrain.data.order import RowOrder, SentenceOrder, deal
+from entitype.pretrain.encoder.api import Encoder
+from entitype.pretrain.encoder.transformer import TransformerEncoder
 from entitype.pretrain.run.launchers import Place
 from entitype.pretrain.run.plan import TrainingPlan
 from entitype.pretrain.run.signals import STOP_SIGNALS
@@ -35,20 +33,28 @@ def share_out(
     return deal(lengths, passes * place.world_size)[place.rank :: place.world_size]
 
 
-class StepBatches(Dataset[list[Batch]]):
+class StepBatches(Dataset[list[AnyBatch]]):
     """Item n holds this rank's passes of step n, and depends on no earlier step."""
 
-    def __init__(self, plan: TrainingPlan, place: Place, device: torch.device) -> None:
-        self.settings, self.place, self.device = plan.settings, place, device
-        self.mask_id = plan.pieces.mask_id
+    def __init__(
+        self, plan: TrainingPlan, encoder: Encoder, place: Place, device: torch.device
+    ) -> None:
+        settings = plan.settings
+        self.settings, self.place, self.device = settings, place, device
         self.rows = CachedRows(plan, "train")
-        self.names = Names(plan.corpus) if self.settings.masking.swap else None
-        self.cases = Cases(plan.pieces) if self.settings.masking.case else None
-        self.order = RowOrder(
-            len(self.rows.lengths), batch=self.settings.batch.rows, seed=self.settings.seed
+        self._batcher: Callable[[pa.Table, RowDraws], AnyBatch] = (
+            WordBatcher(encoder, case=settings.masking.case)
+            if isinstance(encoder, TransformerEncoder)
+            else RowBatcher(plan)
+        )
+        lengths, seed = self.rows.lengths, settings.seed
+        self.order = (
+            SentenceOrder(lengths, tokens=plan.tokens_a_step, seed=seed)
+            if settings.selection.epochs
+            else RowOrder(len(lengths), batch=settings.batch.rows, seed=seed)
         )
 
-    def __getitem__(self, step: int) -> list[Batch]:
+    def __getitem__(self, step: int) -> list[AnyBatch]:
         rows, epochs = self.order.step(step)
         settings = self.settings
         lengths = self.rows.lengths[rows]
@@ -57,7 +63,7 @@ class StepBatches(Dataset[list[Batch]]):
             for part in share_out(lengths, self.place, self.device, settings.batch.accumulation)
         ]
 
-    def stream(self, steps: range) -> Generator[list[Batch], None, None]:
+    def stream(self, steps: range) -> Generator[list[AnyBatch], None, None]:
         """Yield each step's passes. For a GPU, a worker prepares them and they come pinned."""
         on_gpu = self.device.type == "cuda"
         workers = self.settings.loader_workers
@@ -72,28 +78,13 @@ class StepBatches(Dataset[list[Batch]]):
             multiprocessing_context="fork" if workers else None,
         )
 
-    def _batch(self, rows: Integers, epochs: Integers) -> Batch:
-        settings, masked, words = self.settings, NO_ROWS, None
-        if len(rows):
-            table = self.rows.take(rows)
-            masked = self._masked(table, epochs)
-            draws = RowDraws(settings.seed, table["id"].to_numpy(), epochs)
-            if self.cases:
-                masked = self.cases.vary(masked, settings.masking.case, draws)
-            if rate := settings.masking.words:
-                masked, words = hide_words(masked, rate, draws, self.mask_id)
-        return Batch.of(masked, words, window=settings.model.window, pad=settings.compile)
+    def idle(self) -> AnyBatch:
+        """A pass that teaches nothing."""
+        return self._batch(*np.zeros((2, 0), np.int64))
 
-    def _masked(self, table: pa.Table, epochs: Integers) -> MaskedRows:
-        masking = self.settings.masking
-        if masking.fresh:
-            seed = self.settings.seed
-            if self.names:
-                table = self.names.swap(table, rate=masking.swap, seed=seed, epochs=epochs)
-            return mask_rows(table, rates=masking, mask_id=self.mask_id, seed=seed, epoch=epochs)
-        ids, labels = (table[name].chunk(0) for name in ("input_ids", "labels"))
-        parts = ids.flatten(), labels.flatten(), ids.value_lengths()
-        return MaskedRows(*(part.to_numpy().astype(np.int64) for part in parts))
+    def _batch(self, rows: Integers, epochs: Integers) -> AnyBatch:
+        table = self.rows.take(rows)
+        return self._batcher(table, RowDraws(self.settings.seed, table["id"].to_numpy(), epochs))
 
 
 def _ignore_stop_signals(_worker: int) -> None:

@@ -1,8 +1,8 @@
-"""Finding and replacing many stretches of an array at once."""
+"""Replacing many stretches of an array at once."""
 
 import numpy as np
-import pyarrow as pa
 
+from entitype.common.arrays import ranges
 from entitype.common.windows import Integers
 
 
@@ -21,14 +21,3 @@ def splice(
     spliced = np.repeat(pieces, room)
     spliced[ranges(place[starts], sizes)] = new
     return spliced, place
-
-
-def ranges(starts: Integers, sizes: Integers) -> Integers:
-    """The numbers of all the ranges, end to end."""
-    shifts: Integers = np.repeat(starts - (np.cumsum(sizes) - sizes), sizes)
-    return shifts + np.arange(len(shifts))
-
-
-def edges_of(lists: pa.ListArray) -> Integers:
-    """Where each list starts once they are flattened, and where the last ends."""
-    return np.append(0, np.cumsum(lists.value_lengths().fill_null(0).to_numpy()))

@@ -11,6 +11,7 @@ from entitype.common.windows import cut_document
 from entitype.pretrain.model.attention import AttentionBlock
 from entitype.pretrain.model.network import Network
 from entitype.pretrain.model.packing import PackedRows
+from entitype.pretrain.model.transformer import PaddedRows, TransformerNetwork
 
 
 @torch.no_grad()
@@ -33,4 +34,22 @@ def attention_received(network: Network, words: Sequence[Sequence[int]]) -> NDAr
         for window in cut_document(words, network.attention.window):
             next(network.read([window]))
             done += len(window.wanted)
+    return np.maximum.reduceat(received, firsts[:-1]) / len(words)
+
+
+@torch.no_grad()
+def top_attention_received(
+    network: TransformerNetwork, words: Sequence[Sequence[int]]
+) -> NDArray[np.float64]:
+    """The same for a transformer's top layer. What goes to its special pieces is left out."""
+    firsts = np.cumsum([0, *map(len, words)])
+    received, done, device = np.zeros(firsts[-1]), 0, network.cases.weight.device
+    network.whole.set_attn_implementation("eager")  # the fused kernels keep no weights
+    for window in cut_document(words, network.room):
+        rows = PaddedRows.of([window], network.backbone).moved(lambda tensor: tensor.to(device))
+        weights = network.outputs(rows, output_attentions=True).attentions[-1][0].mean(0)
+        given = weights[rows.wanted].sum(0)[len(network.backbone.opening) :][: len(window.ids)]
+        start = firsts[done] - window.wanted[0]
+        received[start : start + len(given)] += given.cpu().numpy()
+        done += len(window.wanted)
     return np.maximum.reduceat(received, firsts[:-1]) / len(words)

@@ -8,7 +8,8 @@ from entitype.common.templates import template
 
 def model_card(config: Mapping[str, Any]) -> str:
     """Describe an encoder from its config.json."""
-    settings = {"model": config["model"], **config["history"].get("settings", {})}
+    settings = {name: config[name] for name in ("model", "transformer") if name in config}
+    settings |= config["history"].get("settings", {})
     return template(__file__, "card.md.jinja").render(config, settings=list(_dotted(settings)))
 
 

@@ -6,12 +6,13 @@ from entitype.common.hub import locate
 from entitype.common.manifest import Format
 from entitype.common.output import OutputFolder, layouts
 
-ENCODER = Format("encoder", version=1, made_by="entitype pretrain", file_name="config.json")
-CHECKPOINT = Format("checkpoint", version=1, made_by="entitype pretrain", checked=())
+ENCODER = Format("encoder", version=2, made_by="entitype pretrain", file_name="config.json")
+CHECKPOINT = Format("checkpoint", version=2, made_by="entitype pretrain", checked=())
 
 ENCODER_FOLDER = "encoder"
 CHECKPOINTS_FOLDER = "checkpoints"
 WEIGHTS_FILE = "model.safetensors"
+HEADS_FILE = "heads.safetensors"  # what a transformer has beside the model that it began as
 
 
 def find_encoder(name: str | Path) -> Path:

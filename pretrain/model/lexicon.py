@@ -25,8 +25,12 @@ class WordCounts(NamedTuple):
 
     spelling: Tensor  # (vocabulary, 3), for `Spelling`
     keys: Tensor  # (words,), ascending
-    counts: Tensor  # (words, COLUMNS), in bytes that stop at 255
+    counts: Tensor  # (distinct rows, COLUMNS)
     groups: Tensor  # (types,)
+    rows: Tensor | None = None  # (words,). In format version 1, each word has a row of its own.
+
+    def by_word(self) -> Tensor:
+        return self.counts if self.rows is None else self.counts[self.rows]
 
 
 class Lexicon(nn.Module):
@@ -34,6 +38,7 @@ class Lexicon(nn.Module):
 
     keys: Tensor
     counts: Tensor
+    rows: Tensor | None
 
     def __init__(self, width: int, *, vocabulary: int, dropout: float) -> None:
         super().__init__()
@@ -46,18 +51,19 @@ class Lexicon(nn.Module):
     def fill(self, table: WordCounts) -> None:
         """Call it while the module is on the CPU."""
         self.spelling, self.groups = Spelling(table.spelling), table.groups
-        self.register_buffer("keys", table.keys, persistent=False)
-        self.register_buffer("counts", table.counts, persistent=False)
+        for name in "keys", "counts", "rows":
+            self.register_buffer(name, getattr(table, name), persistent=False)
 
     @property
     def table(self) -> WordCounts:
-        return WordCounts(self.spelling.pieces, self.keys, self.counts, self.groups)
+        return WordCounts(self.spelling.pieces, self.keys, self.counts, self.groups, self.rows)
 
     def forward(self, ids: Tensor, starts_row: Tensor) -> Tensor:
         """Twice (tokens,) -> (tokens, width)"""
         keys, firsts = self.spelling(ids, starts_row)
         places = torch.searchsorted(self.keys, keys).clamp(max=len(self.keys) - 1)
-        counts = self.counts.index_select(0, places).to(self.projection.weight.dtype)
+        rows = places if self.rows is None else self.rows[places]
+        counts = self.counts.index_select(0, rows).float()
         is_known = self.keys[places] == keys
         if self.training and self.odds:
             # Every training word was counted, often for the very label that is asked for. So
@@ -66,5 +72,5 @@ class Lexicon(nn.Module):
             is_known &= draws > self.odds / (self.odds + counts.sum(1))
         counts = counts * is_known[:, None]
         inputs = torch.cat([counts.log1p() * _COUNT_SCALE, counts.sign() * _SEEN_SCALE], dim=1)
-        vectors: Tensor = self.projection(inputs)
+        vectors: Tensor = self.projection(inputs.to(self.projection.weight.dtype))
         return vectors

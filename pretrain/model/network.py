@@ -59,13 +59,18 @@ class Network(nn.Module):
         if settings.lexicon:
             self.lexicon = Lexicon(width, vocabulary=vocabulary, dropout=rates.lexicon)
 
+    @property
+    def layers(self) -> int:
+        """How many `read` gives. A copy for fine-tuning may lack the attention block."""
+        return 1 + hasattr(self, "attention")
+
     def forward(self, packed: PackedRows) -> States:
         states = self.convolve(packed)
         return States(states.index_select(0, packed.wanted), self.attention(states, packed))
 
     def read(self, windows: Iterable[Window]) -> Iterator[Tensor]:
-        """(wanted, layers, width) for each pass. Without its attention block there is one layer."""
-        device, attends = self.pieces.weight.device, hasattr(self, "attention")
+        """(wanted, layers, width) for each pass."""
+        device, attends = self.pieces.weight.device, self.layers > 1
         size = _TOKENS_A_PASS.get(device.type, _TOKENS_A_PASS["cpu"])
         # A shallow pass has little work to repay its fixed cost.
         for packed in pack_windows(windows, size if attends else 2 * size):

@@ -39,3 +39,11 @@ class ModelSettings(Settings):
                 f'residual_layers must be "all", or numbers from 0 to {self.layers - 1}'
             )
         return self
+
+
+class TransformerSettings(Settings):
+    """How a Hugging Face encoder is trained on. `window` counts its special pieces too."""
+
+    window: int = Field(128, ge=8)
+    dropout: Rate = 0.0
+    tune_pieces: bool = False

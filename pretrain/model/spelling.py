@@ -3,10 +3,8 @@
 import torch
 from torch import Tensor, nn
 
+from entitype.common.names.keys import BASE, LONGEST_WORD, fold, spelling_of
 from entitype.common.pieces import WordPieces
-
-# Stored lexicons depend on these two.
-_BASE, _LONGEST_WORD = 0x9E3779B97F4A7C15, 128
 
 
 class Spelling(nn.Module):
@@ -20,7 +18,7 @@ class Spelling(nn.Module):
 
     def __init__(self, pieces: Tensor) -> None:
         super().__init__()
-        powers = [_wrapped(_BASE**place) for place in range(_LONGEST_WORD)]
+        powers = [_wrapped(BASE**place) for place in range(LONGEST_WORD)]
         self.register_buffer("pieces", pieces, persistent=False)
         self.register_buffer("powers", torch.tensor(powers), persistent=False)
 
@@ -30,8 +28,8 @@ class Spelling(nn.Module):
         prefix = pieces.continuing_prefix or ""
         rows = []
         for piece in map(pieces.piece, range(pieces.size)):
-            letters = piece.removeprefix(prefix).casefold()
-            key = sum(ord(letter) * _BASE**place for place, letter in enumerate(letters))
+            letters = fold(piece.removeprefix(prefix))
+            key = spelling_of(letters)
             rows.append((_wrapped(key), len(letters), bool(prefix) and piece.startswith(prefix)))
         return cls(torch.tensor(rows))
 
@@ -41,7 +39,7 @@ class Spelling(nn.Module):
         places = torch.arange(len(ids), device=ids.device)
         firsts = (places * (starts_row | (continues == 0))).cummax(0).values
         before = letters.cumsum(0) - letters
-        within = (before - before[firsts]).clamp(max=_LONGEST_WORD - 1)
+        within = (before - before[firsts]).clamp(max=LONGEST_WORD - 1)
         sums = torch.zeros_like(keys).index_add_(0, firsts, keys * self.powers[within])
         return sums[firsts], firsts
 

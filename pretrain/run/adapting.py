@@ -22,7 +22,7 @@ _SHAPE = {"width", "layers", "residual_layers", "heads", "feed_forward", "window
 
 @dataclass(frozen=True)
 class Origin:
-    """The encoder that a run starts from."""
+    """The encoder that a run starts from. A transformer has no `shape`, and is the backbone."""
 
     folder: Path
     shape: dict[str, Any]
@@ -30,14 +30,31 @@ class Origin:
     @classmethod
     def find(cls, name: str) -> "Origin":
         folder = find_encoder(name)
-        model = ENCODER.read(folder).get("model", {})
-        return cls(folder, _shape(check_settings(ModelSettings, model, source=str(folder))))
+        config = ENCODER.read(folder)
+        if "transformer" in config:
+            return cls(folder, {})
+        model = check_settings(ModelSettings, config.get("model", {}), source=str(folder))
+        return cls(folder, _shape(model))
+
+    @property
+    def is_transformer(self) -> bool:
+        return not self.shape
+
+    @property
+    def implied(self) -> dict[str, Any]:
+        """The settings that a run from it has."""
+        shape = {f"model.{name}": value for name, value in self.shape.items()}
+        return shape or {"backbone": str(self.folder)}
 
     @property
     def fingerprint(self) -> str:
         return file_fingerprint(self.folder / WEIGHTS_FILE)
 
-    def check_fits(self, model: ModelSettings, pieces: WordPieces) -> None:
+    def check_fits(self, backbone: str | None, model: ModelSettings, pieces: WordPieces) -> None:
+        if backbone != self.implied.get("backbone"):
+            raise InputError(f"A run from {self.folder} has no other backbone. Leave that out.")
+        if self.is_transformer:
+            return
         if changes := differences(self.shape, _shape(model), "model."):
             raise InputError(
                 f"A run from {self.folder} cannot change {', '.join(changes)}. Leave that out."
@@ -50,9 +67,11 @@ class Origin:
             )
 
     def pass_on(self, heir: "Encoder") -> None:
-        """Copy the network, and the type head's rows for the types that both have."""
+        """Copy all weights, but of the type head only the rows for the types that both have."""
         source = self._load()
-        heir.model.network.load_state_dict(source.model.network.state_dict())
+        weights = source.model.state_dict().items()
+        same = {name: weight for name, weight in weights if not name.startswith("type_head.")}
+        heir.model.load_state_dict(same, strict=False)
         shared = [label for label in heir.labels if label in source.labels]
         old, new = ([one.labels.index(label) for label in shared] for one in (source, heir))
         for name, weight in heir.model.type_head.state_dict().items():
@@ -61,7 +80,7 @@ class Origin:
     def word_counts(self) -> "tuple[WordCounts, list[str]] | None":
         """Its lexicon, if it has one, and the labels that go with that."""
         source = self._load()
-        lexicon = source.model.network.lexicon
+        lexicon = getattr(source.model.network, "lexicon", None)
         return (lexicon.table, source.labels) if lexicon else None
 
     def _load(self) -> "Encoder":

@@ -25,6 +25,7 @@ class Checkpoint:
     folder: Path
     history: dict[str, Any]
     kinds: tuple[str, ...]
+    version: int
 
     @classmethod
     def open(cls, folder: Path) -> "Checkpoint | None":
@@ -34,7 +35,7 @@ class Checkpoint:
             manifest = CHECKPOINT.read(folder)
             hashes = manifest["state"]
             if all(file_fingerprint(_file(folder, kind)) == hashes[kind] for kind in hashes):
-                return cls(folder, manifest["history"], tuple(hashes))
+                return cls(folder, manifest["history"], tuple(hashes), manifest["format_version"])
         except (FileNotFoundError, KeyError, ValueError):
             pass
         return None

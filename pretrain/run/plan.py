@@ -9,6 +9,8 @@ from typing import Any
 
 from entitype.common.errors import InputError
 from entitype.common.files import fingerprint
+from entitype.common.hub import public_name
+from entitype.common.model_files import ModelFiles
 from entitype.common.pieces import WordPieces
 from entitype.common.settings import check_settings, differences
 from entitype.common.shards import CORPUS, Corpus
@@ -17,9 +19,21 @@ from entitype.pretrain.run.adapting import Origin
 from entitype.pretrain.settings import PretrainSettings
 
 # The settings that decide a run's result. The others only say how it is carried out.
-_DECISIVE = {"seed", "model", "masking", "loss", "batch", "optimizer", "schedule"}
+_DECISIVE = {
+    "seed",
+    "model",
+    "transformer",
+    "selection",
+    "masking",
+    "loss",
+    "batch",
+    "optimizer",
+    "schedule",
+}
 # These may change in mid-run, for instance after the loss has diverged.
-_ADJUSTABLE = ("optimizer.", "schedule.", "model.dropout.")
+_ADJUSTABLE = ("optimizer.", "schedule.", "model.dropout.", "transformer.dropout")
+# With chosen sentences, a step reads so many tokens for each of its `batch.rows`.
+TOKENS_A_SENTENCE = 32
 
 
 class OtherRunError(InputError):
@@ -49,16 +63,22 @@ class TrainingPlan:
             )
         for folder in output_folders(out):
             folder.check()
-        if settings.masking.case and not plan.pieces.continuing_prefix:
+        if settings.masking.case and not plan.backbone and not plan.pieces.continuing_prefix:
             raise InputError(
                 f"The word pieces of {corpus_folder} do not show where a word ends, so its case "
                 "cannot be varied. Add --set masking.case=0, or use a WordPiece tokenizer."
             )
         if plan.origin:
-            plan.origin.check_fits(settings.model, plan.pieces)
+            plan.origin.check_fits(settings.backbone, settings.model, plan.pieces)
             if plan.origin.folder.resolve() == (out / ENCODER_FOLDER).resolve():
                 raise InputError(f"The run would replace {plan.origin.folder}. Give another --out.")
+        if plan.backbone and plan.backbone.folder.resolve() == (out / ENCODER_FOLDER).resolve():
+            raise InputError(f"The run would replace {plan.backbone.folder}. Give another --out.")
         return plan
+
+    @cached_property
+    def backbone(self) -> ModelFiles | None:
+        return ModelFiles.find(self.settings.backbone) if self.settings.backbone else None
 
     @cached_property
     def origin(self) -> Origin | None:
@@ -68,14 +88,18 @@ class TrainingPlan:
     def steps(self) -> int:
         if self.settings.steps is not None:
             return self.settings.steps
-        tokens_a_step = (
-            self.settings.batch.rows * self.corpus.total("pieces") / self.corpus.total("rows")
-        )
-        return math.ceil(self.settings.tokens / tokens_a_step)
+        return math.ceil(self.settings.tokens / self.tokens_a_step)
+
+    @property
+    def tokens_a_step(self) -> float:
+        rows, corpus = self.settings.batch.rows, self.corpus
+        if self.settings.selection.epochs:
+            return rows * TOKENS_A_SENTENCE
+        return rows * corpus.total("pieces") / corpus.total("rows")
 
     @cached_property
     def _identity(self) -> dict[str, Any]:
-        corpus = self.corpus
+        corpus, model = self.corpus, self.backbone
         return {
             "corpus": {
                 "fingerprint": corpus.fingerprint,
@@ -86,6 +110,8 @@ class TrainingPlan:
             },
             "settings": _decisive(self.settings),
             "start_from": self.origin and self.origin.fingerprint,
+            "backbone": model
+            and {"name": model.hub_id or public_name(model.name), "fingerprint": model.fingerprint},
         }
 
     def history(self, steps: int, tokens: int) -> dict[str, Any]:
@@ -105,15 +131,10 @@ class TrainingPlan:
 
     def check_continues(self, history: Mapping[str, Any]) -> list[str]:
         """Refuse to go on from another run's `history`. Returns the changes that are allowed."""
-        # A run from an older release lacks the newer settings, and was made with their defaults.
-        earlier = check_settings(PretrainSettings, history["settings"], source=str(self.out))
-        changes = differences(_decisive(earlier), _decisive(self.settings))
+        changes = differences(_decisive(settings_of(history, self.out)), _decisive(self.settings))
         has_steps_left = history["steps"] < self.steps
         refused = [c for c in changes if not (has_steps_left and c.startswith(_ADJUSTABLE))]
-        refused += differences(history["corpus"], self._identity["corpus"], "corpus.")
-        if history.get("start_from") != self._identity["start_from"]:
-            refused.append("the encoder that it starts from")
-        if refused:
+        if refused := refused + self.other_inputs(history):
             raise OtherRunError(
                 f"{self.out} holds a run that differs in {', '.join(refused)}. "
                 "Give that run's corpus and settings to go on with it, or choose another --out."
@@ -124,6 +145,21 @@ class TrainingPlan:
                 f"{self.steps:,} asked for. Raise --steps, or choose another --out."
             )
         return changes
+
+    def other_inputs(self, history: Mapping[str, Any]) -> list[str]:
+        own = self._identity
+        found = differences(history["corpus"], own["corpus"], "corpus.")
+        if history.get("start_from") != own["start_from"]:
+            found.append("the encoder that it starts from")
+        then, now = ((one.get("backbone") or {}).get("fingerprint") for one in (history, own))
+        return found if then == now else [*found, "its backbone"]
+
+
+def settings_of(history: Mapping[str, Any], source: Path) -> PretrainSettings:
+    """A run from an older release lacks the newer settings, and was made with their defaults."""
+    backbone = (history.get("backbone") or {}).get("name")
+    values = {**history["settings"], "backbone": backbone}
+    return check_settings(PretrainSettings, values, source=str(source))
 
 
 def _decisive(settings: PretrainSettings) -> dict[str, Any]:

@@ -1,6 +1,6 @@
 """The model inside a DeepSpeed engine: one step, and its state in a form free of the engine."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import deepspeed
@@ -12,11 +12,11 @@ from torch import Tensor
 
 from entitype.common.errors import InputError
 from entitype.common.settings import merge
-from entitype.pretrain.data.batches import NO_ROWS, Batch
+from entitype.pretrain.data.batchers import AnyBatch
 from entitype.pretrain.run.checkpoints import State
 from entitype.pretrain.run.deepspeed_json import read_deepspeed_json
 from entitype.pretrain.settings import PretrainSettings
-from entitype.pretrain.training.objective import Objective
+from entitype.pretrain.training.objective import FindingNames, Objective, TypingMentions
 from entitype.pretrain.training.ranks import Ranks, is_lost_rank
 from entitype.pretrain.training.schedule import rate_share
 
@@ -59,9 +59,12 @@ class Engine:
     ) -> None:
         self.settings, self.ranks, self.steps = settings, ranks, steps
         device = ranks.device
-        self._weights = dict(model.to(device).named_parameters())
-        self._adam = _adam(model, settings)
-        if settings.compile:
+        self._weights = {n: w for n, w in model.to(device).named_parameters() if w.requires_grad}
+        self._adam = _adam(self._weights, settings)
+        if isinstance(model, FindingNames) and device.type == "cpu":
+            # The fused kernel has a slow backward pass for short rows on a CPU.
+            model.network.whole.set_attn_implementation("eager")
+        if isinstance(model, TypingMentions) and settings.compile:
             torch._dynamo.config.recompile_limit = _MOST_COMPILED_SHAPES
             model.network.convolutions.compile(dynamic=False)
         bf16 = device.type == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False)
@@ -85,7 +88,7 @@ class Engine:
         if (clip := settings.optimizer.clip) and not config["gradient_clipping"]:
             self._adam.register_step_pre_hook(lambda *_: _clip(model, clip))
 
-    def train_step(self, step: int, batches: Sequence[Batch], labelled: int) -> Tensor:
+    def train_step(self, step: int, batches: Sequence[AnyBatch], labelled: int) -> Tensor:
         """Take step `step`, counted from 0, whose passes on all ranks hold `labelled` tokens.
 
         Returns this rank's summed loss, which stays on the device.
@@ -93,14 +96,15 @@ class Engine:
         self._seed_dropout(step)
         if self._engine.lr_scheduler:
             self._engine.lr_scheduler.step(step)
+            self.learning_rate = float(self._adam.param_groups[0]["lr"])
         else:
             share = rate_share(self.settings.schedule, step, self.steps)
-            self._set_rate(share * self.settings.optimizer.learning_rate)
-        self.learning_rate = float(self._adam.param_groups[0]["lr"])
+            self.learning_rate = share * self.settings.optimizer.learning_rate
+        self._set_rate(self.learning_rate)
         return self._update(batches, labelled)
 
     @torch.no_grad()
-    def predict(self, batch: Batch) -> Tensor:
+    def predict(self, batch: AnyBatch) -> Tensor:
         """-> (wanted, types), without dropout"""
         self._engine.eval()
         with torch.compiler.set_stance("force_eager"):  # too rare to repay compiling its shapes
@@ -115,18 +119,18 @@ class Engine:
                 tensors[name] = self._gather(weight, kind).detach().to("cpu", copy=True)
         return state
 
-    def restore(self, state: State, step: int) -> None:
+    def restore(self, state: State, step: int, idle: AnyBatch) -> None:
         """Take on a state saved after `step` steps. The model must have begun with its weights."""
         # ZeRO gives access to the moments only after its first step, so take one that is idle.
         self._set_rate(0.0)
-        self._update([Batch.of(NO_ROWS, window=self.settings.model.window)], labelled=0)
+        self._update([idle], labelled=0)
         for name, weight in self._weights.items():
             for kind, tensors in state.items():
                 self._scatter(weight, kind, tensors[name].to(self.ranks.device))
         for moments in self._adam.state.values():
             moments["step"].fill_(step)
 
-    def _update(self, batches: Sequence[Batch], labelled: int) -> Tensor:
+    def _update(self, batches: Sequence[AnyBatch], labelled: int) -> Tensor:
         self._engine.train()
         # DeepSpeed averages the ranks' gradients, and these are parts of one sum.
         scale = self.ranks.place.world_size / max(labelled, 1)
@@ -149,7 +153,7 @@ class Engine:
 
     def _set_rate(self, rate: float) -> None:
         for group in self._adam.param_groups:
-            group["lr"] = rate
+            group["lr"] = rate * group["rate_share"]
 
     def _gather(self, weight: Tensor, kind: str) -> Tensor:
         whole: Tensor
@@ -179,19 +183,29 @@ class Engine:
             fragments.safe_set_full_optimizer_state(weight, whole, kind)
 
 
-def _adam(model: Objective, settings: PretrainSettings) -> torch.optim.AdamW:
+def _adam(weights: Mapping[str, Tensor], settings: PretrainSettings) -> torch.optim.AdamW:
+    """The network's group comes first. Heads start from nothing, so they may learn faster."""
     chosen = settings.optimizer
-    matrices = [weight for weight in model.parameters() if weight.dim() > 1]
-    vectors = [weight for weight in model.parameters() if weight.dim() == 1]
-    groups: list[dict[str, Any]] = [{"params": matrices}, {"params": vectors, "weight_decay": 0.0}]
+    head_share = (chosen.head_learning_rate or chosen.learning_rate) / chosen.learning_rate
+    members: dict[tuple[float, float], list[Tensor]] = {}
+    for name, weight in sorted(weights.items(), key=lambda item: _is_new(item[0])):
+        kind = head_share if _is_new(name) else 1.0, chosen.weight_decay * (weight.dim() > 1)
+        members.setdefault(kind, []).append(weight)
+    groups: list[dict[str, Any]] = [
+        {"params": own, "rate_share": share, "weight_decay": decay}
+        for (share, decay), own in members.items()
+    ]
     return torch.optim.AdamW(
         groups,
         lr=chosen.learning_rate,
         betas=chosen.betas,
         eps=chosen.epsilon,
-        weight_decay=chosen.weight_decay,
         fused=True,
     )
+
+
+def _is_new(name: str) -> bool:
+    return not name.startswith("network.") or name.startswith("network.cases.")
 
 
 def _create_moments(adam: torch.optim.AdamW) -> None:

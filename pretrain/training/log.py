@@ -24,7 +24,7 @@ class TrainingLog:
 
     def rewind(self, step: int) -> None:
         """Forget what followed `step`, so that steps taken twice are logged once."""
-        kept = [line for line in self._read() if line["step"] <= step]
+        kept = [line for line in self._read() if step and line["step"] <= step]
         write_bytes(self._lines, _as_json(kept))
         older = list(self._events.parent.glob("events.out.tfevents.*.entitype"))
         write_bytes(self._events, _as_events(kept))
@@ -57,7 +57,8 @@ def _as_events(lines: Iterable[Line]) -> bytes:
     writer = RecordWriter(content)
     for line in lines:
         event = Event(step=line["step"], wall_time=line.get("time"))
-        for group, figures in ("train", line), ("validation", line.get("validation", {})):
+        groups = {"train": line} | {name: line.get(name, {}) for name in ("validation", "probe")}
+        for group, figures in groups.items():
             for name, figure in figures.items():
                 if isinstance(figure, int | float) and name not in ("step", "time"):
                     event.summary.value.add(tag=f"{group}/{name}", simple_value=figure)

@@ -1,28 +1,30 @@
 """Training from the last checkpoint to the exported encoder."""
 
 import time
+from collections.abc import Callable
 from contextlib import ExitStack, closing
-from typing import Any
+from typing import Any, TypeVar
 
-import torch
-
+from entitype.common.errors import InputError
 from entitype.common.progress import Advance, note, progress, warn
 from entitype.common.tensors.devices import device_name
 from entitype.pretrain.data.cache import CachedRows, prepare_cache
-from entitype.pretrain.data.counting import count_words
 from entitype.pretrain.data.loader import StepBatches
 from entitype.pretrain.encoder.api import Encoder
 from entitype.pretrain.encoder.formats import CHECKPOINTS_FOLDER, ENCODER_FOLDER, output_folders
-from entitype.pretrain.model.lexicon import WordCounts
 from entitype.pretrain.run.checkpoints import Checkpoint, latest_checkpoint, save_checkpoint
+from entitype.pretrain.run.exporting import encoder_at, lexicon_of
 from entitype.pretrain.run.plan import TrainingPlan
 from entitype.pretrain.run.signals import StopRequest
 from entitype.pretrain.training.engine import Engine
 from entitype.pretrain.training.log import TrainingLog
 from entitype.pretrain.training.meter import Meter, diverged
 from entitype.pretrain.training.objective import Objective
+from entitype.pretrain.training.probe import probe_f1
 from entitype.pretrain.training.ranks import Ranks
 from entitype.pretrain.training.validation import validate
+
+T = TypeVar("T")
 
 
 def train(plan: TrainingPlan, ranks: Ranks, stop: StopRequest) -> bool:
@@ -52,24 +54,10 @@ def _find_start(plan: TrainingPlan) -> Checkpoint | None:
     if checkpoint:
         for change in plan.check_continues(checkpoint.history):
             warn(f"This run goes on with a changed {change}.")
+        if checkpoint.version == 1 and plan.settings.model.lexicon:
+            warn("This run began with an older lexicon, and goes on with the name table's counts.")
         note(f"Resuming from step {checkpoint.history['steps']:,} ({checkpoint.folder}).")
     return checkpoint
-
-
-def _count_words(plan: TrainingPlan) -> WordCounts | None:
-    if not plan.settings.model.lexicon:
-        return None
-    return count_words(plan.corpus, plan.pieces, plan.origin.word_counts() if plan.origin else None)
-
-
-def _before_training(plan: TrainingPlan, words: WordCounts | None) -> Encoder:
-    torch.manual_seed(plan.settings.seed)
-    encoder = Encoder(plan.settings.model, plan.pieces, plan.corpus.labels)
-    if plan.origin:
-        plan.origin.pass_on(encoder)
-    if words and (lexicon := encoder.model.network.lexicon):
-        lexicon.fill(words)
-    return encoder
 
 
 class _Trainer:
@@ -83,20 +71,23 @@ class _Trainer:
         self.scores: dict[str, Any] = {}
         self.saved_step, self.saved_at = self.step, time.monotonic()
 
-        self.words = ranks.first(lambda: _count_words(plan))
-        predictor = _before_training(plan, self.words).model
-        model = Objective(predictor, plan.settings, plan.corpus.labels)
+        self.words = ranks.first(lambda: lexicon_of(plan))
+        self.encoder = encoder_at(plan, self.words)
+        self.batches = StepBatches(plan, self.encoder, ranks.place, ranks.device)
+        model = Objective.of(self.encoder, plan.settings)
         state = checkpoint.state() if checkpoint else None
         if state:
-            model.load_state_dict(state["weight"])
+            model.load_state_dict(model.state_dict() | state["weight"])
         self.engine = Engine(model, plan.settings, ranks, steps=plan.steps)
         if state:
-            self.engine.restore(state, self.step)
+            self.engine.restore(state, self.step, self.batches.idle())
 
-        self.batches = StepBatches(plan, ranks.place, ranks.device)
         self.held_out = CachedRows(plan, "validation")
         self.log = TrainingLog(plan.out)
         ranks.first(lambda: self.log.rewind(self.step))
+        if self.settings.probe and not self.step:  # the baseline, and a check of the files
+            first = {"step": 0, "probe": self._probe(), "time": round(time.time(), 3)}
+            ranks.first(lambda: self.log.add(first))
         self.meter, self.status = Meter(ranks), ""
 
     def take_steps(self, stop: StopRequest, advance: Advance | None) -> bool:
@@ -129,14 +120,34 @@ class _Trainer:
         return True
 
     def export(self) -> None:
-        encoder, folder = _before_training(self.plan, self.words), self.plan.out / ENCODER_FOLDER
+        folder = self.plan.out / ENCODER_FOLDER
         if self.step:
-            weights = self.engine.state()["weight"]
-            encoder.model.load_state_dict({key: weights[key] for key in encoder.model.state_dict()})
-            self.scores = self.scores or validate(self.engine, self.plan, self.held_out)
-        encoder.history = self.plan.history(self.step, self.tokens) | {"validation": self.scores}
-        self.ranks.first(lambda: encoder.save(folder))
+            self.scores = self.scores or self._validate()
+        self._with_encoder(lambda encoder: encoder.save(folder))
         self._say(f"Wrote {folder} after {self.step:,} steps and {self.tokens:,} tokens.")
+
+    def _with_encoder(self, use: Callable[[Encoder], T]) -> T:
+        """Use the encoder as it stands, on the first rank."""
+        weights = self.engine.state()["weight"] if self.step else None
+
+        def on_first() -> T:
+            encoder = encoder_at(self.plan, self.words, weights)
+            encoder.history = self.plan.history(self.step, self.tokens) | {
+                "validation": self.scores
+            }
+            return use(encoder)
+
+        return self.ranks.first(on_first)
+
+    def _validate(self) -> dict[str, Any]:
+        return validate(self.engine, self.plan, self.encoder, self.held_out)
+
+    def _probe(self) -> dict[str, float]:
+        assert self.settings.probe
+        train, dev = self.settings.probe
+        f1 = self._with_encoder(lambda encoder: probe_f1(encoder, train, dev))
+        self._say(f"Step {self.step:,}: the probe has F1 {f1:.2f} on {dev}.")
+        return {"f1": f1}
 
     def _is_save_due(self) -> bool:
         every = self.settings.checkpoint
@@ -165,12 +176,17 @@ class _Trainer:
             **figures,
             "learning_rate": self.engine.learning_rate,
             "tokens": self.tokens,
-            "epoch": round(self.step * self.settings.batch.rows / self.batches.order.rows, 4),
+            "epoch": round(self.batches.order.epochs_after(self.step), 4),
             "time": round(time.time(), 3),
         }
-        if validating and (scores := validate(self.engine, self.plan, self.held_out)):
+        if validating and (scores := self._validate()):
             line["validation"] = self.scores = scores
             self._say(f"Step {self.step:,}, on held-out articles: {_describe(scores)}.")
+        if validating and self.settings.probe:
+            try:
+                line["probe"] = self._probe()
+            except InputError as error:  # a signal to the whole job ends it too
+                self._say(f"Warning: {error}")
         self.ranks.first(lambda: self.log.add(line))
         self.status = (
             f"loss {figures['loss']:.3f}, {figures['tokens_per_second']:,} tokens/s, "

@@ -6,35 +6,73 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
+from entitype.common.labels import kinds_of
 from entitype.common.masking import NO_LABEL
 from entitype.pretrain.data.batches import Batch
-from entitype.pretrain.data.kinds import kinds_of
+from entitype.pretrain.data.word_batches import WordBatch
+from entitype.pretrain.encoder.api import Encoder
 from entitype.pretrain.model.network import TypePredictor
+from entitype.pretrain.model.transformer import NamePredictor
 from entitype.pretrain.settings import PretrainSettings
 
 
 class Objective(nn.Module):
-    """A type predictor's own weights, by their own names, and those that only training needs."""
+    """A predictor's own weights, by their own names, and those that only training needs.
+
+    A call gives a batch's summed loss, and the (wanted, types) scores.
+    """
 
     kinds: Tensor
+
+    def __init__(self, head: nn.Linear, settings: PretrainSettings, labels: Sequence[str]) -> None:
+        super().__init__()
+        self.type_head, self.weights = head, settings.loss
+        self.register_buffer("kinds", torch.from_numpy(kinds_of(labels)), persistent=False)
+
+    @staticmethod
+    def of(encoder: Encoder, settings: PretrainSettings) -> "Objective":
+        if isinstance(encoder.model, NamePredictor):
+            return FindingNames(encoder.model, settings, encoder.labels)
+        return TypingMentions(encoder.model, settings, encoder.labels)
+
+    def _typed(self, states: Tensor, labels: Tensor) -> tuple[Tensor, Tensor]:
+        scores = self.type_head(states)
+        loss = summed_loss(scores, labels)
+        if self.weights.top_level:
+            loss = loss + self.weights.top_level * top_level_loss(scores, labels, self.kinds)
+        return loss, scores
+
+
+class FindingNames(Objective):
+    """Each word's place in a name, and the type of each word of a typed one."""
+
+    def __init__(
+        self, model: NamePredictor, settings: PretrainSettings, labels: Sequence[str]
+    ) -> None:
+        super().__init__(model.type_head, settings, labels)
+        self.network, self.place_head = model.network, model.place_head
+
+    def forward(self, batch: WordBatch) -> tuple[Tensor, Tensor]:
+        states = self.network(batch.rows)[:, -1]
+        loss, scores = self._typed(states, batch.labels)
+        places = summed_loss(self.place_head(states), batch.places)
+        return loss + self.weights.boundaries * places, scores
+
+
+class TypingMentions(Objective):
+    """The type of each piece of a mention, which may be hidden, and any other hidden pieces."""
 
     def __init__(
         self, model: TypePredictor, settings: PretrainSettings, labels: Sequence[str]
     ) -> None:
-        super().__init__()
-        self.network, self.type_head = model.network, model.type_head
+        super().__init__(model.type_head, settings, labels)
+        self.network = model.network
         table = model.network.pieces.weight
         self.word_head = _WordHead(*table.shape) if settings.masking.words else None
-        self.top_level = settings.loss.top_level
-        self.register_buffer("kinds", torch.from_numpy(kinds_of(labels)), persistent=False)
 
     def forward(self, batch: Batch) -> tuple[Tensor, Tensor]:
-        """The summed loss, and the (wanted, types) scores."""
         states = self.network(batch.packed).attended
-        scores = self.type_head(states)
-        loss = summed_loss(scores, batch.labels)
-        if self.top_level:
-            loss = loss + self.top_level * top_level_loss(scores, batch.labels, self.kinds)
+        loss, scores = self._typed(states, batch.labels)
         if self.word_head:
             # ZeRO 3 gathers a weight only for a call of the module that owns it.
             pieces = self.network.pieces

@@ -9,9 +9,14 @@ from numpy.typing import NDArray
 
 from entitype.common.masking import NO_LABEL, mask_rows
 from entitype.common.windows import Integers
+from entitype.pretrain.data.batchers import WordBatcher
 from entitype.pretrain.data.batches import NO_ROWS, Batch
 from entitype.pretrain.data.cache import CachedRows
+from entitype.pretrain.data.draws import RowDraws
 from entitype.pretrain.data.loader import share_out
+from entitype.pretrain.encoder.api import Encoder
+from entitype.pretrain.encoder.transformer import TransformerEncoder
+from entitype.pretrain.model.places import ALONE, FIRST
 from entitype.pretrain.run.plan import TrainingPlan
 from entitype.pretrain.training.engine import Engine
 from entitype.pretrain.training.objective import summed_loss
@@ -21,14 +26,19 @@ _MASK_SEED = 0
 _COUNTS = ("rows", "loss", "labelled", "masked", "masked_right", "unmasked", "unmasked_right")
 
 
-def validate(engine: Engine, plan: TrainingPlan, rows: CachedRows) -> dict[str, Any]:
+def validate(
+    engine: Engine, plan: TrainingPlan, encoder: Encoder, rows: CachedRows
+) -> dict[str, Any]:
     """Score each row on exactly one rank. A mention is right if its first piece is."""
     if not len(rows.lengths):
         return {}
     ranks = engine.ranks
     counts: Counter[str] = Counter()
     for part in share_out(rows.lengths, ranks.place, ranks.device):
-        counts.update(_score(engine, plan, rows.take(part) if len(part) else None))
+        if isinstance(encoder, TransformerEncoder):
+            counts.update(_score_words(engine, encoder, rows.take(part)))
+        else:
+            counts.update(_score(engine, plan, rows.take(part)))
     totals = dict(zip(_COUNTS, ranks.sum([counts[name] for name in _COUNTS]), strict=True))
     scores = {"rows": int(totals["rows"]), "loss": _ratio(totals["loss"], totals["labelled"])}
     for kind in ("masked", "unmasked"):
@@ -37,14 +47,30 @@ def validate(engine: Engine, plan: TrainingPlan, rows: CachedRows) -> dict[str, 
     return scores
 
 
-def _score(engine: Engine, plan: TrainingPlan, table: pa.Table | None) -> dict[str, Any]:
+def _score_words(engine: Engine, encoder: TransformerEncoder, table: pa.Table) -> dict[str, Any]:
+    """Nothing is hidden from a transformer, and only names count as its mentions."""
+    zeros = np.zeros(len(table), np.int64)
+    batch = WordBatcher(encoder, case=0)(table, RowDraws(_MASK_SEED, zeros, zeros))
+    batch = batch.to(engine.ranks.device)
+    scores, is_typed = engine.predict(batch), batch.labels != NO_LABEL
+    starts_name = is_typed & ((batch.places == FIRST) | (batch.places == ALONE))
+    return {
+        "rows": len(table),
+        "loss": float(summed_loss(scores, batch.labels)),
+        "labelled": int(is_typed.sum()),
+        "unmasked": int(starts_name.sum()),
+        "unmasked_right": int((scores.argmax(1) == batch.labels)[starts_name].sum()),
+    }
+
+
+def _score(engine: Engine, plan: TrainingPlan, table: pa.Table) -> dict[str, Any]:
     settings, mask_id = plan.settings, plan.pieces.mask_id
     masked = NO_ROWS
-    if table is not None:
+    if len(table):
         masked = mask_rows(table, rates=settings.masking, mask_id=mask_id, seed=_MASK_SEED)
     batch = Batch.of(masked, window=settings.model.window).to(engine.ranks.device)
     scores = engine.predict(batch)  # a rank with no rows predicts too, as ZeRO 3 needs
-    if table is None:
+    if not len(table):
         return {}
 
     is_mask = masked.input_ids[masked.labels != NO_LABEL] == mask_id

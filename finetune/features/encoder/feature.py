@@ -1,4 +1,4 @@
-"""`encoder:DIR`: the type predictor's last convolution and its attention layer."""
+"""`encoder:DIR`: the top layers of a pretrained encoder."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -31,7 +31,7 @@ class FrozenEncoder(FrozenLayers):
     def _build(self, argument: str, vocabulary: Vocabulary) -> None:
         self.encoder = Encoder.load(argument, device="cpu")
         self.fingerprint = fingerprint(self.encoder.fingerprint, self.settings.encoder_pooling)
-        self._mix(layers=2, width=self.encoder.width)
+        self._mix(layers=self.encoder.layers, width=self.encoder.width)
 
     def embed(self, documents: Sequence[Document]) -> Tensor:
         embedded = self.encoder.to(self.device).embed(documents)

@@ -30,7 +30,7 @@ class Passages(NamedTuple):
 class TunedEncoder(MixedLayers[Passages]):
     """A word's context is its passage: as many of its document's sentences as fill a window.
 
-    Passages do not overlap, so a text is read once.
+    Passages do not overlap, so a text is read once. A transformer's passage is one sentence.
     """
 
     def _build(self, argument: str, vocabulary: Vocabulary) -> None:
@@ -38,16 +38,16 @@ class TunedEncoder(MixedLayers[Passages]):
         self.fingerprint = self.encoder.fingerprint
         self.network = self.encoder.tunable(self.settings.encoder_layers)
         vars(self.network)["own_rate"] = self.settings.encoder_learning_rate
-        self._mix(layers=1 + hasattr(self.network, "attention"), width=self.encoder.width)
+        self._mix(layers=self.network.layers, width=self.encoder.width)
 
     def prepare(self, text: Text) -> Passages:
-        cut = [self.encoder.pieces.cut(form) for form in text.forms]
+        cut = [self.encoder.cut(form) for form in text.forms]
         words = [cut[form] for form in text.form_of.tolist()]
         lengths = np.array([len(sentence.tokens) for sentence in text.sentences], dtype=np.int64)
         word_edges = np.append(0, np.cumsum(lengths))
         piece_edges = np.cumsum([0, *map(len, words)])[word_edges]
         edges = [*self._first_sentences(text, piece_edges.tolist()), len(lengths)]
-        size = self.encoder.settings.window
+        size = self.encoder.window
         windows = [list(cut_document(words[a:b], size)) for a, b in pairwise(word_edges[edges])]
         of_sentence = np.repeat(np.arange(len(windows)), np.diff(edges))
         return Passages(windows, of_sentence, of_sentence.repeat(lengths))
@@ -68,10 +68,10 @@ class TunedEncoder(MixedLayers[Passages]):
         self.encoder.save(folder)
 
     def _first_sentences(self, text: Text, piece_edges: list[int]) -> Iterator[int]:
-        end = 0
+        end, room = 0, self.encoder.window if self.encoder.reads_documents else -1
         for document in documents(text.sentences):
             first, end = end, end + len(document)
             yield first
             for sentence in range(first + 1, end):
-                if piece_edges[sentence + 1] - piece_edges[first] > self.encoder.settings.window:
+                if piece_edges[sentence + 1] - piece_edges[first] > room:
                     yield (first := sentence)

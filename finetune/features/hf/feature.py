@@ -38,7 +38,9 @@ class _HuggingFace(MixedLayers[Prepared]):
 
     def export(self, folder: Path) -> None:
         transformer = self.transformer
-        transformer.source.export(folder, transformer.tokenizer, tuned=self.settings.hf_tune)
+        transformer.source.export(
+            folder, transformer.backbone.tokenizer, tuned=self.settings.hf_tune
+        )
 
 
 class FrozenTransformer(_HuggingFace[Layers], FrozenLayers):
@@ -46,7 +48,7 @@ class FrozenTransformer(_HuggingFace[Layers], FrozenLayers):
     def embed(self, documents: Sequence[Document]) -> Tensor:
         transformer = self.transformer
         transformer.model.to(self.device)
-        pieces = transformer.cut([word for words in chain(*documents) for word in words])
+        pieces = transformer.backbone.cut([word for words in chain(*documents) for word in words])
         spans = _spans(documents, self.settings)
         contexts = dict.fromkeys(context for _, context in spans)
         windows = [w for context in contexts for w in transformer.windows(pieces, context, context)]
@@ -69,7 +71,7 @@ class TunedTransformer(_HuggingFace[Readings]):
         self.model.own_rate = self.settings.hf_learning_rate
 
     def prepare(self, text: Text) -> Readings:
-        pieces = self.transformer.cut([word for s in text.sentences for word in s.tokens])
+        pieces = self.transformer.backbone.cut([word for s in text.sentences for word in s.tokens])
         groups = ([sentence.tokens for sentence in group] for group in documents(text.sentences))
         windows = []
         for words, context in _spans(groups, self.settings):

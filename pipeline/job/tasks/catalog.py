@@ -11,7 +11,6 @@ import numpy as np
 import pyarrow as pa
 
 from entitype.common.cache import cached
-from entitype.common.files import draft_for
 from entitype.common.manifest import Format
 from entitype.pipeline import storage
 from entitype.pipeline.catalog import Catalog
@@ -39,22 +38,9 @@ def merge_catalog(worker: Worker, task: Task) -> None:
         for source in sources:
             yield from workspace.tables(task_file(source, "facts"), columns)
 
-    # The spill is several times the catalog's size, and a temporary folder is often small.
-    beside_output = storage.is_local(workspace.out) and not worker.plan.settings.scratch
-    scratch = (
-        Path(workspace.name(task_file(task, "spill")))
-        if beside_output
-        else worker.scratch() / "spill"
-    )
-    stored = task_file(task, CATALOG_FOLDER)
-    with draft_for(scratch) as temporary:
-        folder = temporary / CATALOG_FOLDER
-        temporary.mkdir(mode=0o700)
-        merge_facts(read_facts, folder, partitions=partitions, scratch=temporary)
-        record = _describe(folder)
-        for file in CATALOG_FILES:
-            storage.copy(str(folder / file), workspace.name(f"{stored}/{file}"))
-    workspace.complete(task, [f"{stored}/{file}" for file in CATALOG_FILES], record)
+    with worker.building(task, CATALOG_FOLDER, CATALOG_FILES) as (folder, record):
+        merge_facts(read_facts, folder, partitions=partitions, scratch=folder)
+        record |= _describe(folder)
 
 
 def open_catalog(worker: Worker) -> Catalog:

@@ -8,9 +8,9 @@ from torch.nn import functional as F
 from transformers import AutoModel, AutoTokenizer
 
 from entitype.common import InputError
+from entitype.common.model_files import ModelFiles
 from entitype.finetune.data.records import Sentence
 from entitype.finetune.features.base import Text
-from entitype.finetune.features.hf.files import ModelFiles
 from entitype.finetune.training.checkpoint import Checkpoint
 from tests.finetune.features.building import (
     INVISIBLE,

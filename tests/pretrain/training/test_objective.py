@@ -3,8 +3,8 @@ import math
 import pytest
 import torch
 
+from entitype.common.labels import kinds_of
 from entitype.common.masking import NO_LABEL
-from entitype.pretrain.data.kinds import kinds_of
 from entitype.pretrain.training.objective import top_level_loss
 
 

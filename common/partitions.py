@@ -2,11 +2,9 @@
 
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
-from numpy.typing import NDArray
 
 
 class Partitions:
@@ -40,22 +38,3 @@ class Partitions:
                 rows = pa.ipc.open_stream(source).read_all().combine_chunks()
             path.unlink()
             yield rows
-
-
-def find(keys: NDArray[Any], wanted: NDArray[Any]) -> tuple[NDArray[np.intp], NDArray[np.bool_]]:
-    """Where each of `wanted` is among the sorted `keys`, and whether it is there at all."""
-    places = np.zeros(len(wanted), np.intp)
-    if not len(keys):
-        return places, np.zeros(len(wanted), bool)
-    order = np.argsort(wanted)  # searching in order keeps a large table in the processor's cache
-    places[order] = np.searchsorted(keys, wanted[order]).clip(max=len(keys) - 1)
-    return places, keys[places] == wanted
-
-
-def run_starts(*columns: NDArray[Any]) -> NDArray[np.intp]:
-    """Where each run of equal rows begins."""
-    begins = np.zeros(len(columns[0]), bool)
-    begins[:1] = True
-    for column in columns:
-        begins[1:] |= column[1:] != column[:-1]
-    return np.flatnonzero(begins)

@@ -1,0 +1,71 @@
+"""Cells: each says how often one name had one use and one label. Equal cells add up."""
+
+from collections.abc import Iterable
+from enum import IntEnum
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import ArrayLike
+
+from entitype.common.arrays import run_starts
+from entitype.common.names.keys import Keys
+
+
+class Use(IntEnum):
+    PLAIN = 0  # words outside every name
+    TITLE = 1  # a title or a redirect
+    ANCHOR = 2  # the text of a link
+    MENTION = 3
+    IN_TITLE = 4  # one word of a title that has several
+    IN_MENTION = 5
+
+
+# Added to a use in a validation article, which pretraining must not learn from.
+HELD_OUT = 8
+UNTYPED = -1
+
+CELLS = pa.schema(
+    [
+        ("key", pa.uint64()),
+        ("words", pa.uint8()),
+        ("use", pa.uint8()),
+        ("label", pa.int32()),
+        ("count", pa.int64()),
+    ]
+)
+_CELLS_HELD = 4_000_000
+
+
+def cells_of(
+    keys: Keys, *, words: ArrayLike, use: int, labels: ArrayLike = UNTYPED, counts: ArrayLike = 1
+) -> pa.Table:
+    columns = (keys, words, use, labels, counts)
+    types = (field.type.to_pandas_dtype() for field in CELLS)
+    return pa.table(
+        [np.broadcast_to(c, len(keys)).astype(t) for c, t in zip(columns, types, strict=True)],
+        schema=CELLS,
+    )
+
+
+def added_up(parts: Iterable[pa.Table]) -> pa.Table:
+    """Each distinct cell once, by key, use and label. Memory goes by their number, not `parts`'."""
+    held, size = [CELLS.empty_table()], 0
+    for part in parts:
+        held.append(part)
+        size += len(part)
+        if size > max(_CELLS_HELD, len(held[0])):
+            held, size = [_add(pa.concat_tables(held))], 0
+    return _add(pa.concat_tables(held))
+
+
+def _add(cells: pa.Table) -> pa.Table:
+    key, words, use, label, count = (column.to_numpy() for column in cells.columns)
+    # Two sorts of single integers are many times faster than one by three columns.
+    keys, ranks = np.unique(key, return_inverse=True)
+    codes = ranks << 32 | use.astype(np.int64) << 28 | label.astype(np.int64) - UNTYPED
+    order = np.argsort(codes)
+    starts = run_starts(codes[order])
+    firsts = order[starts]
+    sums = np.add.reduceat(count[order], starts)
+    columns = [keys[ranks[firsts]], words[firsts], use[firsts], label[firsts], sums]
+    return pa.table(columns, schema=CELLS)

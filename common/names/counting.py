@@ -1,0 +1,115 @@
+"""The cells of listed names, and of a corpus's rows."""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import ArrayLike
+
+from entitype.common.arrays import ranges, run_starts, shifted
+from entitype.common.names.cells import HELD_OUT, UNTYPED, Use, cells_of
+from entitype.common.names.index import KeyIndex
+from entitype.common.names.keys import LONGEST_NAME, Keys, Words, name_keys, phrases, room_before
+from entitype.common.shards import Subset
+from entitype.common.windows import Integers
+
+ROW_COLUMNS = [
+    "text",
+    "word_ends",
+    "sentence_ends",
+    "untyped",
+    *(f"mentions.list.element.{name}" for name in ("start", "end", "label", "kind")),
+]
+_PART_OF = {Use.TITLE: Use.IN_TITLE, Use.MENTION: Use.IN_MENTION}
+
+
+def listed_cells(
+    names: Sequence[str], use: Use, labels: ArrayLike, counts: ArrayLike = 1
+) -> Iterator[pa.Table]:
+    words = Words.of(names)
+    edges = words.before(words.origins)
+    yield from _name_cells(words.keys, edges[:-1], np.diff(edges), use, labels, counts)
+
+
+class NamedRows:
+    """The words of some rows, and which of them make names. Dates and pronouns are plain words."""
+
+    def __init__(self, rows: pa.RecordBatch, subset: Subset) -> None:
+        self._rows, self._flag = rows, HELD_OUT if subset == "validation" else 0
+        self._words = words = Words.of(rows["text"].to_pylist())
+        mentions, untyped = rows["mentions"], rows["untyped"]
+        is_name = np.asarray(pc.equal(mentions.flatten().field("kind"), "name"))
+        self._firsts, ends = (
+            words.before(
+                np.append(
+                    shifted(mentions, words.origins, edge)[is_name],
+                    shifted(untyped, words.origins, edge),
+                )
+            )
+            for edge in ("start", "end")
+        )
+        self._sizes = ends - self._firsts
+        self._labels = np.full(len(ends), UNTYPED)
+        self._labels[: is_name.sum()] = mentions.flatten().field("label").to_numpy()[is_name]
+        self._is_plain = np.ones(len(words.keys), bool)
+        self._is_plain[ranges(self._firsts, self._sizes)] = False
+
+    def cells(self) -> Iterator[pa.Table]:
+        """Of the names, and of each plain word."""
+        keys, flag = self._words.keys, self._flag
+        yield from _name_cells(keys, self._firsts, self._sizes, Use.MENTION, self._labels, 1, flag)
+        plain, counts = np.unique(keys[self._is_plain], return_counts=True)
+        yield cells_of(plain, words=1, use=Use.PLAIN + flag, counts=counts)
+
+    def plain_phrases(self, known: KeyIndex) -> Iterator[pa.Table]:
+        """Of the runs of plain words, within a sentence, that are spelled like a known name."""
+        words, word_ends = self._words, self._rows["word_ends"]
+        row_starts = np.append(0, np.cumsum(word_ends.value_lengths().to_numpy()))
+        last_words = shifted(self._rows["sentence_ends"], row_starts) - 1
+        sentence_ends = words.before(shifted(word_ends, words.origins)[last_words])
+        stops = np.sort(np.append(sentence_ends, self._firsts))
+        room = room_before(stops, len(words.keys)) * self._is_plain
+        for size, _, keys in phrases(words.keys, room):
+            yield cells_of(keys[known.find(keys)[0]], words=size, use=Use.PLAIN + self._flag)
+
+
+def phrase_keys(cells: Iterable[pa.Table]) -> Keys:
+    """The keys of the names of several words, ascending."""
+    held, size = [np.zeros(0, np.uint64)], 0
+    for part in cells:
+        held.append(part["key"].to_numpy()[part["words"].to_numpy() > 1])
+        if (size := size + len(held[-1])) > len(held[0]):
+            held, size = [_distinct(held)], 0
+    return _distinct(held)
+
+
+def _distinct(parts: list[Keys]) -> Keys:
+    keys = np.sort(np.concatenate(parts))
+    return keys[run_starts(keys)]
+
+
+def _name_cells(
+    words: Keys,
+    firsts: Integers,
+    sizes: Integers,
+    use: Use,
+    labels: ArrayLike,
+    counts: ArrayLike,
+    flag: int = 0,
+) -> Iterator[pa.Table]:
+    labels, counts = (np.broadcast_to(one, len(sizes)) for one in (labels, counts))
+    whole = (sizes > 0) & (sizes <= LONGEST_NAME)
+    keys = name_keys(words, firsts[whole], sizes[whole])
+    yield cells_of(
+        keys, words=sizes[whole], use=use + flag, labels=labels[whole], counts=counts[whole]
+    )
+    if use in _PART_OF:
+        sizes = sizes * (sizes > 1)
+        yield cells_of(
+            words[ranges(firsts, sizes)],
+            words=1,
+            use=_PART_OF[use] + flag,
+            labels=labels.repeat(sizes),
+            counts=counts.repeat(sizes),
+        )

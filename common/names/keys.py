@@ -1,0 +1,123 @@
+"""64-bit keys for names, the same however a name is cased, accented, punctuated or tokenised.
+
+A name is a sequence of *words*: runs of letters and digits, or single Chinese or Japanese
+characters. "U.S." and "u s" are the same two words. Stored tables and lexicons depend on every
+constant here.
+"""
+
+import sys
+import unicodedata
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+import regex
+from numpy.typing import NDArray
+
+from entitype.common.masking import mix
+from entitype.common.windows import Integers
+
+Keys = NDArray[np.uint64]
+
+BASE, LONGEST_WORD, LONGEST_NAME = 0x9E3779B97F4A7C15, 128, 16
+# A short word's spelling is a small number. This spreads it over all bits, and can be undone.
+_SPREAD = 0xD6E8FEB86659FD93
+_POWERS = np.array([pow(BASE, place, 1 << 64) for place in range(LONGEST_WORD)], np.uint64)
+
+_UNSEEN, _GAP, _LETTER, _WHOLE_WORD = range(4)
+_UNSPACED = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}]")
+_ALPHANUMERIC = regex.compile(r"[\p{L}\p{N}\p{M}]")
+_ACCENTS = regex.compile("[\u0300-\u036f\u3099\u309a]")
+
+# By code point. An entry is filled when its character is first met.
+_KINDS, _SIZES = np.zeros((2, sys.maxunicode + 1), np.uint8)
+_SPELLINGS = np.zeros(sys.maxunicode + 1, np.uint64)
+
+
+def fold(text: str) -> str:
+    return _ACCENTS.sub("", unicodedata.normalize("NFKD", text).casefold())
+
+
+def spelling_of(letters: str) -> int:
+    """The sum of letter[i] * BASE**i in 64 bits, so that a word's follows from its parts'."""
+    return sum(ord(letter) * BASE**place for place, letter in enumerate(letters)) % (1 << 64)
+
+
+def spellings(keys: Keys) -> Keys:
+    """The spellings of the single words that have these keys."""
+    return keys * np.uint64(pow(_SPREAD, -1, 1 << 64))
+
+
+class Words(NamedTuple):
+    """The words of some texts, which are joined by one character each.
+
+    `starts` counts the characters of that whole, and `origins` is where each text starts in it,
+    and then where one more would.
+    """
+
+    keys: Keys
+    starts: Integers
+    origins: Integers
+
+    @classmethod
+    def of(cls, texts: Sequence[str]) -> "Words":
+        origins = np.append(0, np.cumsum(np.fromiter(map(len, texts), np.int64) + 1))
+        joined = "\n".join(texts).encode("utf-32-le", "surrogatepass")
+        points = np.frombuffer(joined, "<u4").astype(np.intp)
+        _learn(points)
+        kinds = _KINDS[points]
+        goes_on = (kinds == _LETTER) & np.append(False, kinds == _LETTER)[:-1]
+        places = np.flatnonzero(kinds != _GAP)
+        points, firsts = points[places], np.flatnonzero(~goes_on[places])
+
+        sizes = _SIZES[points]
+        before = np.cumsum(sizes, dtype=np.int64) - sizes
+        within = before - before[firsts].repeat(np.diff(firsts, append=len(points)))
+        sums = np.add.reduceat(_SPELLINGS[points] * _POWERS.take(within, mode="clip"), firsts)
+        is_word = sums != 0  # an accent by itself is none
+        return cls(sums[is_word] * np.uint64(_SPREAD), places[firsts[is_word]], origins)
+
+    def before(self, characters: Integers) -> Integers:
+        """How many words start before each of these characters."""
+        return np.searchsorted(self.starts, characters)
+
+
+def name_keys(words: Keys, firsts: Integers, sizes: Integers) -> Keys:
+    """The key of each run of words. A run has 1 to LONGEST_NAME of them."""
+    keys, mixed = words[firsts], mix(words)
+    longer = np.flatnonzero(sizes > 1)
+    keys[longer] = mixed[firsts[longer]]
+    for place in range(1, LONGEST_NAME):
+        longer = longer[sizes[longer] > place]
+        keys[longer] = keys[longer] * np.uint64(BASE) + mixed[firsts[longer] + place]
+    return keys
+
+
+def phrases(words: Keys, room: Integers) -> Iterator[tuple[int, Integers, Keys]]:
+    """For each size from 2, the first word and the key of every run that fits.
+
+    `room` is how many words a run may have, for each word that it may start at.
+    """
+    keys = mixed = mix(words)
+    firsts = np.arange(len(words))
+    for size in range(2, LONGEST_NAME + 1):
+        fits = room[firsts] >= size
+        firsts = firsts[fits]
+        keys = keys[fits] * np.uint64(BASE) + mixed[firsts + size - 1]
+        yield size, firsts, keys
+
+
+def room_before(stops: Integers, words: int) -> Integers:
+    """For each word, the distance to the next of the ascending `stops` after it, or to the end."""
+    edges = np.append(stops, words)
+    room: Integers = edges.repeat(np.diff(edges, prepend=0)) - np.arange(words)
+    return room
+
+
+def _learn(points: NDArray[np.intp]) -> None:
+    for point in np.unique(points[_KINDS[points] == _UNSEEN]).tolist():
+        character = chr(point)
+        letters = fold(character)
+        _SPELLINGS[point], _SIZES[point] = spelling_of(letters), len(letters)
+        kind = _LETTER if _ALPHANUMERIC.match(character) else _GAP
+        _KINDS[point] = _WHOLE_WORD if _UNSPACED.match(character) else kind

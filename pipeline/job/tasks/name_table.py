@@ -1,0 +1,98 @@
+"""The name table, in four steps.
+
+Each split counts its names. The names of several words are gathered, so that each split can count
+where it has them as plain words. Then all the counts are merged.
+"""
+
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from entitype.common.names.cells import CELLS, added_up
+from entitype.common.names.counting import ROW_COLUMNS, NamedRows, phrase_keys
+from entitype.common.names.index import KeyIndex
+from entitype.common.names.merge import merge_cells
+from entitype.common.names.table import NAME_TABLE, TABLE_FILES
+from entitype.common.shards import NAME_TABLE_FOLDER, SUBSETS
+from entitype.pipeline import storage
+from entitype.pipeline.catalog.names import CatalogNames
+from entitype.pipeline.job.context import Worker
+from entitype.pipeline.job.plan import Task
+from entitype.pipeline.job.tasks.catalog import open_catalog
+from entitype.pipeline.job.workspace import task_file
+from entitype.pipeline.mentions.labels import corpus_labels
+
+_ROWS_AT_ONCE = 256
+_PHRASES = pa.schema([CELLS.field("key")])
+
+
+def count_names(worker: Worker, task: Task) -> None:
+    listed, pages = worker.once(_catalog_names), worker.plan.tasks["pages"]
+
+    def cells() -> Iterator[pa.Table]:
+        yield from listed.titles(task.part, len(pages))
+        for facts in worker.workspace.tables(task_file(pages[task.part], "facts")):
+            yield from listed.redirects_and_anchors(facts)
+        for rows in _rows(worker, task.part):
+            yield from rows.cells()
+
+    _write_cells(worker, task, cells())
+
+
+def gather_phrases(worker: Worker, task: Task) -> None:
+    keys = phrase_keys(_cells(worker, "names", columns=["key", "words"]))
+    with worker.workspace.table_writer(file := task_file(task, "keys"), _PHRASES) as writer:
+        writer.write_table(pa.table([keys], schema=_PHRASES))
+    worker.workspace.complete(task, [file], {})
+
+
+def count_plain_phrases(worker: Worker, task: Task) -> None:
+    known = worker.once(_phrases)
+    found = (cells for rows in _rows(worker, task.part) for cells in rows.plain_phrases(known))
+    _write_cells(worker, task, found)
+
+
+def merge_name_table(worker: Worker, task: Task) -> None:
+    workspace, tasks = worker.workspace, worker.plan.tasks
+    labels = corpus_labels(workspace.record(tasks["catalog"][0])["labels"])
+    size = sum(workspace.record(one)["cells"] for one in tasks["names"] + tasks["plain"])
+    with worker.building(task, NAME_TABLE_FOLDER, TABLE_FILES) as (folder, record):
+        record |= merge_cells(_cells(worker, "names", "plain"), labels, folder, cells=size)
+        NAME_TABLE.write(folder, record)
+
+
+def _catalog_names(worker: Worker) -> CatalogNames:
+    catalog = open_catalog(worker)
+    return CatalogNames(catalog, corpus_labels(catalog.labels))
+
+
+def _phrases(worker: Worker) -> KeyIndex:
+    parts = worker.workspace.tables(task_file(worker.plan.tasks["phrases"][0], "keys"))
+    return KeyIndex(np.concatenate([part["key"].to_numpy() for part in parts]))
+
+
+def _rows(worker: Worker, part: int) -> Iterator[NamedRows]:
+    workspace, task = worker.workspace, worker.plan.tasks["shards"][part]
+    places = workspace.record(task)["places"]
+    for subset in SUBSETS:
+        if (file := task_file(task, subset)) in places:
+            # An earlier job that finished has moved the shard to its place.
+            name = workspace.name(file if storage.exists(workspace.name(file)) else places[file])
+            with storage.reading(name) as source:
+                stored = pq.ParquetFile(source, pre_buffer=False)
+                for rows in stored.iter_batches(_ROWS_AT_ONCE, None, ROW_COLUMNS, False):
+                    yield NamedRows(rows, subset)
+
+
+def _cells(worker: Worker, *products: str, columns: list[str] | None = None) -> Iterator[pa.Table]:
+    for source in (task for product in products for task in worker.plan.tasks[product]):
+        yield from worker.workspace.tables(task_file(source, "cells"), columns)
+
+
+def _write_cells(worker: Worker, task: Task, parts: Iterable[pa.Table]) -> None:
+    cells = added_up(parts)
+    with worker.workspace.table_writer(file := task_file(task, "cells"), CELLS) as writer:
+        writer.write_table(cells)
+    worker.workspace.complete(task, [file], {"cells": len(cells)})

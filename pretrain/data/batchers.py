@@ -1,0 +1,57 @@
+"""Cached rows to the tensors of a pass, for each kind of network."""
+
+import numpy as np
+import pyarrow as pa
+
+from entitype.common.masking import MaskedRows, mask_rows
+from entitype.common.windows import Integers
+from entitype.pretrain.data.batches import NO_ROWS, Batch
+from entitype.pretrain.data.case import Cases
+from entitype.pretrain.data.draws import RowDraws
+from entitype.pretrain.data.names import Names
+from entitype.pretrain.data.word_batches import WordBatch
+from entitype.pretrain.data.words import hide_words
+from entitype.pretrain.encoder.transformer import TransformerEncoder
+from entitype.pretrain.run.plan import TrainingPlan
+
+AnyBatch = Batch | WordBatch
+
+
+class RowBatcher:
+    """Masks rows of the corpus's pieces, for the convolutional network."""
+
+    def __init__(self, plan: TrainingPlan) -> None:
+        self.settings, self.mask_id = plan.settings, plan.pieces.mask_id
+        self.names = Names(plan.corpus) if self.settings.masking.swap else None
+        self.cases = Cases(plan.pieces) if self.settings.masking.case else None
+
+    def __call__(self, table: pa.Table, draws: RowDraws) -> Batch:
+        settings, masked, words = self.settings, NO_ROWS, None
+        if len(table):
+            masked = self._masked(table, draws.epochs)
+            if self.cases:
+                masked = self.cases.vary(masked, settings.masking.case, draws)
+            if rate := settings.masking.words:
+                masked, words = hide_words(masked, rate, draws, self.mask_id)
+        return Batch.of(masked, words, window=settings.model.window, pad=settings.compile)
+
+    def _masked(self, table: pa.Table, epochs: Integers) -> MaskedRows:
+        masking = self.settings.masking
+        if masking.fresh:
+            seed = self.settings.seed
+            if self.names:
+                table = self.names.swap(table, rate=masking.swap, seed=seed, epochs=epochs)
+            return mask_rows(table, rates=masking, mask_id=self.mask_id, seed=seed, epoch=epochs)
+        ids, labels = (table[name].chunk(0) for name in ("input_ids", "labels"))
+        parts = ids.flatten(), labels.flatten(), ids.value_lengths()
+        return MaskedRows(*(part.to_numpy().astype(np.int64) for part in parts))
+
+
+class WordBatcher:
+    """Cuts labelled words into a backbone's pieces. The share `case` of sentences change case."""
+
+    def __init__(self, encoder: TransformerEncoder, *, case: float) -> None:
+        self._pieces, self._room, self._case = encoder.pieces, encoder.window, case
+
+    def __call__(self, table: pa.Table, draws: RowDraws) -> WordBatch:
+        return WordBatch.of(table, self._pieces, room=self._room, case=self._case, draws=draws)

@@ -1,0 +1,83 @@
+"""An encoder whose network is a Hugging Face model. `transformers` opens its folder as it is."""
+
+import hashlib
+import json
+from collections.abc import Mapping, Sequence
+from copy import deepcopy
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from safetensors.torch import load_file, save
+
+from entitype.common.errors import InputError
+from entitype.common.files import fingerprint
+from entitype.common.model_files import ModelFiles
+from entitype.common.settings import check_settings
+from entitype.common.tensors.backbone import Backbone
+from entitype.pretrain.encoder.api import Encoder
+from entitype.pretrain.encoder.attention import top_attention_received
+from entitype.pretrain.encoder.formats import ENCODER, HEADS_FILE
+from entitype.pretrain.model.settings import TransformerSettings
+from entitype.pretrain.model.transformer import CasedPieces, NamePredictor, TransformerNetwork
+
+_WHOLE = "network.whole."
+_OUR_KEYS = ("format", "format_version", "transformer", "labels", "parameters", "history")
+
+
+class TransformerEncoder(Encoder):
+    """A word's context is its sentence, as in pretraining."""
+
+    model: NamePredictor
+    reads_documents = False
+
+    def __init__(
+        self,
+        source: ModelFiles,
+        settings: TransformerSettings,
+        labels: Sequence[str],
+        history: Mapping[str, Any] | None = None,
+    ) -> None:
+        self.backbone, self.settings = Backbone(source), settings
+        if not self.backbone.tokenizer.is_fast:
+            raise InputError(f"{source.name} has no tokenizer.json. Give a backbone that has one.")
+        for key in (*_OUR_KEYS, "checksums"):  # if the source is an encoder of ours
+            vars(self.backbone.config).pop(key, None)
+        self.labels, self.history = list(labels), dict(history or {})
+        self.model = NamePredictor(self.backbone, settings, types=len(labels)).eval()
+        self.pieces = CasedPieces(self.backbone)
+        self.cut = self.pieces.cut
+        network = self.model.network
+        self.width, self.layers, self.window = self.backbone.width, network.layers, network.room
+
+    @classmethod
+    def open(cls, folder: Path, config: Mapping[str, Any]) -> "TransformerEncoder":
+        settings = check_settings(TransformerSettings, config["transformer"], source=str(folder))
+        source = ModelFiles(str(folder), folder, fingerprint(config["checksums"]))
+        encoder = cls(source, settings, config["labels"], config["history"])
+        encoder.model.load_state_dict(encoder.model.state_dict() | load_file(folder / HEADS_FILE))
+        return encoder
+
+    @property
+    def fingerprint(self) -> str:
+        digest = hashlib.sha256()
+        for weight in self.model.state_dict().values():
+            digest.update(weight.cpu().contiguous().numpy().data)
+        return fingerprint(digest.hexdigest(), self.window, self.backbone.tokenizer.get_vocab())
+
+    def attention(self, words: Sequence[str]) -> NDArray[np.float64]:
+        return top_attention_received(self.model.network, list(map(self.cut, words)))
+
+    def tunable(self, layers: int | None = None) -> TransformerNetwork:
+        """A copy of the whole network, whatever `layers` is."""
+        return deepcopy(self.model.network, {id(self.backbone): self.backbone})
+
+    def _write(self, folder: Path) -> dict[str, Any]:
+        with self.backbone.source.loading():
+            self.model.network.whole.save_pretrained(folder)
+            self.backbone.tokenizer.save_pretrained(folder)
+        own = {k: v.cpu() for k, v in self.model.state_dict().items() if not k.startswith(_WHOLE)}
+        (folder / HEADS_FILE).write_bytes(save(own))
+        theirs = json.loads((folder / ENCODER.file_name).read_bytes())
+        return {**theirs, "transformer": self.settings.model_dump(mode="json")}

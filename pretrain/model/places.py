@@ -1,0 +1,3 @@
+"""A word's place in a name."""
+
+OUTSIDE, FIRST, INSIDE, LAST, ALONE, PLACES = range(6)

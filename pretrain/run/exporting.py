@@ -1,0 +1,75 @@
+"""The encoder that a run has reached: before training, at a checkpoint, or at its end."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+import torch
+from torch import Tensor
+
+from entitype.common.errors import InputError
+from entitype.common.names.corpus import name_table
+from entitype.common.output import OutputFolder, layouts
+from entitype.common.progress import note
+from entitype.common.shards import Corpus
+from entitype.pretrain.data.lexicon import word_counts
+from entitype.pretrain.encoder.api import Encoder
+from entitype.pretrain.encoder.convolutional import ConvolutionalEncoder
+from entitype.pretrain.encoder.formats import CHECKPOINT
+from entitype.pretrain.encoder.transformer import TransformerEncoder
+from entitype.pretrain.model.lexicon import WordCounts
+from entitype.pretrain.run.adapting import Origin
+from entitype.pretrain.run.checkpoints import Checkpoint
+from entitype.pretrain.run.plan import TrainingPlan, settings_of
+
+
+def lexicon_of(plan: TrainingPlan) -> WordCounts | None:
+    if not plan.settings.model.lexicon:
+        return None
+    earlier = plan.origin.word_counts() if plan.origin else None
+    return word_counts(name_table(plan.corpus), plan.pieces, earlier)
+
+
+def encoder_at(
+    plan: TrainingPlan, words: WordCounts | None, weights: Mapping[str, Tensor] | None = None
+) -> Encoder:
+    """The run's first encoder, with any trained `weights`. Frozen ones are never among those."""
+    settings, labels = plan.settings, plan.corpus.labels
+    torch.manual_seed(settings.seed)
+    encoder: Encoder
+    if plan.backbone:
+        encoder = TransformerEncoder(plan.backbone, settings.transformer, labels)
+    else:
+        encoder = ConvolutionalEncoder(settings.model, plan.pieces, labels)
+        if words and (lexicon := encoder.model.network.lexicon):
+            lexicon.fill(words)
+    if plan.origin:
+        plan.origin.pass_on(encoder)
+    if weights:
+        trained = {n: weights[n] for n, w in encoder.model.named_parameters() if w.requires_grad}
+        encoder.model.load_state_dict(trained, strict=False)
+    return encoder
+
+
+def export_checkpoint(
+    folder: Path, corpus: Path, out: Path, *, backbone: str | None, start_from: str | None
+) -> None:
+    """The settings are the checkpoint's own. It does not know where local inputs lie."""
+    OutputFolder(out, layouts.ENCODER).check(filter(None, [folder, corpus, backbone, start_from]))
+    CHECKPOINT.read(folder)
+    if not (checkpoint := Checkpoint.open(folder)):
+        raise InputError(f"The checkpoint at {folder} is damaged. Export another one.")
+    settings = settings_of(checkpoint.history, folder)
+    if start_from:
+        backbone = Origin.find(start_from).implied.get("backbone")
+    given = {"backbone": backbone or settings.backbone, "start_from": start_from}
+    opened = Corpus.open(corpus)
+    plan = TrainingPlan(settings.model_copy(update=given), opened, opened.word_pieces(), out)
+    if others := plan.other_inputs(checkpoint.history):
+        raise InputError(
+            f"The run of {folder} differs in {', '.join(others)}. "
+            "Give the --corpus, --backbone and --start-from that it had."
+        )
+    encoder = encoder_at(plan, lexicon_of(plan), checkpoint.state()["weight"])
+    encoder.history = checkpoint.history
+    encoder.save(out)
+    note(f"Wrote {out} from step {checkpoint.history['steps']:,}.")

@@ -1,0 +1,33 @@
+"""Scoring a quick tagger on the user's own files, with the encoder as it stands.
+
+Stages meet only through folders, so the tagger is trained by a process of its own.
+"""
+
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from entitype.common.errors import InputError
+from entitype.pretrain.encoder.api import Encoder
+
+
+def probe_f1(encoder: Encoder, train: str, dev: str) -> float:
+    with TemporaryDirectory(prefix="entitype-probe-") as scratch:
+        folder, tagger = Path(scratch, "encoder"), Path(scratch, "tagger")
+        encoder.save(folder)
+        options = {"train": train, "dev": dev, "config": "probe", "out": tagger}
+        options["features"] = f"shape,encoder:{folder}"
+        command = [sys.executable, "-P", "-m", "entitype.finetune", "train"]
+        ended = subprocess.run(
+            [*command, *(f"--{name}={value}" for name, value in options.items())],
+            env=os.environ | {"ENTITYPE_CACHE": str(Path(scratch, "cache"))},
+            capture_output=True,
+            text=True,
+        )
+        if ended.returncode:
+            cause = ended.stderr.strip().rpartition("\n")[2].removeprefix("Error: ")
+            raise InputError(f"The probe failed with status {ended.returncode}. {cause}")
+        return float(json.loads((tagger / "metrics.json").read_bytes())["dev"]["f1"])
