@@ -8,8 +8,16 @@ from tokenizers import Tokenizer, models, pre_tokenizers
 
 from entitype.common.files import fingerprint
 from entitype.common.masking import MaskingRates, mask_rows
+from entitype.common.names.corpus import name_table
 from entitype.common.pieces import TOKENIZER_FILE, WordPieces
-from entitype.common.shards import CORPUS, NAMES_FILE, NAMES_SCHEMA, SCHEMA
+from entitype.common.shards import (
+    CORPUS,
+    NAME_TABLE_FOLDER,
+    NAMES_FILE,
+    NAMES_SCHEMA,
+    SCHEMA,
+    Corpus,
+)
 from entitype.pretrain.model.lexicon import COLUMNS, WordCounts
 from entitype.pretrain.model.spelling import Spelling
 
@@ -19,6 +27,7 @@ NAMES = [["Ada", "Berg", "Kim"], ["Oslo", "Lyon", "Orla"], ["May", "June", "1998
 PLAIN = ["the", "river", "sang", "left", "a", "wet", "pier", "and", "she", ".", "##s", "##ian"]
 VOCABULARY = ["[UNK]", "[MASK]", *CUES, *(name for names in NAMES for name in names), *PLAIN]
 MASK_ID = 1
+TITLES = [(label, name) for label in (0, 1) for name in NAMES[label]]
 
 
 def word_pieces():
@@ -64,32 +73,84 @@ def make_rows(count, first=0):
     return [make_row(first + n, random.integers(1, 4, random.integers(1, 9))) for n in range(count)]
 
 
-def write_corpus(folder, train, validation=()):
+def written_row(number, text):
+    """A row from words between spaces. A mention is `Ada_Berg/0`, or with its kind `May/2/date`.
+
+    `Orla/?` is an untyped name.
+    """
+    cut, row = word_pieces().cut, {"id": number, "pieces": [], "mentions": [], "untyped": []}
+    spellings = []
+    for part in text.split():
+        words, *about = part.split("/")
+        span = {"piece_start": len(spellings)}
+        for word in words.split("_"):
+            row["pieces"] += (pieces := cut(word))
+            spellings += [word] if len(pieces) == 1 else [VOCABULARY[piece] for piece in pieces]
+        span["piece_end"] = len(spellings)
+        if about == ["?"]:
+            row["untyped"].append(span)
+        elif about:
+            found = {"kind": [*about, "name"][1], "source": "link", "primary": False}
+            row["mentions"].append({**span, **found, "label": int(about[0])})
+    return row | {"spellings": spellings}
+
+
+def write_corpus(folder, train, validation=(), titles=TITLES, labels=LABELS):
     """`train` and `validation` each hold a list of rows for every shard."""
     folder.mkdir(parents=True)
     shards = {"train": [], "validation": []}
     for split, parts in ("train", train), ("validation", validation):
         for number, rows in enumerate(parts):
             name = f"{split}-{number}.parquet"
-            pq.write_table(_with_stored_masks(rows), folder / name)
+            pq.write_table(whole_rows(rows), folder / name)
             pieces = sum(len(row["pieces"]) for row in rows)
             shards[split].append({"file": name, "rows": len(rows), "pieces": pieces})
     (folder / TOKENIZER_FILE).write_text(word_pieces().serialized)
     names = [
-        {"label": label, "pieces": [VOCABULARY.index(name)], "last_word": 0}
-        for label in (0, 1)
-        for name in NAMES[label]
+        {"label": n, "pieces": [*map(VOCABULARY.index, t.split())], "last_word": t.count(" ")}
+        for n, t in titles
     ]
     pq.write_table(pa.Table.from_pylist(names, NAMES_SCHEMA), folder / NAMES_FILE)
-    body = {"fingerprint": fingerprint(train, validation), "labels": LABELS, "shards": shards}
-    CORPUS.write(folder, {**body, "max_pieces": 512, "masking": MaskingRates().model_dump()})
+    body = {"labels": labels, "shards": shards, "max_pieces": 512}
+    counted = {"format_version": 1, "fingerprint": fingerprint(train, validation, titles, labels)}
+    name_table(Corpus(folder, body | counted)).save(folder / NAME_TABLE_FOLDER)
+    body |= {"fingerprint": fingerprint(train, validation), "masking": MaskingRates().model_dump()}
+    CORPUS.write(folder, body)
     return folder
 
 
-def _with_stored_masks(rows):
-    stored = []
-    for row in rows:
+def whole_rows(rows):
+    """With their text, words, sentences and stored masks."""
+    whole = []
+    for row in map(_with_text, rows):
         table = pa.Table.from_pylist([row], SCHEMA)
         masked = mask_rows(table, rates=MaskingRates(), mask_id=MASK_ID, seed=99)
-        stored.append({**row, "input_ids": masked.input_ids, "labels": masked.labels})
-    return pa.Table.from_pylist(stored, SCHEMA)
+        whole.append({**row, "input_ids": masked.input_ids, "labels": masked.labels})
+    return pa.Table.from_pylist(whole, SCHEMA)
+
+
+def _with_text(row):
+    """A full stop ends a sentence, and a mention's entity is its text."""
+    spellings = row.get("spellings") or [VOCABULARY[piece] for piece in row["pieces"]]
+    text, starts, ends, firsts = "", [], [], []
+    for place, spelling in enumerate(spellings):
+        if not spelling.startswith("##"):
+            text += " " * bool(text)
+            firsts.append(place)
+        starts.append(len(text))
+        text += spelling.removeprefix("##")
+        ends.append(len(text))
+
+    def placed(span):
+        start, end = starts[span["piece_start"]], ends[span["piece_end"] - 1]
+        return {"start": start, "end": end, "entity": text[start:end], **span}
+
+    words = text.split()
+    return row | {
+        "text": text,
+        "word_starts": [starts[first] for first in firsts],
+        "word_ends": [ends[after - 1] for after in [*firsts[1:], len(ends)]],
+        "word_pieces": firsts,
+        "sentence_ends": [n for n, word in enumerate(words, 1) if word == "." or n == len(words)],
+        **{name: list(map(placed, row.get(name, []))) for name in ("mentions", "untyped")},
+    }

@@ -6,6 +6,7 @@ import torch
 from entitype.common.errors import InputError
 from entitype.common.pieces import WordPieces
 from entitype.pretrain import Encoder
+from entitype.pretrain.encoder.convolutional import ConvolutionalEncoder
 from entitype.pretrain.model.settings import ModelSettings
 from tests.pretrain.corpora import LABELS, key_of, word_counts, word_pieces
 from tests.pretrain.runs import Processes, tiny_plan
@@ -18,7 +19,7 @@ OLD_LABELS = ["/food", "/location", "/person"]
 
 @pytest.fixture
 def origin(tmp_path):
-    encoder = Encoder(SHAPE, word_pieces(), OLD_LABELS)
+    encoder = ConvolutionalEncoder(SHAPE, word_pieces(), OLD_LABELS)
     encoder.model.network.lexicon.fill(word_counts({"herring": 2}))
     encoder.save(tmp_path / "origin" / "encoder")
     return tmp_path / "origin"
@@ -45,7 +46,7 @@ def test_a_run_goes_on_from_the_network_and_from_the_shared_types(corpus, origin
     assert "started from another encoder" in (tmp_path / "run/encoder/README.md").read_text()
 
     assert tiny_plan(corpus, tmp_path / "run", f"start_from={origin}", "steps=1").is_done()
-    Encoder(SHAPE, word_pieces(), OLD_LABELS).save(origin / "encoder")
+    ConvolutionalEncoder(SHAPE, word_pieces(), OLD_LABELS).save(origin / "encoder")
     with pytest.raises(InputError, match="the encoder that it starts from"):
         tiny_plan(corpus, tmp_path / "run", f"start_from={origin}", "steps=1").is_done()
 
@@ -57,7 +58,7 @@ def test_another_shape_is_refused(corpus, origin, tmp_path):
 
 def test_a_corpus_with_other_pieces_is_refused_with_the_remedy(corpus, tmp_path):
     pieces = WordPieces(word_pieces().serialized.replace("river", "brook"))
-    Encoder(SHAPE, pieces, OLD_LABELS).save(tmp_path / "other")
+    ConvolutionalEncoder(SHAPE, pieces, OLD_LABELS).save(tmp_path / "other")
     with pytest.raises(InputError, match=r"--tokenizer .*other/tokenizer.json"):
         tiny_plan(corpus, tmp_path, f"start_from={tmp_path / 'other'}")
 

@@ -8,6 +8,7 @@ import torch
 
 from entitype.common.errors import InputError
 from entitype.pretrain import Encoder
+from entitype.pretrain.encoder.convolutional import ConvolutionalEncoder
 from entitype.pretrain.model.settings import ModelSettings
 from tests.pretrain.corpora import LABELS, VOCABULARY, word_counts, word_pieces
 from tests.pretrain.model.textbook import textbook_states
@@ -19,7 +20,7 @@ DOCUMENT = [["Ada", "left", "rivers"], ["Oslo", "sang"]]
 def encoder():
     torch.manual_seed(0)
     shape = ModelSettings(width=16, layers=3, residual_layers=(1,), heads=2, window=16)
-    return Encoder(shape, word_pieces(), LABELS)
+    return ConvolutionalEncoder(shape, word_pieces(), LABELS)
 
 
 @pytest.fixture
@@ -65,7 +66,9 @@ def test_a_saved_encoder_loads_from_its_folder_or_its_runs(encoder, saved):
 
 
 def test_a_lexicon_changes_the_vectors_and_the_fingerprint_and_is_saved(encoder, tmp_path):
-    encoder = Encoder(encoder.settings.model_copy(update={"lexicon": True}), word_pieces(), LABELS)
+    encoder = ConvolutionalEncoder(
+        encoder.settings.model_copy(update={"lexicon": True}), word_pieces(), LABELS
+    )
     empty, [[before, _]] = encoder.fingerprint, encoder.embed([DOCUMENT])
     encoder.model.network.lexicon.fill(word_counts({"rivers": 3}))
     encoder.save(tmp_path / "encoder")

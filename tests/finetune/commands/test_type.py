@@ -5,6 +5,7 @@ import json
 import pytest
 
 from entitype.pretrain import Encoder
+from entitype.pretrain.encoder.convolutional import ConvolutionalEncoder
 from tests.finetune import toy
 
 LABELS = ["/person", "/location", "=cmd"]
@@ -14,7 +15,7 @@ LABELS = ["/person", "/location", "=cmd"]
 def encoder(tmp_path_factory):
     folder = toy.write_encoder(tmp_path_factory.mktemp("typing") / "encoder")
     plain = Encoder.load(folder)
-    Encoder(plain.settings, plain.pieces, LABELS).save(folder)
+    ConvolutionalEncoder(plain.settings, plain.pieces, LABELS).save(folder)
     return folder
 
 

@@ -10,7 +10,7 @@ from entitype.common.errors import InputError
 from entitype.common.lease import lease
 from entitype.pretrain.data.cache import CachedRows, prepare_cache
 from entitype.pretrain.run.signals import StopRequest
-from tests.pretrain.corpora import write_corpus
+from tests.pretrain.corpora import write_corpus, written_row
 from tests.pretrain.runs import tiny_plan
 
 
@@ -78,6 +78,6 @@ def test_an_empty_or_cut_short_shard_is_named(plan, tmp_path, kept):
 
 
 def test_pieces_from_another_tokenizer_are_refused(tmp_path):
-    corpus = write_corpus(tmp_path / "c", [[{"id": 0, "pieces": [3, 9000], "mentions": []}]])
+    corpus = write_corpus(tmp_path / "c", [[written_row(0, "in Oslo") | {"pieces": [3, 9000]}]])
     with pytest.raises(InputError, match="tokenizer lacks"):
         prepare_cache(tiny_plan(corpus, tmp_path / "out"), StopRequest())
