@@ -1,0 +1,1 @@
+"""What a recipe will cost, in disk and time, before it runs."""
