@@ -1,21 +1,24 @@
 """A trained tagger, for use from Python."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 
 import torch
 
-from entitype.common.hub import locate
 from entitype.common.memory import collector_paused
 from entitype.common.tensors.devices import choose_device
 from entitype.finetune.data.limits import DOCUMENT_TOKENS
 from entitype.finetune.data.records import Sentence
 from entitype.finetune.segmenter import Tokens
-from entitype.finetune.tagger.results import Entity, ScoredSpan, TaggedText
-from entitype.finetune.tagger.storage import TAGGER, TaggerParts
+from entitype.finetune.tagger.classifier import TokenClassifier
+from entitype.finetune.tagger.finding import find_tagger
+from entitype.finetune.tagger.results import Assessed, Entity, ScoredSpan, TaggedText
+from entitype.finetune.tagger.storage import TaggerParts
+from entitype.finetune.tagger.trained import TrainedModel
 
 # Sentences, each with the number of its text.
 _Round = list[tuple[int, Tokens]]
+_Predict = Callable[[Sequence[Sentence]], list[list[ScoredSpan]]]
 
 
 class Tagger:
@@ -27,22 +30,24 @@ class Tagger:
     [('Ada Berg', 'PER'), ('Oslo', 'LOC')]
     """
 
-    def __init__(self, parts: TaggerParts) -> None:
-        self._network, self._syntax = parts.network, parts.syntax
-        self.segmenter = parts.segmenter
+    def __init__(self, model: TrainedModel | TokenClassifier) -> None:
+        self._model, self.segmenter = model, model.segmenter
 
     @classmethod
     def load(cls, name: str | Path, device: str | torch.device | None = None) -> "Tagger":
-        """Open a tagger folder, or `owner/name` on Hugging Face. No code is run from either.
+        """Open a tagger or a token classifier, in a folder or as `owner/name` on Hugging Face.
 
-        The default device is a GPU where there is one.
+        No code is run from either. The default device is a GPU where there is one.
         """
-        return cls(TaggerParts.load(locate(name, TAGGER), choose_device(device)))
+        found, chosen = find_tagger(name), choose_device(device)
+        if isinstance(found, Path):
+            return cls(TrainedModel(TaggerParts.load(found, chosen)))
+        return cls(TokenClassifier(found, chosen))
 
     @property
     def types(self) -> list[str]:
         """The entity types that it can give."""
-        return list(self._network.tags.types)
+        return list(self._model.types)
 
     @property
     def needs(self) -> frozenset[str]:
@@ -50,22 +55,41 @@ class Tagger:
 
         Plain text has none of them. A tagger with a parser needs none.
         """
-        return self._syntax.needs
+        return self._model.needs
 
     def tag(self, texts: Iterable[str]) -> list[TaggedText]:
         """Tag plain texts. Each is one document, split as the training corpus was."""
         if isinstance(texts, str):
             raise TypeError('Give a list of texts, like tagger.tag(["Ada left Oslo."]).')
-        tagged: list[TaggedText] = []
-        rounds = self._rounds(texts, tagged)
-        while self._tag_next(rounds, tagged):
-            pass
-        return tagged
+        return self._tag(texts, self.predict)
 
     def predict(self, sentences: Sequence[Sentence]) -> list[list[ScoredSpan]]:
         """Tag sentences that are already split into tokens."""
-        parsed = self._syntax.for_tagging(sentences)
-        return self._network.predict(self._network.examples(parsed, name="The input", reused=False))
+        return self._model.predict(sentences)
+
+    def assess(self, sentences: Sequence[Sentence]) -> list[Assessed]:
+        """As `predict`, with each sentence's certainty."""
+        return self._model.assess(sentences)
+
+    def assess_texts(self, texts: Sequence[str]) -> list[tuple[TaggedText, float]]:
+        """As `tag`, with the certainty of each text's least certain sentence."""
+        least = [1.0] * len(texts)
+
+        def predict(sentences: Sequence[Sentence]) -> list[list[ScoredSpan]]:
+            found = self.assess(sentences)
+            for sentence, (_, certainty) in zip(sentences, found, strict=True):
+                number = sentence.document or 0
+                least[number] = min(least[number], certainty)
+            return [spans for spans, _ in found]
+
+        return list(zip(self._tag(texts, predict), least, strict=True))
+
+    def _tag(self, texts: Iterable[str], predict: _Predict) -> list[TaggedText]:
+        tagged: list[TaggedText] = []
+        rounds = self._rounds(texts, tagged)
+        while self._tag_next(rounds, tagged, predict):
+            pass
+        return tagged
 
     def _rounds(self, texts: Iterable[str], tagged: list[TaggedText]) -> Iterator[_Round]:
         """Memory goes by the round. Only a text that is too long by itself is parted between two.
@@ -86,11 +110,13 @@ class Tagger:
         yield split
 
     @collector_paused()
-    def _tag_next(self, rounds: Iterator[_Round], tagged: list[TaggedText]) -> bool:
+    def _tag_next(
+        self, rounds: Iterator[_Round], tagged: list[TaggedText], predict: _Predict
+    ) -> bool:
         if not (split := next(rounds, None)):
             return False
         sentences = [Sentence(tokens.texts, document=number) for number, tokens in split]
-        for (number, tokens), spans in zip(split, self.predict(sentences), strict=True):
+        for (number, tokens), spans in zip(split, predict(sentences), strict=True):
             text, entities = tagged[number]
             for span in spans:
                 start, end = tokens.starts[span.start], tokens.ends[span.end - 1]

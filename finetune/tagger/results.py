@@ -7,7 +7,7 @@ from entitype.finetune.data.records import Span
 
 
 class ScoredSpan(NamedTuple):
-    """An entity over tokens. `score` is the CRF's probability of exactly this span and type."""
+    """An entity over tokens. `score` is the probability of exactly this span and type."""
 
     start: int
     end: int
@@ -17,6 +17,16 @@ class ScoredSpan(NamedTuple):
     @property
     def span(self) -> Span:
         return Span(self.start, self.end, self.type)
+
+
+class Assessed(NamedTuple):
+    """A sentence's entities, and the probability of the least likely decision in it.
+
+    The decisions are each entity, and for each other word that it belongs to none.
+    """
+
+    spans: list[ScoredSpan]
+    certainty: float
 
 
 class Entity(NamedTuple):

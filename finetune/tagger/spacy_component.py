@@ -54,11 +54,10 @@ class EntitypeComponent:
 
     def to_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> None:
         """A saved pipeline carries the tagger with it."""
-        from entitype.common.hub import locate
-        from entitype.finetune.tagger.storage import TAGGER
+        from entitype.finetune.tagger.finding import find_tagger
 
-        folder = locate(self.model, TAGGER)
-        TAGGER.read(folder)
+        found = find_tagger(self.model)
+        folder = found if isinstance(found, Path) else found.folder
         if folder.resolve() != Path(path).resolve():
             shutil.copytree(folder, path, dirs_exist_ok=True)
 
