@@ -29,7 +29,11 @@ def run(
         bool, typer.Option("--slurm", help="Submit the stages as a chain of Slurm jobs.")
     ] = False,
     dry_run: Annotated[
-        bool, typer.Option("--dry-run", help="Check the recipe, and print the commands to run.")
+        bool,
+        typer.Option("--dry-run", help="Check the recipe, and print its commands and its cost."),
+    ] = False,
+    no_estimates: Annotated[
+        bool, typer.Option("--no-estimates", help="Leave the cost out of a dry run.")
     ] = False,
     until: Annotated[StageKind, typer.Option(help="The last stage to run.")] = StageKind.TAGGERS,
     config: _ConfigOption = None,
@@ -40,7 +44,7 @@ def run(
     from entitype.launch.chain.running import run_recipe
 
     loaded = load_recipe(recipe, config, overrides or (), {"out": out, "seed": seed})
-    run_recipe(loaded, until=until, on_slurm=slurm, dry_run=dry_run)
+    run_recipe(loaded, until=until, on_slurm=slurm, dry_run=dry_run, estimates=not no_estimates)
 
 
 def demo(

@@ -12,6 +12,7 @@ from entitype.pretrain.encoder.formats import ENCODER, find_encoder, output_fold
 if TYPE_CHECKING:
     from entitype.finetune.settings import FeatureSpec, TaggerSettings
     from entitype.pipeline.settings import CorpusSettings
+    from entitype.pretrain.settings import PretrainSettings
 
 
 def check_corpus(settings: "CorpusSettings", out: Path) -> None:
@@ -24,9 +25,23 @@ def check_corpus(settings: "CorpusSettings", out: Path) -> None:
         load_vocabulary(settings.tokenizer)
 
 
-def check_pretraining(out: Path) -> None:
+def check_pretraining(settings: "PretrainSettings", out: Path) -> None:
+    """A backbone is fetched now, since the nodes that train may have no network."""
     for folder in output_folders(out):
         folder.check()
+    if settings.probe:
+        from entitype.finetune.data import read_sentences
+
+        for file in settings.probe:
+            read_sentences(file)
+    if settings.backbone:
+        from entitype.common.model_files import ModelFiles
+
+        files = ModelFiles.find(settings.backbone)
+
+        from entitype.common.tensors.backbone import Backbone
+
+        Backbone(files)
 
 
 def check_tagger(

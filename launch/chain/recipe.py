@@ -29,6 +29,9 @@ def _resolve(name: str) -> str:
 
 File = Annotated[str, AfterValidator(_resolve)]
 Files = Annotated[tuple[File, ...], BeforeValidator(lambda v: [v] if isinstance(v, str) else v)]
+FilePair = Annotated[
+    tuple[File, File], BeforeValidator(lambda v: v.split(",") if isinstance(v, str) else v)
+]
 
 
 class DownloadTable(Dump):
@@ -56,6 +59,8 @@ class CorpusTable(StageTable):
 
 class PretrainTable(StageTable):
     corpus: File | None = None
+    backbone: File | None = None
+    probe: FilePair | None = None
     ranks: Annotated[int, Field(ge=1)] | Literal["gpu"] = 1
 
 

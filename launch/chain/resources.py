@@ -1,5 +1,6 @@
 """What each Slurm job asks for."""
 
+import math
 import re
 from typing import Self
 
@@ -8,6 +9,8 @@ from pydantic import ConfigDict, Field, field_validator, model_validator
 from entitype.common.settings import Count, Settings
 
 _TIME = re.compile(r"(?:(\d+)-)?(\d+(?::\d+){0,2})")
+# For each minute of `check_seconds`: room for its slowest steps, and then to say which one hung.
+_MINUTES_A_CHECK = 15
 
 
 class Resources(Settings):
@@ -62,26 +65,48 @@ class GpuResources(Resources):
         return [f"--gres=gpu:{self.gpus}"] if self.gpu_count else []
 
 
-class PretrainResources(GpuResources):
+class RankResources(GpuResources):
     nodes: Count = 1
     ranks_per_node: Count | None = None
-    save_minutes: Count = 5
+
+    @property
+    def ranks_on_node(self) -> int:
+        return self.ranks_per_node or self.gpu_count or 1
 
     def _own_options(self) -> list[str]:
-        return [
-            *super()._own_options(),
-            f"--nodes={self.nodes}",
-            f"--ntasks-per-node={self.ranks_per_node or self.gpu_count or 1}",
-            f"--signal=USR1@{60 * self.save_minutes}",
-        ]
+        layout = f"--nodes={self.nodes}", f"--ntasks-per-node={self.ranks_on_node}"
+        return [*super()._own_options(), *layout]
+
+
+class PretrainResources(RankResources):
+    save_minutes: Count = 5
+    check_seconds: int = Field(60, ge=0)
+
+    def _own_options(self) -> list[str]:
+        return [*super()._own_options(), f"--signal=USR1@{60 * self.save_minutes}"]
 
 
 class SlurmSettings(Resources):
     download: Resources = Resources()
     corpus: CorpusResources = CorpusResources()
+    finish: Resources = Resources()
     prepare: Resources = Resources()
     pretrain: PretrainResources = PretrainResources()
     taggers: GpuResources = GpuResources()
+
+    @property
+    def for_check(self) -> RankResources:
+        """Pretraining's, but for a short time, so that the job fits a gap in the schedule."""
+        same = self.pretrain.model_dump(include=set(RankResources.model_fields))
+        minutes = _MINUTES_A_CHECK * math.ceil(self.pretrain.check_seconds / 60)
+        return RankResources(**same | {"time": minutes})
+
+    @property
+    def for_finish(self) -> Resources:
+        """The corpus's last job. What its table leaves out is as for the others."""
+        own = self.finish.model_dump(exclude_none=True)
+        options = *self.corpus.options, *self.finish.options
+        return self.corpus.model_copy(update=own | {"options": options})
 
     @property
     def for_taggers(self) -> GpuResources:

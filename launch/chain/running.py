@@ -19,8 +19,12 @@ def run_recipe(
     until: StageKind = StageKind.TAGGERS,
     on_slurm: bool = False,
     dry_run: bool = False,
+    estimates: bool = False,
 ) -> list[Stage]:
-    """Run, submit or describe the stages that are not finished, and return all the stages."""
+    """Run, submit or describe the stages that are not finished, and return all the stages.
+
+    With `estimates`, a dry run also says what they will cost.
+    """
     out = Path(recipe.out)
     OutputFolder(out, layouts.RECIPE).check()
     stages, receipts = plan_stages(recipe, until), Receipts(out)
@@ -36,7 +40,11 @@ def run_recipe(
     if dry_run:
         here = [f"# {stage.name}\n{shlex.join(['entitype', *stage.command])}" for stage in pending]
         commands = slurm.describe(recipe, pending) if on_slurm else here
-        print("\n".join([*(f"# {line}" for line in skipped), *commands]))
+        print("\n".join([*(f"# {line}" for line in skipped), *commands]), flush=True)
+        if estimates:
+            from entitype.launch.estimate.report import report_costs
+
+            report_costs(recipe, pending, on_slurm=on_slurm)
         return stages
     for line in skipped:
         note(line)

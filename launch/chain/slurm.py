@@ -63,10 +63,14 @@ def _chain(
     recipe: Recipe, stages: Sequence[Stage]
 ) -> Iterator[tuple[SlurmJob, list[str], Stage | None]]:
     """Each job, the names of those that it waits for, and its stage if it is that stage's last."""
-    last: dict[str, str] = {}
+    slurm, last, first = recipe.slurm, dict[str, str](), []
+    if slurm.pretrain.check_seconds and any(one.kind == StageKind.PRETRAIN for one in stages):
+        arguments = "--seconds", str(slurm.pretrain.check_seconds)
+        yield SlurmJob("check", "check", slurm.for_check, arguments), [], None
+        first = ["check"]
     for stage in stages:
-        after = [last[earlier.name] for earlier in stage.after if earlier.name in last]
-        jobs = list(_jobs(stage, recipe.slurm))
+        after = [last[earlier.name] for earlier in stage.after if earlier.name in last] or first
+        jobs = list(_jobs(stage, slurm))
         for job in jobs:
             yield job, after, stage if job is jobs[-1] else None
             after = [job.name]
@@ -85,8 +89,9 @@ def _jobs(stage: Stage, slurm: SlurmSettings) -> Iterator[SlurmJob]:
         case StageKind.CORPUS:
             for phase in PHASES:
                 tasks = slurm.corpus.tasks if phase.parallel else 1
+                resources = slurm.for_finish if phase is PHASES[-1] else slurm.corpus
                 own = (*arguments, "--phase", phase.name)
-                yield SlurmJob(f"{name}-{phase.name}", "corpus", slurm.corpus, own, tasks)
+                yield SlurmJob(f"{name}-{phase.name}", "corpus", resources, own, tasks)
         case StageKind.PRETRAIN:
             yield SlurmJob("prepare", "prepare", slurm.prepare, (*arguments, "--set-aside"))
             yield SlurmJob(name, "pretrain", slurm.pretrain, arguments)

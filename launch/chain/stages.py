@@ -12,6 +12,7 @@ from typing import Any
 from entitype.common.errors import InputError
 from entitype.common.files import fingerprint
 from entitype.common.progress import warn
+from entitype.common.settings import Settings
 from entitype.launch.chain.checks import check_corpus, check_pretraining, check_tagger
 from entitype.launch.chain.recipe import (
     CorpusTable,
@@ -24,7 +25,7 @@ from entitype.launch.chain.recipe import (
 from entitype.launch.download.settings import WIKIDATA, Dump
 from entitype.pretrain.encoder.formats import ENCODER, ENCODER_FOLDER, WEIGHTS_FILE, find_encoder
 
-OWN_ENCODER, OWN_LABELS = "encoder", "corpus"
+OWN_ENCODER, OWN_NAMES, OWN_LABELS = "encoder", "names", "corpus"
 
 
 class StageKind(StrEnum):
@@ -46,6 +47,7 @@ class Stage:
     key: str
     after: tuple["Stage", ...] = ()
     check: Callable[[], object] = lambda: None
+    settings: Settings | None = None
 
     @property
     def command(self) -> list[str]:
@@ -73,7 +75,7 @@ def plan_stages(recipe: Recipe, until: StageKind = StageKind.TAGGERS) -> list[St
         with _blaming(f"taggers.{name}"):
             if table.train == OWN_LABELS and not labels:
                 stages.append(labels := _labels(recipe, corpus))
-            tagger = _tagger(recipe, name, table, pretrain, labels)
+            tagger = _tagger(recipe, name, table, corpus, pretrain, labels)
         if table.train:
             stages.append(tagger)
         elif StageKind.TAGGERS in wanted:
@@ -98,6 +100,7 @@ def _downloads(recipe: Recipe, table: DownloadTable) -> dict[str, Stage]:
             ),
             folder / dump.file_name(),
             _key(dump.file_name()),
+            settings=dump,
         )
         for dump in dumps
     }
@@ -128,68 +131,82 @@ def _corpus(recipe: Recipe, table: CorpusTable, downloads: Mapping[str, Stage]) 
         _key(settings.model_dump(mode="json", exclude={"workers", "scratch"}), inputs),
         tuple(downloads.values()),
         partial(check_corpus, settings, out),
+        settings,
     )
 
 
 def _pretrain(recipe: Recipe, table: PretrainTable, corpus: Stage | None) -> Stage:
     from entitype.pretrain.settings import load
 
-    overrides = _overrides(recipe, table.settings)
-    settings = load(table.config, overrides)
-    folder, rows = _find_corpus(recipe, corpus)
+    overrides = _overrides(recipe, table.settings | ({"probe": table.probe} if table.probe else {}))
+    settings = load(table.config, overrides, {"backbone": table.backbone})
+    folder, rows = _find_corpus(recipe, corpus, "[pretrain]")
     out = Path(recipe.out, "pretrain")
     origin = settings.start_from and find_encoder(settings.start_from) / WEIGHTS_FILE
-    inputs = origin, settings.deepspeed_config
+    inputs = origin, settings.deepspeed_config, settings.backbone, *(settings.probe or ())
     return Stage(
         "pretrain",
         StageKind.PRETRAIN,
-        _options(corpus=folder, out=out, config=table.config, set=overrides),
+        _options(
+            corpus=folder, out=out, config=table.config, backbone=table.backbone, set=overrides
+        ),
         out / ENCODER_FOLDER / ENCODER.file_name,
         _key([settings.model_dump(mode="json"), rows], map(str, filter(None, inputs))),
         (corpus,) if corpus else (),
-        partial(check_pretraining, out),
+        partial(check_pretraining, settings, out),
+        settings,
     )
 
 
 def _labels(recipe: Recipe, corpus: Stage | None) -> Stage:
-    folder, rows = _find_corpus(recipe, corpus)
+    folder, rows = _find_corpus(recipe, corpus, f'train = "{OWN_LABELS}"')
     out, chosen = Path(recipe.out, "labels.conll"), recipe.labels.model_dump()
     arguments = str(folder), "--complete", *_options(format="conll", **chosen, out=out)
     after = (corpus,) if corpus else ()
     return Stage("labels", StageKind.LABELS, arguments, out, _key([chosen, rows]), after)
 
 
-def _find_corpus(recipe: Recipe, corpus: Stage | None) -> tuple[Path, str | None]:
+def _find_corpus(recipe: Recipe, corpus: Stage | None, reader: str) -> tuple[Path, str | None]:
     """Its folder, and its fingerprint if it is no stage of this recipe."""
     from entitype.common.shards import Corpus
 
     if corpus:
         return corpus.result.parent, None
     if not recipe.pretrain:
-        raise InputError(f'train = "{OWN_LABELS}" needs a [corpus] table, or pretrain.corpus.')
+        raise InputError(f"{reader} needs a [corpus] table, or pretrain.corpus.")
     folder = Path(str(recipe.pretrain.corpus))
     return folder, Corpus.open(folder).fingerprint
 
 
 def _tagger(
-    recipe: Recipe, name: str, table: TaggerTable, pretrain: Stage | None, labels: Stage | None
+    recipe: Recipe,
+    name: str,
+    table: TaggerTable,
+    corpus: Stage | None,
+    pretrain: Stage | None,
+    labels: Stage | None,
 ) -> Stage:
     from entitype.finetune.settings import load
 
     values = table.settings
     features = values.get("features", [])
     features = features.replace(", ", ",").split(",") if isinstance(features, str) else features
-    own = None
-    if isinstance(features, list) and OWN_ENCODER in features:
+    features = features if isinstance(features, list) else []  # `load` refuses anything else
+    made: dict[str, Stage] = {}  # the stages that features read, by the features' specs
+    if OWN_ENCODER in features:
         if not pretrain:
             raise InputError(f"The feature {OWN_ENCODER} needs [pretrain]. Or write encoder:DIR.")
-        own = f"encoder:{pretrain.result.parent}"
-        values["features"] = [own if spec == OWN_ENCODER else spec for spec in features]
+        made[own := f"encoder:{pretrain.result.parent}"] = pretrain
+        values["features"] = features = [own if one == OWN_ENCODER else one for one in features]
+    if OWN_NAMES in features:
+        own = f"names:{_find_corpus(recipe, corpus, f'The feature {OWN_NAMES}')[0]}"
+        made |= {own: corpus} if corpus else {}
+        values["features"] = [own if one == OWN_NAMES else one for one in features]
     overrides = _overrides(recipe, values)
     settings = load(table.config, overrides)
     labels = labels if table.train == OWN_LABELS else None
     labelled = [file for file in (None if labels else table.train, table.dev, table.test) if file]
-    models = [spec for spec in settings.feature_specs if spec.argument and str(spec) != own]
+    models = [spec for spec in settings.feature_specs if spec.argument and str(spec) not in made]
     out = Path(recipe.out, "taggers", name)
     files = _options(train=labels.result if labels else table.train, dev=table.dev, test=table.test)
     return Stage(
@@ -198,7 +215,7 @@ def _tagger(
         (*files, *_options(out=out, config=table.config, set=overrides)),
         out / "config.json",
         _key([settings.model_dump(mode="json"), files], [*labelled, *(m.argument for m in models)]),
-        tuple(filter(None, (pretrain if own else None, labels))),
+        tuple(filter(None, (*made.values(), labels))),
         partial(check_tagger, settings, labelled, models, out),
     )
 
@@ -219,7 +236,11 @@ def _options(**values: object) -> tuple[str, ...]:
 
 
 def _key(settings: object, inputs: Iterable[str] = ()) -> str:
-    """An input may be a file, a folder, `FOLDER:split`, or a hub's id, which has no contents."""
+    """An input may be a file, a folder, `FOLDER:split`, or a hub's id, which has no contents.
+
+    A corpus's manifest stands for its shards.
+    """
+    from entitype.common.shards import CORPUS, NAMES_FILE
     from entitype.pipeline import storage
 
     def contents(name: str) -> list[str]:
@@ -228,6 +249,8 @@ def _key(settings: object, inputs: Iterable[str] = ()) -> str:
             return [storage.identity(name)]
         if not path.exists():
             path = path.with_name(path.name.partition(":")[0] or path.name)
+        if (path / NAMES_FILE).is_file():
+            path /= CORPUS.file_name
         files = sorted(path.rglob("*")) if path.is_dir() else [path]
         return [storage.identity(str(file)) for file in files if file.is_file()]
 

@@ -18,7 +18,6 @@ from entitype.common.errors import EntitypeError
 from entitype.common.progress import warn
 
 MEGABYTE = 1 << 20
-_TIMEOUT_SECONDS = 60
 _LONGEST_PAUSE_SECONDS = 300
 _PASSING = {HTTPStatus.REQUEST_TIMEOUT, HTTPStatus.TOO_MANY_REQUESTS, *range(500, 600)}
 
@@ -47,6 +46,7 @@ class Downloader:
 
     retries: int
     contact: str | None
+    timeout_seconds: float = 60
 
     def text(self, url: str) -> str:
         buffer = BytesIO()
@@ -118,7 +118,7 @@ class Downloader:
                     url,
                     headers=headers,
                     stream=True,
-                    timeout=_TIMEOUT_SECONDS,
+                    timeout=self.timeout_seconds,
                     # A site's own authority is in the system's store, not in that of requests.
                     verify=ssl.get_default_verify_paths().cafile or True,
                 ) as response:

@@ -66,7 +66,7 @@ def slurm_run(cluster):
         """
         download = { wiki = "xxwiki", mirror = "http://127.0.0.1:8000" }
         corpus.dumps = []
-        taggers.graph.model = "syn-lstm-crf"
+        taggers.graph = { model = "syn-lstm-crf", features = ["word", "encoder", "names"] }
         slurm.download.partition = "other"  # node1 alone, where the mirror is
         """
     )

@@ -8,6 +8,7 @@ from tests.launch.toy import ENTITYPE, STEPS, losses, rows, wait_for, weights
 pytestmark = pytest.mark.cluster
 
 SUBMIT = (ENTITYPE, "run", "recipe.toml", "--slurm")
+UNCHECKED = "--set=slurm.pretrain.check_seconds=0"
 
 
 def test_the_whole_chain_runs_with_pretraining_on_both_nodes(cluster, slurm_run):
@@ -20,6 +21,9 @@ def test_the_whole_chain_runs_with_pretraining_on_both_nodes(cluster, slurm_run)
         "Account": ["nlp"],
         "TimeLimit": ["30:00"],
     }
+    assert jobs["check"] == jobs["pretrain"] | {"TimeLimit": ["15:00"]}
+    (log,) = run.glob("logs/check-*.log")
+    assert "passed on 2 × CPU: node1 (rank 0) and node2 (rank 1)." in log.read_text()
     assert jobs["download-xxwiki"]["Partition"] == ["other"]
     for node in ("node1", "node2"):  # only a rank can have filled both nodes' own caches
         assert cluster.run(node, "ls", "/tmp/cache/corpora").stdout
@@ -39,7 +43,7 @@ def test_the_array_gives_the_rows_of_a_local_run(slurm_run, local_run):
 def test_requeues_in_mid_run_end_with_the_weights_of_an_unbroken_run(cluster, project, slurm_run):
     """First an administrator requeues the job, and then it nears its time limit."""
     run = project / "run"
-    job = cluster.submit(project, "--set=slurm.corpus.tasks=1")["pretrain"]
+    job = cluster.submit(project, "--set=slurm.corpus.tasks=1", UNCHECKED)["pretrain"]
 
     def hold_at(step):
         """Hold one rank, and so both, until Slurm sends the CONT that precedes its signals."""
@@ -72,7 +76,7 @@ def test_requeues_in_mid_run_end_with_the_weights_of_an_unbroken_run(cluster, pr
 
 def test_a_failed_job_takes_the_jobs_after_it_out_of_the_queue(cluster, project):
     (project / "dump.xml.bz2").write_text("<html></html>")
-    first, *later = cluster.submit(project).values()
+    first, *later = cluster.submit(project, UNCHECKED).values()
     cluster.wait_until_idle()
     assert cluster.job(first, "State") == ["FAILED"]
     assert {state for job in later for state in cluster.job(job, "State")} == {"CANCELLED"}

@@ -18,6 +18,7 @@ from entitype.launch.chain.running import run_recipe
 from entitype.launch.chain.stages import StageKind, plan_stages
 from entitype.launch.cli import app
 from entitype.pretrain import Encoder
+from tests.finetune.features.tiny_transformers import write_model
 from tests.launch.toy import AWKWARD, ENTITYPE, weights, write_inputs
 
 ALL = ["corpus", "pretrain", "taggers/plain"]
@@ -136,6 +137,10 @@ def test_a_changed_model_is_trained_anew_and_the_old_one_is_kept(finished, unbro
         ("corpus.tokenizer=owner/misspelt", "owner/misspelt"),
         ("taggers.train=x", r"\[every_tagger\]"),
         ("pretrain.config=huge", r"\[pretrain\].*tiny"),
+        ("pretrain.probe=train.conllu,absent.conll", "absent.conll"),
+        ("pretrain.probe=train.conllu,dump.xml.bz2", "dump.xml.bz2"),
+        ("pretrain.probe=train.conllu", "pretrain.probe"),
+        ("pretrain.backbone=owner/name", "needs --config transformer"),
         ("pretrain.corpus=other", "either a"),
         ("corpus.dumps=absent.xml", r"\[corpus\].*absent.xml does not exist"),
         ("corpus.dumps=[]", "needs corpus.dumps"),
@@ -154,6 +159,58 @@ def test_a_fault_in_any_stage_is_found_before_the_first_starts(
     with pytest.raises(InputError, match=message):
         run_recipe(recipe(override), dry_run=dry_run)
     assert not Path(AWKWARD).exists()
+
+
+def with_backbone(name):
+    """The toy recipe, with a transformer in place of its convolutions."""
+    before, _, rest = Path("recipe.toml").read_text().partition("[pretrain]")
+    table = f'[pretrain]\nbackbone = "{name}"\nsteps = 2\n'
+    Path("recipe.toml").write_text(before + table + rest[rest.index("[every_tagger]") :])
+
+
+@pytest.mark.parametrize(
+    ("lacking", "message"), [("model.safetensors", "no model.safetensors"), ("tok*", "tokenizer")]
+)
+def test_a_backbone_that_lacks_a_file_is_found_before_the_first_stage(inputs, lacking, message):
+    with_backbone("model")
+    for file in write_model(Path("model")).glob(lacking):
+        file.unlink()
+    with pytest.raises(InputError, match=message):
+        run_recipe(recipe())
+    assert not Path(AWKWARD).exists()
+
+
+def test_the_files_of_the_backbone_and_the_probe_are_inputs_of_pretraining(inputs):
+    with_backbone("model")
+    write_model(Path("model"))
+    keys = set()
+    for file in ("train.conllu", "dev.conllu", "model/config.json", "recipe.toml"):
+        keys.add(plan_stages(recipe("pretrain.probe=train.conllu,dev.conllu"))[1].key)
+        Path(file).write_text(Path(file).read_text() + "\n")
+    assert len(keys) == 4
+
+
+def test_a_tagger_learns_on_the_recipes_own_transformer_and_names(finished):
+    with_backbone("model")
+    write_model(Path("model"), "roberta")
+    own = "every_tagger.features=word,encoder,names", "every_tagger.epochs=1"
+    run_recipe(recipe(*own))
+    assert json.loads((finished / "pretrain/encoder/config.json").read_text())["transformer"]
+    assert list((finished / "taggers/plain").rglob("keys.npy"))
+    assert pending(*own) == []
+
+
+def test_a_tagger_with_names_waits_for_the_corpus_and_not_for_pretraining(inputs):
+    corpus, _, tagger = plan_stages(recipe("every_tagger.features=word,names"))
+    assert tagger.after == (corpus,)
+    given = next(word for word in tagger.arguments if word.startswith("features="))
+    assert tomllib.loads(given)["features"] == ["word", f"names:{AWKWARD}/corpus"]
+
+
+def test_names_needs_a_corpus(inputs):
+    Path("recipe.toml").write_text('[taggers.a]\ntrain = "train.conllu"\nfeatures = ["names"]')
+    with pytest.raises(InputError, match=r"names needs a \[corpus\] table"):
+        run_recipe(recipe())
 
 
 def test_a_stages_bad_input_ends_the_run_with_its_message_and_status(inputs):
@@ -179,7 +236,10 @@ def test_a_recipe_downloads_its_dumps_once(inputs, mirror):
 
 @pytest.mark.parametrize("name", RECIPES)
 def test_a_dry_run_of_a_shipped_recipe_prints_commands_that_parse(name, inputs, capsys):
-    shipped = load_recipe(name, None, ["every_tagger.train=train.conllu"], {"out": AWKWARD})
+    changes = ["every_tagger.train=train.conllu"]
+    if load_recipe(name).pretrain.backbone:
+        changes.append(f"pretrain.backbone={write_model(Path('model'))}")
+    shipped = load_recipe(name, None, changes, {"out": AWKWARD})
     run_recipe(shipped, dry_run=True)
     commands = [shlex.split(line, comments=True) for line in capsys.readouterr().out.splitlines()]
     outs = []
@@ -199,22 +259,40 @@ def test_slurm_jobs_ask_for_the_recipes_resources(inputs, capsys):
         account = "nlp"
         partition = "cpu"
         time = 02:00:00
-        corpus.tasks = 9
+        corpus = { tasks = 9, cpus = 2, memory = "8G", options = ["--qos=short"] }
+        finish = { cpus = 16, options = ["--tmp=1G"] }
         pretrain = { partition = "gpu", nodes = 2, gpus = "a100:4", options = ["--qos=long"] }
         """
     )
     run_recipe(load_recipe("recipe.toml", "site.toml"), on_slurm=True, dry_run=True)
     lines = map(shlex.split, capsys.readouterr().out.splitlines())
     jobs = {words[3].removeprefix("--job-name="): set(words) for words in lines}
+    check = jobs.pop("check")
+    assert check >= {"--account=nlp", "--time=15"}
+    assert not any(word.startswith(("--signal", "--dependency")) for word in check)
+    assert all(any(word.startswith("--dependency") for word in job) for job in jobs.values())
+    assert jobs["corpus-plan"] >= {"--dependency=afterok:check", "--cpus-per-task=2"}
+    assert jobs["corpus-finish"] >= {"--cpus-per-task=16", "--mem=8G", "--qos=short", "--tmp=1G"}
     assert all({"--account=nlp", "--time=02:00:00"} <= words for words in jobs.values())
     assert {name for name, words in jobs.items() if "--array=0-8" in words} == {
         "corpus-extract",
         "corpus-annotate",
     }
-    assert jobs["pretrain"] >= {
+    assert jobs["pretrain"] & check >= {
         *("--partition=gpu", "--nodes=2", "--gres=gpu:a100:4", "--ntasks-per-node=4", "--qos=long")
     }
     assert jobs["taggers-plain"] >= {"--partition=cpu", "--dependency=afterok:pretrain"}
+
+
+@pytest.mark.parametrize(
+    ("seconds", "until"), [(0, StageKind.TAGGERS), (60, StageKind.CORPUS)], ids=["off", "no ranks"]
+)
+def test_the_check_can_be_left_out(inputs, capsys, seconds, until):
+    chosen = recipe(f"slurm.pretrain.check_seconds={seconds}")
+    run_recipe(chosen, until=until, on_slurm=True, dry_run=True)
+    first = capsys.readouterr().out.splitlines()[0]
+    assert "--job-name=corpus" in first
+    assert "--dependency" not in first
 
 
 def test_the_paper_recipes_tagger_asks_for_its_gpu_where_pretraining_does(inputs, capsys):
@@ -225,7 +303,7 @@ def test_the_paper_recipes_tagger_asks_for_its_gpu_where_pretraining_does(inputs
     ]
     run_recipe(load_recipe("paper", None, site), on_slurm=True, dry_run=True)
     jobs = [job for job in capsys.readouterr().out.splitlines() if "--gres=gpu" in job]
-    assert len(jobs) == 3
+    assert len(jobs) == 4
     assert all("--partition=gpu" in job for job in jobs)
 
 

@@ -1,0 +1,57 @@
+"""How large the dumps are, whether they are here or still on their mirror."""
+
+from collections.abc import Mapping, Sequence
+from contextlib import closing, suppress
+
+from entitype.common.errors import EntitypeError
+from entitype.launch.download.settings import Dump
+from entitype.launch.download.transfer import Downloader
+from entitype.launch.download.wikimedia import locate
+from entitype.launch.estimate.costs import Cost, size
+from entitype.pipeline.dump.faults import CutShortError
+from entitype.pipeline.dump.header import is_index
+from entitype.pipeline.dump.sources import InputFile, find_files, open_source
+
+_TIMEOUT_SECONDS = 5
+_SAMPLED_BYTES = 2 << 20
+
+
+def download_cost(dump: Dump) -> Cost:
+    """Only the mirror's lists and headers are fetched."""
+    try:
+        release = locate(dump, Downloader(0, dump.contact, _TIMEOUT_SECONDS))[0]
+    except EntitypeError as error:
+        cause = str(error).partition(". ")[0]
+        return Cost([f"The mirror did not give the dump's size. {cause}."], is_known=False)
+    return Cost([f"That is the dump's size at {dump.mirror}."], disk=release.size)
+
+
+def unpacked_size(
+    names: Sequence[str], coming: Mapping[str, Cost], packing: float
+) -> tuple[float | None, str]:
+    """The bytes in these files or globs, and what that rests on.
+
+    `coming` has those that are yet to be downloaded, which are taken to pack by `packing`.
+    """
+    awaited = [coming[name] for name in names if name in coming]
+    if not all(cost.is_known for cost in awaited):
+        return None, "its size is not known"
+    sources = list(map(open_source, find_files([name for name in names if name not in coming])))
+    sources = [source for source in sources if not is_index(source)]
+    largest = {source.packing: source for source in sorted(sources, key=lambda one: one.size)}
+    ratios = {kind: _packing(source) for kind, source in largest.items()}
+    here = sum(source.size * ratios[source.packing] for source in sources)
+    total = here + packing * sum(cost.disk for cost in awaited)
+    how = "if it packs as the measured sample does" if awaited else "judging by its start"
+    return total, f"{size(total)} unpacked, {how}"
+
+
+def _packing(source: InputFile) -> float:
+    """Unpacked bytes for each stored one."""
+    unpacked = 0
+    with suppress(CutShortError), closing(source.chunks()) as chunks:
+        for offset, content in chunks:
+            if offset >= _SAMPLED_BYTES:
+                return unpacked / offset
+            unpacked += len(content)
+    return unpacked / source.size

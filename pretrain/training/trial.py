@@ -1,0 +1,130 @@
+"""Timing a run's steps before its corpus exists: the real network and engine, on made-up rows."""
+
+import sys
+import time
+from collections.abc import Callable
+from contextlib import redirect_stdout
+from statistics import median
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import torch
+
+from entitype.common.masking import NO_LABEL, MaskedRows
+from entitype.common.model_files import ModelFiles
+from entitype.common.tensors.devices import device_name
+from entitype.pretrain.data.batchers import AnyBatch, WordBatcher
+from entitype.pretrain.data.batches import Batch
+from entitype.pretrain.data.draws import RowDraws
+from entitype.pretrain.data.loader import share_out
+from entitype.pretrain.data.sentences import LABELLED_WORDS
+from entitype.pretrain.data.words import hide_words
+from entitype.pretrain.encoder.transformer import TransformerEncoder
+from entitype.pretrain.model.network import TypePredictor
+from entitype.pretrain.model.places import OUTSIDE
+from entitype.pretrain.run.launchers import Place
+from entitype.pretrain.run.start import private_compile_caches
+from entitype.pretrain.settings import PretrainSettings
+from entitype.pretrain.training.objective import FindingNames, Objective, TypingMentions
+from entitype.pretrain.training.ranks import join_ranks
+
+_LABELS = [f"/kind{number % 8}/type{number}" for number in range(120)]
+_SECONDS = 2.0
+# A pass that adds this long to a step is large enough to scale from, so a slow device stays quick.
+_LONG_PASS_SECONDS = 0.5
+
+_Rows = Callable[[int], AnyBatch]
+
+
+class RowShape(NamedTuple):
+    """What a step's time depends on: a row's tokens, the share with a label, and the pieces."""
+
+    tokens: int
+    labelled: float
+    vocabulary: int
+
+
+class Trial(NamedTuple):
+    """`step_seconds` is for one of `ranks` such devices. It leaves out their exchanges."""
+
+    device: str
+    on_gpu: bool
+    ranks: int
+    step_seconds: float
+    timed_steps: int
+    timed_tokens: int
+    weights: int
+    trained_weights: int
+
+
+def time_steps(settings: PretrainSettings, shape: RowShape, gpus: int | None) -> Trial:
+    """Time one GPU's share of a step, by default with all that are here. A CPU takes it whole."""
+    settings = settings.model_copy(update={"compile": False})  # which takes minutes
+    with (
+        private_compile_caches(),
+        redirect_stdout(sys.stderr),
+        join_ranks(Place(), settings.timeout_minutes) as alone,
+    ):
+        from entitype.pretrain.training.engine import Engine
+
+        device, on_gpu = alone.device, alone.device.type == "cuda"
+        model, rows = (_transformer if settings.backbone else _convolutions)(settings, shape)
+        sizes = [(weight.numel(), weight.requires_grad) for weight in model.parameters()]
+        engine = Engine(model, settings, alone, steps=1)
+
+        def seconds(batch: AnyBatch) -> float:
+            started = time.perf_counter()
+            engine.train_step(0, [batch], batch.labelled).item()
+            return time.perf_counter() - started
+
+        ranks = (gpus or torch.cuda.device_count()) if on_gpu else 1
+        lengths = np.full(settings.batch.rows, shape.tokens)
+        accumulation = settings.batch.accumulation if on_gpu else None
+        passes = share_out(lengths, Place(world_size=ranks), device, accumulation)
+        idle = min(seconds(rows(0)) for _ in range(3))
+        count, whole = 1, len(passes[0])
+        while seconds(batch := rows(count)) - idle < _LONG_PASS_SECONDS and count < whole:
+            count = min(4 * count, whole)
+        times = [seconds(batch)]
+        while sum(times) < _SECONDS:
+            times.append(seconds(batch))
+
+    # A step costs the optimiser's work once, and the rest for each row.
+    fixed = min(idle, median(times))
+    step = fixed + (median(times) - fixed) * sum(map(len, passes)) / count
+    name = device_name(device) if on_gpu else f"{torch.get_num_threads()} CPU thread(s)"
+    weights = sum(size for size, _ in sizes), sum(size for size, trained in sizes if trained)
+    return Trial(name, on_gpu, ranks, step, len(times), batch.tokens, *weights)
+
+
+def _transformer(settings: PretrainSettings, shape: RowShape) -> tuple[Objective, _Rows]:
+    source = ModelFiles.find(str(settings.backbone))
+    encoder = TransformerEncoder(source, settings.transformer, _LABELS)
+    batcher, backbone = WordBatcher(encoder, case=0), encoder.backbone
+    room = shape.tokens - len(backbone.opening) - len(backbone.closing)
+    words = room // len(encoder.cut("a"))
+    row = {"id": 0, "words": ["a"] * words, "places": [OUTSIDE] * words, "types": [0] * words}
+
+    def rows(count: int) -> AnyBatch:
+        return batcher(pa.Table.from_pylist([row] * count, LABELLED_WORDS), _draws(count))
+
+    return FindingNames(encoder.model, settings, _LABELS), rows
+
+
+def _convolutions(settings: PretrainSettings, shape: RowShape) -> tuple[Objective, _Rows]:
+    model = TypePredictor(settings.model, vocabulary=shape.vocabulary, types=len(_LABELS))
+    random = np.random.default_rng(0)
+
+    def rows(count: int) -> AnyBatch:
+        ids = random.integers(shape.vocabulary, size=count * shape.tokens)
+        labels = np.where(random.random(len(ids)) < shape.labelled, 0, NO_LABEL)
+        plain = MaskedRows(ids, labels, np.full(count, shape.tokens))
+        masked, words = hide_words(plain, settings.masking.words, _draws(count), mask_id=0)
+        return Batch.of(masked, words, window=settings.model.window)
+
+    return TypingMentions(model, settings, _LABELS), rows
+
+
+def _draws(count: int) -> RowDraws:
+    return RowDraws(0, np.arange(count), np.zeros(count, np.int64))
