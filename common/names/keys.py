@@ -24,6 +24,9 @@ BASE, LONGEST_WORD, LONGEST_NAME = 0x9E3779B97F4A7C15, 128, 16
 _SPREAD = 0xD6E8FEB86659FD93
 _POWERS = np.array([pow(BASE, place, 1 << 64) for place in range(LONGEST_WORD)], np.uint64)
 
+# `Words.of` needs about 70 bytes a character, so long lists go through it in parts.
+NAMES_AT_ONCE = 100_000
+
 _UNSEEN, _GAP, _LETTER, _WHOLE_WORD = range(4)
 _UNSPACED = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}]")
 _ALPHANUMERIC = regex.compile(r"[\p{L}\p{N}\p{M}]")

@@ -16,6 +16,7 @@ from entitype.common.files import atomic, fingerprint
 from entitype.common.manifest import Format
 from entitype.common.names.cells import HELD_OUT, Use
 from entitype.common.names.index import KeyIndex
+from entitype.common.progress import note
 from entitype.common.windows import Integers
 
 NAME_TABLE = Format("name-table", version=1, made_by="entitype corpus build", checked=("*.npy",))
@@ -85,6 +86,10 @@ class NameTable:
         order = np.argsort(-totals, kind="stable")
         costs = np.cumsum(_width(BY_NAME) + _width(BY_CELL) * sizes[order])
         kept = np.sort(order[: np.searchsorted(costs, most_bytes, "right")])
+        note(
+            f"Keeping the commonest {len(kept):,} of {len(self):,} names, which fit in "
+            f"{most_bytes / 1e6:g} MB. inputs.names_megabytes sets that size."
+        )
         places, sizes = self._places(kept)
         by_name = {name: arrays[name][kept] for name in BY_NAME} | {"ends": np.cumsum(sizes)}
         return NameTable(self.labels, by_name | {name: arrays[name][places] for name in BY_CELL})

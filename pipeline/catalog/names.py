@@ -1,6 +1,7 @@
 """Titles, redirects and anchors as cells of the name table, each with its entity's surest type."""
 
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 
 import numpy as np
 import pyarrow as pa
@@ -9,6 +10,7 @@ from numpy.typing import NDArray
 
 from entitype.common.names.cells import UNTYPED, Use
 from entitype.common.names.counting import listed_cells
+from entitype.common.names.keys import NAMES_AT_ONCE
 from entitype.pipeline.catalog.facts import Role
 from entitype.pipeline.catalog.lookup import Catalog
 
@@ -25,8 +27,9 @@ class CatalogNames:
     def titles(self, part: int, parts: int) -> Iterator[pa.Table]:
         """One of so many equal parts of the entities."""
         start, end = (len(self._catalog) * edge // parts for edge in (part, part + 1))
-        labels = self._label_of[self._catalog.type_set_of[start:end]]
-        return _title_cells(self._catalog.titles(start, end), labels)
+        for first, last in pairwise([*range(start, end, NAMES_AT_ONCE), end]):
+            labels = self._label_of[self._catalog.type_set_of[first:last]]
+            yield from _title_cells(self._catalog.titles(first, last), labels)
 
     def redirects_and_anchors(self, facts: pa.Table) -> Iterator[pa.Table]:
         """From the facts themselves, since the catalog keeps only an entity's commonest names."""

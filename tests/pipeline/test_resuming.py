@@ -18,6 +18,8 @@ from entitype.pipeline import storage
 from entitype.pipeline.job.build import run_phase
 from tests.pipeline.wikis import build, command, contents
 
+NAME_TABLE_PRODUCTS = ("names", "phrases", "plain", "name-table")
+
 
 def records(out):
     return {path: path.stat().st_mtime_ns for path in out.glob("work/*/[!.]*.json")}
@@ -47,9 +49,10 @@ def test_only_a_lost_shard_is_written_again(invented, out, harm):
     assert contents(out) == invented.contents
 
 
-def test_a_lost_list_of_names_is_written_again(invented, out):
+@pytest.mark.parametrize("file", ["names.parquet", "name-table/counts.npy"])
+def test_lost_names_are_written_again(invented, out, file):
     before = records(out)
-    (out / "names.parquet").unlink()
+    (out / file).unlink()
     build(invented.settings, out)
     assert not redone(before, out)
     assert contents(out) == invented.contents
@@ -58,14 +61,20 @@ def test_a_lost_list_of_names_is_written_again(invented, out):
 def test_new_masks_or_types_do_not_parse_again_and_leave_nothing_stale(invented, out, tmp_path):
     before = records(out)
     manifest = build(invented.settings, out, masking={"mention": 0.9})
-    assert set(redone(before, out)) == {"shards"}
+    assert set(redone(before, out)) == {"shards", *NAME_TABLE_PRODUCTS}
     assert manifest["fingerprint"] != invented.contents["fingerprint"]
 
     (tmp_path / "more.tsv").write_text("Sea\t/location/body_of_water\n")
     manifest = build(
         invented.settings, out, types=[*invented.settings.types, f"{tmp_path}/more.tsv"]
     )
-    assert set(redone(before, out)) == {"tables", "catalog", "names", "shards"}
+    assert set(redone(before, out)) == {
+        "tables",
+        "catalog",
+        "titles",
+        "shards",
+        *NAME_TABLE_PRODUCTS,
+    }
     assert manifest["counts"]["by_type"]["/location/body_of_water"] > 1000
 
     build(invented.settings, out)

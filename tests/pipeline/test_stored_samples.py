@@ -1,15 +1,26 @@
-"""Folders that version 1 of the formats wrote still open whole. These files never change."""
+"""Folders that each version of the formats wrote still open whole. These files never change."""
 
 from pathlib import Path
 
+import pytest
+
+from entitype.common.names.cells import HELD_OUT, Use
+from entitype.common.names.corpus import name_table
 from entitype.common.shards import Corpus
 from entitype.pipeline.catalog import Alias, Catalog
+from tests.common.name_tables import cells_named
 
 SAMPLES = Path(__file__).parents[1] / "samples"
 
 
-def test_a_version_1_corpus_opens():
-    corpus = Corpus.open(SAMPLES / "corpus-v1")
+@pytest.fixture(params=[1, 2])
+def corpus(request):
+    corpus = Corpus.open(SAMPLES / f"corpus-v{request.param}")
+    assert corpus.manifest["format_version"] == request.param
+    return corpus
+
+
+def test_a_corpus_opens(corpus):
     rows = {row["title"]: row for row in corpus.rows()}
     assert sorted(rows) == ["Ada Berg", "Orla (river)", "Viksund"]
     assert all(corpus.files(split) for split in ("train", "validation"))
@@ -23,8 +34,17 @@ def test_a_version_1_corpus_opens():
     assert len(row["input_ids"]) == len(row["labels"])
 
 
-def test_a_version_1_corpus_lists_its_typed_titles():
-    corpus = Corpus.open(SAMPLES / "corpus-v1")
+def test_a_corpus_gives_its_name_table(corpus):
+    """Version 1 kept no links' texts, and its table is counted from the rows."""
+    table, town = name_table(corpus), "/location/city"
+    anchors = {(Use.ANCHOR, town): 2} if corpus.manifest["format_version"] > 1 else {}
+    mentions = {(Use.MENTION, town): 2, (Use.MENTION + HELD_OUT, town): 1}
+    assert cells_named(table, "Viksund") == {(Use.TITLE, town): 1} | mentions | anchors
+    assert (Use.TITLE, "/person") in cells_named(table, "Ada Berg")
+    assert {use % HELD_OUT for use, _ in cells_named(table, "sang")} == {Use.PLAIN}
+
+
+def test_a_corpus_lists_its_typed_titles(corpus):
     listed = {tuple(name["pieces"]): name["label"] for name in corpus.names().to_pylist()}
     cut = corpus.word_pieces().cut
     assert listed.keys() == {cut(title) for title in ("Ada Berg", "Orla", "Viksund")}

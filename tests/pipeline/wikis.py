@@ -7,6 +7,7 @@ import subprocess
 import sys
 from xml.sax.saxutils import escape, quoteattr
 
+from entitype.common.names.corpus import name_table
 from entitype.common.shards import Corpus
 from entitype.pipeline import CorpusSettings, build_corpus
 
@@ -84,6 +85,7 @@ def contents(folder):
         "catalog": corpus.manifest["inputs"]["catalog"],
         "tokenizer": json.loads((folder / "tokenizer.json").read_text()),
         "names": corpus.names().to_pylist(),
+        "name_table": name_table(corpus).fingerprint,
         "train": list(corpus.rows(subsets=["train"])),
         "validation": list(corpus.rows(subsets=["validation"])),
     }

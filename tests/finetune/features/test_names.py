@@ -1,0 +1,56 @@
+import shutil
+from pathlib import Path
+
+import pytest
+import torch
+
+from entitype.common.names.table import NameTable
+from entitype.finetune.data import read_sentences
+from entitype.finetune.evaluation import score
+from tests.finetune.features.building import INVISIBLE, build, train_and_move, vectors
+
+SAMPLES = Path(__file__).parents[2] / "samples"
+
+
+def f1_of(tagger, path):
+    gold = read_sentences(path)
+    return score(gold, [[entity.span for entity in found] for found in tagger.predict(gold)]).f1
+
+
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_tagger_tags_without_its_corpus(tmp_path, version):
+    source = SAMPLES / f"corpus-v{version}"
+    tagger, metrics = train_and_move(tmp_path, "word,names", source)
+    assert f1_of(tagger, tmp_path / "train.conllu") == metrics["dev"]["f1"] > 50
+    copy = NameTable.open(tmp_path / "moved/features/names-1")
+    assert copy.fingerprint == build("names", source).table.fingerprint
+
+
+def test_the_copy_fits_its_setting_and_gives_the_vectors_that_the_tagger_learned_on(tmp_path):
+    whole = build("names", SAMPLES / "corpus-v2")
+    pruned = build("names", SAMPLES / "corpus-v2", names_megabytes=0.0003)
+    pruned.export(tmp_path / "copy")
+    copy = build("names", tmp_path / "copy", names_megabytes=0.0003)
+    assert 0 < len(copy.table) < len(whole.table)
+    assert sum(array.nbytes for array in copy.table.arrays.values()) <= 300
+    text = [[["Ada", "Berg", "sang", "on", "the", "Orla", "."]]]
+    assert torch.equal(vectors(copy, text), vectors(pruned, text))
+
+
+def test_a_name_looks_the_same_however_it_is_cased_and_unknown_words_are_zeros():
+    feature = build("names", SAMPLES / "corpus-v2")
+    sentences = [["Ada", "Berg"], ["ADA", "bérg"], ["Ada"], ["Berg"], INVISIBLE]
+    found = vectors(feature, [sentences])
+    assert torch.equal(found[:2], found[2:4])
+    assert not torch.equal(found[:2], found[4:6])
+    assert found.any(1).tolist() == [True] * 7 + [False] * 3
+
+
+def test_a_version_1_corpus_is_counted_into_the_cache_and_left_as_it_was(tmp_path, monkeypatch):
+    monkeypatch.setenv("ENTITYPE_CACHE", str(tmp_path / "cache"))
+    corpus = shutil.copytree(SAMPLES / "corpus-v1", tmp_path / "corpus")
+    before, first = sorted(corpus.rglob("*")), build("names", corpus).fingerprint
+    [counts] = (tmp_path / "cache").rglob("counts.npy")
+    counts.unlink()
+    assert build("names", corpus).fingerprint == first
+    assert sorted(corpus.rglob("*")) == before
