@@ -7,8 +7,8 @@ from benchmarks.harness import ROOT
 
 # The fast tagger's needs a pretrained encoder, and hours to train spaCy.
 LEFT_OUT = {"harness", "fast_tagger"}
-# At its full size it needs 25 GB of disk.
-OPTIONS = {"catalog_scale": ["--scale=0.1"]}
+# At their full size they need 25 and 20 GB of disk.
+OPTIONS = {"catalog_scale": ["--scale=0.1"], "name_table": ["--scale=0.1"]}
 
 
 def main() -> None:
