@@ -1,10 +1,13 @@
 """`entitype evaluate`."""
 
+import json
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from entitype.common.errors import InputError
+from entitype.common.output import Destination
 from entitype.common.progress import progress, warn
 from entitype.finetune.commands.flags import (
     DeviceOption,
@@ -17,6 +20,7 @@ from entitype.finetune.commands.flags import (
 from entitype.finetune.data import ReadOptions, read_sentences
 from entitype.finetune.data.records import Span
 from entitype.finetune.evaluation import score, score_surface_forms
+from entitype.finetune.evaluation.mistakes import Errors
 from entitype.finetune.evaluation.report import format_scores
 
 
@@ -30,16 +34,29 @@ def evaluate(
         Path | None,
         typer.Option(metavar="FILE", help="Also write each word with its gold and predicted tag."),
     ] = None,
+    errors: Annotated[
+        bool,
+        typer.Option(
+            "--errors", help="Also show the confusions, and each mistake in its sentence."
+        ),
+    ] = False,
+    errors_page: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Write the same as one HTML page.")
+    ] = None,
     device: DeviceOption = None,
     *,
     read: ReadOptions,
 ) -> None:
     """Score a tagger on a labelled file, by conlleval's rules."""
-    output = destination(predictions, file)
+    output, page = destination(predictions, file), destination(errors_page, file)
+    if predictions and errors_page and predictions.resolve() == errors_page.resolve():
+        raise InputError(f"--predictions and --errors-page are both {predictions}. Give two names.")
     gold = read_sentences(file, read)
 
+    from entitype.common.hub import public_name
     from entitype.common.tensors.devices import job_device
     from entitype.finetune.data.inputs import in_batches
+    from entitype.finetune.output.errors import write_html, write_text
     from entitype.finetune.output.sentences import write_conlleval
     from entitype.finetune.tagger.api import Tagger
 
@@ -56,5 +73,13 @@ def evaluate(
             advance(len(batch))
     if predictions:
         output.write(write_conlleval(gold, found))
-    measure = score_surface_forms if surface_forms else score
-    print(format_scores(measure(gold, found), as_json=as_json))
+    scores, mistakes = score(gold, found), Errors.of(gold, found)
+    if errors_page:
+        page.write(write_html(mistakes, scores, f"{public_name(tagger)} on {file.name}"))
+    asked = score_surface_forms(gold, found) if surface_forms else scores
+    if errors and as_json:
+        print(json.dumps(asked.to_json() | {"errors": mistakes.to_json()}))
+        return
+    print(format_scores(asked, as_json=as_json), flush=True)
+    if errors:
+        Destination(None).write(write_text(mistakes, scores))

@@ -11,3 +11,7 @@ def json_line(value: Any) -> str:
     for character in "\x85\u2028\u2029":
         line = line.replace(character, f"\\u{ord(character):04x}")
     return f"{line}\n"
+
+
+def rounded(probability: float) -> float:
+    return float(f"{probability:.6g}")

@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 from entitype.finetune.output import texts
-from entitype.finetune.output.json_lines import json_line
+from entitype.finetune.output.json_lines import json_line, rounded
 from entitype.finetune.output.sentences import csv_rows
-from entitype.finetune.tagger.results import Entity, MarkedSpan, RankedType, TaggedText, TypedText
+from entitype.finetune.tagger.results import Entity, MarkedSpan, RankedType, TypedText
 
 
 def write_jsonl(typed: Iterable[TypedText]) -> Iterator[str]:
@@ -34,7 +34,7 @@ def write_text(typed: Iterable[TypedText]) -> Iterator[str]:
             words = [mention.type] if isinstance(mention, Entity) else []
             words += [f"{name} {probability:.0%}" for name, probability in types[:1]]
             shown.append(Entity(mention.start, mention.end, mention.text, " ".join(words), 1.0))
-        yield from texts.write_text([TaggedText(text, shown)], [entity.type for entity in shown])
+        yield texts.bracketed(texts.pieces(text, shown), [entity.type for entity in shown]) + "\n"
 
 
 WRITERS: dict[str, Callable[[Iterable[TypedText]], Iterator[str]]] = {
@@ -46,6 +46,6 @@ WRITERS: dict[str, Callable[[Iterable[TypedText]], Iterator[str]]] = {
 
 def _fields(record: MarkedSpan | Entity | RankedType) -> dict[str, Any]:
     return {
-        name: texts.rounded(value) if isinstance(value, float) else value
+        name: rounded(value) if isinstance(value, float) else value
         for name, value in record._asdict().items()
     }

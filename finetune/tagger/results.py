@@ -44,6 +44,18 @@ class TaggedText(NamedTuple):
     entities: list[Entity]
 
 
+class Item(NamedTuple):
+    """A tagged line, record or sentence. `number` counts those of the input from 1.
+
+    `certainty`, where it was asked for, is that of its least certain sentence: see `Assessed`.
+    """
+
+    text: str
+    entities: list[Entity]
+    number: int
+    certainty: float | None = None
+
+
 class MarkedSpan(NamedTuple):
     """A stretch of a text that the user has marked."""
 

@@ -1,44 +1,16 @@
-"""A tagger's errors, each a group of gold and predicted entities that overlap but differ."""
+"""The kinds of a system's mistakes over its seeds, with examples."""
 
 import random
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from pathlib import PurePath
+from collections.abc import Sequence
 from statistics import fmean
-from typing import Any, NamedTuple
+from typing import Any
 
-from entitype.finetune.data.records import Sentence, Span
+from entitype.finetune.data.records import Sentence
+from entitype.finetune.evaluation.mistakes import KINDS, find_mistakes
 from entitype.finetune.experiments.analysis.breakdowns import Predicted
 
-KINDS = ("missed", "spurious", "wrong type", "wrong boundary")
 _EXAMPLES_A_KIND = 10
-
-
-class Mistake(NamedTuple):
-    sentence: Sentence
-    gold: list[Span]
-    predicted: list[Span]
-
-    @property
-    def kind(self) -> str:
-        if not self.predicted:
-            return "missed"
-        if not self.gold:
-            return "spurious"
-        same_words = [span[:2] for span in self.gold] == [span[:2] for span in self.predicted]
-        return "wrong type" if same_words else "wrong boundary"
-
-
-def find_mistakes(gold: Sequence[Sentence], predicted: Predicted) -> Iterator[Mistake]:
-    for sentence, spans in zip(gold, predicted, strict=True):
-        groups: list[Mistake] = []
-        reach = 0
-        for span in sorted(set(sentence.entities) ^ set(spans)):
-            if span.start >= reach:
-                groups.append(Mistake(sentence, [], []))
-            (groups[-1].predicted if span in spans else groups[-1].gold).append(span)
-            reach = max(reach, span.end)
-        yield from groups
 
 
 def describe_mistakes(gold: Sequence[Sentence], seeds: Sequence[Predicted]) -> dict[str, Any]:
@@ -51,15 +23,6 @@ def describe_mistakes(gold: Sequence[Sentence], seeds: Sequence[Predicted]) -> d
         some = random.Random(0).sample(mistakes, min(len(mistakes), _EXAMPLES_A_KIND))
         described[kind] = {
             "count": fmean(count[kind] for count in counts),
-            "examples": [_record(m) for m in some],
+            "examples": [mistake.to_json() for mistake in some],
         }
     return described
-
-
-def _record(mistake: Mistake) -> dict[str, Any]:
-    return {
-        "place": PurePath(mistake.sentence.place).name,
-        "tokens": mistake.sentence.tokens,
-        "gold": [span._asdict() for span in mistake.gold],
-        "predicted": [span._asdict() for span in mistake.predicted],
-    }

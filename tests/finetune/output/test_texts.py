@@ -3,11 +3,11 @@ import json
 from html.parser import HTMLParser
 
 from entitype.finetune.output.texts import WRITERS
-from entitype.finetune.tagger.results import Entity, TaggedText
+from entitype.finetune.tagger.results import Entity, Item
 
 TEXT = '=1+1 <script>alert("x")</script> &amp; \x1b[2J\u2028{{ 7 * 7 }}'
 TYPE = '"><img src=x>'
-TAGGED = [TaggedText(TEXT, [Entity(0, 13, TEXT[:13], TYPE, 0.25)]), TaggedText("", [])]
+TAGGED = [Item(TEXT, [Entity(0, 13, TEXT[:13], TYPE, 0.25)], 1), Item("", [], 2)]
 
 
 def written(to):
