@@ -1,4 +1,4 @@
-"""A tagger's settings. The defaults converge in minutes on a CPU; presets/ holds the papers'."""
+"""A tagger's settings. training/suiting.py changes some defaults for a small training file."""
 
 import re
 from collections.abc import Iterable, Mapping
@@ -99,12 +99,14 @@ class NetworkSettings(Settings):
     gcn_dropout: Rate = 0.0
     output_dropout: Rate = 0.5
     constrained: bool = True
+    shared_tags: bool = False
 
 
 class TrainingSettings(Settings):
     optimiser: Literal["adam", "sgd"] = "adam"
     learning_rate: float = Field(0.004, gt=0)
     rate_decay: float = Field(0.0, ge=0)
+    warmup: int = Field(0, ge=0)
     momentum: Rate = 0.0
     weight_decay: float = Field(0.0, ge=0)
     clip: float = Field(5.0, ge=0)
@@ -121,6 +123,9 @@ class TaggerSettings(Settings):
     epochs: Count = 50
     sentences: Count | None = None
     held_out: Literal["documents", "sentences"] = "documents"
+    held_out_share: float = Field(0.1, gt=0, le=0.5)
+    refit: bool = True
+    start_from: str | None = None
     trees: Literal["given", "predicted", "random"] = "given"
     parser: str = "biaffine"
     parser_epochs: Count = 10
@@ -140,6 +145,12 @@ class TaggerSettings(Settings):
     def spacy_pipeline(self) -> str:
         """The name or folder after `spacy:` in `parser`, if that is spaCy's."""
         return self.parser.partition(":")[2]
+
+    @property
+    def sources(self) -> list[str]:
+        """The files, folders and hub models that a tagger is made from."""
+        arguments = (spec.argument for spec in self.feature_specs)
+        return list(filter(None, [*arguments, self.spacy_pipeline, self.start_from]))
 
     @field_validator("model")
     @classmethod

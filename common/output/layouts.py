@@ -100,7 +100,8 @@ TAGGER = Layout(
         "features/*-[0-9]*/": _format(""),
     },
     working=dict.fromkeys(
-        ("checkpoint.safetensors", ".parser/checkpoint.safetensors"), _format("tagger-checkpoint")
+        (f"{part}checkpoint.safetensors" for part in ("", ".parser/", ".refit/", ".refit.parser/")),
+        _format("tagger-checkpoint"),
     ),
 )
 LS = Layout("ls", "manifest.json", result={"weights.safetensors": rb'"buckets":.*"ngrams":'})

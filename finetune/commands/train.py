@@ -23,7 +23,7 @@ def train(
     out: Annotated[Path, typer.Option(metavar="DIR", help="Where the tagger goes.")],
     dev: Annotated[
         str | None,
-        typer.Option(metavar="FILE", help="Picks the best epoch. Default: a tenth of --train."),
+        typer.Option(metavar="FILE", help="Picks the best epoch. Default: a part of --train."),
     ] = None,
     test: Annotated[
         str | None, typer.Option(metavar="FILE", help="Scored once, at the end.")
@@ -34,6 +34,10 @@ def train(
     features: Annotated[
         str | None, typer.Option(metavar="SPEC,...", help=f"Any of {_FEATURES}.")
     ] = None,
+    start_from: Annotated[
+        str | None,
+        typer.Option(metavar="TAGGER", help="Go on from this one, with more data or new types."),
+    ] = None,
     epochs: Annotated[int | None, typer.Option(help="The most epochs to train.")] = None,
     config: ConfigOption = None,
     overrides: SetOption = None,
@@ -43,6 +47,7 @@ def train(
 ) -> None:
     """Train a tagger on a labelled file. The same command resumes."""
     flags = {"model": model, "features": features, "epochs": epochs, "seed": seed}
+    flags["start_from"] = start_from
     settings = tagger_settings.load(config, overrides or (), flags | as_settings(read))
 
     from entitype.finetune.training.run import train_tagger

@@ -8,6 +8,7 @@ from pydantic import BaseModel, ValidationError
 from entitype.common.files import fingerprint, write_bytes
 from entitype.finetune.data.records import Span
 from entitype.finetune.experiments.experiment import Run
+from entitype.finetune.settings import TaggerSettings
 
 _FILE = "result.json"
 
@@ -26,6 +27,8 @@ class Tagged(BaseModel):
 class Result(BaseModel):
     stamp: str
     metrics: dict[str, Any]
+    settings: TaggerSettings
+    """As the tagger was trained, with the defaults that its data led to."""
     sets: dict[str, Tagged]
 
     @classmethod
@@ -53,8 +56,12 @@ def run_stamp(run: Run) -> str:
     A file that was only touched changes it too. That costs no training, since the tagger's own
     fingerprint goes by content.
     """
-    sources = [run.train, run.sets.get("dev"), *(s.argument for s in run.settings.feature_specs)]
-    settings = run.settings.model_dump(mode="json", exclude={"device"})
+    sources = [run.train, run.sets.get("dev"), *run.settings.sources]
+    # A setting that is left out follows from the data, so it differs from one that is given.
+    settings = [
+        run.settings.model_dump(mode="json", exclude={"device"}, exclude_unset=given_only)
+        for given_only in (False, True)
+    ]
     return fingerprint(settings, [file_stamp(source) for source in sources if source])
 
 

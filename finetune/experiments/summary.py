@@ -99,8 +99,9 @@ def _corpus(experiment: Experiment, table: Table) -> dict[str, Any]:
 def _system(experiment: Experiment, table: Table, cell: Cell) -> dict[str, Any]:
     first = cell.runs[0]
     metrics = [result.metrics for result in cell.results.values()]
+    settings = next((result.settings for result in cell.results.values()), first.settings)
     record = {
-        "settings": first.settings.model_dump(mode="json", exclude={"seed"}),
+        "settings": settings.model_dump(mode="json", exclude={"seed"}),
         "folder": str(first.folder.parent.relative_to(experiment.out)),
         "seeds": list(cell.results),
         "unfinished": [r.settings.seed for r in cell.runs if r.settings.seed not in cell.results],

@@ -12,6 +12,7 @@ from entitype.finetune.experiments.experiment import Run
 from entitype.finetune.experiments.results import Result, Tagged, file_stamp, run_stamp
 from entitype.finetune.models.recurrent import SynLstm
 from entitype.finetune.parsing.syntax import attachment_score
+from entitype.finetune.settings import TaggerSettings
 from entitype.finetune.tagger.storage import TaggerParts
 from entitype.finetune.training.run import train_tagger
 
@@ -25,7 +26,9 @@ def perform(run: Run) -> None:
     metrics = train_tagger(run.settings, run.folder, train=run.train, dev=run.sets.get("dev"))
     tagger = TaggerParts.load(run.folder, choose_device(run.settings.device))
     sets = {name: _tag(tagger, run, name) for name in run.sets}
-    Result(stamp=stamp, metrics=metrics, sets=sets).save(run)
+    own = run.settings.model_dump(include={"features", "parser", "start_from", "device", "read"})
+    settings = TaggerSettings(**tagger.settings.model_dump() | own)
+    Result(stamp=stamp, metrics=metrics, settings=settings, sets=sets).save(run)
 
 
 def _tag(tagger: TaggerParts, run: Run, name: str) -> Tagged:

@@ -30,12 +30,19 @@ class Vocabulary:
             types=sorted({span.type for sentence in sentences for span in sentence.entities}),
         )
 
+    def __add__(self, more: "Vocabulary") -> "Vocabulary":
+        """What is new comes last, so the rest keeps its numbers."""
+        pairs = (self.pos, more.pos), (self.relations, more.relations), (self.types, more.types)
+        lists = (list(dict.fromkeys(own + added)) for own, added in pairs)
+        return Vocabulary(dict(Counter(self.words) + Counter(more.words)), *lists)
+
 
 class Numbering:
     """Numbers from 1 for the known items; all others are UNKNOWN."""
 
     def __init__(self, items: Iterable[str]) -> None:
-        self._numbers = {item: number for number, item in enumerate(dict.fromkeys(items), 1)}
+        self.items = list(dict.fromkeys(items))
+        self._numbers = {item: number for number, item in enumerate(self.items, 1)}
         self.size = len(self._numbers) + 1
 
     def __call__(self, items: Iterable[str]) -> Indices:

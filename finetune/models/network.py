@@ -1,6 +1,6 @@
 """A tagger's network: features, then a sentence encoder, then a CRF."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 import torch
@@ -15,6 +15,7 @@ from entitype.finetune.features.stack import FeatureStack
 from entitype.finetune.features.vocabulary import Vocabulary
 from entitype.finetune.models.bioes import Bioes
 from entitype.finetune.models.crf import Crf
+from entitype.finetune.models.emissions import Emissions
 from entitype.finetune.models.examples import Batch, Examples
 from entitype.finetune.models.packing import Indices
 from entitype.finetune.models.sentence_encoders import SENTENCE_ENCODERS
@@ -55,7 +56,7 @@ class Network(nn.Module):
         self.input_dropout = Dropout(shape.input_dropout)
         self.encoder = encoder(sum(widths), self.graph_width, shape)
         self.output_dropout = Dropout(shape.output_dropout)
-        self.emissions = nn.Linear(self.encoder.width, self.tags.size)
+        self.emissions = Emissions(self.encoder.width, self.tags, shared=shape.shared_tags)
         self.crf = Crf(self.tags, constrained=shape.constrained)
 
     def examples(self, sentences: Sequence[Sentence], *, name: str, reused: bool) -> Examples:
@@ -81,28 +82,28 @@ class Network(nn.Module):
     @torch.inference_mode()
     def predict(self, examples: Examples) -> list[list[ScoredSpan]]:
         """The entities of each chosen sentence."""
-        self.eval()
         tags: Indices = np.zeros_like(examples.tags)
         alone, given = np.zeros((2, len(tags)))
-        for numbers in examples.for_prediction():
-            batch = examples.batch(numbers)
-            emissions = self(batch)
-            path = self.crf.decode(emissions, batch.packing)
+        for batch, emissions, path in self._decoded(examples):
             results = (path, *self.crf.probabilities(emissions, path, batch.packing))
             for whole, result in zip((tags, alone, given), results, strict=True):
                 whole[batch.rows] = result.cpu().numpy()
 
-        found: list[list[ScoredSpan]] = [[] for _ in examples.lengths]
-        sentence_of = np.repeat(np.arange(len(found)), examples.lengths)
-        for start, end, kind in self.tags.decode(tags, examples.starts[examples.lengths > 0]):
-            number = sentence_of[start]
-            first = int(examples.starts[number])
-            score = min(1.0, float(np.exp(alone[start] + given[start + 1 : end].sum())))
-            found[number].append(ScoredSpan(start - first, end - first, kind, score))
-        return [found[number] for number in examples.chosen]
+        def scored(first: int, span: Span) -> ScoredSpan:
+            start, end = first + span.start, first + span.end
+            chance = np.exp(alone[start] + given[start + 1 : end].sum())
+            return ScoredSpan(*span, min(1.0, float(chance)))
 
+        firsts, found = examples.starts[examples.chosen].tolist(), self._spans(tags, examples)
+        return [[scored(at, span) for span in own] for at, own in zip(firsts, found, strict=True)]
+
+    @torch.inference_mode()
     def spans(self, examples: Examples) -> list[list[Span]]:
-        return [[entity.span for entity in found] for found in self.predict(examples)]
+        """As `predict`, without the cost of the scores."""
+        tags: Indices = np.zeros_like(examples.tags)
+        for batch, _, path in self._decoded(examples):
+            tags[batch.rows] = path.cpu().numpy()
+        return self._spans(tags, examples)
 
     def judge(self, examples: Examples) -> float:
         return score(examples.sentences, self.spans(examples)).f1
@@ -119,3 +120,18 @@ class Network(nn.Module):
                 )
             if "heads" in self.needs and not all(0 <= h <= size for h in sentence.heads or ()):
                 raise InputError(f"{place}: a head lies outside its sentence. Mend the tree.")
+
+    def _decoded(self, examples: Examples) -> Iterator[tuple[Batch, Tensor, Tensor]]:
+        """Each batch with its emissions and its best path."""
+        self.eval()
+        for batch in map(examples.batch, examples.for_prediction()):
+            emissions = self(batch)
+            yield batch, emissions, self.crf.decode(emissions, batch.packing)
+
+    def _spans(self, tags: Indices, examples: Examples) -> list[list[Span]]:
+        found: list[list[Span]] = [[] for _ in examples.lengths]
+        sentence_of = np.repeat(np.arange(len(found)), examples.lengths)
+        for start, end, kind in self.tags.decode(tags, examples.starts[examples.lengths > 0]):
+            first = int(examples.starts[sentence_of[start]])
+            found[sentence_of[start]].append(Span(start - first, end - first, kind))
+        return [found[number] for number in examples.chosen]

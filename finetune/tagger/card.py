@@ -38,6 +38,11 @@ def doubts(metrics: Mapping[str, Any]) -> Iterator[str]:
     dev, (low, high) = metrics["dev"], metrics["f1_intervals"]["dev"]
     if metrics.get("dev_shares_documents"):
         yield FLATTERED
+    if metrics.get("still_improving"):
+        yield (
+            f"The dev F1 was still rising when the run ended, after {len(metrics['epochs'])} "
+            "epochs. More --epochs may give a better tagger."
+        )
     if high - low > _WIDEST_SOUND_INTERVAL:
         yield (
             f"The dev F1 of {dev['f1']:.1f} is uncertain: with {dev['gold']:,} entities, its 95% "

@@ -50,12 +50,13 @@ class TaggerParts:
         specs, pipeline = self.settings.feature_specs, self.settings.spacy_pipeline
         stored = self.settings.model_dump(mode="json", exclude={"device", "read"})
         stored["features"] = [str(FeatureSpec(name, public_name(source))) for name, source in specs]
+        stored["start_from"] = self.settings.start_from and public_name(self.settings.start_from)
         if pipeline:
             stored["parser"] = f"spacy:{public_name(pipeline)}"
         config = {**record, "types": self.vocabulary.types, "settings": stored}
 
         self.network.stack.export(folder / _FEATURES_FOLDER)
-        for file, module in self._modules().items():
+        for file, module in self.modules().items():
             weights = {name: weight.cpu() for name, weight in module.state_dict().items()}
             write_bytes(folder / file, save(weights))
         if isinstance(self.syntax.parser, SpacyParser):
@@ -82,7 +83,7 @@ class TaggerParts:
                 network = Network(settings, specs, vocabulary)
                 syntax = Syntax.build(settings, network, vocabulary)
             tagger = cls(settings, vocabulary, network, syntax, segmenter)
-            for file, module in tagger._modules().items():
+            for file, module in tagger.modules().items():
                 module.load_state_dict(load_file(folder / file))
         except (KeyError, TypeError, ValueError, OSError, RuntimeError, SafetensorError) as error:
             cause = " ".join(str(error).split())[:200]
@@ -94,10 +95,10 @@ class TaggerParts:
         return tagger
 
     def to(self, device: torch.device) -> None:
-        for module in self._modules().values():
+        for module in self.modules().values():
             module.to(device)
 
-    def _modules(self) -> dict[str, nn.Module]:
+    def modules(self) -> dict[str, nn.Module]:
         """All that has weights, by the name of their file."""
         parts = {_WEIGHTS_FILE: self.network, _PARSER_FILE: self.syntax.parser}
         return {file: part for file, part in parts.items() if isinstance(part, nn.Module)}

@@ -1,22 +1,27 @@
 """The defaults that a run began with, which it keeps even if a later release changes them."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from entitype.common.settings import check_settings, merge
+from entitype.finetune.data.records import Sentence
 from entitype.finetune.settings import TaggerSettings
+from entitype.finetune.training.suiting import suited_to
 
-# A run that is given more epochs goes on from the same checkpoint. The features count by content.
-_FREE = {"epochs", "device", "features", "read"}
+# A run that is given more epochs goes on from the same checkpoint. Models count by content.
+_FREE = {"epochs", "device", "features", "read", "start_from"}
 
 Defaults = Mapping[str, Any]
 
 
-def current_defaults() -> Defaults:
+def current_defaults(given: TaggerSettings, train: Sequence[Sentence]) -> Defaults:
     """The model is left out: it decides the default features, and is always compared."""
-    return TaggerSettings().model_dump(mode="json", exclude={"model", "features", "device", "read"})
+    left_out = {"model", "features", "device", "read", "start_from"}
+    size = sum(bool(sentence.tokens) for sentence in train)
+    suited = suited_to(min(size, given.sentences or size))
+    return merge(TaggerSettings().model_dump(mode="json", exclude=left_out), suited)
 
 
 def to_record(defaults: Defaults) -> dict[str, Any]:

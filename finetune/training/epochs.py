@@ -29,8 +29,13 @@ class Trainer:
         self.optimiser = Optimiser(network, settings.training)
         keep_freed_memory()
 
-    def fit(self, train: Examples, dev: Examples, checkpoint: Checkpoint, folder: Path) -> None:
-        """Train on from `checkpoint`, saving it each epoch, and end with the best weights."""
+    def fit(
+        self, train: Examples, dev: Examples | None, checkpoint: Checkpoint, folder: Path
+    ) -> None:
+        """Train on from `checkpoint`, saving it each epoch, and end with the best weights.
+
+        Without `dev` every epoch scores 0, and so the last is the best.
+        """
         if checkpoint.history:
             note(f"Resuming after epoch {len(checkpoint.history)}.")
             self.network.load_state_dict(checkpoint.weights)
@@ -44,7 +49,9 @@ class Trainer:
 
             checkpoint.weights = self._weights()
             self.network.load_state_dict(candidate)
-            epoch = Epoch(number, loss, self.network.judge(dev), seconds, train.tokens)
+            epoch = Epoch(
+                number, loss, self.network.judge(dev) if dev else 0, seconds, train.tokens
+            )
             self.network.load_state_dict(checkpoint.weights)
 
             checkpoint.history.append(epoch)
@@ -52,11 +59,10 @@ class Trainer:
                 checkpoint.best_weights = candidate
             checkpoint.optimiser = self.optimiser.state()
             checkpoint.save(folder)
-            note(
-                f"Epoch {number}: loss {loss:.3f}, dev {self.network.measure} {epoch.dev_f1:.2f}"
-                f"{' (best)' if checkpoint.best is epoch else ''}, "
-                f"{epoch.tokens / seconds:,.0f} tokens a second"
-            )
+            mark = " (best)" if checkpoint.best is epoch else ""
+            judged = f"dev {self.network.measure} {epoch.dev_f1:.2f}{mark}, " if dev else ""
+            rate = epoch.tokens / seconds
+            note(f"Epoch {number}: loss {loss:.3f}, {judged}{rate:,.0f} tokens a second")
         self.network.load_state_dict(checkpoint.best_weights)
 
     def train_epoch(self, train: Examples, number: int) -> tuple[float, dict[str, Tensor]]:
@@ -71,11 +77,11 @@ class Trainer:
         stride = math.ceil(len(batches) / _AVERAGED_POINTS) if settings.average else len(batches)
 
         self.network.train()
-        self.optimiser.start_epoch(number)
         mean, points = self._weights(), 0
         total = torch.zeros((), device=train.device)
         with progress(f"Epoch {number}", len(batches)) as advance:
             for done, sentences in enumerate(batches, 1):
+                self.optimiser.set_rates(number, (number - 1) * len(batches) + done)
                 loss = self.network.loss(train.batch(sentences))
                 self.optimiser.step(loss / settings.batch if settings.loss == "mean" else loss)
                 total += loss.detach()

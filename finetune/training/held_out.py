@@ -12,14 +12,13 @@ import numpy as np
 from entitype.finetune.data.records import Sentence
 from entitype.finetune.models.packing import Indices
 
-SHARE = 0.1
 _LONGEST_RUN = 200
 
 
-def hold_out(file: Sequence[Sentence], seed: int) -> Indices:
-    """The numbers of about a tenth of the sentences: whole documents, or runs of neighbours."""
+def hold_out(file: Sequence[Sentence], seed: int, share: float) -> Indices:
+    """The numbers of about that share of the sentences: whole documents, or runs of neighbours."""
     filled = np.flatnonzero([len(sentence.tokens) for sentence in file])
-    wanted = max(1, round(SHARE * len(filled)))
+    wanted = max(1, round(share * len(filled)))
     groups = list(_groups(file, filled, wanted))
     groups = [groups[number] for number in np.random.default_rng(seed).permutation(len(groups))]
     held: list[int] = []
@@ -29,7 +28,7 @@ def hold_out(file: Sequence[Sentence], seed: int) -> Indices:
         if has_entities and len(held) >= wanted:
             break
         adds_entities = any(file[number].entities for number in group)
-        fits = len(held) + len(group) <= 2 * wanted
+        fits = len(held) + len(group) <= min(2 * wanted, len(filled) / 2)
         if fits and (adds_entities or len(held) < wanted):
             held += group
             has_entities |= adds_entities

@@ -11,7 +11,8 @@ from entitype.finetune.settings import TrainingSettings
 class Optimiser:
     """A step touches only the batch's rows of a word table, so those get no weight decay.
 
-    A pretrained module that has an `own_rate` is always tuned by Adam, at that rate.
+    A pretrained module that has an `own_rate` is always tuned by Adam, at that rate. It alone
+    warms up, so that the layers above can learn what to ask of it before it moves.
     """
 
     def __init__(self, network: nn.Module, settings: TrainingSettings) -> None:
@@ -31,13 +32,16 @@ class Optimiser:
         else:
             groups: list[Any] = [{"params": dense, "weight_decay": decay}, {"params": self.tables}]
             self.parts = [torch.optim.SGD(groups, rate, momentum=settings.momentum)]
-        self.parts += [torch.optim.AdamW(m.parameters(), m.own_rate, fused=True) for m in tuned]
+        self._tuning = [torch.optim.AdamW(m.parameters(), m.own_rate, fused=True) for m in tuned]
+        self.parts += self._tuning
 
-    def start_epoch(self, epoch: int) -> None:
-        """Epochs count from 1. The decay is that of Xu et al. 2021, footnote 4."""
+    def set_rates(self, epoch: int, step: int) -> None:
+        """Both count from 1 through the run. The decay is that of Xu et al. 2021, footnote 4."""
+        divisor = 1 + self.settings.rate_decay * (epoch - 1)
         for part in self.parts:
+            warmed = min(1, step / max(1, self.settings.warmup)) if part in self._tuning else 1
             for group in part.param_groups:
-                group["lr"] = part.defaults["lr"] / (1 + self.settings.rate_decay * (epoch - 1))
+                group["lr"] = part.defaults["lr"] * warmed / divisor
 
     def step(self, loss: Tensor) -> None:
         loss.backward()

@@ -1,6 +1,6 @@
 """The labelled files of a training run, and which of their sentences serve what."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -13,7 +13,7 @@ from entitype.finetune.data.check import check_before_training
 from entitype.finetune.data.records import Sentence
 from entitype.finetune.models.packing import Indices
 from entitype.finetune.settings import TaggerSettings
-from entitype.finetune.training.held_out import SHARE, hold_out
+from entitype.finetune.training.held_out import hold_out
 
 
 @dataclass(frozen=True)
@@ -25,15 +25,12 @@ class Part:
     chosen: Indices
 
     @classmethod
-    def read(cls, paths: Sequence[Path | str], options: ReadOptions) -> "Part":
-        file: list[Sentence] = []
-        for path in paths:
-            first = 1 + max((s.document for s in file if s.document is not None), default=-1)
-            file += [
-                s if s.document is None else replace(s, document=first + s.document)
-                for s in read_sentences(path, options)
-            ]
+    def of(cls, paths: Sequence[Path | str], file: Sequence[Sentence]) -> "Part":
         return cls(paths, file, np.arange(len(file)))
+
+    @classmethod
+    def read(cls, paths: Sequence[Path | str], options: ReadOptions) -> "Part":
+        return cls.of(paths, joined(read_sentences(path, options) for path in paths))
 
     @property
     def name(self) -> str:
@@ -63,13 +60,25 @@ class Part:
         return replace(self, file=change(self.file))
 
 
+def joined(files: Iterable[Sequence[Sentence]]) -> list[Sentence]:
+    """As one file, in which their documents stay apart."""
+    whole: list[Sentence] = []
+    first = 0
+    for file in files:
+        whole += [
+            s if s.document is None else replace(s, document=first + s.document) for s in file
+        ]
+        first += 1 + max((s.document for s in file if s.document is not None), default=-1)
+    return whole
+
+
 def read_files(
     train: Sequence[Path | str],
     dev: Path | str | None,
     test: Path | str | None,
     options: ReadOptions,
 ) -> dict[str, Part]:
-    """`train`, and whichever of `dev` and `test` has a path."""
+    """Whichever of `train`, `dev` and `test` has a path."""
     if len({Path(path).resolve() for path in train}) < len(train):
         raise InputError("--train names the same file twice. Give it once.")
     paths = {"train": train, "dev": dev and [dev], "test": test and [test]}
@@ -106,7 +115,7 @@ def choose_sentences(
     if has_dev:
         held = order[:0]
     elif settings.held_out == "sentences":
-        held = np.sort(order[: max(1, round(SHARE * len(order)))])
+        held = np.sort(order[: max(1, round(settings.held_out_share * len(order)))])
     else:
-        held = hold_out(file, settings.seed)
+        held = hold_out(file, settings.seed, settings.held_out_share)
     return np.sort(order[~np.isin(order, held)][: settings.sentences]), held

@@ -33,7 +33,7 @@ def documents_of(sizes):
 @given(st.lists(st.integers(2, 30), min_size=2, max_size=40), st.integers(0, 99))
 def test_a_document_is_held_out_whole_or_not_at_all(sizes, seed):
     file = documents_of([*sizes, max(sizes)])
-    held = set(hold_out(file, seed).tolist())
+    held = set(hold_out(file, seed, 0.1).tolist())
     sides = [{s.document for n, s in enumerate(file) if (n in held) == side} for side in (0, 1)]
     assert all(sides)
     assert sides[0].isdisjoint(sides[1])
@@ -43,7 +43,7 @@ def test_a_document_is_held_out_whole_or_not_at_all(sizes, seed):
 @pytest.mark.parametrize("document", [lambda _: None, lambda _: 0, lambda number: number])
 @pytest.mark.parametrize(("size", "runs"), [(100, 1), (1000, 1), (10_000, 5)])
 def test_without_marked_documents_a_tenth_is_held_out_in_long_runs(document, size, runs):
-    held = hold_out([Sentence(["Ada"], ENTITY, document(n)) for n in range(size)], seed=1)
+    held = hold_out([Sentence(["Ada"], ENTITY, document(n)) for n in range(size)], 1, 0.1)
     assert len(held) == size // 10
     assert sum(after > before + 1 for before, after in pairwise(held)) < runs
 
@@ -51,7 +51,7 @@ def test_without_marked_documents_a_tenth_is_held_out_in_long_runs(document, siz
 @pytest.mark.parametrize("seed", range(5))
 def test_the_held_out_documents_have_an_entity_if_any_has(seed):
     file = [Sentence(["it"], ENTITY if n // 2 in (3, 7) else [], n // 2) for n in range(40)]
-    assert any(file[number].entities for number in hold_out(file, seed))
+    assert any(file[number].entities for number in hold_out(file, seed, 0.1))
 
 
 def test_for_independent_entities_the_interval_is_wilsons():

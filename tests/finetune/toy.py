@@ -32,6 +32,8 @@ SMALL = [
     "training.batch=8",
     "training.learning_rate=0.03",
     "epochs=5",
+    "held_out_share=0.1",
+    "refit=false",
     "parser_epochs=4",
 ]
 

@@ -10,6 +10,7 @@ from entitype.finetune.experiments.analysis import breakdowns
 from entitype.finetune.experiments.analysis.attention import most_attended
 from entitype.finetune.experiments.analysis.mistakes import describe_mistakes
 from entitype.finetune.experiments.experiment import Run
+from entitype.finetune.experiments.results import Result
 from entitype.finetune.experiments.summary import Cell, Table
 from entitype.finetune.training.parts import choose_sentences
 from entitype.pretrain import Encoder
@@ -47,13 +48,14 @@ def _system(
     shared: dict[str, breakdowns.Parts],
 ) -> dict[str, Any]:
     runs = [run for run in cell.runs if run.settings.seed in cell.results]
-    tagged = [cell.results[run.settings.seed].sets[name] for run in runs]
+    results = [cell.results[run.settings.seed] for run in runs]
+    tagged = [result.sets[name] for result in results]
     seeds = [
         {
-            key: breakdowns.split_scores(gold, one.entities, parts)
-            for key, parts in (shared | {"training": _seen_in_training(run, train)}).items()
+            key: breakdowns.split_scores(gold, result.sets[name].entities, parts)
+            for key, parts in (shared | {"training": _seen_in_training(run, result, train)}).items()
         }
-        for run, one in zip(runs, tagged, strict=True)
+        for run, result in zip(runs, results, strict=True)
     ]
     gates = np.sum([one.gates for one in tagged if one.gates], axis=0)
     return {
@@ -63,7 +65,8 @@ def _system(
     }
 
 
-def _seen_in_training(run: Run, train: Sequence[Sentence]) -> breakdowns.Parts:
-    chosen, _ = choose_sentences(train, run.settings, has_dev="dev" in run.sets)
+def _seen_in_training(run: Run, result: Result, train: Sequence[Sentence]) -> breakdowns.Parts:
+    holds_none_back = "dev" in run.sets or "refit_epochs" in result.metrics
+    chosen, _ = choose_sentences(train, result.settings, has_dev=holds_none_back)
     names = {breakdowns.wording(train[n], span) for n in chosen for span in train[n].entities}
     return breakdowns.seen_in(names)

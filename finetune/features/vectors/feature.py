@@ -46,11 +46,14 @@ class Vectors(Feature[Lookups]):
 
     def prepare(self, text: Text) -> Lookups:
         rows = self.table.find(text.forms)
-        places = np.searchsorted(self.learned_rows, rows) + 1
-        changes = np.where(np.isin(rows, self.learned_rows), places, UNKNOWN)
         if text.reused:
             self._report(100 * float(np.mean(rows[text.form_of] != MISSING)))
-        return Lookups(rows[text.form_of], changes[text.form_of])
+        return Lookups(rows[text.form_of], self.changes_of(rows)[text.form_of])
+
+    def changes_of(self, rows: Indices) -> Indices:
+        """For some rows of the table, their rows of learned changes."""
+        places = np.searchsorted(self.learned_rows, rows) + 1
+        return np.where(np.isin(rows, self.learned_rows), places, UNKNOWN)
 
     def forward(self, prepared: Lookups, rows: Indices) -> Tensor:
         changes: Tensor = self.changes(self.tensor(prepared.changes[rows]))

@@ -1,0 +1,62 @@
+"""`entitype distill`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from entitype.common.cli import ConfigOption, SeedOption, SetOption
+from entitype.common.errors import InputError
+from entitype.finetune import settings as tagger_settings
+from entitype.finetune.commands.flags import as_settings, reads_files
+from entitype.finetune.data.options import ReadOptions
+
+
+@reads_files
+def distill(
+    teacher: Annotated[
+        str, typer.Argument(help="A tagger or a token classifier, by folder or Hugging Face id.")
+    ],
+    out: Annotated[Path, typer.Option(metavar="DIR", help="Where the student goes.")],
+    text: Annotated[
+        list[Path] | None, typer.Option(metavar="FILE", help="Unlabelled text of your own.")
+    ] = None,
+    corpus: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="A corpus to take unlabelled sentences from.")
+    ] = None,
+    sentences: Annotated[
+        int, typer.Option(min=1, help="How many to take: those that are most like --train.")
+    ] = 30_000,
+    train: Annotated[
+        list[str] | None, typer.Option(metavar="FILE", help="Labelled sentences to learn from too.")
+    ] = None,
+    dev: Annotated[
+        str | None,
+        typer.Option(metavar="FILE", help="Picks the best epoch. Default: the teacher's labels."),
+    ] = None,
+    test: Annotated[
+        str | None, typer.Option(metavar="FILE", help="Scored once, at the end.")
+    ] = None,
+    features: Annotated[
+        str | None, typer.Option(metavar="SPEC,...", help="The student's, as for `train`.")
+    ] = None,
+    epochs: Annotated[int | None, typer.Option(help="The most epochs to train.")] = None,
+    config: ConfigOption = None,
+    overrides: SetOption = None,
+    seed: SeedOption = None,
+    *,
+    read: ReadOptions,
+) -> None:
+    """Train a fast tagger on text that a slow one labels. The same command resumes."""
+    if not text and not corpus:
+        raise InputError("The teacher needs text to label. Give --text FILE or --corpus DIR.")
+    flags = {"features": features, "epochs": epochs, "seed": seed} | as_settings(read)
+    settings = tagger_settings.load(config or "student", overrides or (), flags)
+
+    from entitype.finetune.distillation.run import Material, distill
+
+    material = Material(corpus, sentences, text or [], train or [], dev, test)
+    standings = distill(teacher, material, settings, out)
+    for name, (scores, speed) in zip((teacher, out), standings, strict=True):
+        figures = "".join(f"{role} F1 {f1:.2f}, " for role, f1 in scores.items())
+        print(f"{name}: {figures}{speed:,.0f} words a second")

@@ -1,0 +1,1 @@
+"""A slow teacher labels text, and a fast student learns from that."""

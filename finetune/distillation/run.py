@@ -1,0 +1,138 @@
+"""From a teacher and unlabelled text to a student's folder."""
+
+import time
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import accumulate
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from entitype.common.errors import InputError
+from entitype.common.progress import note
+from entitype.common.shards import Corpus
+from entitype.common.tensors.devices import job_device
+from entitype.finetune.data.inputs import batches_to_tag
+from entitype.finetune.data.options import ReadOptions
+from entitype.finetune.data.records import Sentence
+from entitype.finetune.distillation.similar import similar_sentences
+from entitype.finetune.distillation.teacher import Teacher
+from entitype.finetune.evaluation import score
+from entitype.finetune.settings import TaggerSettings
+from entitype.finetune.tagger.api import Tagger
+from entitype.finetune.training.held_out import hold_out
+from entitype.finetune.training.parts import Part, joined, read_files
+from entitype.finetune.training.run import check_output, train_on
+
+# Labelled sentences are repeated until they are this share of the teacher's, but not for ever.
+_GOLD_SHARE, _MOST_REPEATS = 0.1, 10
+_JUDGES, _JUDGES_SHARE = 1000, 0.1
+_TIMED_WORDS = 10_000
+
+
+@dataclass(frozen=True)
+class Material:
+    """The unlabelled text is `texts`, and the `sentences` of `corpus` most like `train`."""
+
+    corpus: Path | None
+    sentences: int
+    texts: Sequence[Path]
+    train: Sequence[str]
+    dev: str | None
+    test: str | None
+
+    @property
+    def unlabelled(self) -> list[Path]:
+        return [*self.texts, *([self.corpus] if self.corpus else [])]
+
+
+class Standing(NamedTuple):
+    """A tagger's F1 on each labelled file, and the words a second in which it tags plain text."""
+
+    f1: dict[str, float]
+    speed: float
+
+
+def distill(
+    name: str, material: Material, settings: TaggerSettings, out: Path
+) -> tuple[Standing, Standing]:
+    """Train, or resume, and return how the teacher and the student stand."""
+    labelled = [*material.train, material.dev, material.test]
+    check_output(settings, out, [name, *material.unlabelled, *labelled])
+    corpus = material.corpus and Corpus.open(material.corpus)
+    files = read_files(material.train, material.dev, material.test, settings.read)
+    device = job_device(settings.device)
+    teacher = Teacher.load(name, device)
+    _check_types(teacher.tagger, name, files)
+
+    gold = files["train"].file if material.train else []
+    sources = [one for path in material.texts for one in _read(path, teacher, settings.read)]
+    if corpus:
+        chosen = similar_sentences(corpus, gold, count=material.sentences, seed=settings.seed)
+        sources.append(teacher.split(chosen))
+    known = {tuple(sentence.tokens) for part in files.values() for sentence in part.file}
+    unlabelled = [s for s in joined(sources) if s.tokens and tuple(s.tokens) not in known]
+    if not unlabelled:
+        names = ", ".join(map(str, material.unlabelled))
+        raise InputError(f"{names} has no sentence beyond the labelled files'. Give more text.")
+    note(f"{name} labels {len(unlabelled):,} sentences.")
+    taught = teacher.labelled(unlabelled)
+
+    metrics = train_on(files | _parts(material, gold, taught, settings.seed), settings, out)
+    roles = [role for role in ("dev", "test") if role in files]
+    teachers = {role: _f1(teacher.tagger, files[role].file) for role in roles}
+    students = {role: metrics[role]["f1"] for role in roles}
+    if not material.dev:
+        students["agreement"] = metrics["dev"]["f1"]
+    return (
+        Standing(teachers, _speed(teacher.tagger, taught)),
+        Standing(students, _speed(Tagger.load(out, device), taught)),
+    )
+
+
+def _check_types(teacher: Tagger, name: str, files: dict[str, Part]) -> None:
+    if train := files.get("train"):
+        types = {span.type for sentence in train.file for span in sentence.entities}
+        if unknown := sorted(types - set(teacher.types)):
+            raise InputError(
+                f"{train.name} labels {', '.join(unknown)}, but {name} knows only "
+                f"{', '.join(teacher.types)}, and would teach that there is no other. "
+                "Train a teacher on that file, or leave out --train."
+            )
+
+
+def _read(path: Path, teacher: Teacher, options: ReadOptions) -> Iterator[list[Sentence]]:
+    """Whatever `tag` reads. Labels and trees that it may have are dropped."""
+    for batch in batches_to_tag(path, options):
+        texts = [item for item in batch if isinstance(item, str)]
+        split = (item for item in batch if isinstance(item, Sentence))
+        yield teacher.split(texts) + [Sentence(s.tokens, document=s.document) for s in split]
+
+
+def _parts(
+    material: Material, gold: Sequence[Sentence], taught: Sequence[Sentence], seed: int
+) -> dict[str, Part]:
+    """Without a dev file, some of the teacher's sentences judge, and no labelled one is lost."""
+    parts = {}
+    if not material.dev:
+        held = set(hold_out(taught, seed, min(_JUDGES_SHARE, _JUDGES / len(taught))).tolist())
+        parts["dev"] = Part.of(material.unlabelled, [taught[number] for number in sorted(held)])
+        taught = [sentence for number, sentence in enumerate(taught) if number not in held]
+    repeats = round(np.clip(_GOLD_SHARE * len(taught) / max(1, len(gold)), 1, _MOST_REPEATS))
+    paths = [*material.unlabelled, *material.train]
+    return {"train": Part.of(paths, joined([taught, *[gold] * repeats])), **parts}
+
+
+def _f1(tagger: Tagger, gold: Sequence[Sentence]) -> float:
+    return score(gold, [[one.span for one in own] for own in tagger.predict(gold)]).f1
+
+
+def _speed(tagger: Tagger, sentences: Sequence[Sentence]) -> float:
+    sizes = list(accumulate(len(sentence.tokens) for sentence in sentences))
+    count = min(len(sizes), 1 + int(np.searchsorted(sizes, _TIMED_WORDS)))
+    texts = [" ".join(sentence.tokens) for sentence in sentences[:count]]
+    tagger.tag(texts[:1])  # the first call sets things up
+    started = time.perf_counter()
+    tagger.tag(texts)
+    return sizes[count - 1] / (time.perf_counter() - started)

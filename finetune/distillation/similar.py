@@ -1,0 +1,78 @@
+"""The sentences of a corpus whose words are most like those of some labelled ones."""
+
+import heapq
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+from xxhash import xxh3_64_intdigest
+
+from entitype.common.progress import progress
+from entitype.common.shards import SUBSETS, Corpus
+from entitype.finetune.data.records import Sentence
+
+_COLUMNS = ["text", "word_starts", "word_ends", "sentence_ends"]
+# Shorter ones are mostly headings and list items, and longer ones lists that were run together.
+_LENGTHS = range(6, 121)
+# Added to a length, so that one telling word does not make a short text the best.
+_EXTRA_WORDS = 10
+
+
+class _Row(NamedTuple):
+    """`words` are in lower case. A sentence is its text, and its first and end places in them."""
+
+    words: list[str]
+    sentences: list[tuple[str, int, int]]
+
+
+def similar_sentences(
+    corpus: Corpus, examples: Sequence[Sentence], *, count: int, seed: int
+) -> list[str]:
+    """The best `count`, each once. Without examples they are a seeded draw.
+
+    A sentence counts by its own words and by those of its row, since a passage on the right
+    subject also has the names that the examples lack. Memory does not grow with the corpus.
+    """
+    worths = _worths(corpus, examples) if examples else {}
+    best: list[tuple[float, int, str]] = []
+    taken: set[str] = set()
+    for words, sentences in _rows(corpus, "Choosing sentences"):
+        sums = np.cumsum([0, *(worths.get(word, 0) for word in words)]).tolist()
+        subject = sums[-1] / (len(words) + _EXTRA_WORDS)
+        for text, first, end in sentences:
+            if end - first in _LENGTHS and text not in taken:
+                own = (sums[end] - sums[first]) / (end - first + _EXTRA_WORDS)
+                heapq.heappush(best, (own + subject, xxh3_64_intdigest(text.encode(), seed), text))
+                taken.add(text)
+                if len(best) > count:
+                    taken.remove(heapq.heappop(best)[2])
+    return [text for _, _, text in sorted(best, reverse=True)]
+
+
+def _worths(corpus: Corpus, examples: Sequence[Sentence]) -> dict[str, float]:
+    """By how much commoner each word is in the examples than in the corpus, as a logarithm."""
+    own = Counter(token.lower() for sentence in examples for token in sentence.tokens)
+    there, size = Counter[str](), 0
+    for words, _ in _rows(corpus, "Counting words"):
+        there.update(filter(own.__contains__, words))
+        size += len(words)
+    ratio = size / own.total()
+    # Half a use is taken off, since a word's only use among the examples is partly luck.
+    return {
+        word: max(0.0, float(np.log(ratio * (own[word] - 0.5) / uses)))
+        for word, uses in there.items()
+        if word.isalpha()
+    }
+
+
+def _rows(corpus: Corpus, title: str) -> Iterator[_Row]:
+    total = sum(shard["rows"] for subset in SUBSETS for shard in corpus.manifest["shards"][subset])
+    with progress(title, total) as advance:
+        for row in corpus.rows(_COLUMNS):
+            text, starts, ends, sentence_ends = (row[name] for name in _COLUMNS)
+            words = [text[start:end].lower() for start, end in zip(starts, ends, strict=True)]
+            edges = pairwise([0, *sentence_ends])
+            yield _Row(words, [(text[starts[a] : ends[b - 1]], a, b) for a, b in edges if b > a])
+            advance()

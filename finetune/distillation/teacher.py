@@ -1,0 +1,67 @@
+"""A tagger's labels for unlabelled text, cached in parts so that a stopped run goes on."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import orjson
+import torch
+
+from entitype.common.cache import cache_folder, cached
+from entitype.common.errors import InputError
+from entitype.common.files import fingerprint, write_bytes
+from entitype.common.manifest import Format
+from entitype.common.progress import progress
+from entitype.finetune.data.inputs import in_batches
+from entitype.finetune.data.records import Sentence, Span
+from entitype.finetune.tagger.api import Tagger
+from entitype.finetune.tagger.finding import find_tagger
+from entitype.finetune.tagger.storage import TAGGER
+
+_FILE = "entities.json"
+_LABELS = Format("teacher-labels", version=1, made_by="entitype distill", checked=(_FILE,))
+
+
+@dataclass(frozen=True)
+class Teacher:
+    tagger: Tagger
+    fingerprint: str
+
+    @classmethod
+    def load(cls, name: str, device: torch.device) -> "Teacher":
+        tagger, found = Tagger.load(name, device), find_tagger(name)
+        if tagger.needs:
+            raise InputError(
+                f"{name} needs {', '.join(sorted(tagger.needs))} for each word, so it cannot label "
+                "plain text. Give a teacher that was trained with a parser."
+            )
+        own = fingerprint(TAGGER.read(found)) if isinstance(found, Path) else found.fingerprint
+        return cls(tagger, own)
+
+    def split(self, texts: Iterable[str]) -> list[Sentence]:
+        """Each text is a document."""
+        return [
+            Sentence(tokens.texts, document=number)
+            for number, text in enumerate(texts)
+            for tokens in self.tagger.segmenter.split(text)
+        ]
+
+    def labelled(self, sentences: Sequence[Sentence]) -> list[Sentence]:
+        done: list[Sentence] = []
+        with progress("Labelling", len(sentences)) as advance:
+            for batch in in_batches(sentences):
+                pairs = zip(batch, self._entities(batch), strict=True)
+                done += [replace(sentence, entities=entities) for sentence, entities in pairs]
+                advance(len(batch))
+        return done
+
+    def _entities(self, batch: Sequence[Sentence]) -> list[list[Span]]:
+        def fill(folder: Path) -> dict[str, Any]:
+            found = [[list(one.span) for one in own] for own in self.tagger.predict(batch)]
+            write_bytes(folder / _FILE, orjson.dumps(found))
+            return {}
+
+        key = fingerprint(self.fingerprint, [(s.tokens, s.document) for s in batch])
+        cached(folder := cache_folder() / "labels" / key, _LABELS, fill)
+        return [[Span(*one) for one in own] for own in orjson.loads((folder / _FILE).read_bytes())]

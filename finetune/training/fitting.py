@@ -1,0 +1,96 @@
+"""Training a plan's parser and tagger, and measuring them."""
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from entitype.common.progress import note
+from entitype.finetune.evaluation import score
+from entitype.finetune.evaluation.uncertainty import f1_interval
+from entitype.finetune.models.examples import Examples
+from entitype.finetune.parsing.biaffine import BiaffineParser
+from entitype.finetune.parsing.syntax import attachment_score
+from entitype.finetune.settings import TaggerSettings, TrainingSettings
+from entitype.finetune.training.checkpoint import Checkpoint
+from entitype.finetune.training.epochs import Trainer
+from entitype.finetune.training.plan import PARSER_FOLDER, REFIT_FOLDER, Plan
+
+
+def fit(plan: Plan, out: Path, device: torch.device) -> tuple[Plan, dict[str, Any]]:
+    """The plan whose tagger is to be kept, and its metrics."""
+    settings = plan.tagger.settings
+    plan.tagger.to(device)
+    _fit_parser(plan, out / PARSER_FOLDER)
+    train, dev = _examples(plan, "train"), _examples(plan, "dev")
+    checkpoint = Checkpoint.resume(out, plan.key, plan.defaults)
+    Trainer(plan.tagger.network, settings).fit(train, dev, checkpoint, out)
+    metrics = _progress(checkpoint, settings)
+    _add_scores(metrics, "dev", plan, dev)
+    if plan.is_flattered:
+        metrics["dev_shares_documents"] = True
+    _add_attachment(metrics, "dev", plan)
+
+    if plan.refits:
+        # Few sentences choose an epoch by luck, and stopping early costs more than stopping late.
+        metrics["refit_epochs"] = epochs = len(checkpoint.history)
+        note(f"Training anew on all the sentences, for {epochs} epochs.")
+        plan.tagger.to(torch.device("cpu"))
+        plan = plan.with_all_sentences()
+        plan.tagger.to(device)
+        _fit_parser(plan, out / f"{REFIT_FOLDER}{PARSER_FOLDER}")
+        trainer = Trainer(plan.tagger.network, settings.model_copy(update={"epochs": epochs}))
+        checkpoint = Checkpoint.resume(out / REFIT_FOLDER, plan.key, plan.defaults)
+        trainer.fit(_examples(plan, "train"), None, checkpoint, out / REFIT_FOLDER)
+    if "test" in plan.parts:
+        _add_scores(metrics, "test", plan, _examples(plan, "test"))
+        _add_attachment(metrics, "test", plan)
+    return plan, metrics
+
+
+def _fit_parser(plan: Plan, folder: Path) -> None:
+    parser, settings, parts = plan.tagger.syntax.parser, plan.tagger.settings, plan.parts
+    if not isinstance(parser, BiaffineParser):
+        return
+    note("Training a parser, so that the tagger can read plain text (--set parser=none skips it).")
+    answers = (s.relations if parser.gives_trees else s.pos for s in parts["dev"].sentences)
+    judged_by = "dev" if any(answers) else "train"
+    train, dev = (parser.examples(parts[r].sentences, reused=True) for r in ("train", judged_by))
+    own = {
+        "epochs": min(settings.parser_epochs, settings.epochs),
+        "training": TrainingSettings(**plan.defaults["training"]),
+    }
+    trainer = Trainer(parser, settings.model_copy(update=own))
+    trainer.fit(train, dev, Checkpoint.resume(folder, plan.key, plan.defaults), folder)
+    note("Training the tagger.")
+
+
+def _examples(plan: Plan, role: str) -> Examples:
+    syntax, part = plan.tagger.syntax, plan.parts[role]
+    file = syntax.for_tagging(part.file) if role == "test" else syntax.for_training(part.file)
+    return plan.tagger.network.examples(file, name=part.name, reused=True).only(part.chosen)
+
+
+def _progress(checkpoint: Checkpoint, settings: TaggerSettings) -> dict[str, Any]:
+    history, best = checkpoint.history, checkpoint.best
+    is_late = len(history) >= settings.epochs and best.epoch > 0.9 * len(history)
+    return {
+        "train_tokens_per_second": sum(e.tokens for e in history) / sum(e.seconds for e in history),
+        "best_epoch": best.epoch,
+        "still_improving": is_late and best.dev_f1 < 100,
+        "epochs": [asdict(epoch) for epoch in history],
+    }
+
+
+def _add_scores(metrics: dict[str, Any], role: str, plan: Plan, examples: Examples) -> None:
+    pair = examples.sentences, plan.tagger.network.spans(examples)
+    metrics[role] = score(*pair).to_json()
+    metrics.setdefault("f1_intervals", {})[role] = f1_interval(*pair)
+
+
+def _add_attachment(metrics: dict[str, Any], role: str, plan: Plan) -> None:
+    """On test, or else on dev."""
+    if (parser := plan.tagger.syntax.parser) and (role == "test" or "test" not in plan.parts):
+        gold = plan.parts[role].sentences
+        metrics["las"] = attachment_score(gold, parser.parse(gold))

@@ -1,0 +1,90 @@
+import json
+import re
+from pathlib import Path
+
+import pytest
+
+from entitype.common.shards import Corpus
+from entitype.finetune import Sentence, Tagger
+from entitype.finetune.data import read_sentences
+from entitype.finetune.distillation import teacher as teaching
+from entitype.finetune.distillation.similar import similar_sentences
+from tests.finetune.toy import NAMES, SMALL, VERBS, train, write_corpus
+
+OPTIONS = [word for setting in SMALL for word in ("--set", setting)]
+CORPUS = Path(__file__).parents[1] / "samples" / "corpus-v1"
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("distill")
+    train(folder / "teacher", write_corpus(folder / "train.conllu"))
+    write_corpus(folder / "test.conllu", 10, seed=1)
+    lines = [f"{a} {verb} {b}.\n" for a in NAMES["PER"] for verb in VERBS for b in NAMES["LOC"]]
+    (folder / "text.txt").write_text("".join(lines))
+    return folder
+
+
+def test_a_student_learns_from_text_alone_and_both_taggers_are_scored(folder, tmp_path, entitype):
+    files = "--text", folder / "text.txt", "--test", folder / "test.conllu"
+    done = entitype("distill", folder / "teacher", *files, *OPTIONS, "--out", tmp_path / "out")
+    assert done.status == 0, done.err
+    teacher, student = done.out.splitlines()
+    assert re.fullmatch(r".*teacher: test F1 100.00, [\d,]+ words a second", teacher)
+    assert re.fullmatch(r".*out: test F1 100.00, agreement F1 100.00, [\d,]+ words .*", student)
+    assert json.loads((tmp_path / "out" / "metrics.json").read_text())["test"]["f1"] == 100
+    data = json.loads((tmp_path / "out" / "config.json").read_text())["data"]
+    tested = {tuple(sentence.tokens) for sentence in read_sentences(folder / "test.conllu")}
+    assert data["train"]["sentences"] + data["dev"]["sentences"] == 80 - len(tested)
+
+
+def test_a_stopped_run_labels_no_sentence_twice(folder, tmp_path, entitype, monkeypatch):
+    monkeypatch.setenv("ENTITYPE_CACHE", str(tmp_path / "cache"))
+    monkeypatch.setattr(teaching, "in_batches", lambda sentences: [[one] for one in sentences])
+    teacher = teaching.Teacher.load(str(folder / "teacher"), "cpu")
+    sentences = teacher.split(["Ada left Oslo.", "Mira left Lyon.", "Jon Lie left Bergen."])
+    first, predict, asked = teacher.labelled(sentences[:2]), Tagger.predict, []
+    monkeypatch.setattr(Tagger, "predict", lambda *given: asked.extend(given[1]) or predict(*given))
+    assert teacher.labelled(sentences)[:2] == first
+    assert asked == sentences[2:]
+    assert all(len(sentence.entities) == 2 for sentence in first)
+
+
+def test_labelled_sentences_and_a_corpus_are_learned_together(folder, tmp_path, entitype):
+    files = "--corpus", CORPUS, "--sentences", 3, "--train", folder / "train.conllu"
+    options = "--dev", folder / "test.conllu", *OPTIONS, "--out", tmp_path / "out"
+    done = entitype("distill", folder / "teacher", *files, *options)
+    assert done.status == 0, done.err
+    data = json.loads((tmp_path / "out" / "config.json").read_text())["data"]
+    assert (data["train"]["sentences"] >= 63, data["dev"]["sentences"]) == (True, 10)
+
+
+def test_the_sentence_that_is_most_like_the_examples_comes_first():
+    corpus = Corpus.open(CORPUS)
+    every = similar_sentences(corpus, [], count=10_000, seed=0)
+    assert len(every) == len(set(every)) > 3
+    assert similar_sentences(corpus, [], count=2, seed=0) == every[:2]
+    assert similar_sentences(corpus, [], count=10_000, seed=1) != every
+    wanted = max(every, key=lambda text: len(set(text.split())))
+    examples = [Sentence(re.findall(r"\w+", wanted))] * 2
+    assert similar_sentences(corpus, examples, count=1, seed=0) == [wanted]
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "cause"),
+    [
+        ("--train", "Ada B-person\n\nOslo B-LOC\n", "labels person, but"),
+        ("--dev", None, "does not exist"),
+    ],
+)
+def test_bad_files_are_named_before_any_work(name, content, cause, folder, tmp_path, entitype):
+    if content:
+        (tmp_path / "a.conll").write_text(content)
+    files = "--text", folder / "text.txt", name, tmp_path / "a.conll", "--out", tmp_path / "out"
+    done = entitype("distill", folder / "teacher", *files)
+    assert (done.status, cause in done.err, (tmp_path / "out").exists()) == (2, True, False)
+
+
+def test_some_text_is_needed(folder, tmp_path, entitype):
+    done = entitype("distill", folder / "teacher", "--out", tmp_path / "out")
+    assert (done.status, "--text FILE or --corpus DIR" in done.err) == (2, True)

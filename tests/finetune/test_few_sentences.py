@@ -1,0 +1,85 @@
+"""Defaults that follow from the size of the training file."""
+
+import json
+
+import pytest
+import torch
+from safetensors.torch import load_file
+
+from entitype.finetune import Tagger
+from entitype.finetune import settings as tagger_settings
+from entitype.finetune.data.records import Sentence
+from entitype.finetune.settings import TrainingSettings
+from entitype.finetune.training.checkpoint import Checkpoint
+from entitype.finetune.training.defaults import current_defaults
+from entitype.finetune.training.optimiser import Optimiser
+from entitype.finetune.training.run import train_tagger
+from tests.finetune.toy import train, write_corpus
+
+
+def stored(folder):
+    return json.loads((folder / "config.json").read_text())
+
+
+@pytest.mark.parametrize(
+    ("size", "sample", "batch"), [(100, None, 4), (400, None, 16), (5000, None, 32), (5000, 100, 4)]
+)
+def test_the_batch_follows_from_the_sentences_that_are_trained_on(size, sample, batch):
+    given = tagger_settings.load(flags={"sentences": sample})
+    assert current_defaults(given, [Sentence(["a"])] * size)["training"]["batch"] == batch
+
+
+@pytest.mark.parametrize(("given", "batch"), [([], 4), (["training.batch=32"], 32)])
+def test_a_given_setting_wins_and_a_third_of_a_small_file_judges(given, batch, tmp_path):
+    settings = tagger_settings.load(None, ["features=shape", "network.units=2", "epochs=1", *given])
+    train_tagger(settings, tmp_path / "out", train=write_corpus(tmp_path / "train.conllu"))
+    config = stored(tmp_path / "out")
+    assert config["settings"]["training"]["batch"] == batch
+    assert (config["data"]["train"]["sentences"], config["data"]["dev"]["sentences"]) == (60, 20)
+
+
+@pytest.mark.parametrize("extra", [[], ["model=syn-lstm-crf", "parser_epochs=1"]])
+def test_the_final_tagger_learns_from_every_sentence_and_resumes(extra, tmp_path, monkeypatch):
+    corpus, settings = write_corpus(tmp_path / "train.conllu"), ["refit=true", "epochs=3", *extra]
+    test = write_corpus(tmp_path / "test.conllu", 10, seed=1)
+    whole = train(tmp_path / "whole", corpus, *settings, test=test)
+    first = train(tmp_path / "first", corpus, *settings, "refit=false")
+    assert (whole["dev"], whole["refit_epochs"]) == (first["dev"], 3)
+    words = [
+        sum(json.loads((tmp_path / name / "vocabulary.json").read_text())["words"].values())
+        for name in ("whole", "first")
+    ]
+    assert words[0] == corpus.read_text().count("NER=") > words[1]
+
+    save = Checkpoint.save
+
+    def save_then_stop(checkpoint, folder):
+        save(checkpoint, folder)
+        if folder.name == ".refit" and len(checkpoint.history) == 1:
+            raise KeyboardInterrupt
+
+    monkeypatch.setattr(Checkpoint, "save", save_then_stop)
+    with pytest.raises(KeyboardInterrupt):
+        train(tmp_path / "broken", corpus, *settings, test=test)
+    assert train(tmp_path / "broken", corpus, *settings, test=test)["test"] == whole["test"]
+    weights = (load_file(tmp_path / name / "model.safetensors") for name in ("whole", "broken"))
+    torch.testing.assert_close(*weights, rtol=0, atol=0)
+    assert not list((tmp_path / "broken").glob(".*"))
+    assert Tagger.load(tmp_path / "broken").types == ["LOC", "PER"]
+
+
+@pytest.mark.parametrize(("epochs", "is_said"), [(1, True), (30, False)])
+def test_a_run_that_ends_while_still_improving_says_so(epochs, is_said, tmp_path, capsys):
+    settings = f"epochs={epochs}", "training.patience=2", "training.learning_rate=0.01"
+    train(tmp_path / "out", write_corpus(tmp_path / "train.conllu"), *settings)
+    assert ("still rising" in capsys.readouterr().err) == is_said
+
+
+def test_only_a_pretrained_module_warms_up():
+    network = torch.nn.Sequential(torch.nn.Linear(1, 1), torch.nn.Linear(1, 1))
+    network[0].own_rate = 0.5
+    optimiser, rates = Optimiser(network, TrainingSettings(learning_rate=1, warmup=10)), []
+    for step in (1, 5, 10, 99):
+        optimiser.set_rates(1, step)
+        rates.append([part.param_groups[0]["lr"] for part in optimiser.parts])
+    assert rates == [[1, 0.05], [1, 0.25], [1, 0.5], [1, 0.5]]

@@ -1,0 +1,82 @@
+"""Going on from a tagger."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+from entitype.common import InputError
+from entitype.finetune import Tagger
+from entitype.finetune import settings as tagger_settings
+from entitype.finetune.training.run import train_tagger
+from tests.finetune.toy import train, write_corpus, write_vectors
+
+TEXT = "Ada Berg left Oslo. Ätna praised Lyon, or Paris."
+
+
+def go_on(origin, out, file, *overrides):
+    settings = tagger_settings.load(None, overrides, {"start_from": str(origin)})
+    return train_tagger(settings, out, train=file, dev=file)
+
+
+def found(folder, text=TEXT):
+    return [(one.text, one.type, one.score) for one in Tagger.load(folder).tag([text])[0].entities]
+
+
+@pytest.fixture(scope="module")
+def origin(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("origin")
+    features = f"features=word,shape,char-cnn,vectors:{write_vectors(folder / 'vectors.txt')}"
+    corpus = write_corpus(folder / "train.conllu")
+    train(folder / "tagger", corpus, features, "inputs.tune_vectors=true")
+    (folder / "vectors.txt").unlink()
+    return folder / "tagger"
+
+
+def test_new_words_and_letters_leave_what_it_knows_as_it_was(origin, tmp_path):
+    file = tmp_path / "more.conll"
+    file.write_text("!Ätna B-PER\n1 O\nParis B-LOC\n\nada B-PER\nleft O\nAbu B-LOC\n")
+    go_on(origin, tmp_path / "out", file, "epochs=1", "training.learning_rate=1e-9")
+    before = [(*entity, pytest.approx(score, abs=1e-4)) for *entity, score in found(origin)]
+    assert len(before) >= 3
+    assert found(tmp_path / "out") == before
+
+
+def test_a_file_that_labels_only_a_new_type_adds_it_and_keeps_the_old(origin, tmp_path, capsys):
+    file = tmp_path / "days.conll"
+    file.write_text(
+        "\n".join(
+            f"{who} O\nleft O\n{where} O\n{day} B-DAY\n. O\n"
+            for who in ("Ada", "Mira")
+            for where in ("Oslo", "Lyon")
+            for day in ("today", "yesterday", "monday")
+        )
+    )
+    copy = shutil.copytree(origin, tmp_path / "copy")
+    go_on(copy, tmp_path / "out", file, "epochs=20", "training.learning_rate=0.03")
+    assert "labels no LOC, PER" in capsys.readouterr().err
+    shutil.rmtree(copy)
+    entities = [entity[:2] for entity in found(tmp_path / "out", "Mira left Bergen today .")]
+    assert entities == [("Mira", "PER"), ("Bergen", "LOC"), ("today", "DAY")]
+    config = (tmp_path / "out" / "config.json").read_text()
+    assert json.loads(config)["settings"]["features"][-1] == "vectors:vectors.txt"
+    assert str(tmp_path) not in config
+
+
+def test_a_version_1_tagger_with_a_parser_goes_on(tmp_path):
+    sample = Path(__file__).parents[1] / "samples" / "tagger-v1"
+    metrics = go_on(sample, tmp_path / "out", write_corpus(tmp_path / "a.conllu", 20), "epochs=1")
+    assert metrics["dev"]["f1"] > 90
+    assert found(tmp_path / "out")[0][:2] == ("Ada Berg", "PER")
+
+
+@pytest.mark.parametrize("change", ["features=word", "network.units=3", "model=crf"])
+def test_another_shape_is_refused(change, origin, tmp_path):
+    with pytest.raises(InputError, match=f"Do not change {change.partition('=')[0]}"):
+        go_on(origin, tmp_path / "out", write_corpus(tmp_path / "a.conllu"), change)
+
+
+def test_the_tagger_that_it_starts_from_is_never_replaced(origin, tmp_path):
+    with pytest.raises(InputError, match="is an input"):
+        go_on(origin, origin, write_corpus(tmp_path / "a.conllu"))
