@@ -1,6 +1,5 @@
 """Type tables: a title and its types on each line, or DBpedia's triples."""
 
-import csv
 import gzip
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -12,17 +11,21 @@ from typing import NamedTuple
 from entitype.common.errors import InputError
 from entitype.common.files import atomic
 from entitype.common.progress import warn
-from entitype.common.text import read_lines
+from entitype.common.tables import (
+    HEAD_LINES,
+    TITLE_HEADER,
+    TYPE_HEADER,
+    Line,
+    cells_in,
+    filled_lines,
+    find_delimiter,
+    is_quoted,
+)
 from entitype.pipeline.types.dbpedia import TRIPLE, read_dbpedia
 
 Row = tuple[str, tuple[str, ...]]
 
 _LAYOUT = "Each line needs a title, a tab, and types with spaces between them."
-_HEAD_LINES = 50
-_TITLE_HEADER = re.compile(
-    r"((wiki(pedia)?|page|article|entity)[ _-]?)?(title|name)s?|page|article|entity"
-)
-_TYPE_HEADER = re.compile(r"(\w+[ _-])?(types?|labels?|tags?|class(es)?|category)([ _-]?\d+)?")
 _LABEL = re.compile(r"[^\s,;|\[\]\"']+")
 _UNQUOTED_COMMA = re.compile(r'[^,"]*(?:, [^,]*)+,[^ ,]')
 _ADDRESS = re.compile(r"https?://[^/]+/(?:wiki|resource)/")
@@ -40,12 +43,8 @@ def read_table(path: Path) -> Iterator[Row]:
 
     Lines that follow each other with the same title are joined.
     """
-    lines = (
-        (number, line)
-        for number, line in enumerate(read_lines(path), 1)
-        if line.strip(' \t,;"\xa0') and not line.lstrip(' "').startswith(("#", "sep="))
-    )
-    head = list(islice(lines, _HEAD_LINES))
+    lines = filled_lines(path)
+    head = list(islice(lines, HEAD_LINES))
     if head and head[0][1].lstrip().startswith(("{", "[")):  # no title has these signs
         raise InputError(
             f"{path} is JSON, not a type table. A Wikidata dump goes after --wikidata."
@@ -69,35 +68,35 @@ def write_table(path: Path, rows: Iterable[Row]) -> None:
         with gzip.GzipFile("", "wb", 6, raw, mtime=0) if packed else raw as file:
             file.write(b"title\ttypes\n")
             for title, types in rows:
-                cell = '"' + title.replace('"', '""') + '"' if _is_quoted(title) else title
+                cell = '"' + title.replace('"', '""') + '"' if is_quoted(title) else title
                 file.write(f"{cell}\t{' '.join(types)}\n".encode())
 
 
-def _find_layout(head: list[tuple[int, str]]) -> _Layout:
-    """The delimiter is the one that the most lines have; a header, if any, names the columns."""
-    delimiter = max("\t;,|", key=lambda sign: sum(sign in line for _, line in head))
+def _find_layout(head: list[Line]) -> _Layout:
+    """A header, if there is one, names the columns."""
+    delimiter = find_delimiter(head)
     for number, line in head:
-        cells = [cell.lower() for cell in _cells(line, delimiter)]
-        titles = [index for index, cell in enumerate(cells) if _TITLE_HEADER.fullmatch(cell)]
-        types = [index for index, cell in enumerate(cells) if _TYPE_HEADER.fullmatch(cell)]
+        cells = [cell.lower() for cell in cells_in(line, delimiter)]
+        titles = [index for index, cell in enumerate(cells) if TITLE_HEADER.fullmatch(cell)]
+        types = [index for index, cell in enumerate(cells) if TYPE_HEADER.fullmatch(cell)]
         if titles and types:
             is_plain = titles[0] == 0 and len(types) == len(list(filter(None, cells))) - 1
             return _Layout(delimiter, number, titles[0], None if is_plain else types)
         if any(cell.startswith("/") for cell in cells):
             break
     # A header in other words is the one line that has no FIGER type.
-    figer = [any(c.startswith("/") for c in _cells(line, delimiter)) for _, line in head]
+    figer = [any(c.startswith("/") for c in cells_in(line, delimiter)) for _, line in head]
     has_header = len(figer) > 2 and not figer[0] and all(figer[1:])
     return _Layout(delimiter, head[0][0] if has_header else 0)
 
 
-def _read_rows(path: Path, lines: Iterable[tuple[int, str]], layout: _Layout) -> Iterator[Row]:
+def _read_rows(path: Path, lines: Iterable[Line], layout: _Layout) -> Iterator[Row]:
     untyped: list[int] = []
     warned_of_spaces = False
     for number, line in lines:
         if number <= layout.header_line:
             continue
-        cells = _cells(line, layout.delimiter)
+        cells = cells_in(line, layout.delimiter)
         if len(cells) <= max(layout.title, 1) or not cells[layout.title]:
             raise InputError(f"{path}, line {number}: {line[:60]!r} is not a row. {_LAYOUT}")
         columns = layout.types or range(1, len(cells))
@@ -129,28 +128,3 @@ def _has_split_title(line: str, delimiter: str, type_cells: list[str]) -> bool:
     return any(cell.startswith("/") for cell in type_cells) or (
         delimiter == "," and _UNQUOTED_COMMA.match(line) is not None
     )
-
-
-def _cells(line: str, delimiter: str) -> list[str]:
-    if '"' not in line:
-        cells = line.split(delimiter)
-    elif delimiter != "\t":
-        cells = next(
-            csv.reader([line[: csv.field_size_limit()]], delimiter=delimiter, skipinitialspace=True)
-        )
-    else:
-        # Quotes can be part of a title, as in "Heroes". Programs that add their own add them to
-        # every cell, or to those that hold a comma, a semicolon or a quote.
-        cells = line.split(delimiter)
-        everywhere = all(_is_quoted(cell) for cell in cells if cell)
-        cells = [
-            cell[1:-1].replace('""', '"')
-            if _is_quoted(cell) and (everywhere or re.search(r'[,;]|""', cell))
-            else cell
-            for cell in cells
-        ]
-    return [cell.strip() for cell in cells]
-
-
-def _is_quoted(cell: str) -> bool:
-    return len(cell) > 1 and cell[0] == cell[-1] == '"'

@@ -2,14 +2,20 @@
 
 from pathlib import Path
 
+from entitype.common.errors import InputError
 from entitype.common.names.corpus import name_table
 from entitype.common.names.table import NameTable
 from entitype.common.shards import Corpus
+from entitype.finetune.features.names.lists import listed_names
 
 
 def open_names(source: str) -> NameTable:
-    """A corpus, or a table by itself, such as a tagger's copy."""
+    """A list of names, a corpus, or a table by itself, such as a tagger's copy."""
     path = Path(source).expanduser()
+    if not path.exists():
+        raise InputError(f"{path} does not exist. Give names: a corpus, or a file of names.")
+    if not path.is_dir():
+        return listed_names(path)
     if (path / "keys.npy").is_file():
         return NameTable.open(path)
     return name_table(Corpus.open(path))

@@ -1,3 +1,4 @@
+import random
 import shutil
 from pathlib import Path
 
@@ -5,9 +6,11 @@ import pytest
 import torch
 
 from entitype.common.names.table import NameTable
+from entitype.finetune import Tagger
 from entitype.finetune.data import read_sentences
 from entitype.finetune.evaluation import score
 from tests.finetune.features.building import INVISIBLE, build, train_and_move, vectors
+from tests.finetune.toy import train
 
 SAMPLES = Path(__file__).parents[2] / "samples"
 
@@ -54,3 +57,27 @@ def test_a_version_1_corpus_is_counted_into_the_cache_and_left_as_it_was(tmp_pat
     counts.unlink()
     assert build("names", corpus).fingerprint == first
     assert sorted(corpus.rglob("*")) == before
+
+
+@pytest.mark.parametrize("kinds", [("DRUG", "GENE"), ("",)], ids=["typed", "untyped"])
+def test_a_tagger_finds_listed_names_that_training_never_saw(tmp_path, kinds):
+    """Every word is random and occurs once, so nothing but the list tells the names."""
+    rng, listed = random.Random(0), []
+
+    def words(least, most):
+        return ["".join(rng.choices("abcdefghij", k=8)) for _ in range(rng.randint(least, most))]
+
+    for file in ("train.conll", "test.conll"):
+        lines = []
+        for _ in range(60):
+            name, kind = words(1, 3), rng.choice(kinds)
+            listed.append(f"{' '.join(name)}\t{kind}\n")
+            lines += [f"{word} O" for word in words(0, 3)]
+            lines += [f"{word} {'BI'[at > 0]}-{kind or 'DRUG'}" for at, word in enumerate(name)]
+            lines += [*(f"{word} O" for word in words(0, 3)), ""]
+        (tmp_path / file).write_text("\n".join(lines))
+    (tmp_path / "names.tsv").write_text("".join(listed))
+    corpus = tmp_path / "train.conll"
+    train(tmp_path / "out", corpus, f"features=shape,names:{tmp_path}/names.tsv", dev=corpus)
+    (tmp_path / "names.tsv").unlink()
+    assert f1_of(Tagger.load(tmp_path / "out"), tmp_path / "test.conll") > 95

@@ -1,0 +1,155 @@
+import csv
+import gzip
+import json
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from entitype.common.errors import InputError
+from entitype.common.names.cells import Use
+from entitype.finetune.features.names.lists import MOST_TYPES, read_list
+from entitype.finetune.features.names.sources import open_names
+from tests.common.name_tables import all_cells, key_of
+
+TYPED = [("aspirin", "DRUG"), ("Smith, Jøhn", "PER"), ("vitamin D", "DRUG")]
+NAMES = [name for name, _ in TYPED]
+TSV = "".join(f"{name}\t{type_}\n" for name, type_ in TYPED)
+CSV = 'aspirin,DRUG\n"Smith, Jøhn",PER\nvitamin D,DRUG\n'
+
+
+def saved(tmp_path, content):
+    path = tmp_path / "names"
+    path.write_bytes(content.encode() if isinstance(content, str) else content)
+    return path
+
+
+def read(tmp_path, content):
+    return sorted((entry.name, *entry.types) for entry in read_list(saved(tmp_path, content)))
+
+
+def json_lines(records):
+    return "".join(json.dumps(record) + "\n" for record in records)
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        TSV,
+        CSV,
+        TSV.encode("utf-16"),
+        gzip.compress(CSV.encode("cp1252")),
+        "\ufeffOur names,\r\n,\r\nName,Type\r\n" + CSV.replace("\n", "\r\n") + ",\r\n",
+        "sep=;\n" + TSV.replace("\t", ";"),
+        "# ours\ndrug,class\n" + CSV,
+        "Begriff\tArt\n" + TSV,
+        "term\tkind\n" + TSV,
+        "".join(f"{number}\t{name}\t{type_}\t0.5\n" for number, (name, type_) in enumerate(TYPED)),
+        "id\tlabel\tnote\tname\n" + "".join(f"Q1\t{t}\tchecked\t{name}\n" for name, t in TYPED),
+        json_lines({"label": type_, "pattern": name, "id": "x"} for name, type_ in TYPED),
+        json_lines({"label": t, "pattern": [{"ORTH": w} for w in n.split()]} for n, t in TYPED),
+        json.dumps({"entities": [{"name": n, "types": [t]} for n, t in TYPED]}, indent=2),
+        json.dumps(TYPED),
+        json.dumps(dict(TYPED)),
+        json.dumps({name: [type_] for name, type_ in TYPED}),
+        json.dumps({"DRUG": ["aspirin", "vitamin D"], "PER": ["Smith, Jøhn"]}),
+    ],
+)
+def test_a_typed_list_reads_the_same_however_it_was_saved(tmp_path, content):
+    assert read(tmp_path, content) == sorted(TYPED)
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "\n".join(NAMES),
+        "\n".join(["Name", *NAMES]),
+        'aspirin\r\n"Smith, Jøhn"\r\nvitamin D\r\n',
+        "".join(f"{name}\t12\n" for name in NAMES),
+        "id;name\n" + "".join(f"Q{number};{name}\n" for number, name in enumerate(NAMES)),
+        json.dumps(NAMES, indent=1),
+        json.dumps({"names": NAMES}),
+        json_lines({"text": name} for name in NAMES),
+    ],
+)
+def test_a_list_without_types_keeps_its_commas(tmp_path, content):
+    assert read(tmp_path, content) == sorted((name,) for name in NAMES)
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        ["Smith, John", "Berg, Ada"],
+        ["Smith,John", "Berg,Ada"],
+        ["SMITH, JOHN", "BERG, JOHN"],
+        ["Austin, TX", "Dallas, TX", "Waco, TX"],
+        ["Austin, Texas", "Dallas, Texas", "Oslo"],
+    ],
+)
+def test_commas_that_may_part_columns_are_refused_until_a_header_settles_it(tmp_path, lines):
+    with pytest.raises(InputError, match=r"line 1: it is unclear .* just `name`"):
+        read(tmp_path, "\n".join(lines))
+    assert read(tmp_path, "\n".join(["name", *lines])) == sorted((line,) for line in lines)
+
+
+def test_a_stray_tab_or_space_does_not_change_the_columns(tmp_path):
+    content = "name,type\nvitamin\tD,DRUG\naspirin, DRUG\nOslo,LOC\n"
+    assert read(tmp_path, content) == [("Oslo", "LOC"), ("aspirin", "DRUG"), ("vitamin\tD", "DRUG")]
+
+
+def test_types_may_have_any_name_and_some_names_none(tmp_path):
+    content = "Brann\tSports team\n#MeToo\nOslo\t/location /location/city\nAda\tPER|GPE\tX\n"
+    assert read(tmp_path, content) == [
+        ("#MeToo",),
+        ("Ada", "PER", "GPE", "X"),
+        ("Brann", "Sports team"),
+        ("Oslo", "/location", "/location/city"),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("", "lists no names"),
+        ("name,type\n", "lists no names"),
+        ("name,type\nOslo,LOC\nSmith, John,PER\n", "line 3: .* in double quotes"),
+        ("Oslo,LOC\nLyon,LOC\nBodø,LOC\nBern,LOC\nSmith, John\n", "line 5: .* in double quotes"),
+        ("DRUG\taspirin\nDRUG\tinsulin\n", "line 1: it is unclear"),
+        ("".join(f"name {n}\tQ{n}\n" for n in range(30)), "line 1: it is unclear"),
+        ("name,type\n" + "".join(f"a,t{n}\n" for n in range(MOST_TYPES + 1)), "1,001 types"),
+        ('{"name": "Oslo"}\n\n{"name": "Lyon"\n', "line 3: this is not valid JSON"),
+        ('[{"name": "Oslo"}, {"city": "Lyon"}]', "entry 2: .* is not a name"),
+        ('{"Oslo": ["city"]}', "unclear whether its keys are names or types"),
+        (b"PK\x03\x04" + bytes(range(256)) * 4, "not a text file"),
+    ],
+    ids=lambda value: value[:30],
+)
+def test_a_bad_list_is_refused_with_its_place(tmp_path, content, message):
+    with pytest.raises(InputError, match=message):
+        open_names(str(saved(tmp_path, content)))
+
+
+def test_the_table_holds_each_name_once_and_what_is_no_name_is_reported(tmp_path, capsys):
+    patterns = ["Ada Berg", [{"LIKE_NUM": True}], "Ada Berg", "?", "word " * 17]
+    records = [{"label": "PER", "pattern": pattern} for pattern in patterns] + [{"name": "Oslo"}]
+    assert all_cells(open_names(str(saved(tmp_path, json_lines(records))))) == {
+        (key_of("Ada Berg"), Use.TITLE, "PER"): 1,
+        (key_of("Ada"), Use.IN_TITLE, "PER"): 1,
+        (key_of("Berg"), Use.IN_TITLE, "PER"): 1,
+        (key_of("Oslo"), Use.TITLE, None): 1,
+    }
+    messages = capsys.readouterr().err
+    assert "line 2: this is no name of 1 to 16 words, and is left out, as are 2 more" in messages
+    assert "2 names, of the types PER (1)" in messages
+
+
+names = st.text("ab é,;\"'/", max_size=6).map(lambda text: f"x{text}y")
+rows = st.lists(st.tuples(names, st.sampled_from(["DRUG", "/a/b", "Sports team"])), min_size=1)
+
+
+@given(rows, st.sampled_from(",;\t"), st.sampled_from([csv.QUOTE_MINIMAL, csv.QUOTE_ALL]))
+def test_what_the_csv_module_writes_reads_back(tmp_path_factory, table, delimiter, quoting):
+    path = tmp_path_factory.getbasetemp() / "written.csv"
+    with path.open("w", newline="", encoding="utf-8") as file:
+        csv.writer(file, delimiter=delimiter, quoting=quoting).writerows([("name", "type"), *table])
+    assert [(entry.name, *entry.types) for entry in read_list(path)] == table
