@@ -9,22 +9,23 @@ RATES: dict[str, dict[str, float]] = read_toml(Path(__file__).with_name("rates.t
 
 
 class Cost(NamedTuple):
-    """Bytes of `disk`, CPU seconds, and seconds by the clock. `grounds` are whole sentences.
+    """Bytes of `disk`, CPU seconds, and seconds by the clock on `devices`.
 
-    Without `is_known`, the figures leave out a part that the grounds name.
+    `grounds` are whole sentences. Without `is_known`, the figures lack a part that they name.
     """
 
     grounds: list[str]
     disk: float = 0
     core_seconds: float = 0
     seconds: float = 0
+    devices: str = ""
     is_known: bool = True
 
     def __str__(self) -> str:
         figures = {
             f"{size(self.disk)} of disk": self.disk,
             duration(self.core_seconds, "core-"): self.core_seconds,
-            f"{duration(self.seconds)} of pretraining": self.seconds,
+            f"{duration(self.seconds)} of pretraining on {self.devices}": self.seconds,
         }
         if not (text := ", ".join(words for words, figure in figures.items() if figure)):
             return "nothing" if self.is_known else "not known"
@@ -32,15 +33,15 @@ class Cost(NamedTuple):
 
 
 def size(count: float) -> str:
-    return f"{_rounded(count / 1e9)} GB" if count >= 1e9 else f"{_rounded(count / 1e6)} MB"
+    return f"{rounded(count / 1e9)} GB" if count >= 1e9 else f"{rounded(count / 1e6)} MB"
 
 
 def duration(seconds: float, kind: str = "") -> str:
     if seconds < 3600:
-        return f"{_rounded(seconds / 60)} {kind}minutes"
-    return f"{_rounded(seconds / 3600)} {kind}hours"
+        return f"{rounded(seconds / 60)} {kind}minutes"
+    return f"{rounded(seconds / 3600)} {kind}hours"
 
 
-def _rounded(number: float) -> str:
+def rounded(number: float) -> str:
     """To two digits, since no estimate is surer than that."""
     return f"{float(f'{number:.2g}'):,f}".rstrip("0").rstrip(".")

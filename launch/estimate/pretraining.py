@@ -5,7 +5,7 @@ import math
 from entitype.common.errors import EntitypeError
 from entitype.launch.chain.recipe import Recipe
 from entitype.launch.estimate.corpus import CorpusShape
-from entitype.launch.estimate.costs import RATES, Cost, size
+from entitype.launch.estimate.costs import RATES, Cost, rounded, size
 from entitype.pretrain.run.plan import TOKENS_A_SENTENCE
 from entitype.pretrain.settings import PretrainSettings
 from entitype.pretrain.training.trial import RowShape, Trial, time_steps
@@ -34,7 +34,7 @@ def pretraining_cost(
     cache = _cache_bytes(settings, corpus, steps * tokens_a_step)
     grounds = [
         f"It is {steps:,} steps of {tokens_a_step:,.0f} tokens{length}. A step takes "
-        f"{trial.step_seconds:.2g} seconds on {trial.ranks} × {trial.device}, scaled from "
+        f"{rounded(trial.step_seconds)} seconds, scaled from "
         f"{trial.timed_steps} timed here with {trial.timed_tokens:,} made-up tokens each.",
         "That leaves out preparing and loading data, validation, "
         f"{'the gain from compiling, ' if settings.compile else ''}and exchanges between ranks.",
@@ -42,8 +42,8 @@ def pretraining_cost(
         f"Checkpoints and the encoder take {size(model)}, for {trial.weights:,} weights. The data "
         f"cache {'depends on the size of the dump' if cache is None else f'takes {size(cache)}'}.",
     ]
-    seconds = steps * trial.step_seconds
-    return Cost(grounds, model + (cache or 0), seconds=seconds, is_known=cache is not None)
+    disk, seconds = model + (cache or 0), steps * trial.step_seconds
+    return Cost(grounds, disk, seconds=seconds, devices=trial.devices, is_known=cache is not None)
 
 
 def _gpus(recipe: Recipe, on_slurm: bool) -> int | None:

@@ -27,6 +27,7 @@ def report_costs(recipe: Recipe, pending: Sequence[Stage], *, on_slurm: bool) ->
         sum(cost.disk for cost in costs),
         sum(cost.core_seconds for cost in costs),
         sum(cost.seconds for cost in costs),
+        "".join(cost.devices for cost in costs),
         all(cost.is_known for cost in costs),
     )
     note(f"In all: {total}")

@@ -4,7 +4,7 @@ import os
 import sys
 from collections.abc import Iterator
 from contextlib import redirect_stdout
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from entitype.common.errors import EntitypeError
 from entitype.launch.health import reports
@@ -18,7 +18,7 @@ _SIDE = 1024
 _PATIENCE_MINUTES = 24 * 60
 
 
-def take_steps(place: Place) -> Iterator[dict[str, str]]:
+def take_steps(place: Place) -> Iterator[dict[str, Any]]:
     """Yields what has changed in the rank's report."""
     yield {"step": reports.TORCH}
     import torch
@@ -55,7 +55,7 @@ def _multiply(device: "torch.device") -> "torch.Tensor":
 
     seeded = torch.Generator().manual_seed(0)
     left, right = torch.randint(-1, 2, (2, _SIDE, _SIDE), generator=seeded).double()
-    product = left.float().to(device) @ right.float().to(device)
+    product: torch.Tensor = left.float().to(device) @ right.float().to(device)
     if not torch.equal(product.cpu().double(), left @ right):
         raise EntitypeError(f"The device {device} gave a wrong product.")
     return product
@@ -67,7 +67,7 @@ def main() -> None:
     with redirect_stdout(sys.stderr):
         try:
             for change in take_steps(find_place()):
-                report = reports.Report(**report._asdict() | change)
+                report = report._replace(**change)
                 print(report.line, file=watcher, flush=True)
         except Exception as error:  # drivers and libraries fail in ways of their own
             is_ours = isinstance(error, EntitypeError)

@@ -31,8 +31,8 @@ from entitype.pretrain.training.ranks import join_ranks
 
 _LABELS = [f"/kind{number % 8}/type{number}" for number in range(120)]
 _SECONDS = 2.0
-# A pass that adds this long to a step is large enough to scale from, so a slow device stays quick.
-_LONG_PASS_SECONDS = 0.5
+# A pass that adds this long to a step, and doubles it, is large enough to scale from.
+_LONG_PASS_SECONDS = 1.0
 
 _Rows = Callable[[int], AnyBatch]
 
@@ -46,11 +46,10 @@ class RowShape(NamedTuple):
 
 
 class Trial(NamedTuple):
-    """`step_seconds` is for one of `ranks` such devices. It leaves out their exchanges."""
+    """`step_seconds` is on all the `devices` together, but leaves out their exchanges."""
 
-    device: str
+    devices: str
     on_gpu: bool
-    ranks: int
     step_seconds: float
     timed_steps: int
     timed_tokens: int
@@ -83,19 +82,21 @@ def time_steps(settings: PretrainSettings, shape: RowShape, gpus: int | None) ->
         accumulation = settings.batch.accumulation if on_gpu else None
         passes = share_out(lengths, Place(world_size=ranks), device, accumulation)
         idle = min(seconds(rows(0)) for _ in range(3))
-        count, whole = 1, len(passes[0])
-        while seconds(batch := rows(count)) - idle < _LONG_PASS_SECONDS and count < whole:
-            count = min(4 * count, whole)
-        times = [seconds(batch)]
+        count, whole, enough = 1, len(passes[0]), idle + max(idle, _LONG_PASS_SECONDS)
+        while seconds(batch := rows(count)) < enough and count < whole:
+            count = min(2 * count, whole)
+        times = [seconds(batch), seconds(batch)]
         while sum(times) < _SECONDS:
             times.append(seconds(batch))
 
     # A step costs the optimiser's work once, and the rest for each row.
     fixed = min(idle, median(times))
     step = fixed + (median(times) - fixed) * sum(map(len, passes)) / count
-    name = device_name(device) if on_gpu else f"{torch.get_num_threads()} CPU thread(s)"
+    name = (
+        f"{ranks} × {device_name(device)}" if on_gpu else f"{torch.get_num_threads()} CPU thread(s)"
+    )
     weights = sum(size for size, _ in sizes), sum(size for size, trained in sizes if trained)
-    return Trial(name, on_gpu, ranks, step, len(times), batch.tokens, *weights)
+    return Trial(name, on_gpu, step, len(times), batch.tokens, *weights)
 
 
 def _transformer(settings: PretrainSettings, shape: RowShape) -> tuple[Objective, _Rows]:

@@ -35,14 +35,14 @@ def test_a_gpu_that_cannot_be_used_names_its_node_and_nothing_else_runs(
     assert not (project / "run/corpus").exists()
 
 
-def test_a_node_that_hangs_is_named_and_the_job_ends(cluster, project, break_node2):
+def test_a_node_that_hangs_is_named_and_the_job_ends(cluster, break_node2):
     break_node2("os.kill(os.getpid(), signal.SIGSTOP)")
     python = f"ENTITYPE_PYTHON={ENTITYPE.removesuffix('entitype')}python"
     options = "--parsable", "--partition=test", "--nodes=2", "--output=check.log"
     script = SCRIPTS / "check.sbatch", "--seconds=3"
-    job = cluster.run("head", "env", python, "sbatch", *options, *script, cwd=project).stdout
+    job = cluster.run("head", "env", python, "sbatch", *options, *script).stdout
     cluster.wait_until_idle()
     assert cluster.job(job.strip(), "State") == ["FAILED"]
     assert "failed on node2, while starting. Nothing happened for 15 seconds" in (
-        (project / "check.log").read_text()
+        (cluster.folder / "check.log").read_text()
     )

@@ -3,7 +3,8 @@ from pathlib import Path
 import pytest
 
 from entitype.launch.chain.slurm import SCRIPTS
-from tests.launch.toy import ENTITYPE, STEPS, losses, rows, wait_for, weights
+from tests.finetune.features.tiny_transformers import write_model
+from tests.launch.toy import ENTITYPE, STEPS, losses, rows, use_backbone, wait_for, weights
 
 pytestmark = pytest.mark.cluster
 
@@ -72,6 +73,18 @@ def test_requeues_in_mid_run_end_with_the_weights_of_an_unbroken_run(cluster, pr
     assert losses(run) == losses(slurm_run[0])
     for model in ("pretrain/encoder", "taggers/plain"):
         assert weights(run / model) == weights(slurm_run[0] / model)
+
+
+def test_a_backbone_is_prepared_and_trained_on_both_nodes(cluster, project):
+    use_backbone(project / "recipe.toml")
+    before = weights(write_model(project / "model", "roberta"))
+    jobs = cluster.submit(project, "--until=pretrain", "--set=slurm.corpus.tasks=1", UNCHECKED)
+    cluster.wait_until_idle()
+    assert [cluster.job(job, "State") for job in jobs.values()] == [["COMPLETED"]] * 3
+    assert "Training on 2 × CPU" in next(project.glob("run/logs/pretrain-*.log")).read_text()
+    after = weights(project / "run/pretrain/encoder")
+    assert after.keys() == before.keys()
+    assert after != before
 
 
 def test_a_failed_job_takes_the_jobs_after_it_out_of_the_queue(cluster, project):

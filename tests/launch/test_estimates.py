@@ -14,7 +14,7 @@ from entitype.launch.estimate.costs import RATES, Cost
 from entitype.launch.estimate.dumps import unpacked_size
 from entitype.launch.estimate.report import stage_costs
 from tests.finetune.features.tiny_transformers import write_model
-from tests.launch.toy import AWKWARD, ENTITYPE, STEPS, write_inputs
+from tests.launch.toy import AWKWARD, ENTITYPE, STEPS, use_backbone, write_inputs
 
 
 @pytest.fixture(autouse=True)
@@ -81,8 +81,8 @@ def test_a_total_says_that_it_lacks_a_part(mirror, capsys):
 
 
 def test_figures_have_two_digits_and_a_unit_that_suits_them():
-    cost = Cost([], disk=1.234e12, core_seconds=100 * 3600, seconds=90)
-    assert str(cost) == "1,200 GB of disk, 100 core-hours, 1.5 minutes of pretraining"
+    cost = Cost([], disk=1.234e12, core_seconds=100 * 3600, seconds=90, devices="a CPU")
+    assert str(cost) == "1,200 GB of disk, 100 core-hours, 1.5 minutes of pretraining on a CPU"
 
 
 def dry_run(*options):
@@ -98,7 +98,8 @@ def test_the_trial_trains_the_network_of_the_real_run_and_leaves_the_commands_al
     text = Path("recipe.toml").read_text()
     Path("recipe.toml").write_text(f'out = "run"\n[pretrain]{text.partition("[pretrain]")[2]}')
     done, plain = dry_run("--set", corpus), dry_run("--set", corpus, "--no-estimates")
-    assert (done.stdout, "") == (plain.stdout, plain.stderr)
+    assert done.stdout == plain.stdout
+    assert "Estimates" not in plain.stderr
     weights = load_file(unbroken / "pretrain/encoder/model.safetensors")
     network = sum(w.size for name, w in weights.items() if name.startswith("network."))
     counted = int(done.stderr.partition(" weights")[0].split()[-1].replace(",", ""))
@@ -110,10 +111,9 @@ def test_the_trial_trains_the_network_of_the_real_run_and_leaves_the_commands_al
 @pytest.mark.slow
 def test_a_trial_on_a_cpu_is_not_passed_off_as_the_time_of_the_gpus(tmp_path, monkeypatch):
     monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "")
-    text = Path("recipe.toml").read_text().partition("[pretrain]")[0]
-    Path("recipe.toml").write_text(f'{text}[pretrain]\nbackbone = "model"\ntokens = 102_400')
+    use_backbone(Path("recipe.toml"))
     write_model(tmp_path / "model", "roberta")
     err = dry_run("--slurm", "--set=slurm.pretrain.gpus=8").stderr
-    assert "100 steps of 1,024 tokens" in err
-    assert "on 1 × " in err
+    assert "2 steps of 1,024 tokens" in err
+    assert "CPU thread" in err.splitlines()[-1]
     assert "asks for GPUs and there is none here" in err

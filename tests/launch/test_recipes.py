@@ -19,7 +19,7 @@ from entitype.launch.chain.stages import StageKind, plan_stages
 from entitype.launch.cli import app
 from entitype.pretrain import Encoder
 from tests.finetune.features.tiny_transformers import write_model
-from tests.launch.toy import AWKWARD, ENTITYPE, weights, write_inputs
+from tests.launch.toy import AWKWARD, ENTITYPE, use_backbone, weights, write_inputs
 
 ALL = ["corpus", "pretrain", "taggers/plain"]
 
@@ -161,18 +161,11 @@ def test_a_fault_in_any_stage_is_found_before_the_first_starts(
     assert not Path(AWKWARD).exists()
 
 
-def with_backbone(name):
-    """The toy recipe, with a transformer in place of its convolutions."""
-    before, _, rest = Path("recipe.toml").read_text().partition("[pretrain]")
-    table = f'[pretrain]\nbackbone = "{name}"\nsteps = 2\n'
-    Path("recipe.toml").write_text(before + table + rest[rest.index("[every_tagger]") :])
-
-
 @pytest.mark.parametrize(
     ("lacking", "message"), [("model.safetensors", "no model.safetensors"), ("tok*", "tokenizer")]
 )
 def test_a_backbone_that_lacks_a_file_is_found_before_the_first_stage(inputs, lacking, message):
-    with_backbone("model")
+    use_backbone(Path("recipe.toml"))
     for file in write_model(Path("model")).glob(lacking):
         file.unlink()
     with pytest.raises(InputError, match=message):
@@ -181,7 +174,7 @@ def test_a_backbone_that_lacks_a_file_is_found_before_the_first_stage(inputs, la
 
 
 def test_the_files_of_the_backbone_and_the_probe_are_inputs_of_pretraining(inputs):
-    with_backbone("model")
+    use_backbone(Path("recipe.toml"))
     write_model(Path("model"))
     keys = set()
     for file in ("train.conllu", "dev.conllu", "model/config.json", "recipe.toml"):
@@ -191,7 +184,7 @@ def test_the_files_of_the_backbone_and_the_probe_are_inputs_of_pretraining(input
 
 
 def test_a_tagger_learns_on_the_recipes_own_transformer_and_names(finished):
-    with_backbone("model")
+    use_backbone(Path("recipe.toml"))
     write_model(Path("model"), "roberta")
     own = "every_tagger.features=word,encoder,names", "every_tagger.epochs=1"
     run_recipe(recipe(*own))

@@ -87,6 +87,12 @@ def write_inputs(folder):
     return folder
 
 
+def use_backbone(recipe):
+    """Train the transformer in the folder `model`, in place of the convolutions."""
+    table = 'backbone = "model"\ntokens = 2048\n'
+    recipe.write_text(recipe.read_text().replace(f'config = "tiny"\n{PRETRAINING}', table))
+
+
 def rows(run):
     found = sorted(Corpus.open(run / "corpus").rows(), key=lambda row: row["id"])
     assert len(found) > 50
