@@ -6,7 +6,7 @@ Both leave out blank texts, which give nothing to correct. `item` says where a t
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
-from entitype.common.progress import warn
+from entitype.finetune.data.readers.offsets import utf16_offsets
 from entitype.finetune.output.json_lines import json_line, rounded
 from entitype.finetune.tagger.results import Item
 
@@ -23,14 +23,11 @@ def write_label_studio(items: Iterable[Item], types: Sequence[str]) -> Iterator[
 
 
 def write_doccano(items: Iterable[Item], types: Sequence[str]) -> Iterator[str]:
-    """doccano keeps the other keys of a record, and exports them again."""
-    shifted = 0
+    """doccano counts UTF-16 units. It exports a record's other keys again, so one says that."""
     for text, entities, number, _ in filter(_has_text, items):
-        spans = [[entity.start, entity.end, entity.type] for entity in entities]
-        shifted += max(text) > "\uffff"
-        yield json_line({"text": text, "label": spans, "item": number})
-    if shifted:
-        warn(f"doccano counts an emoji as two, and will shift the entities of {shifted:,} texts.")
+        units = utf16_offsets(text)
+        spans = [[units[entity.start], units[entity.end], entity.type] for entity in entities]
+        yield json_line({"text": text, "label": spans, "item": number, "offsets": "utf-16"})
 
 
 def _task(item: Item) -> dict[str, Any]:

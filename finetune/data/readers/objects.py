@@ -11,7 +11,7 @@ from entitype.finetune.data.readers.fields import Fields, detect_fields, split_t
 from entitype.finetune.data.readers.json_files import Record
 from entitype.finetune.data.readers.label_studio import from_tasks, is_task
 from entitype.finetune.data.readers.names import named
-from entitype.finetune.data.readers.offsets import Marked, text_sentences
+from entitype.finetune.data.readers.offsets import Marked, from_utf16, text_sentences
 from entitype.finetune.data.readers.surface import surface_of
 from entitype.finetune.data.records import Sentence, Span
 from entitype.finetune.data.source import Source, shown
@@ -79,6 +79,8 @@ class _Reader:
             text = self._required(record, "text", str, line)
             tokens = self._tokens(record, line) if record.get(keys.get("word", "")) else None
             marked = self._marked(record, line)
+            if record.get("offsets") == "utf-16":
+                marked = from_utf16(marked, text)
             yield from text_sentences(text, marked, source, line, self.document, tokens)
             return
         tokens = self._tokens(record, line)

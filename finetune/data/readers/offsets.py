@@ -55,6 +55,19 @@ def text_sentences(
         yield Sentence(kept, spans_within(entities, first, last), document, line=line, place=place)
 
 
+def utf16_offsets(text: str) -> list[int]:
+    """Each offset in the text as a browser has it, which counts an emoji as two."""
+    return list(accumulate((1 + (ord(c) > 0xFFFF) for c in text), initial=0))
+
+
+def from_utf16(marked: Sequence[Marked], text: str) -> list[Marked]:
+    units = utf16_offsets(text)
+    return [
+        Marked(Span(bisect_left(units, start), bisect_left(units, end), kind), quoted)
+        for (start, end, kind), quoted in marked
+    ]
+
+
 def _split(text: str, tokens: Sequence[str] | None) -> tuple[list[tuple[int, int]], list[int]]:
     """The words, and where sentences start."""
     if tokens and (surface := surface_of([t for t in tokens if t.strip()], text)).text == text:
@@ -70,8 +83,7 @@ def _verified(mark: Marked, text: str, source: Source, line: int) -> Span | None
     """The span without white space at its edges, checked against the words that it quotes."""
     (start, end, kind), quoted = mark
     if not _agrees(text, start, end, quoted):
-        # Browsers count an emoji as two.
-        units = list(accumulate((1 + (ord(c) > 0xFFFF) for c in text[:end]), initial=0))
+        units = utf16_offsets(text[:end])
         first, last = bisect_left(units, start), bisect_left(units, end)
         if not quoted or not _agrees(text, first, last, quoted):
             there = (

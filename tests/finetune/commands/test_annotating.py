@@ -113,7 +113,9 @@ def test_no_text_gives_an_empty_list_of_tasks(entitype, tagger):
 def test_doccanos_records_are_read_back_after_correction(entitype, by_table, tmp_path):
     found = records(tagged(entitype, by_table, ODD, "--to", "doccano"))
     assert [record["text"] for record in found] == [ODD[0], *ODD[2:]]
-    assert found[0]["label"] == [[7, 16, "PER"], [22, 26, "LOC"]]
+    units = ODD[0].encode("utf-16-le")
+    shown = [units[2 * start : 2 * end].decode("utf-16-le") for start, end, _ in found[0]["label"]]
+    assert shown == ["Ada  Berg", "Oslo"]
 
     found[1]["label"].append([0, 4, "PER"])
     exported = ({"id": number, **record, "Comments": []} for number, record in enumerate(found))
