@@ -1,6 +1,7 @@
 """Stored models, named by a path or by a Hugging Face id."""
 
 import re
+import sys
 from pathlib import Path
 
 from entitype.common.errors import InputError
@@ -24,16 +25,38 @@ def locate(name: str | Path, stored: Format) -> Path:
     repository, revision = hub_id["repository"], hub_id["revision"]
     try:
         # The small manifest comes first: it shows whether the rest is worth fetching.
-        stored.read(
-            Path(hub.hf_hub_download(repository, stored.file_name, revision=revision)).parent
-        )
-        patterns = ["*.json", "*.safetensors", "*.npy", "*.md"]
-        return Path(hub.snapshot_download(repository, revision=revision, allow_patterns=patterns))
+        folder = Path(hub.hf_hub_download(repository, stored.file_name, revision=revision)).parent
+        stored.read(folder)
+        fetch_rest(repository, folder, ["*.json", "*.safetensors", "*.npy", "*.md"])
     except (OSError, ValueError, hub.errors.EntryNotFoundError) as error:
         raise InputError(
             f"There is no {stored.kind} folder at {name}, and Hugging Face did not give one of "
             f"that name ({type(error).__name__}). Check the path or the id."
         ) from None
+    return folder
+
+
+def fetch_rest(repository: str, folder: Path, patterns: list[str]) -> None:
+    """Add to a snapshot in the hub's cache, whose folder is named for its commit.
+
+    The hub draws its bars even in a log, and for files that it already has.
+    """
+    from huggingface_hub import snapshot_download
+    from huggingface_hub.utils import (  # type: ignore[attr-defined]
+        are_progress_bars_disabled,
+        disable_progress_bars,
+        enable_progress_bars,
+    )
+
+    is_awaited = sys.stderr.isatty() and not any(folder.glob("*.safetensors"))
+    hushes = not is_awaited and not are_progress_bars_disabled()
+    if hushes:
+        disable_progress_bars()
+    try:
+        snapshot_download(repository, revision=folder.name, allow_patterns=patterns)
+    finally:
+        if hushes:
+            enable_progress_bars()
 
 
 def public_name(source: str) -> str:

@@ -10,6 +10,7 @@ from typing import Any
 
 from entitype.common.errors import InputError
 from entitype.common.files import atomic, file_fingerprint, fingerprint
+from entitype.common.hub import fetch_rest
 from entitype.common.manifest import Format
 
 TRANSFORMER = Format("transformer", version=1, made_by="entitype train", file_name="source.json")
@@ -70,14 +71,10 @@ class ModelFiles:
 
     @contextmanager
     def loading(self) -> Iterator[None]:
-        """Turn the library's failures into one message, and hush its list of unused layers."""
-        from transformers.utils import logging
-
-        verbosity, bars = logging.get_verbosity(), logging.is_progress_bar_enabled()
-        logging.set_verbosity_error()
-        logging.disable_progress_bar()
+        """Turn the library's failures into one message."""
         try:
-            yield
+            with hushed():
+                yield
         except InputError:
             raise
         except Exception as error:  # each kind of model fails in ways of its own
@@ -88,10 +85,6 @@ class ModelFiles:
                 f"The model {self.name} cannot be loaded ({cause}). Give a text encoder that "
                 "transformers knows, with its tokenizer."
             ) from None
-        finally:
-            logging.set_verbosity(verbosity)
-            if bars:
-                logging.enable_progress_bar()
 
     @classmethod
     def _download(cls, name: str) -> "ModelFiles":
@@ -101,14 +94,33 @@ class ModelFiles:
         return cls(name, folder, fingerprint(hub_id), hub_id)
 
 
+@contextmanager
+def hushed() -> Iterator[None]:
+    """Without the bars of transformers, and its list of unused layers."""
+    from transformers.utils import logging
+
+    verbosity, bars = logging.get_verbosity(), logging.is_progress_bar_enabled()
+    logging.set_verbosity_error()
+    logging.disable_progress_bar()
+    try:
+        yield
+    finally:
+        logging.set_verbosity(verbosity)
+        if bars:
+            logging.enable_progress_bar()
+
+
 def require_model(name: str) -> None:
     """Refuse a name that is neither a folder nor on the hub. No weights are fetched."""
     if not Path(name).expanduser().is_dir():
-        _fetch(name, ["config.json"])
+        _fetch(name, [])
 
 
 def _fetch(name: str, patterns: list[str]) -> tuple[str, Path]:
-    """A name that starts with a local folder is a path, so a typing error stays here."""
+    """The repository, and a folder with its config.json and the files that match `patterns`.
+
+    A name that starts with a local folder is a path, so a typing error stays here.
+    """
     parts = _HUB_ID.fullmatch(name)
     if not parts or ("/" in name and Path(name).parent.exists()):
         raise InputError(f"There is no model folder at {name}. Check the path.")
@@ -118,8 +130,9 @@ def _fetch(name: str, patterns: list[str]) -> tuple[str, Path]:
     repository = parts["repository"]
     try:
         config = hub.hf_hub_download(repository, "config.json", revision=parts["revision"])
-        folder = Path(config).parent  # named for the commit
-        hub.snapshot_download(repository, revision=folder.name, allow_patterns=patterns)
+        folder = Path(config).parent
+        if patterns:
+            fetch_rest(repository, folder, patterns)
     except (OSError, ValueError, hub.errors.EntryNotFoundError) as error:
         raise InputError(
             f"There is no model folder at {name}, and Hugging Face did not give one of that "
