@@ -33,7 +33,7 @@ from entitype.pretrain import settings as pretrain_settings
 from entitype.pretrain.data.batches import Batch
 from entitype.pretrain.data.cache import prepare_cache
 from entitype.pretrain.data.loader import StepBatches
-from entitype.pretrain.model.network import TypePredictor
+from entitype.pretrain.run.exporting import encoder_at
 from entitype.pretrain.run.launchers import Place
 from entitype.pretrain.run.plan import TrainingPlan
 from entitype.pretrain.run.signals import StopRequest
@@ -81,6 +81,10 @@ class PlainModel(nn.Module):
         return self.head(self.attention(states, src_key_padding_mask=~real))
 
 
+def batches_for(plan: TrainingPlan, device: torch.device) -> StepBatches:
+    return StepBatches(plan, encoder_at(plan, None), Place(), device)
+
+
 def arithmetic(plan: TrainingPlan, batch: Batch, *, every_token: bool) -> float:
     """Operations in the matrix products of real tokens, forward and back.
 
@@ -97,7 +101,7 @@ def arithmetic(plan: TrainingPlan, batch: Batch, *, every_token: bool) -> float:
 
 def measure(plan: TrainingPlan, take_step: Callable[[int], float], *, every_token: bool) -> dict:
     """`take_step` returns how many tokens it computed, padding included."""
-    source, steps = StepBatches(plan, Place(), CPU), range(1, plan.steps + 1)
+    source, steps = batches_for(plan, CPU), range(1, plan.steps + 1)
     take_step(0)
     computed, seconds, rates = [], 0.0, [matmul_rate()]
     for step in steps:
@@ -118,11 +122,9 @@ def ours(plan: TrainingPlan) -> dict:
     with join_ranks(Place(), timeout_minutes=1) as ranks:
         from entitype.pretrain.training.engine import Engine
 
-        sizes = {"vocabulary": plan.pieces.size, "types": len(plan.corpus.labels)}
-        predictor = TypePredictor(plan.settings.model, **sizes)
-        model = Objective(predictor, plan.settings, plan.corpus.labels)
+        model = Objective.of(encoder_at(plan, None), plan.settings)
         engine = Engine(model, plan.settings, ranks, steps=plan.steps + 1)
-        source = StepBatches(plan, Place(), CPU)
+        source = batches_for(plan, CPU)
 
         def take_step(step: int) -> int:
             batches = source[step]
@@ -135,7 +137,7 @@ def ours(plan: TrainingPlan) -> dict:
 def peer(plan: TrainingPlan) -> dict:
     """It gets our cache-sized passes and our allocator settings, both of which help it."""
     tune_cpu()
-    model, source = PlainModel(plan), StepBatches(plan, Place(), CPU)
+    model, source = PlainModel(plan), batches_for(plan, CPU)
     adam = torch.optim.Adam(model.parameters(), 1e-4, fused=True)
 
     def take_step(step: int) -> int:
@@ -158,7 +160,7 @@ def peer(plan: TrainingPlan) -> dict:
 
 def loader(plan: TrainingPlan, steps: int = 200) -> dict:
     """One process making a GPU's batches, with fresh masks and padded for the compiler."""
-    source, batches = StepBatches(plan, Place(), GPU), []
+    source, batches = batches_for(plan, GPU), []
     seconds = cpu_seconds(
         lambda: batches.extend(batch for n in range(steps) for batch in source[n])
     )

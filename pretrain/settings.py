@@ -157,11 +157,15 @@ def load(
     is_transformer = flags.get("backbone") or (origin and origin.is_transformer)
     config = config or ("transformer" if is_transformer else DEFAULT_PRESET)
     gather = partial(load_settings, PretrainSettings, presets=PRESETS, config=config, flags=flags)
-    settings = gather(overrides=overrides)
+
+    def over(implied: Mapping[str, Any]) -> PretrainSettings:
+        changes = [f"{key}={json.dumps(value)}" for key, value in implied.items()]
+        return gather(overrides=changes + overrides)
+
+    settings = over(origin.implied if origin else {})
     implied: dict[str, Any] = {}
     if settings.deepspeed_config:
         implied |= read_deepspeed_json(settings.deepspeed_config).settings
     if settings.start_from:
         implied |= (origin or Origin.find(settings.start_from)).implied
-    changes = [f"{key}={json.dumps(value)}" for key, value in implied.items()]
-    return gather(overrides=changes + overrides)
+    return over(implied)

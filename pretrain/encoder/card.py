@@ -8,8 +8,8 @@ from entitype.common.templates import template
 
 def model_card(config: Mapping[str, Any]) -> str:
     """Describe an encoder from its config.json."""
-    settings = {name: config[name] for name in ("model", "transformer") if name in config}
-    settings |= config["history"].get("settings", {})
+    own, other = ("transformer", "model") if "transformer" in config else ("model", "transformer")
+    settings = {own: config[own], **config["history"].get("settings", {}), other: None}
     return template(__file__, "card.md.jinja").render(config, settings=list(_dotted(settings)))
 
 

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import shutil
 from collections.abc import Mapping, Sequence
 from copy import deepcopy
 from pathlib import Path
@@ -13,12 +14,12 @@ from safetensors.torch import load_file, save
 
 from entitype.common.errors import InputError
 from entitype.common.files import fingerprint
-from entitype.common.model_files import ModelFiles
+from entitype.common.model_files import ModelFiles, hushed
 from entitype.common.settings import check_settings
-from entitype.common.tensors.backbone import Backbone
+from entitype.common.tensors.backbone import Backbone, reading_half
 from entitype.pretrain.encoder.api import Encoder
 from entitype.pretrain.encoder.attention import top_attention_received
-from entitype.pretrain.encoder.formats import ENCODER, HEADS_FILE
+from entitype.pretrain.encoder.formats import ENCODER, HEADS_FILE, WEIGHTS_FILE
 from entitype.pretrain.model.settings import TransformerSettings
 from entitype.pretrain.model.transformer import CasedPieces, NamePredictor, TransformerNetwork
 
@@ -54,7 +55,7 @@ class TransformerEncoder(Encoder):
     @classmethod
     def open(cls, folder: Path, config: Mapping[str, Any]) -> "TransformerEncoder":
         settings = check_settings(TransformerSettings, config["transformer"], source=str(folder))
-        source = ModelFiles(str(folder), folder, fingerprint(config["checksums"]))
+        source = ModelFiles(str(folder), folder, fingerprint(config.get("checksums")))
         encoder = cls(source, settings, config["labels"], config["history"])
         encoder.model.load_state_dict(encoder.model.state_dict() | load_file(folder / HEADS_FILE))
         return encoder
@@ -70,14 +71,18 @@ class TransformerEncoder(Encoder):
         return top_attention_received(self.model.network, list(map(self.cut, words)))
 
     def tunable(self, layers: int | None = None) -> TransformerNetwork:
-        """A copy of the whole network, whatever `layers` is."""
-        return deepcopy(self.model.network, {id(self.backbone): self.backbone})
+        """A copy with all its layers, whatever `layers` is, but with no decoder."""
+        network = deepcopy(self.model.network, {id(self.backbone): self.backbone})
+        network.whole = reading_half(network.whole)  # tied weights could not be saved
+        return network
 
     def _write(self, folder: Path) -> dict[str, Any]:
-        with self.backbone.source.loading():
+        with hushed():
             self.model.network.whole.save_pretrained(folder)
             self.backbone.tokenizer.save_pretrained(folder)
         own = {k: v.cpu() for k, v in self.model.state_dict().items() if not k.startswith(_WHOLE)}
         (folder / HEADS_FILE).write_bytes(save(own))
+        # safetensors makes its files private, whatever the umask is.
+        shutil.copymode(folder / HEADS_FILE, folder / WEIGHTS_FILE)
         theirs = json.loads((folder / ENCODER.file_name).read_bytes())
         return {**theirs, "transformer": self.settings.model_dump(mode="json")}

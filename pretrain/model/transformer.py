@@ -49,10 +49,11 @@ class PaddedRows:
         opening, closing = backbone.opening * _CASES, backbone.closing * _CASES
         rows = [np.concatenate([opening, window.ids, closing]) for window in windows]
         lengths = np.array([len(row) for row in rows])
-        real = np.arange(lengths.max()) < lengths[:, None]
+        longest = int(lengths.max())
+        real = np.arange(longest) < lengths[:, None]
         ids = np.full(real.shape, backbone.padding_id * _CASES)
         ids[real] = np.concatenate(rows)
-        wanted = [one.wanted + len(opening) + n * ids.shape[1] for n, one in enumerate(windows)]
+        wanted = [one.wanted + len(opening) + n * longest for n, one in enumerate(windows)]
         return cls(*map(torch.from_numpy, (ids, real, np.concatenate(wanted))))
 
     def moved(self, move: Move) -> "PaddedRows":
@@ -93,7 +94,8 @@ class TransformerNetwork(nn.Module):
         device, windows = self.cases.weight.device, iter(windows)
         size = _PIECES_A_PASS.get(device.type, _PIECES_A_PASS["cpu"])
         while some := list(islice(windows, _WINDOWS_SORTED)):
-            waiting, read = sorted(range(len(some)), key=lambda n: len(some[n].ids)), {}
+            waiting = sorted(range(len(some)), key=lambda n: len(some[n].ids))
+            read: dict[int, Tensor] = {}
             while waiting:
                 count = max(1, size // (len(some[waiting[-1]].ids) + 2))
                 waiting, numbers = waiting[:-count], waiting[-count:]

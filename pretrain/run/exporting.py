@@ -9,7 +9,7 @@ from torch import Tensor
 from entitype.common.errors import InputError
 from entitype.common.names.corpus import name_table
 from entitype.common.output import OutputFolder, layouts
-from entitype.common.progress import note
+from entitype.common.progress import note, warn
 from entitype.common.shards import Corpus
 from entitype.pretrain.data.lexicon import word_counts
 from entitype.pretrain.encoder.api import Encoder
@@ -27,6 +27,11 @@ def lexicon_of(plan: TrainingPlan) -> WordCounts | None:
         return None
     earlier = plan.origin.word_counts() if plan.origin else None
     return word_counts(name_table(plan.corpus), plan.pieces, earlier)
+
+
+def warn_of_older_lexicon(checkpoint: Checkpoint, plan: TrainingPlan) -> None:
+    if checkpoint.version == 1 and plan.settings.model.lexicon:
+        warn("This run began with an older lexicon, and now has the name table's counts.")
 
 
 def encoder_at(
@@ -61,6 +66,10 @@ def export_checkpoint(
     settings = settings_of(checkpoint.history, folder)
     if start_from:
         backbone = Origin.find(start_from).implied.get("backbone")
+    # The hub may have another model under the name of a local folder. Its ids are kept with "@".
+    if settings.backbone and "@" not in settings.backbone and not backbone:
+        flag = "--start-from" if checkpoint.history["start_from"] else "--backbone"
+        raise InputError(f"The run of {folder} began from a local folder. Give that as {flag}.")
     given = {"backbone": backbone or settings.backbone, "start_from": start_from}
     opened = Corpus.open(corpus)
     plan = TrainingPlan(settings.model_copy(update=given), opened, opened.word_pieces(), out)
@@ -69,6 +78,7 @@ def export_checkpoint(
             f"The run of {folder} differs in {', '.join(others)}. "
             "Give the --corpus, --backbone and --start-from that it had."
         )
+    warn_of_older_lexicon(checkpoint, plan)
     encoder = encoder_at(plan, lexicon_of(plan), checkpoint.state()["weight"])
     encoder.history = checkpoint.history
     encoder.save(out)

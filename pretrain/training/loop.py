@@ -13,7 +13,7 @@ from entitype.pretrain.data.loader import StepBatches
 from entitype.pretrain.encoder.api import Encoder
 from entitype.pretrain.encoder.formats import CHECKPOINTS_FOLDER, ENCODER_FOLDER, output_folders
 from entitype.pretrain.run.checkpoints import Checkpoint, latest_checkpoint, save_checkpoint
-from entitype.pretrain.run.exporting import encoder_at, lexicon_of
+from entitype.pretrain.run.exporting import encoder_at, lexicon_of, warn_of_older_lexicon
 from entitype.pretrain.run.plan import TrainingPlan
 from entitype.pretrain.run.signals import StopRequest
 from entitype.pretrain.training.engine import Engine
@@ -40,6 +40,8 @@ def train(plan: TrainingPlan, ranks: Ranks, stop: StopRequest) -> bool:
         if ranks.is_first:
             note(f"Training on {ranks.place.world_size} × {device_name(ranks.device)}.")
         trainer = _Trainer(plan, ranks, checkpoint)
+        if plan.settings.probe and not trainer.step:
+            trainer.probe_untrained(stop)
         advance = None
         if ranks.is_first:
             advance = held.enter_context(progress("Pretraining", plan.steps, done=trainer.step))
@@ -54,8 +56,7 @@ def _find_start(plan: TrainingPlan) -> Checkpoint | None:
     if checkpoint:
         for change in plan.check_continues(checkpoint.history):
             warn(f"This run goes on with a changed {change}.")
-        if checkpoint.version == 1 and plan.settings.model.lexicon:
-            warn("This run began with an older lexicon, and goes on with the name table's counts.")
+        warn_of_older_lexicon(checkpoint, plan)
         note(f"Resuming from step {checkpoint.history['steps']:,} ({checkpoint.folder}).")
     return checkpoint
 
@@ -85,10 +86,17 @@ class _Trainer:
         self.held_out = CachedRows(plan, "validation")
         self.log = TrainingLog(plan.out)
         ranks.first(lambda: self.log.rewind(self.step))
-        if self.settings.probe and not self.step:  # the baseline, and a check of the files
-            first = {"step": 0, "probe": self._probe(), "time": round(time.time(), 3)}
-            ranks.first(lambda: self.log.add(first))
         self.meter, self.status = Meter(ranks), ""
+
+    def probe_untrained(self, stop: StopRequest) -> None:
+        """The baseline of the later probes, and a check of their files."""
+        try:
+            line = {"step": 0, "probe": self._probe(), "time": round(time.time(), 3)}
+            self.ranks.first(lambda: self.log.add(line))
+        except InputError:
+            if not any(self.ranks.each(lambda: stop.made)):  # a signal to the whole job ends it too
+                raise
+        self.meter.restart()
 
     def take_steps(self, stop: StopRequest, advance: Advance | None) -> bool:
         settings, steps = self.settings, self.plan.steps

@@ -20,10 +20,11 @@ def probe_f1(encoder: Encoder, train: str, dev: str) -> float:
         encoder.save(folder)
         options = {"train": train, "dev": dev, "config": "probe", "out": tagger}
         options["features"] = f"shape,encoder:{folder}"
-        command = [sys.executable, "-P", "-m", "entitype.finetune", "train"]
+        command = [sys.executable, "-P", "-m", "entitype.finetune"]
         ended = subprocess.run(
             [*command, *(f"--{name}={value}" for name, value in options.items())],
             env=os.environ | {"ENTITYPE_CACHE": str(Path(scratch, "cache"))},
+            stdin=subprocess.DEVNULL,
             capture_output=True,
             text=True,
         )
