@@ -11,7 +11,7 @@ from entitype.pipeline.inspection.cli import export, show, stats
 
 PASS_UNKNOWN_OPTIONS = {"ignore_unknown_options": True}
 
-app = new_app("Build a corpus from a wiki's dump, and look inside it.")
+app = new_app("Build a corpus from a wiki's dump or plain documents, and look inside it.")
 
 
 def _option(metavar: str, text: str, **more: Any) -> Any:
@@ -25,7 +25,8 @@ def build(
         list[str] | None,
         typer.Argument(
             metavar="DUMP... [BEAM OPTIONS]",
-            help="MediaWiki XML files or globs, plain or packed. Unknown options go to Beam.",
+            help="MediaWiki XML, or documents as .txt, .jsonl, .parquet or a folder. Files may be "
+            "globs, and packed. Unknown options go to Beam.",
         ),
     ] = None,
     types: Annotated[
@@ -56,7 +57,7 @@ def build(
     overrides: SetOption = None,
     seed: SeedOption = None,
 ) -> None:
-    """Turn a dump into Parquet shards of labelled, masked rows."""
+    """Turn a dump or plain documents into Parquet shards of labelled, masked rows."""
     from entitype.pipeline.job.build import build_corpus, run_phase
     from entitype.pipeline.settings import load
 
@@ -116,8 +117,9 @@ def _report(out: str, manifest: dict[str, Any]) -> None:
     if not counts["name_words"]:
         warn("No name got a type. Give --types or --wikidata, or check --language.")
     labelled, names = (counts[name] / counts["words"] for name in ("labelled_words", "name_words"))
+    units = "documents" if inputs.get("documents") else "articles"
     print(
-        f"{out}: {counts['articles']:,} articles, {counts['rows']:,} rows, {counts['words']:,} "
+        f"{out}: {counts['articles']:,} {units}, {counts['rows']:,} rows, {counts['words']:,} "
         f"words, {counts['mentions']:,} mentions; {labelled:.1%} of words labelled, "
         f"{names:.1%} in typed names."
     )

@@ -37,7 +37,8 @@ class ValidationSettings(Settings):
 
 
 class CorpusSettings(Settings):
-    dumps: tuple[str, ...] = ()
+    dumps: tuple[str, ...] = ()  # or plain documents
+    text_field: str = Field("text", min_length=1)  # of documents in JSON Lines or Parquet
     language: str | None = None
     keep_whole_pages: bool = False  # of a dump that is cut short
 

@@ -41,7 +41,7 @@ def match(pattern: str) -> list[str]:
 def listing(folder: str, pattern: str) -> list[str]:
     """What matches a glob below a folder, by its name from there."""
     if is_local(folder):
-        return glob.glob(pattern, root_dir=folder)  # noqa: PTH207
+        return glob.glob(pattern, root_dir=folder, recursive=True)  # noqa: PTH207
     return [name.removeprefix(f"{folder}/") for name in _match_remote(f"{folder}/{pattern}")]
 
 

@@ -30,6 +30,7 @@ NAMES_AT_ONCE = 100_000
 _UNSEEN, _GAP, _LETTER, _WHOLE_WORD = range(4)
 _UNSPACED = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}]")
 _ALPHANUMERIC = regex.compile(r"[\p{L}\p{N}\p{M}]")
+_LETTERS = regex.compile(f"(?:(?!{_UNSPACED.pattern}){_ALPHANUMERIC.pattern})+")
 _ACCENTS = regex.compile("[\u0300-\u036f\u3099\u309a]")
 
 # By code point. An entry is filled when its character is first met.
@@ -83,6 +84,12 @@ class Words(NamedTuple):
     def before(self, characters: Integers) -> Integers:
         """How many words start before each of these characters."""
         return np.searchsorted(self.starts, characters)
+
+
+def word_end(text: str, start: int) -> int:
+    """Where the word that starts there ends."""
+    letters = _LETTERS.match(text, start)
+    return letters.end() if letters else start + 1
 
 
 def name_keys(words: Keys, firsts: Integers, sizes: Integers) -> Keys:

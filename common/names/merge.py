@@ -1,7 +1,7 @@
 """Any number of cells to a table on disk, a range of keys at a time."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import ExitStack, closing
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -41,7 +41,7 @@ def merge_cells(
     return {"labels": list(labels), "names": lengths["keys"]}
 
 
-def _write_headers(files: dict[str, BinaryIO], lengths: Counter[str]) -> None:
+def _write_headers(files: Mapping[str, BinaryIO], lengths: Counter[str]) -> None:
     """NumPy pads a header so that its length can grow in place."""
     for name, file in files.items():
         header = {"descr": ARRAYS[name], "fortran_order": False, "shape": (lengths[name],)}

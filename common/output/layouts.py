@@ -51,7 +51,7 @@ CORPUS = Layout(
     "manifest.json",
     result={
         "README.md": rb"\A---\nconfigs:\n(?:[- ] .*\n)+---\n\n# An entitype corpus\n"
-        rb"\n.*\n.*\n\n.*by its editors\.\n\Z",
+        rb"\n.*\n.*\n\n.*(?:by its editors|of its documents)\.\n\Z",
         "tokenizer.json": _TOKENIZER,
         "names.parquet": rb"\APAR1",
         "wikidata-types.tsv.gz": rb"\A\x1f\x8b\x08\0{5}",

@@ -12,6 +12,7 @@ from entitype.pipeline.records import Site
 
 _LONGEST_HEADER = 4 << 20
 _REMEDY = "Give a MediaWiki XML dump, such as enwiki-latest-pages-articles-multistream.xml.bz2."
+_DOCUMENTS = "The name of a file of plain documents must end in .txt, .md, .jsonl or .parquet."
 _DATABASE = re.compile(r"([a-z]{2,3}(?:_[a-z]+)*)wik(?:i|tionary|i[a-z]+)")
 
 
@@ -59,11 +60,11 @@ def _refuse_other_kinds(source: InputFile) -> None:
     if is_index(source):
         what, remedy = "a multistream index", "Give the dump that it belongs to."
     elif head.startswith(("[", "{")):
-        what, remedy = "JSON", "A Wikidata dump goes after --wikidata."
+        what, remedy = "JSON", f"A Wikidata dump goes after --wikidata. {_DOCUMENTS}"
     elif re.match(r"(?i)<(!doctype\s+)?html", head):
         what, remedy = "a web page", "If a download failed, fetch it again."
     elif not head.startswith("<"):
-        what, remedy = "not XML", _REMEDY
+        what, remedy = "not XML", f"{_REMEDY} {_DOCUMENTS}"
     else:
         return
     raise InputError(f"{source.name} is {what}, so it is no MediaWiki dump. {remedy}")

@@ -10,7 +10,7 @@ from entitype.pipeline.dump.splits import Records, Split
 
 _NEXT_ITEM = re.compile(rb"\n[ \t]{0,8}\{")
 _MARK = b"\xef\xbb\xbf"
-_LONGEST_LINE = 1 << 28
+_NO_ITEMS = (b"", b"[", b"]")
 
 
 def check_wikidata(source: InputFile) -> None:
@@ -26,25 +26,15 @@ def check_wikidata(source: InputFile) -> None:
 def read_item_lines(split: Split) -> Iterator[bytes]:
     """Each item's line. JSON Lines, as filtering tools write it, is read too."""
     records = Records(split, _NEXT_ITEM, from_top=True)
-    held = bytearray()
-    last = b""
-    for content in records:
-        held += content
-        if b"\n" in content:
-            *lines, rest = bytes(held).split(b"\n")
-            held = bytearray(rest)
-            for line in filter(None, map(_trim, lines)):
-                last = line
-                if line not in (b"[", b"]"):
-                    yield line
-        elif len(held) > _LONGEST_LINE:
-            raise InputError(f"{split.source.name} has a line over 256 MB. Put one item on a line.")
-    rest = _trim(bytes(held))
-    last = rest or last
+    last = b""  # held back, since a file may end within it
+    for line in filter(None, map(_trim, records.lines())):
+        if last not in _NO_ITEMS:
+            yield last
+        last = line
     if records.ends_file and last and not _closes(split.source, last):
         raise cut_short(split.source.name)
-    if rest not in (b"", b"[", b"]"):
-        yield rest
+    if last not in _NO_ITEMS:
+        yield last
 
 
 def _trim(line: bytes) -> bytes:

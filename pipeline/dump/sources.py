@@ -105,7 +105,7 @@ def find_files(patterns: list[str]) -> list[str]:
     for pattern in patterns:
         if not (found := storage.match(storage.absolute(pattern))):
             raise InputError(f"{pattern} does not exist. Check the path.")
-        names += sorted(found, key=_natural_order)
+        names += sorted(found, key=natural_order)
     for name in names:
         if storage.is_local(name) and not Path(name).is_file():
             what = "a folder" if Path(name).is_dir() else "no regular file"
@@ -115,7 +115,7 @@ def find_files(patterns: list[str]) -> list[str]:
     return list(dict.fromkeys(names))
 
 
-def open_source(name: str) -> InputFile:
+def open_source(name: str, *, may_be_empty: bool = False) -> InputFile:
     """Tell a file's packing and encoding by its content, whatever its name."""
     with storage.reading(name) as file:
         magic = file.read(10)
@@ -128,7 +128,7 @@ def open_source(name: str) -> InputFile:
     elif re.match(rb"BZh\d", magic):
         packing = "bzip2"
     source = InputFile(name, storage.size(name), storage.identity(name), packing)
-    if not (head := source.head()).strip():
+    if not (head := source.head()).strip() and not may_be_empty:
         raise InputError(f"{name} is empty. Copy or download it again.")
     return replace(source, encoding=_encoding(head, name))
 
@@ -172,5 +172,5 @@ def _gunzip(stored: Chunks, name: str) -> Chunks:
         raise cut_short(name)
 
 
-def _natural_order(name: str) -> list[tuple[str, int]]:
+def natural_order(name: str) -> list[tuple[str, int]]:
     return [(text, int(number or -1)) for text, number in re.findall(r"(\D*)(\d*)", name)]

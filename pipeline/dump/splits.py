@@ -6,13 +6,14 @@ from contextlib import closing
 from dataclasses import dataclass
 from itertools import pairwise
 
+from entitype.common.errors import InputError
 from entitype.pipeline.dump.faults import CutShortError
 from entitype.pipeline.dump.sources import InputFile
 
 _SPLITS_WANTED = 32
 _SMALLEST, _LARGEST = 1 << 20, 32 << 20
-_PACKING_RATIO = 4
-_LONGEST_MARKER = 64
+PACKING_RATIO = 4
+_LONGEST_MARKER, _LONGEST_LINE = 64, 1 << 28
 # A split of a file that cannot be entered in the middle unpacks, and drops, all before it.
 # Gzip does so about 40 times as fast as pages are parsed.
 _MOST_UNSEEKABLE_SPLITS = {"gzip": 16, "plain": 16, "bzip2": 2}
@@ -29,11 +30,15 @@ class Split:
         return self.source.identity, self.start, self.end
 
 
+def usual_split_bytes(size: int, scale: int = 1) -> int:
+    return min(max(size // _SPLITS_WANTED, _SMALLEST * scale), _LARGEST * scale)
+
+
 def cut(source: InputFile, split_bytes: int | None = None) -> list[Split]:
     """Equal splits. By default their size follows from the file's, never from the workers."""
     if split_bytes is None:
-        scale = _PACKING_RATIO if source.packing == "plain" else 1
-        split_bytes = min(max(source.size // _SPLITS_WANTED, _SMALLEST * scale), _LARGEST * scale)
+        scale = PACKING_RATIO if source.packing == "plain" else 1
+        split_bytes = usual_split_bytes(source.size, scale)
     count = -(-source.size // split_bytes)
     if not source.seekable:
         count = min(count, _MOST_UNSEEKABLE_SPLITS[source.packing])
@@ -51,6 +56,21 @@ class Records:
         self._split, self._marker = split, marker
         self._inside = from_top and split.start == 0
         self.ends_file = False
+
+    def lines(self) -> Iterator[bytes]:
+        """The last is what follows the last line feed, even if that is nothing."""
+        held = bytearray()
+        for content in self:
+            held += content
+            if b"\n" in content:
+                *lines, rest = bytes(held).split(b"\n")
+                held = bytearray(rest)
+                yield from lines
+            elif len(held) > _LONGEST_LINE:
+                raise InputError(
+                    f"{self._split.source.name} has a line over 256 MB. Put one record on a line."
+                )
+        yield bytes(held)
 
     def __iter__(self) -> Iterator[bytes]:
         source, start, end = self._split.source, self._split.start, self._split.end

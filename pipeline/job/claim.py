@@ -5,6 +5,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from entitype.common.errors import InputError
 from entitype.common.files import remove, remove_drafts
 from entitype.common.lease import lease, refuse_if_leased
 from entitype.common.output import OutputFolder, layouts
@@ -22,6 +23,12 @@ def check_room(settings: CorpusSettings, out: str) -> None:
     layout = layouts.CORPUS if settings.wikidata else layouts.CORPUS.without(WIKIDATA_TABLE)
     if storage.is_local(out):
         OutputFolder(Path(out), layout).check([*settings.dumps, *settings.types])
+        for name in settings.dumps:
+            if Path(name).expanduser().resolve() in Path(out).resolve().parents:
+                raise InputError(
+                    f"{out} lies in {name}, so its files would be read as documents. "
+                    "Choose a folder outside it."
+                )
     else:
         require_room(_StoredFiles(out), layout, out)
 

@@ -47,11 +47,13 @@ configs:
 
 # An entitype corpus
 
-{rows:,} rows of wiki text, with {mentions:,} entity mentions labelled by rules.
+{rows:,} rows of {kind} text, with {mentions:,} entity mentions labelled by rules.
 `manifest.json` has the inputs, settings, labels and counts.
 
-The text keeps the licence of its wiki. Wikipedia's is CC BY-SA, by its editors.
+The text keeps the licence of {licence}.
 """
+_OF_A_WIKI = {"kind": "wiki", "licence": "its wiki. Wikipedia's is CC BY-SA, by its editors"}
+_OF_DOCUMENTS = {"kind": "plain", "licence": "its documents"}
 
 
 def finish(plan: CorpusPlan, workspace: Workspace) -> dict[str, Any]:
@@ -102,7 +104,8 @@ def finish(plan: CorpusPlan, workspace: Workspace) -> dict[str, Any]:
     subsets = [
         f"  - split: {name}\n    path: data/{name}-*.parquet\n" for name in SUBSETS if shards[name]
     ]
-    card = _CARD.format(subsets="".join(subsets), **counts)
+    origin = _OF_DOCUMENTS if plan.documents else _OF_A_WIKI
+    card = _CARD.format(subsets="".join(subsets), **origin, **counts)
     content = json.dumps(manifest, indent=2, ensure_ascii=False) + "\n"
     _publish(plan, workspace, places, {CARD_FILE: card, CORPUS.file_name: content})
     tidy(plan, workspace)
@@ -198,6 +201,12 @@ def _inputs(plan: CorpusPlan, records: dict[str, list[Record]], tokenizer: str) 
             }
             for one in (dump.source for dump in plan.dumps)
         ],
+        "documents": {
+            "files": len(plan.documents),
+            "fingerprint": fingerprint([one.identity for one in plan.documents]),
+        }
+        if plan.documents
+        else None,
         "types": [
             {"file": _own_name(name), "fingerprint": identity, "titles": done["titles"]}
             for (name, identity), done in zip(plan.tables, records["tables"], strict=True)
@@ -216,7 +225,7 @@ def _inputs(plan: CorpusPlan, records: dict[str, list[Record]], tokenizer: str) 
 
 
 def _own_name(name: str) -> str:
-    return name.rpartition("/")[2]
+    return name.rstrip("/").rpartition("/")[2]
 
 
 def _total(counts: Iterable[Mapping[str, int]]) -> Counter[str]:

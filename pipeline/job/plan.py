@@ -14,6 +14,8 @@ from entitype.common.errors import InputError
 from entitype.common.files import fingerprint
 from entitype.common.pieces import WordPieces
 from entitype.pipeline import storage
+from entitype.pipeline.documents.files import is_document, open_inputs, share_out, stem_and_form
+from entitype.pipeline.documents.reading import read_documents
 from entitype.pipeline.dump.faults import CutShortError
 from entitype.pipeline.dump.header import Header, is_index, read_header
 from entitype.pipeline.dump.lines import check_wikidata
@@ -45,6 +47,7 @@ class CorpusPlan(BaseModel):
     settings: CorpusSettings
     site: Site
     dumps: list[OpenedDump]
+    documents: list[InputFile] = []  # in place of dumps
     tables: list[tuple[str, str]]  # name and identity
     wikidata: list[InputFile]
     code: dict[str, str]  # a fingerprint for each product
@@ -54,6 +57,14 @@ class CorpusPlan(BaseModel):
     def page_splits(self) -> list[tuple[Split, Header]]:
         size = self.settings.split_bytes
         return [(split, dump.header) for dump in self.dumps for split in cut(dump.source, size)]
+
+    @cached_property
+    def document_splits(self) -> list[list[Split]]:
+        return share_out(self.documents, self.settings.split_bytes)
+
+    @property
+    def sources(self) -> list[InputFile]:
+        return self.documents or [dump.source for dump in self.dumps]
 
     @cached_property
     def item_splits(self) -> list[Split]:
@@ -71,11 +82,15 @@ class CorpusPlan(BaseModel):
             tasks[name] = [Task(name, index, stamp) for index, stamp in enumerate(stamps)]
             return stamps
 
-        reading = asdict(self.site), settings.language
+        reading = asdict(self.site), settings.language, bool(self.documents)
+        shares = [
+            [(split.identity, stem_and_form(split.source.name)) for split in splits]
+            for splits in self.document_splits
+        ]
         pages = product(
             "pages",
-            [split.identity for split, _ in self.page_splits],
-            *(reading, settings.keep_whole_pages, settings.dump_types),
+            shares or [split.identity for split, _ in self.page_splits],
+            *(reading, settings.keep_whole_pages, settings.dump_types, settings.text_field),
         )
         tables = product(
             "tables", [(rank, one[1]) for rank, one in enumerate(self.tables)], reading
@@ -114,11 +129,18 @@ class CorpusPlan(BaseModel):
 def make_plan(settings: CorpusSettings) -> CorpusPlan:
     """Check all inputs, as far as their first and last bytes allow, before any work starts."""
     if not settings.dumps:
-        raise InputError("No dump was given. Name at least one MediaWiki XML dump.")
-    sources = [open_source(name) for name in find_files(list(settings.dumps))]
+        raise InputError("No dump was given. Name a MediaWiki XML dump, or plain documents.")
+    sources, documents = list[InputFile](), list[InputFile]()
+    for source in open_inputs(settings.dumps):
+        (documents if is_document(source) else sources).append(source)
     sources = [source for source in sources if not is_index(source)] or sources
     dumps = [_open_dump(source, settings) for source in sources]
     _refuse_copies(dumps)
+    if dumps:
+        _refuse_mixture(dumps, documents)
+        documents = []
+    else:
+        _check_documents(documents, settings)
     site = _common_site(dumps, settings.language)
     wikidata = [
         open_source(name) for name in find_files([settings.wikidata] if settings.wikidata else [])
@@ -130,6 +152,7 @@ def make_plan(settings: CorpusSettings) -> CorpusPlan:
         settings=settings,
         site=site,
         dumps=dumps,
+        documents=documents,
         tables=[(name, storage.identity(name)) for name in find_files(list(settings.types))],
         wikidata=wikidata,
         code={product: code_fingerprint(product, language) for product in USES},
@@ -144,6 +167,23 @@ def _open_dump(source: InputFile, settings: CorpusSettings) -> OpenedDump:
         except CutShortError as error:
             raise InputError(f"{error} {KEEP_WHOLE_PAGES}") from None
     return OpenedDump(source, header)
+
+
+def _check_documents(documents: list[InputFile], settings: CorpusSettings) -> None:
+    filled = [source for source in documents if source.size]
+    if not filled:
+        raise InputError(f"{documents[0].name} is empty. Give documents that hold text.")
+    for source in filled:
+        source.check_end()
+    next(read_documents(Split(filled[0], 0, filled[0].size), settings.text_field), None)
+
+
+def _refuse_mixture(dumps: list[OpenedDump], documents: list[InputFile]) -> None:
+    if plain := next((source for source in documents if not is_index(source)), None):
+        raise InputError(
+            f"{dumps[0].source.name} is a wiki's dump, and {plain.name} holds plain documents. "
+            "Build a corpus of each."
+        )
 
 
 def _refuse_copies(dumps: list[OpenedDump]) -> None:

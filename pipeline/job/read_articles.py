@@ -8,6 +8,7 @@ from typing import Any
 import apache_beam as beam
 from apache_beam.pvalue import PCollection
 
+from entitype.common.errors import InputError
 from entitype.pipeline.dump.header import Header
 from entitype.pipeline.dump.splits import Split
 from entitype.pipeline.job.plan import CorpusPlan, make_plan
@@ -39,6 +40,9 @@ class ReadArticles(beam.PTransform):  # type: ignore[type-arg]
             "split_bytes": split_bytes,
         }
         self._plan = make_plan(load(flags=flags))
+        if self._plan.documents:
+            name = self._plan.documents[0].name
+            raise InputError(f"{name} holds plain documents. Give a MediaWiki XML dump.")
 
     def expand(self, begin: Any) -> PCollection[Article]:
         return (  # type: ignore[no-any-return]

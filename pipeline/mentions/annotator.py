@@ -1,6 +1,7 @@
 """Runs the finders over an article, from the surest to the least sure."""
 
 from bisect import bisect_left
+from collections.abc import Sequence
 from itertools import pairwise
 from operator import itemgetter
 from typing import TypeVar
@@ -15,6 +16,7 @@ from entitype.pipeline.mentions.finders.dates import Dates
 from entitype.pipeline.mentions.finders.first_names import add_first_names
 from entitype.pipeline.mentions.finders.guesses import mark_guesses
 from entitype.pipeline.mentions.finders.links import read_links
+from entitype.pipeline.mentions.finders.listed import mark_listed
 from entitype.pipeline.mentions.finders.nationalities import Nationalities
 from entitype.pipeline.mentions.finders.neighbours import add_neighbours, mark_neighbours
 from entitype.pipeline.mentions.finders.nominals import Nominals
@@ -25,6 +27,7 @@ from entitype.pipeline.mentions.finders.surnames import add_surnames, mark_surna
 from entitype.pipeline.mentions.finders.titles import mark_titles
 from entitype.pipeline.mentions.finders.untyped import mark_untyped
 from entitype.pipeline.mentions.knowledge import Knowledge
+from entitype.pipeline.mentions.listing import Listed
 from entitype.pipeline.mentions.names import Names
 from entitype.pipeline.mentions.pruning import Pruner, count_company
 from entitype.pipeline.mentions.runs import RunScanner
@@ -80,13 +83,17 @@ class Annotator:
             (settings.pronouns, Pronouns(word_lists).mark),
         )
 
-    def annotate(self, article: Article) -> list[list[Mention]]:
-        """Each paragraph's mentions, in order and never overlapping."""
+    def annotate(self, article: Article, listed: Sequence[Listed] = ()) -> list[list[Mention]]:
+        """Each paragraph's mentions, in order and never overlapping.
+
+        `listed` is where a plain document spells names of the catalog.
+        """
         context, sheet = self._context, Sheet(article)
         read_subject(context, sheet)
         read_links(context, sheet, self._nationalities, self._dates)
 
         runs = self._scanner.scan(sheet)
+        mark_listed(context, sheet, runs, listed, self._dates)
         names = Names(sheet, context.word_lists)
         for add in self._namers:
             add(context, sheet, names)

@@ -77,7 +77,7 @@ class Runner:
         elif not given & {"sdk_container_image", "setup_file", "extra_packages"}:
             added.append(f"--extra_package={write_worker_wheel(folder)}")
         if self._name == "dataflow" and "disk_size_gb" not in given:
-            room = _DISK_FOR_A_DUMP * sum(dump.source.size for dump in plan.dumps) / 1e9
+            room = _DISK_FOR_A_DUMP * sum(source.size for source in plan.sources) / 1e9
             added.append(f"--disk_size_gb={_DATAFLOW_DISK_GB + math.ceil(room)}")
         return PipelineOptions([*self.arguments, *added])
 

@@ -1,4 +1,4 @@
-"""One split of a dump to parsed articles, and to facts for the catalog."""
+"""One split of a dump, or one share of the documents, to articles and facts for the catalog."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 from entitype.common.errors import InputError
 from entitype.pipeline.catalog.facts import FACTS, FACTS_PER_BATCH, OWN_ARTICLE_RANK, Facts
+from entitype.pipeline.documents.articles import articles_of
+from entitype.pipeline.documents.reading import read_documents
 from entitype.pipeline.dump.faults import CutShortError
 from entitype.pipeline.dump.header import Header
 from entitype.pipeline.dump.pages import MAX_PAGE_LENGTH, read_pages
@@ -61,6 +63,15 @@ class PageReader:
                 raise InputError(f"{error} {KEEP_WHOLE_PAGES}") from None
             self.cut_short = [split.source.identity]
 
+    def read_plain(self, splits: list[Split], text_field: str) -> Iterator[Article]:
+        """A long document counts as several pages."""
+        for document in (one for split in splits for one in read_documents(split, text_field)):
+            articles = list(articles_of(document))
+            self.counts["pages"] += max(1, len(articles))
+            self.counts["articles"] += len(articles)
+            self.counts["empty_pages"] += not articles
+            yield from articles
+
     def _sort(self, page: Page) -> Article | Redirect | None:
         if self._wiki.namespace(page) != 0:
             self.counts["other_namespaces"] += 1
@@ -87,16 +98,23 @@ class PageReader:
 
 
 def extract_pages(worker: Worker, task: Task) -> None:
-    settings, workspace, wiki = worker.plan.settings, worker.workspace, worker.once(_open_wiki)
+    plan, workspace, wiki = worker.plan, worker.workspace, worker.once(_open_wiki)
+    settings, facts = plan.settings, Facts()
     reader, batch = PageReader(wiki, settings.keep_whole_pages), ArticleBatch()
-    facts = Facts()
+    pages = (
+        reader.read_plain(plan.document_splits[task.part], settings.text_field)
+        if plan.documents
+        else reader.read(*plan.page_splits[task.part])
+    )
     with (
         workspace.table_writer(task_file(task, "articles"), ARTICLES) as articles,
         workspace.table_writer(task_file(task, "facts"), FACTS) as fact_file,
     ):
-        for found in reader.read(*worker.plan.page_splits[task.part]):
+        for found in pages:
             if isinstance(found, Redirect):
                 facts.add_redirect(*found)
+            elif plan.documents:
+                batch.add(found)  # its title names no entity
             else:
                 with reader.skips.guarding(found.title, "parsing"):
                     types = article_types(found, wiki.language) if settings.dump_types else ()

@@ -62,8 +62,8 @@ def _no_articles(worker: Worker) -> InputError:
         counts.update(record["counts"])
         counts.update({f"skipped ({why})": count for why, count in record["skipped"].items()})
     found = ", ".join(f"{name.replace('_', ' ')}: {count:,}" for name, count in (+counts).items())
-    names = ", ".join(dump.source.name for dump in worker.plan.dumps)
+    names = ", ".join(worker.plan.settings.dumps)
+    remedy = "documents that hold text" if worker.plan.documents else "a pages-articles dump"
     return InputError(
-        f"There are no articles with prose in {names} ({found or 'no whole page'}). "
-        "Give a pages-articles dump."
+        f"There are no articles with prose in {names} ({found or 'no whole page'}). Give {remedy}."
     )

@@ -18,6 +18,7 @@ from entitype.pipeline.job.tasks.skips import Skips
 from entitype.pipeline.job.workspace import SHARDS, task_file
 from entitype.pipeline.mentions import Annotator
 from entitype.pipeline.mentions.labels import corpus_labels
+from entitype.pipeline.mentions.listing import Listing
 from entitype.pipeline.shards.rows import Row, RowCutter
 from entitype.pipeline.shards.tally import Tally
 
@@ -70,17 +71,23 @@ class _Labeller:
         self.cutter = RowCutter(vocabulary, corpus_labels(catalog.labels), settings.max_pieces)
         self._mask_id = vocabulary.mask_id
         self._annotator = Annotator(catalog, worker.plan.wiki(), settings.mentions)
+        any_case = settings.mentions.common_nouns
+        self._listing = Listing(catalog, any_case=any_case) if worker.plan.documents else None
         sample = worker.workspace.record(worker.plan.tasks["sample"][0])
         self._first_training_key: int = sample["first_training_key"]
 
     def batches(self, source: Task, skips: Skips) -> Iterator[tuple[Subset, list[Row]]]:
         held: dict[Subset, list[Row]] = {subset: [] for subset in SUBSETS}
         for stored in self.worker.workspace.tables(task_file(source, "articles")):
-            for key, packed in zip(*stored.to_pydict().values(), strict=True):
-                article = unpack(packed)
+            articles = list(map(unpack, stored["article"].to_pylist()))
+            finds = self._listing.find(articles) if self._listing else [[] for _ in articles]
+            for key, article, listed in zip(
+                stored["key"].to_pylist(), articles, finds, strict=True
+            ):
                 subset: Subset = "train" if key >= self._first_training_key else "validation"
                 with skips.guarding(article.title, "labelling"):
-                    held[subset] += self.cutter.cut(article, self._annotator.annotate(article))
+                    mentions = self._annotator.annotate(article, listed)
+                    held[subset] += self.cutter.cut(article, mentions)
                 if len(held[subset]) >= _ROWS_PER_GROUP:
                     yield subset, held[subset]
                     held[subset] = []

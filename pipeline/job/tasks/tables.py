@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from urllib.parse import unquote
 
 from entitype.pipeline import storage
 from entitype.pipeline.catalog.facts import FACTS, FACTS_PER_BATCH, Facts
@@ -29,13 +30,19 @@ def extract_table(worker: Worker, task: Task) -> None:
 def write_type_facts(
     worker: Worker, task: Task, rows: Iterable[tuple[str, Sequence[str]]], rank: int
 ) -> Record:
-    wiki, facts, titles = worker.plan.wiki(), Facts(), 0
+    normalise = _as_listed if worker.plan.documents else worker.plan.wiki().normalise
+    facts, titles = Facts(), 0
     with worker.workspace.table_writer(task_file(task, "facts"), FACTS) as writer:
         for title, types in rows:
             titles += 1
-            if title := wiki.normalise(title):
+            if title := normalise(title):
                 facts.add_types(title, types, rank)
             if len(facts) >= FACTS_PER_BATCH:
                 writer.write_table(facts.take())
         writer.write_table(facts.take())
     return {"titles": titles, "facts": facts.taken}
+
+
+def _as_listed(title: str) -> str:
+    """A wiki's rules would make `aspirin` into `Aspirin`, and `C#` into `C`."""
+    return " ".join(unquote(title).replace("_", " ").split())
