@@ -18,10 +18,16 @@ from entitype.pretrain.run.plan import TrainingPlan
 
 CHECKOUT = Path(__file__).parents[2]
 PATIENCE_SECONDS = 400
+SAMPLES = CHECKOUT / "tests" / "samples"
+TINY_TRANSFORMER = str(Path(__file__).with_name("tiny_transformer.toml"))
 
 
-def tiny_plan(corpus, out, *overrides):
-    return TrainingPlan.make(settings.load("tiny", overrides), Path(corpus), Path(out))
+def tiny_plan(corpus, out, *overrides, config="tiny"):
+    return TrainingPlan.make(settings.load(config, overrides), Path(corpus), Path(out))
+
+
+def transformer_plan(corpus, out, backbone, *overrides):
+    return tiny_plan(corpus, out, f"backbone={backbone}", *overrides, config=TINY_TRANSFORMER)
 
 
 def free_port():
@@ -82,11 +88,14 @@ def log_of(run):
 
 
 def losses_of(run):
-    return [line["loss"] for line in log_of(run)]
+    return [line["loss"] for line in log_of(run) if line["step"]]
 
 
 def weights_of(run):
-    return load_file(run / "encoder" / "model.safetensors")
+    files = (run / "encoder").glob("*.safetensors")
+    weights = {name: weight for path in files for name, weight in load_file(path).items()}
+    assert weights
+    return weights
 
 
 def checkpoints_of(run):

@@ -1,3 +1,4 @@
+import shutil
 import sys
 
 import pytest
@@ -5,11 +6,11 @@ import torch
 
 from entitype.common.errors import InputError
 from entitype.common.pieces import WordPieces
-from entitype.pretrain import Encoder
+from entitype.pretrain import Encoder, settings
 from entitype.pretrain.encoder.convolutional import ConvolutionalEncoder
 from entitype.pretrain.model.settings import ModelSettings
 from tests.pretrain.corpora import LABELS, key_of, word_counts, word_pieces
-from tests.pretrain.runs import Processes, tiny_plan
+from tests.pretrain.runs import SAMPLES, TINY_TRANSFORMER, Processes, tiny_plan, transformer_plan
 
 SHAPE = ModelSettings(
     width=8, layers=2, residual_layers=(1,), heads=2, feed_forward=8, window=64, lexicon=True
@@ -66,3 +67,18 @@ def test_a_corpus_with_other_pieces_is_refused_with_the_remedy(corpus, tmp_path)
 def test_the_run_never_replaces_the_encoder_that_it_starts_from(corpus, origin):
     with pytest.raises(InputError, match="would replace"):
         tiny_plan(corpus, origin, f"start_from={origin}")
+
+
+def test_a_transformer_to_start_from_is_the_backbone_and_brings_its_preset(corpus, backbone):
+    origin = str(SAMPLES / "encoder-v2-transformer")
+    expected = settings.load("transformer", [f"backbone={origin}", f"start_from={origin}"])
+    assert settings.load(flags={"start_from": origin}) == expected
+    assert settings.load(TINY_TRANSFORMER, flags={"start_from": origin}).backbone == origin
+    with pytest.raises(InputError, match="has no other backbone"):
+        transformer_plan(corpus, "unused", backbone, f"start_from={origin}")
+
+
+def test_the_run_never_replaces_its_backbone(corpus, tmp_path):
+    folder = shutil.copytree(SAMPLES / "encoder-v2-transformer", tmp_path / "encoder")
+    with pytest.raises(InputError, match="would replace"):
+        transformer_plan(corpus, tmp_path, folder)

@@ -1,12 +1,11 @@
-"""Folders written by format version 1, which every later release must still open."""
+"""Folders written in each format version, which every later release must still open."""
 
+import pytest
 import torch
 
 from entitype.pretrain import Encoder
 from entitype.pretrain.run.checkpoints import Checkpoint
-from tests.pretrain.runs import CHECKOUT
-
-SAMPLES = CHECKOUT / "tests" / "samples"
+from tests.pretrain.runs import SAMPLES
 
 
 def test_a_version_1_encoder_gives_the_vectors_and_types_that_it_gave_then():
@@ -40,3 +39,26 @@ def test_a_version_1_checkpoint_holds_its_encoders_weights_and_moments_for_each(
     for moment in "exp_avg", "exp_avg_sq":
         shapes = {name: tensor.shape for name, tensor in state[moment].items()}
         assert shapes == {name: weight.shape for name, weight in weights.items()}
+
+
+@pytest.mark.parametrize(
+    ("kind", "recorded", "probabilities"),
+    [
+        ("lexicon", [[0.062047, 1.945624], [-0.243623, 1.723468]], [0.4544, 0.3663]),
+        ("transformer", [[1.583916, 0.093518], [1.611437, 0.864630]], [0.3781, 0.4826]),
+    ],
+)
+def test_a_version_2_encoder_gives_what_it_gave_then(kind, recorded, probabilities):
+    encoder = Encoder.load(SAMPLES / f"encoder-v2-{kind}", "cpu")
+    [[vectors]] = encoder.embed([[["she", "met", "Ada", "in", "Oslo"]]])
+    torch.testing.assert_close(vectors[2, -2:, :2], torch.tensor(recorded), atol=1e-4, rtol=0)
+    best = encoder.type_probabilities(vectors[[2, 4]]).amax(1)
+    assert best.tolist() == pytest.approx(probabilities, abs=1e-3)
+
+
+def test_a_version_2_checkpoint_is_exported_as_its_runs_encoder(entitype, tmp_path):
+    inputs = "--corpus", SAMPLES / "corpus-v1", "--backbone", SAMPLES / "transformer-v1"
+    result = entitype("pretrain", "--export", SAMPLES / "checkpoint-v2", *inputs, "--out", tmp_path)
+    assert result.status == 0, result.err
+    expected = Encoder.load(SAMPLES / "encoder-v2-transformer", "cpu")
+    assert Encoder.load(tmp_path, "cpu").fingerprint == expected.fingerprint

@@ -40,12 +40,24 @@ def test_the_default_is_mini_and_base_has_its_objective_at_the_papers_size():
         ("model.heads=5", "must divide width"),
         ("model.residual_layers=[3]", "from 0 to 2"),
         ("model.dropout.input=1", "model.dropout.input"),
+        ("backbone=some/model", "needs --config transformer"),
+        ("loss.boundaries=1", "needs a backbone"),
+        ("probe=train.conll", "write it as TRAIN,DEV"),
         ("optimizer.learning_rat=1", "did you mean optimizer.learning_rate"),
     ],
 )
 def test_a_wrong_setting_is_named(override, message):
     with pytest.raises(InputError, match=message):
         load("tiny", [override])
+
+
+def test_a_backbone_brings_its_preset_and_refuses_what_is_for_convolutions():
+    assert load(flags={"backbone": "some/model"}) == load("transformer", ["backbone=some/model"])
+    for override in "masking.words=0.1", "masking.swap=0.5", "compile=true", "model.lexicon=true":
+        with pytest.raises(InputError, match="backbone"):
+            load("transformer", [override])
+    with pytest.raises(InputError, match=r"set masking\.fresh=true"):
+        load("paper", ["selection.epochs=1"])
 
 
 def test_a_deepspeed_json_wins_over_the_preset_and_loses_to_overrides(with_json):

@@ -9,11 +9,16 @@ from entitype.common.shards import Corpus
 from entitype.pretrain.data.batches import Batch
 from entitype.pretrain.data.cache import prepare_cache
 from entitype.pretrain.data.loader import StepBatches
-from entitype.pretrain.data.order import RowOrder, deal
+from entitype.pretrain.data.order import RowOrder, SentenceOrder, deal
+from entitype.pretrain.run.exporting import encoder_at
 from entitype.pretrain.run.launchers import Place
 from entitype.pretrain.run.signals import StopRequest
 from tests.pretrain.corpora import MASK_ID
 from tests.pretrain.runs import tiny_plan
+
+
+def batches_of(plan, place):
+    return StepBatches(plan, encoder_at(plan, None), place, torch.device("cpu"))
 
 
 def examples(corpus, steps, *overrides, ranks=1):
@@ -22,7 +27,7 @@ def examples(corpus, steps, *overrides, ranks=1):
     prepare_cache(plan, StopRequest())
     found = []
     for rank in range(ranks):
-        source = StepBatches(plan, Place(rank=rank, world_size=ranks), torch.device("cpu"))
+        source = batches_of(plan, Place(rank=rank, world_size=ranks))
         for batch in (batch for step in steps for batch in source[step] if batch.tokens):
             packed = batch.packed
             labels = torch.full_like(packed.ids, NO_LABEL).index_put((packed.wanted,), batch.labels)
@@ -46,7 +51,7 @@ def test_fresh_masks_change_with_the_epoch_and_the_seed(corpus):
 
 
 @pytest.mark.parametrize("ranks", [2, 3, 11])
-@pytest.mark.parametrize("change", ["masking.swap=0.5", "masking.case=0.5"])
+@pytest.mark.parametrize("change", ["masking.swap=0.5", "masking.case=0.5", "selection.epochs=20"])
 def test_a_step_holds_the_same_examples_on_any_number_of_ranks(corpus, ranks, change):
     assert examples(corpus, [6], change, ranks=ranks) == examples(corpus, [6], change)
     assert examples(corpus, [6], change) != examples(corpus, [6])
@@ -56,7 +61,7 @@ def test_hidden_words_lie_outside_mentions_and_are_what_their_masks_replaced(cor
     def step(*overrides):
         plan = tiny_plan(corpus, "unused", "batch.rows=40", *overrides)
         prepare_cache(plan, StopRequest())
-        return StepBatches(plan, Place(), torch.device("cpu"))[0]
+        return batches_of(plan, Place())[0]
 
     [plain], [batch] = step(), step("masking.words=0.3")
     places = batch.packed.wanted[batch.hidden]
@@ -74,6 +79,22 @@ def test_each_epoch_holds_every_row_once_in_whatever_order_steps_are_asked_for(r
     taken, epochs = map(np.concatenate, zip(*steps, strict=True))
     for epoch in range(3):
         assert sorted(taken[epochs == epoch]) == list(range(rows))
+
+
+@given(st.lists(st.integers(1, 40), min_size=1, max_size=80), st.integers(1, 200))
+def test_an_epoch_holds_every_sentence_once_in_steps_of_like_size_and_length(lengths, tokens):
+    lengths = np.array(lengths)
+    order = SentenceOrder(lengths, tokens=tokens, seed=0)
+    count = max(1, round(lengths.sum() / tokens))
+    assert order.epochs_after(2 * count) == 2
+    for epoch in 1, 0:
+        steps = [order.step(epoch * count + step) for step in range(count)]
+        taken, epochs = map(np.concatenate, zip(*steps, strict=True))
+        assert (sorted(taken), set(epochs)) == (list(range(len(lengths))), {epoch})
+        sizes = np.array([lengths[rows].sum() for rows, _ in steps])
+        assert abs(sizes - lengths.sum() / count).max() <= lengths.max()
+        by_step = sorted(sorted(lengths[rows]) for rows, _ in steps)
+        assert sum(np.ptp(own) for own in by_step if own) <= np.ptp(lengths)
 
 
 def test_each_epoch_and_seed_has_an_order_of_its_own():

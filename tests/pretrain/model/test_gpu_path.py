@@ -13,7 +13,7 @@ from entitype.pretrain.data.batches import Batch
 from entitype.pretrain.model.network import TypePredictor
 from entitype.pretrain.model.settings import ModelSettings
 from entitype.pretrain.settings import load
-from entitype.pretrain.training.objective import Objective, summed_loss
+from entitype.pretrain.training.objective import TypingMentions, summed_loss
 from tests.pretrain.corpora import LABELS, word_counts
 
 META = torch.device("meta")
@@ -65,7 +65,7 @@ def test_a_bf16_step_stays_on_its_device_reads_nothing_back_and_fuses_attention(
 def test_the_whole_objective_reads_nothing_back_either():
     rows = MaskedRows(np.arange(9), np.array([0, *[NO_LABEL] * 8]), np.array([9]))
     batch = Batch.of(rows, np.array([*[NO_LABEL] * 8, 5]), window=512).to(META)
-    objective = Objective(make_model(), load("mini"), LABELS).to(META, torch.bfloat16)
+    objective = TypingMentions(make_model(), load("mini"), LABELS).to(META, torch.bfloat16)
     gradients = torch.autograd.grad(objective(batch)[0], list(objective.parameters()))
     assert {gradient.device for gradient in gradients} == {META}
 

@@ -1,18 +1,30 @@
 """Three launches of real DeepSpeed ranks, whose runs the tests of this folder then examine."""
 
 import json
+import random
+import shutil
+import signal
 import sys
 
 import pytest
 
+from entitype.common.shards import CORPUS, NAME_TABLE_FOLDER, Corpus
+from entitype.pretrain.encoder.formats import CHECKPOINT
+from tests.finetune import toy
+from tests.finetune.features.tiny_transformers import write_model
 from tests.pretrain.corpora import make_row, make_rows, write_corpus
-from tests.pretrain.runs import CHECKOUT, Processes, free_port
+from tests.pretrain.runs import CHECKOUT, SAMPLES, TINY_TRANSFORMER, Processes, free_port
 
 DROPOUT = "model.dropout={input=0.2, convolution=0.2, attention=0.2}"
 DECAY = 'schedule={warmup=0.25, decay="cosine"}'
 NOISY = (DROPOUT, DECAY, "model.lexicon=true", "steps=12", "loader_workers=1")
 LEXICON = "model.lexicon=true", "model.dropout.lexicon=0"
 OBJECTIVE = "masking.words=0.3", "masking.case=0.3", "loss.top_level=1", *LEXICON
+NOISY_TRANSFORMER = "transformer.dropout=0.2", "transformer.tune_pieces=true", DECAY
+RATES = "optimizer={learning_rate=0.003, head_learning_rate=0.01}"
+# The settings of the sample checkpoint-v1, which has had 150 steps.
+RELEASED = "model={width=16, layers=2, residual_layers=[1], feed_forward=16, window=32}"
+TAGGED_WORDS = "Ada B-PER\n", "Oslo B-LOC\n", "Lyon B-LOC\n", "left O\n", "Kim B-PER\n", ". O\n"
 OWN_JSON = {
     "train_batch_size": 4,
     "gradient_accumulation_steps": "auto",
@@ -33,14 +45,14 @@ class Runs:
     def __truediv__(self, name):
         return self.folder / name
 
-    def launch(self, ranks, **cases):
+    def launch(self, ranks, status=0, **cases):
         (self / "cases.json").write_text(json.dumps(cases))
         shared = {"WORLD_SIZE": ranks, "MASTER_ADDR": "127.0.0.1", "MASTER_PORT": free_port()}
         program = sys.executable, "-m", "tests.pretrain.training.rank_program", self.folder
         with Processes() as processes:
             for rank in range(ranks):
                 processes.start(*program, RANK=rank, LOCAL_RANK=rank, HOME=self / "home", **shared)
-            processes.finish()
+            processes.finish(status)
 
     def outcomes(self, name):
         """How the case ended on each rank."""
@@ -54,17 +66,40 @@ class Runs:
         return [[tuple(map(int, x.split())) for x in p.read_text().splitlines()] for p in paths]
 
 
+def as_released(corpus, run, folder):
+    """`corpus` in format version 1, and a run with the sample checkpoint, as if trained on it."""
+    shutil.copytree(corpus, folder, ignore=shutil.ignore_patterns(NAME_TABLE_FOLDER))
+    CORPUS.write(folder, CORPUS.read(folder) | {"format_version": 1})
+    saved = shutil.copytree(SAMPLES / "checkpoint-v1", run / "checkpoints" / "step-150")
+    manifest, opened = CHECKPOINT.read(saved), Corpus.open(folder)
+    manifest["history"]["corpus"].update(
+        fingerprint=opened.fingerprint, pieces=opened.total("pieces")
+    )
+    CHECKPOINT.write(saved, manifest)
+    return folder
+
+
 @pytest.fixture(scope="session")
-def runs(tmp_path_factory, corpus):
+def runs(tmp_path_factory, corpus, backbone):
     runs = Runs(tmp_path_factory.mktemp("runs"))
     (runs / "home").mkdir()
     uneven = [make_rows(5), make_rows(1, first=50), []]
     uneven = write_corpus(runs / "uneven-corpus", uneven, uneven)
     sparse = [[make_row(0, [1]), make_row(1, [3, 3, 3]), make_row(2, [])]]
     sparse = write_corpus(runs / "sparse-corpus", sparse)
+    roberta = write_model(runs / "roberta-backbone", "roberta")
+    labelled = toy.write_corpus(runs / "labelled.conllu", 24)
+    # Names out of their usual places, so that the score depends on the encoder.
+    lists = (random.Random(n).choices(TAGGED_WORDS, k=6) for n in range(40))
+    (runs / "harder.conll").write_text("\n".join("".join(words) for words in lists))
+    (runs / "plain.txt").write_text("Ada left Oslo. She had no labels.\n")
+    released = as_released(corpus, runs / "released", runs / "released-corpus")
 
     def case(*overrides, corpus=corpus, **mishaps):
         return {"corpus": str(corpus), "set": ["steps=8", *overrides], **mishaps}
+
+    def bert(*overrides, **mishaps):
+        return case(f"backbone={backbone}", *overrides, config=TINY_TRANSFORMER, **mishaps)
 
     def shipped(name):
         return f"deepspeed_config={CHECKOUT / 'launch' / 'deepspeed' / name}.json"
@@ -103,15 +138,28 @@ def runs(tmp_path_factory, corpus):
         rival=case(rival=True),
         full=case("checkpoint.every_steps=2", disk_fills_in_step=5),
         diverged=case("optimizer.learning_rate=1e30", copy_of="half"),
+        chosen_two=case("selection.epochs=2", "masking.swap=0.5", *OBJECTIVE),
+        probed=case(f"probe={labelled},{runs / 'harder.conll'}", "validate_every=5"),
+        misprobed=case(f"probe={labelled},{runs / 'plain.txt'}"),
+        bert_two=bert(),
+        bert_zero3=bert(zero3, "batch.accumulation=2"),
+        bert_bf16=bert(shipped("zero1-bf16")),
+        bert_autocast=bert(shipped("zero0-bf16")),
+        bert_noisy=bert(*NOISY_TRANSFORMER),
+        bert_terminated=bert(*NOISY_TRANSFORMER, signal="SIGTERM", signal_in_step=5),
+        bert_noisy_resumed=bert(*NOISY_TRANSFORMER, copy_of="bert_terminated"),
+        roberta_two=bert(f"backbone={roberta}", "batch.rows=1", shipped("zero1")),
         # Last, since a group that has timed out is of no more use.
         stalled=case("steps=2", timeout=4, stall_in_step=2),
     )
     runs.launch(
         3,
+        status=-signal.SIGKILL,
         three=case(),
         zero0_to_zero1=case(shipped("zero1"), copy_of="half"),
         zero1_to_zero3=case(zero3, copy_of="half_zero1"),
         zero3_to_zero2=case(zero2, copy_of="half_zero3"),
+        bert_killed=bert(killed_in_step=7),
     )
     runs.launch(
         1,
@@ -136,6 +184,14 @@ def runs(tmp_path_factory, corpus):
         own_json_resumed=case(own("own", OWN_JSON), copy_of="own_json"),
         wrong_json=case(own("wrong", {"zero_optimization": {"stage": 1, "no_such_key": 1}})),
         untrained=case("steps=0"),
+        released_resumed=case(RELEASED, "steps=153", corpus=released, copy_of="released"),
+        chosen_one=case("selection.epochs=2", "masking.swap=0.5", *OBJECTIVE),
+        bert_one=bert(),
+        bert_revived=bert(copy_of="bert_killed"),
+        bert_long=bert("steps=60", "log_every=30", "checkpoint.every_steps=30", "masking.case=0"),
+        bert_heir=case(f"start_from={runs / 'bert_long'}", "steps=1", RATES, config="transformer"),
+        bert_other=bert(f"backbone={roberta}", copy_of="bert_terminated"),
+        roberta_one=bert(f"backbone={roberta}", "batch.rows=1"),
         long=case("steps=150", "log_every=50", "masking.fresh=false", "checkpoint.every_steps=50"),
     )
     return runs

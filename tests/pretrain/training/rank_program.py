@@ -54,6 +54,9 @@ def arrange(case, out, ranks, stack):
     def in_step(_engine, step, *_):
         if step + 1 == case.get("signal_in_step") and is_last:
             send(case["signal"])
+        if step + 1 == case.get("killed_in_step"):
+            ranks.each(lambda: None)
+            send("SIGKILL")
         if step + 1 == case.get("stall_in_step") and is_last:
             time.sleep(case["timeout"] + 3)
         if step + 1 == case.get("disk_fills_in_step") and ranks.is_first:
@@ -92,7 +95,8 @@ def run_case(case, out, ranks):
         stop = stack.enter_context(stop_requests())
         ranks.each(lambda: arrange(case, out, ranks, stack))
         try:
-            outcome["finished"] = train(tiny_plan(case["corpus"], out, *case["set"]), ranks, stop)
+            plan = tiny_plan(case["corpus"], out, *case["set"], config=case.get("config", "tiny"))
+            outcome["finished"] = train(plan, ranks, stop)
         except (EntitypeError, OSError, RuntimeError) as error:
             outcome["error"] = f"{type(error).__name__}: {error}"
     return outcome | {"messages": messages.getvalue()}

@@ -12,7 +12,7 @@ from entitype.pretrain import Encoder
 from entitype.pretrain.model.packing import PackedRows
 from tests.pretrain.corpora import CUES, MASK_ID, VOCABULARY
 from tests.pretrain.model.textbook import textbook_scores
-from tests.pretrain.runs import log_of, losses_of
+from tests.pretrain.runs import assert_same_run, log_of, losses_of
 
 
 def test_the_exported_encoder_types_a_hidden_mention_from_its_context(runs):
@@ -52,6 +52,37 @@ def test_tensorboard_shows_each_step_of_a_resumed_run_once(runs):
     assert [event.step for event in losses] == list(range(1, 9))
     assert [event.value for event in losses] == pytest.approx(losses_of(runs / "freed"))
     assert [event.step for event in events.Scalars("validation/masked_accuracy")] == [8]
+
+
+def test_probes_are_logged_from_step_zero_and_leave_the_run_as_it_was(runs):
+    probes = {
+        line["step"]: line["probe"]["f1"] for line in log_of(runs / "probed") if "probe" in line
+    }
+    assert list(probes) == [0, 5, 8]
+    events = EventAccumulator(str(runs / "probed" / "tensorboard")).Reload().Scalars("probe/f1")
+    assert {event.step: event.value for event in events} == pytest.approx(probes)
+    first, second = (outcome["messages"] for outcome in runs.outcomes("probed"))
+    assert f"Step 5: the probe has F1 {probes[5]:.2f}" in first
+    assert "probe" not in second
+    assert_same_run(runs / "probed", runs / "two", exactly=True)
+
+
+def test_the_last_probe_is_the_score_of_that_tagger_on_the_finished_encoder(
+    runs, entitype, tmp_path
+):
+    files = "--train", runs / "labelled.conllu", "--dev", runs / "harder.conll"
+    features = "--features", f"shape,encoder:{runs / 'probed'}"
+    result = entitype("train", *files, *features, "--config", "probe", "--out", tmp_path)
+    f1 = log_of(runs / "probed")[-1]["probe"]["f1"]
+    assert f1 != log_of(runs / "probed")[0]["probe"]["f1"]
+    assert f"dev F1 {f1:.2f}" in result.out
+
+
+def test_a_probe_file_without_labels_is_refused_on_every_rank_before_the_first_step(runs):
+    for outcome in runs.outcomes("misprobed"):
+        assert outcome["error"].startswith("InputError")
+        assert "plain.txt" in outcome["error"]
+    assert log_of(runs / "misprobed") == runs.rows_read("misprobed") == []
 
 
 def test_the_model_card_tells_data_settings_scores_and_licence(runs, corpus):

@@ -30,6 +30,11 @@ def test_our_objective_gives_one_run_too_and_its_word_head_stays_out_of_the_enco
     assert weights_of(runs / name)["lexicon.counts"].any()
 
 
+def test_chosen_sentences_give_one_run_too(runs):
+    assert_same_run(runs / "chosen_two", runs / "chosen_one")
+    assert losses_of(runs / "chosen_one") != pytest.approx(losses_of(runs / "words"), abs=0.01)
+
+
 @pytest.mark.parametrize("name", ["bf16", "autocast"])
 def test_bf16_follows_fp32_to_its_own_precision(runs, name):
     losses, expected = losses_of(runs / name), losses_of(runs / "one")

@@ -13,6 +13,12 @@ def test_four_steps_on_two_ranks_and_four_on_others_are_eight_straight_steps(run
     assert_same_run(runs / name, runs / "one")
 
 
+def test_a_checkpoint_of_format_version_1_goes_on_as_its_release_did(runs):
+    assert "Resuming from step 150" in runs.outcomes("released_resumed")[0]["messages"]
+    recorded = [0.00350188, 0.018044, 0.00309458]  # by release 0.1.0
+    assert losses_of(runs / "released_resumed") == pytest.approx(recorded, rel=1e-3)
+
+
 def test_bf16_resumes_from_its_fp32_weights(runs):
     assert_same_run(runs / "bf16_resumed", runs / "bf16", exactly=True)
 
