@@ -1,6 +1,7 @@
 """A document as the articles that the later steps read."""
 
 import re
+import unicodedata
 from collections.abc import Iterator
 
 from entitype.pipeline.catalog.tables import key_of
@@ -64,4 +65,4 @@ def _parts(text: str) -> Iterator[str]:
 
 
 def _tidy(text: str) -> str:
-    return " ".join(_UNPRINTABLE.sub("", text).split())
+    return " ".join(unicodedata.normalize("NFC", _UNPRINTABLE.sub("", text)).split())

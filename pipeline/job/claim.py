@@ -26,8 +26,8 @@ def check_room(settings: CorpusSettings, out: str) -> None:
         for name in settings.dumps:
             if Path(name).expanduser().resolve() in Path(out).resolve().parents:
                 raise InputError(
-                    f"{out} lies in {name}, so its files would be read as documents. "
-                    "Choose a folder outside it."
+                    f"{name} is a folder that holds {out}, whose files would be read as documents. "
+                    "Name the input files, or choose an --out elsewhere."
                 )
     else:
         require_room(_StoredFiles(out), layout, out)

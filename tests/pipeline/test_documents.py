@@ -200,3 +200,15 @@ def test_a_corpus_may_not_lie_among_its_own_documents(tmp_path):
     (tmp_path / "a.txt").write_text("Ada left.")
     with pytest.raises(InputError, match="would be read as documents"):
         build(QUICK, tmp_path / "out", dumps=[str(tmp_path)])
+
+
+def test_a_folder_without_documents_is_refused(tmp_path):
+    (tmp_path / "dumps").mkdir()
+    (tmp_path / "dumps/a.xml").write_bytes(dump([page("A", "B.")]))
+    with pytest.raises(InputError, match=r"dumps is a folder\. Give a file, or a quoted glob"):
+        build(QUICK, tmp_path / "out", dumps=[f"{tmp_path}/dumps"])
+
+
+def test_decomposed_accents_give_the_same_article():
+    composed, decomposed = (Document("", text) for text in ("Caf\xe9 won.", "Cafe\u0301 won."))
+    assert list(articles.articles_of(decomposed)) == list(articles.articles_of(composed))
