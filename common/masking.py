@@ -4,14 +4,17 @@ The pipeline stores one draw of it in the shards, and pretraining can draw afres
 """
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
-import pyarrow as pa
 from numpy.typing import NDArray
 from pydantic import Field
 
 from entitype.common.settings import Settings
 from entitype.common.windows import Integers
+
+if TYPE_CHECKING:  # an encoder loads without it
+    import pyarrow as pa
 
 NO_LABEL = -100
 
@@ -33,7 +36,7 @@ class MaskedRows:
 
 
 def mask_rows(
-    rows: pa.Table, *, rates: MaskingRates, mask_id: int, seed: int, epoch: int | Integers = 0
+    rows: "pa.Table", *, rates: MaskingRates, mask_id: int, seed: int, epoch: int | Integers = 0
 ) -> MaskedRows:
     """Label each mention's pieces, and shrink the hidden mentions to one labelled mask each.
 
