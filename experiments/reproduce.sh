@@ -6,9 +6,6 @@ export OMP_NUM_THREADS=1
 data=${DATA:-../shared/data}
 out=runs/results
 
-entitype corpus build "$data/wikipedia/enwiki-sample-multistream.xml.bz2" --out $out/corpus \
-    --types "$data/types/enwiki-titles.tsv.gz" --tokenizer train --set vocabulary_size=8000
-
 (($#)) || set -- experiments/*.toml
 files=("$@")
 
@@ -18,15 +15,31 @@ provide() {
         entitype "${@:2}" --out "$out/$1"
     fi
 }
+build=(corpus build --tokenizer train --set vocabulary_size=8000)
+entitype "${build[@]}" "$data/wikipedia/enwiki-sample-multistream.xml.bz2" \
+    --types "$data/types/enwiki-titles.tsv.gz" --out $out/corpus
+provide large "${build[@]}" "$data/wikipedia/enwiki-large.xml.bz2" \
+    --types "$data/types/enwiki-titles-large.tsv.gz"
+
+transformer=(pretrain --config transformer --deepspeed-config launch/deepspeed/zero0-bf16.json)
+provide minilm "${transformer[@]}" --corpus $out/corpus
+provide minilm-large "${transformer[@]}" --corpus $out/large
+provide minilm-brief "${transformer[@]}" --corpus $out/large --set tokens=400000
+provide roberta-large "${transformer[@]}" --corpus $out/large --backbone FacebookAI/roberta-base \
+    --set tokens=800000 --set optimizer.learning_rate=1e-4
+provide mini-large pretrain --config mini --corpus $out/large
+
 pretrain=(pretrain --corpus "$out/corpus")
 provide mini "${pretrain[@]}" --config mini
 provide small "${pretrain[@]}" --config small
 provide untrained "${pretrain[@]}" --config small --steps 0
-provide paper-objective "${pretrain[@]}" --config small --set masking.swap=0
 provide ls ls --corpus $out/corpus
 provide labels.conll corpus export $out/corpus --format conll --types coarse --complete
 
 for file; do
     entitype compare "$file" --set "data=$data" --workers "$(nproc)" \
         --out "$out/$(basename "$file" .toml)"
+    if [[ $file == */suite.toml ]]; then
+        python experiments/scaling.py $out >$out/scaling.svg
+    fi
 done

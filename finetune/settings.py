@@ -78,7 +78,7 @@ class InputSettings(Settings):
     initial_scale: float = Field(0.5, gt=0)
     encoder_pooling: float = Field(0.5, ge=0, le=1)
     encoder_tune: bool = False
-    encoder_learning_rate: float = Field(1e-3, gt=0)
+    encoder_learning_rate: float | None = Field(None, gt=0)
     encoder_layers: Count | None = None
     names_megabytes: float = Field(100.0, gt=0)
     hf_layers: int | tuple[int, ...] | Literal["top", "all"] = "top"
@@ -87,7 +87,7 @@ class InputSettings(Settings):
     hf_window: int = Field(512, ge=8)
     hf_bfloat16: bool = False
     hf_tune: bool = False
-    hf_learning_rate: float = Field(2e-5, gt=0)
+    hf_learning_rate: float | None = Field(None, gt=0)
 
 
 class NetworkSettings(Settings):
@@ -106,7 +106,7 @@ class TrainingSettings(Settings):
     optimiser: Literal["adam", "sgd"] = "adam"
     learning_rate: float = Field(0.004, gt=0)
     rate_decay: float = Field(0.0, ge=0)
-    warmup: int = Field(0, ge=0)
+    warmup: int = Field(25, ge=0)
     momentum: Rate = 0.0
     weight_decay: float = Field(0.0, ge=0)
     clip: float = Field(5.0, ge=0)
@@ -151,6 +151,13 @@ class TaggerSettings(Settings):
         """The files, folders and hub models that a tagger is made from."""
         arguments = (spec.argument for spec in self.feature_specs)
         return list(filter(None, [*arguments, self.spacy_pipeline, self.start_from]))
+
+    def as_stated(self, *left_out: str) -> list[dict[str, Any]]:
+        """All the values, and those that were given: one that is not may follow from the data."""
+        return [
+            self.model_dump(mode="json", exclude=set(left_out), exclude_unset=given_only)
+            for given_only in (False, True)
+        ]
 
     @field_validator("model")
     @classmethod

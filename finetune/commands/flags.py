@@ -42,7 +42,8 @@ _FLAGS = {
 
 JsonOption = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
 TaggerArgument = Annotated[
-    str, typer.Argument(metavar="DIR", help="A tagger's folder, or its Hugging Face id.")
+    str,
+    typer.Argument(metavar="DIR", help="A tagger or token classifier, by folder or hub id."),
 ]
 DeviceOption = Annotated[
     str | None, typer.Option(metavar="NAME", help="cpu or cuda. Default: a GPU if there is one.")

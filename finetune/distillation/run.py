@@ -81,8 +81,8 @@ def distill(
 
     metrics = train_on(files | _parts(material, gold, taught, settings.seed), settings, out)
     roles = [role for role in ("dev", "test") if role in files]
-    teachers = {role: _f1(teacher.tagger, files[role].file) for role in roles}
-    students = {role: metrics[role]["f1"] for role in roles}
+    teachers: dict[str, float] = {role: _f1(teacher.tagger, files[role].file) for role in roles}
+    students: dict[str, float] = {role: metrics[role]["f1"] for role in roles}
     if not material.dev:
         students["agreement"] = metrics["dev"]["f1"]
     return (
@@ -120,7 +120,7 @@ def _parts(
         parts["dev"] = Part.of(material.unlabelled, [taught[number] for number in sorted(held)])
         taught = [sentence for number, sentence in enumerate(taught) if number not in held]
     repeats = round(np.clip(_GOLD_SHARE * len(taught) / max(1, len(gold)), 1, _MOST_REPEATS))
-    paths = [*material.unlabelled, *material.train]
+    paths: list[Path | str] = [*material.unlabelled, *material.train]
     return {"train": Part.of(paths, joined([taught, *[gold] * repeats])), **parts}
 
 

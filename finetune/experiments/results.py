@@ -57,11 +57,7 @@ def run_stamp(run: Run) -> str:
     fingerprint goes by content.
     """
     sources = [run.train, run.sets.get("dev"), *run.settings.sources]
-    # A setting that is left out follows from the data, so it differs from one that is given.
-    settings = [
-        run.settings.model_dump(mode="json", exclude={"device"}, exclude_unset=given_only)
-        for given_only in (False, True)
-    ]
+    settings = run.settings.as_stated("device")
     return fingerprint(settings, [file_stamp(source) for source in sources if source])
 
 

@@ -26,7 +26,7 @@ from entitype.finetune.segmenter import Segmenter
 from entitype.finetune.settings import FeatureSpec, TaggerSettings
 from entitype.finetune.tagger.card import model_card
 
-TAGGER = Format("tagger", version=1, made_by="entitype train", file_name="config.json")
+TAGGER = Format("tagger", version=2, made_by="entitype train", file_name="config.json")
 METRICS_FILE = "metrics.json"
 
 _WEIGHTS_FILE = "model.safetensors"

@@ -20,7 +20,7 @@ def current_defaults(given: TaggerSettings, train: Sequence[Sentence]) -> Defaul
     """The model is left out: it decides the default features, and is always compared."""
     left_out = {"model", "features", "device", "read", "start_from"}
     size = sum(bool(sentence.tokens) for sentence in train)
-    suited = suited_to(min(size, given.sentences or size))
+    suited = suited_to(min(size, given.sentences or size), is_pretrained=bool(given.sources))
     return merge(TaggerSettings().model_dump(mode="json", exclude=left_out), suited)
 
 

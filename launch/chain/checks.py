@@ -55,6 +55,11 @@ def check_tagger(
         read_sentences(file, settings.read)
     for spec in models:
         _require_source(spec)
+    if settings.start_from:
+        from entitype.common.hub import locate
+        from entitype.finetune.tagger.storage import TAGGER
+
+        TAGGER.read(locate(settings.start_from, TAGGER))
     if (pipeline := settings.spacy_pipeline) and not _is_path_or_package(pipeline):
         raise InputError(f"There is no spaCy pipeline {pipeline}. Install it, or check the path.")
 

@@ -108,6 +108,7 @@ def _downloads(recipe: Recipe, table: DownloadTable) -> dict[str, Stage]:
 
 def _corpus(recipe: Recipe, table: CorpusTable, downloads: Mapping[str, Stage]) -> Stage:
     from entitype.common.shards import CORPUS
+    from entitype.pipeline.documents.files import find_inputs
     from entitype.pipeline.dump.sources import find_files
     from entitype.pipeline.settings import load
 
@@ -117,7 +118,8 @@ def _corpus(recipe: Recipe, table: CorpusTable, downloads: Mapping[str, Stage]) 
     dumps = [*fetched.values(), *table.dumps]
     settings = load(table.config, overrides, {"dumps": dumps, "types": table.types or None})
     own_wikidata = [settings.wikidata] if settings.wikidata and not values else []
-    inputs = [*find_files([*table.dumps, *settings.types, *own_wikidata]), settings.tokenizer]
+    tables = find_files([*settings.types, *own_wikidata])
+    inputs = [*find_inputs(table.dumps), *tables, settings.tokenizer]
     out = Path(recipe.out, "corpus")
     return Stage(
         "corpus",
@@ -207,6 +209,7 @@ def _tagger(
     labels = labels if table.train == OWN_LABELS else None
     labelled = [file for file in (None if labels else table.train, table.dev, table.test) if file]
     models = [spec for spec in settings.feature_specs if spec.argument and str(spec) not in made]
+    sources = filter(None, [*(spec.argument for spec in models), settings.start_from])
     out = Path(recipe.out, "taggers", name)
     files = _options(train=labels.result if labels else table.train, dev=table.dev, test=table.test)
     return Stage(
@@ -214,7 +217,7 @@ def _tagger(
         StageKind.TAGGERS,
         (*files, *_options(out=out, config=table.config, set=overrides)),
         out / "config.json",
-        _key([settings.model_dump(mode="json"), files], [*labelled, *(m.argument for m in models)]),
+        _key([*settings.as_stated(), files], [*labelled, *sources]),
         tuple(filter(None, (*made.values(), labels))),
         partial(check_tagger, settings, labelled, models, out),
     )

@@ -51,8 +51,8 @@ def corpus_cost(settings: CorpusSettings, coming: Mapping[str, Cost]) -> tuple[C
         grounds.append(f"Wikidata: {how}. {subject} takes {duration(more, 'core-')}.")
         seconds, is_known = seconds + (more if json else 0), is_known and json is not None
     grounds.append(
-        "The rates were measured on small samples, on another machine. They leave out start-up, "
-        "type tables, and what the merges spill for a while."
+        "The rates were measured on small samples of wikis, on another machine. They leave out "
+        "start-up, type tables, and what the merges spill for a while."
     )
     is_trained = settings.tokenizer == TRAIN_TOKENIZER
     shape = CorpusShape(

@@ -8,9 +8,10 @@ from entitype.launch.download.settings import Dump
 from entitype.launch.download.transfer import Downloader
 from entitype.launch.download.wikimedia import locate
 from entitype.launch.estimate.costs import Cost, size
+from entitype.pipeline.documents.files import is_document, open_inputs
 from entitype.pipeline.dump.faults import CutShortError
 from entitype.pipeline.dump.header import is_index
-from entitype.pipeline.dump.sources import InputFile, find_files, open_source
+from entitype.pipeline.dump.sources import InputFile
 
 _TIMEOUT_SECONDS = 5
 _SAMPLED_BYTES = 2 << 20
@@ -36,8 +37,8 @@ def unpacked_size(
     awaited = [coming[name] for name in names if name in coming]
     if not all(cost.is_known for cost in awaited):
         return None, "its size is not known"
-    sources = list(map(open_source, find_files([name for name in names if name not in coming])))
-    sources = [source for source in sources if not is_index(source)]
+    sources = list(open_inputs([name for name in names if name not in coming]))
+    sources = [source for source in sources if is_document(source) or not is_index(source)]
     largest = {source.packing: source for source in sorted(sources, key=lambda one: one.size)}
     ratios = {kind: _packing(source) for kind, source in largest.items()}
     here = sum(source.size * ratios[source.packing] for source in sources)
@@ -48,6 +49,8 @@ def unpacked_size(
 
 def _packing(source: InputFile) -> float:
     """Unpacked bytes for each stored one."""
+    if source.packing == "plain":
+        return 1
     unpacked = 0
     with suppress(CutShortError), closing(source.chunks()) as chunks:
         for offset, content in chunks:

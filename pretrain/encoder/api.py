@@ -33,8 +33,8 @@ class Encoder(ABC):
     True
     """
 
-    reads_documents: ClassVar[bool]
-    """Whether a word's context goes beyond its sentence."""
+    is_transformer: ClassVar[bool]
+    """A transformer reads a word in its sentence, and the other network in its document."""
     model: TypePredictor | NamePredictor
     cut: Callable[[str], tuple[int, ...]]
     """A word's pieces."""
@@ -89,7 +89,7 @@ class Encoder(ABC):
         A word is read at its first piece. Its context never holds the other documents.
         """
         documents = [_checked(document) for document in documents]
-        texts = (chain(*one) for one in documents) if self.reads_documents else chain(*documents)
+        texts = chain(*documents) if self.is_transformer else (chain(*one) for one in documents)
         cut = self.cut
         windows = (w for text in texts for w in cut_document(list(map(cut, text)), self.window))
         lengths = [len(words) for document in documents for words in document]

@@ -27,7 +27,7 @@ class ConvolutionalEncoder(Encoder):
     """Its two layers are the last convolution and the attention block."""
 
     model: TypePredictor
-    reads_documents = True
+    is_transformer = False
 
     def __init__(
         self,

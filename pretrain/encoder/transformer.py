@@ -31,7 +31,7 @@ class TransformerEncoder(Encoder):
     """A word's context is its sentence, as in pretraining."""
 
     model: NamePredictor
-    reads_documents = False
+    is_transformer = True
 
     def __init__(
         self,

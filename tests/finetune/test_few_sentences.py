@@ -9,6 +9,8 @@ from safetensors.torch import load_file
 from entitype.finetune import Tagger
 from entitype.finetune import settings as tagger_settings
 from entitype.finetune.data.records import Sentence
+from entitype.finetune.models.bioes import Bioes
+from entitype.finetune.models.emissions import Emissions
 from entitype.finetune.settings import TrainingSettings
 from entitype.finetune.training.checkpoint import Checkpoint
 from entitype.finetune.training.defaults import current_defaults
@@ -83,3 +85,14 @@ def test_only_a_pretrained_module_warms_up():
         optimiser.set_rates(1, step)
         rates.append([part.param_groups[0]["lr"] for part in optimiser.parts])
     assert rates == [[1, 0.05], [1, 0.25], [1, 0.5], [1, 0.5]]
+
+
+def test_shared_tags_teach_one_type_where_the_names_of_another_start():
+    torch.manual_seed(0)
+    for shared in (False, True):
+        layer, word = Emissions(3, Bioes(["LOC", "PER"]), shared=shared), torch.ones(1, 3)
+        before = layer(word)[0].detach()
+        layer(word)[0, 1].backward()  # B-LOC
+        torch.optim.SGD(layer.parameters(), 1).step()
+        moved = (layer(word)[0] != before).nonzero().flatten().tolist()
+        assert moved == ([1, 2, 3, 4, 5] if shared else [1])

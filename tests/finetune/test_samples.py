@@ -1,4 +1,4 @@
-"""Files written by format version 1, which every later release must still open."""
+"""Files written by each format version, which every later release must still open."""
 
 import shutil
 from pathlib import Path
@@ -21,6 +21,14 @@ def test_a_version_1_tagger_with_its_encoder_and_parser_tags_as_it_did_then():
         ("New Orla", "LOC", pytest.approx(0.438, abs=2e-3)),
         ("Mira", "PER", pytest.approx(0.649, abs=2e-3)),
         ("Lyon", "LOC", pytest.approx(0.573, abs=2e-3)),
+    ]
+
+
+def test_a_version_2_tagger_with_shared_tags_and_names_tags_as_it_did_then():
+    [tagged] = Tagger.load(SAMPLES / "tagger-v2").tag(["Ada Berg left New Orla."])
+    assert [(entity.text, entity.type, entity.score) for entity in tagged.entities] == [
+        ("Ada Berg", "PER", pytest.approx(0.968, abs=2e-3)),
+        ("New Orla", "LOC", pytest.approx(0.918, abs=2e-3)),
     ]
 
 

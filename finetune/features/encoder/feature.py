@@ -30,11 +30,14 @@ class FrozenEncoder(FrozenLayers):
 
     def _build(self, argument: str, vocabulary: Vocabulary) -> None:
         self.encoder = Encoder.load(argument, device="cpu")
-        self.fingerprint = fingerprint(self.encoder.fingerprint, self.settings.encoder_pooling)
+        self.is_halved = self.settings.hf_bfloat16 and self.encoder.is_transformer
+        choices = self.settings.encoder_pooling, *(["bfloat16"] if self.is_halved else [])
+        self.fingerprint = fingerprint(self.encoder.fingerprint, *choices)
         self._mix(layers=self.encoder.layers, width=self.encoder.width)
 
     def embed(self, documents: Sequence[Document]) -> Tensor:
-        embedded = self.encoder.to(self.device).embed(documents)
+        with torch.autocast(self.device.type, torch.bfloat16, enabled=self.is_halved):
+            embedded = self.encoder.to(self.device).embed(documents)
         vectors = torch.cat([words for one in embedded for words in one])
         return vectors.lerp(_document_means(vectors, documents), self.settings.encoder_pooling)
 

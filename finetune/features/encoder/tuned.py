@@ -14,9 +14,12 @@ from entitype.common.windows import Window, cut_document
 from entitype.finetune.data.records import documents
 from entitype.finetune.features.base import Text
 from entitype.finetune.features.frozen import MixedLayers
+from entitype.finetune.features.hf.model import tuning_rate
 from entitype.finetune.features.vocabulary import Vocabulary
 from entitype.finetune.models.packing import Indices
 from entitype.pretrain import Encoder
+
+_RATE = 1e-3
 
 
 class Passages(NamedTuple):
@@ -37,7 +40,8 @@ class TunedEncoder(MixedLayers[Passages]):
         self.encoder = Encoder.load(argument, device="cpu")
         self.fingerprint = self.encoder.fingerprint
         self.network = self.encoder.tunable(self.settings.encoder_layers)
-        vars(self.network)["own_rate"] = self.settings.encoder_learning_rate
+        usual = tuning_rate(self.encoder.width) if self.encoder.is_transformer else _RATE
+        vars(self.network)["own_rate"] = self.settings.encoder_learning_rate or usual
         self._mix(layers=self.network.layers, width=self.encoder.width)
 
     def prepare(self, text: Text) -> Passages:
@@ -68,7 +72,7 @@ class TunedEncoder(MixedLayers[Passages]):
         self.encoder.save(folder)
 
     def _first_sentences(self, text: Text, piece_edges: list[int]) -> Iterator[int]:
-        end, room = 0, self.encoder.window if self.encoder.reads_documents else -1
+        end, room = 0, -1 if self.encoder.is_transformer else self.encoder.window
         for document in documents(text.sentences):
             first, end = end, end + len(document)
             yield first

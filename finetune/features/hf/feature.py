@@ -15,7 +15,7 @@ from entitype.finetune.data.records import documents
 from entitype.finetune.features.base import Feature, Prepared, Text
 from entitype.finetune.features.cache import Document, Layers
 from entitype.finetune.features.frozen import FrozenLayers, MixedLayers
-from entitype.finetune.features.hf.model import Transformer, Window
+from entitype.finetune.features.hf.model import Transformer, Window, tuning_rate
 from entitype.finetune.features.vocabulary import Vocabulary
 from entitype.finetune.models.packing import Indices
 from entitype.finetune.settings import InputSettings
@@ -68,7 +68,7 @@ class TunedTransformer(_HuggingFace[Readings]):
     def _build(self, argument: str, vocabulary: Vocabulary) -> None:
         super()._build(argument, vocabulary)
         self.model = self.transformer.model
-        self.model.own_rate = self.settings.hf_learning_rate
+        self.model.own_rate = self.settings.hf_learning_rate or tuning_rate(self.width)
 
     def prepare(self, text: Text) -> Readings:
         pieces = self.transformer.backbone.cut([word for s in text.sentences for word in s.tokens])

@@ -1,5 +1,6 @@
 """A Hugging Face encoder that gives a vector for each word, however long the text."""
 
+import math
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -77,6 +78,11 @@ class Transformer:
             states = [output.hidden_states[layer][rows_in, places] for layer in self.layers]
             vectors.index_add_(0, owners, torch.stack(states, 1).float() * shares[:, None, None])
         return vectors
+
+
+def tuning_rate(width: int) -> float:
+    """A wider transformer needs a lower rate: 1e-4 for MiniLM, and 3.5e-5 for BERT's base size."""
+    return min(1e-3, 1e-4 * math.pow(384 / width, 1.5))
 
 
 def _choose_layers(chosen: int | tuple[int, ...] | str, depth: int, name: str) -> list[int]:

@@ -39,8 +39,8 @@ class Profiler:
         self.widths = [self._types + len(uses) + 3 for uses in (_WHOLE, _PART)]
 
     def of(self, names: Integers) -> Profiles:
-        owners, uses, labels, counts = self._table.cells(names)
-        uses, size = uses % HELD_OUT, len(names)
+        owners, marked, labels, counts = self._table.cells(names)
+        uses, size = marked.astype(np.int64) % HELD_OUT, len(names)
         by_use = _sums(owners, uses, counts, (size, len(Use)))
         plain = by_use[:, Use.PLAIN]
 

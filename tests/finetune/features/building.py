@@ -48,4 +48,4 @@ def assert_tags_as_it_did(folder, tagger, metrics):
     assert score(gold, predicted).f1 == metrics["dev"]["f1"] > 50
     # Only these kinds of file are fetched when a tagger is loaded from the hub.
     kinds = {path.suffix for path in (folder / "moved").rglob("*") if path.is_file()}
-    assert kinds <= {".json", ".safetensors", ".md"}
+    assert kinds <= {".json", ".safetensors", ".npy", ".md"}
