@@ -20,7 +20,7 @@ def main(results: Path) -> None:
         return fmean(corpus["systems"][system]["scores"]["test"]["mean"] for corpus in corpora)
 
     def words(corpus: str) -> float:
-        return json.loads((results / corpus / "manifest.json").read_bytes())["words"] / 1e6
+        return json.loads((results / corpus / "manifest.json").read_bytes())["counts"]["words"] / 1e6
 
     def tokens(run: str | None) -> float:
         if not run:

@@ -40,8 +40,8 @@ def doubts(metrics: Mapping[str, Any]) -> Iterator[str]:
         yield FLATTERED
     if metrics.get("still_improving"):
         yield (
-            f"The dev F1 was still rising when the run ended, after {len(metrics['epochs'])} "
-            "epochs. More --epochs may give a better tagger."
+            f"The dev F1 was still rising when the run ended, at epoch {len(metrics['epochs'])}. "
+            "More --epochs may give a better tagger."
         )
     if high - low > _WIDEST_SOUND_INTERVAL:
         yield (

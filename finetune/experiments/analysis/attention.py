@@ -9,13 +9,15 @@ from entitype.common.progress import progress
 from entitype.finetune.data.records import Sentence, documents
 from entitype.pretrain import Encoder
 
+# They are there to be read, and each costs a pass through the encoder.
+_DOCUMENTS = 50
 _TOP_WORDS = 5
 _OPENING_WORDS = 14
 
 
 def most_attended(encoder: Encoder, sentences: Sequence[Sentence]) -> list[dict[str, Any]]:
-    """For each document with words to choose from, its top words and their shares of attention."""
-    groups = documents(sentences)
+    """For each of the first documents, its top words and their shares of attention."""
+    groups = documents(sentences)[:_DOCUMENTS]
     found = []
     with progress("Attention", len(groups)) as advance:
         for number, group in enumerate(groups, 1):

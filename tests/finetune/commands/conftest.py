@@ -10,5 +10,5 @@ def corpus(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def tagger(corpus):
-    toy.train(corpus.with_name("tagger"), corpus)
+    toy.train(corpus.with_name("tagger"), corpus, "network.shared_tags=false")
     return corpus.with_name("tagger")

@@ -97,9 +97,9 @@ def test_every_odd_token_gets_a_vector_of_its_own(bert, settings):
 
 
 def test_a_special_piece_in_a_text_stays_text(bert):
-    transformer = build("hf", bert).transformer
-    [pieces] = transformer.cut(["[SEP]"])
-    assert transformer.tokenizer.convert_ids_to_tokens(pieces) == ["[", "S", "##E", "##P", "]"]
+    backbone = build("hf", bert).transformer.backbone
+    [pieces] = backbone.cut(["[SEP]"])
+    assert backbone.tokenizer.convert_ids_to_tokens(pieces) == ["[", "S", "##E", "##P", "]"]
 
 
 def test_bfloat16_changes_the_states_only_by_its_rounding(bert):
@@ -134,11 +134,11 @@ def test_a_tagger_carries_a_local_model_and_keeps_it_out_of_its_own_weights(bert
 def test_a_step_moves_a_tuned_model_by_its_own_rate(bert, tmp_path, optimiser):
     corpus = write_corpus(tmp_path / "train.conllu", 8)
     settings = [f"features=hf:{bert}", *TUNED, "epochs=1", f"training.optimiser={optimiser}"]
-    train(tmp_path / "out", corpus, *settings, dev=corpus)
+    train(tmp_path / "out", corpus, *settings, "training.warmup=2", dev=corpus)
     name = "encoder.layer.0.output.dense.bias"
     tuned = load_file(tmp_path / "out/model.safetensors")[f"stack.members.0.model.{name}"]
     moved = (tuned - load_file(bert / "model.safetensors")[name]).abs()
-    assert moved.max() == pytest.approx(0.003, rel=1e-2)  # Adam's first step is its rate
+    assert moved.max() == pytest.approx(0.003 / 2, rel=1e-2)  # Adam's first step is its rate
 
 
 def test_a_tuned_model_is_stored_once_and_tags_after_a_move(bert, tmp_path):
