@@ -189,7 +189,7 @@ def _summary(seeds: list[dict], turns: list[dict], words: int) -> dict:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--encoder", default=ROOT / "runs/results/mini")
+    parser.add_argument("--encoder", default=ROOT / "runs/results/mini-large")
     parser.add_argument("--seeds", type=int, default=3)
     for role in ("train", "dev", "test"):
         parser.add_argument(f"--{role}", default=DATA / f"ner/en_ewt/{role}.conllu.gz")

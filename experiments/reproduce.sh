@@ -30,7 +30,6 @@ provide roberta-large "${transformer[@]}" --corpus $out/large --backbone Faceboo
 provide mini-large pretrain --config mini --corpus $out/large
 
 pretrain=(pretrain --corpus "$out/corpus")
-provide mini "${pretrain[@]}" --config mini
 provide small "${pretrain[@]}" --config small
 provide untrained "${pretrain[@]}" --config small --steps 0
 provide ls ls --corpus $out/corpus

@@ -8,7 +8,7 @@ import typer
 from entitype.common.cli import ConfigOption, SeedOption, SetOption
 from entitype.common.errors import InputError
 from entitype.finetune import settings as tagger_settings
-from entitype.finetune.commands.flags import as_settings, reads_files
+from entitype.finetune.commands.flags import EpochsOption, TestOption, as_settings, reads_files
 from entitype.finetune.data.options import ReadOptions
 
 
@@ -34,13 +34,11 @@ def distill(
         str | None,
         typer.Option(metavar="FILE", help="Picks the best epoch. Default: the teacher's labels."),
     ] = None,
-    test: Annotated[
-        str | None, typer.Option(metavar="FILE", help="Scored once, at the end.")
-    ] = None,
+    test: TestOption = None,
     features: Annotated[
         str | None, typer.Option(metavar="SPEC,...", help="The student's, as for `train`.")
     ] = None,
-    epochs: Annotated[int | None, typer.Option(help="The most epochs to train.")] = None,
+    epochs: EpochsOption = None,
     config: ConfigOption = None,
     overrides: SetOption = None,
     seed: SeedOption = None,

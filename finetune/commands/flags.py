@@ -51,6 +51,8 @@ DeviceOption = Annotated[
 OutOption = Annotated[
     Path | None, typer.Option(metavar="FILE", help="Write here, not to standard output.")
 ]
+TestOption = Annotated[str | None, typer.Option(metavar="FILE", help="Scored once, at the end.")]
+EpochsOption = Annotated[int | None, typer.Option(help="The most epochs to train.")]
 SchemeOption = Annotated[Scheme, typer.Option(help="The scheme of the tags that are written.")]
 TopOption = Annotated[int, typer.Option(min=1, help="How many fine-grained types a mention gets.")]
 SurfaceFormsOption = Annotated[

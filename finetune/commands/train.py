@@ -7,7 +7,7 @@ import typer
 
 from entitype.common.cli import ConfigOption, SeedOption, SetOption
 from entitype.finetune import settings as tagger_settings
-from entitype.finetune.commands.flags import as_settings, reads_files
+from entitype.finetune.commands.flags import EpochsOption, TestOption, as_settings, reads_files
 from entitype.finetune.data.options import ReadOptions
 from entitype.finetune.settings import DEFAULT_FEATURES, FEATURE_ARGUMENTS, FeatureSpec
 
@@ -25,9 +25,7 @@ def train(
         str | None,
         typer.Option(metavar="FILE", help="Picks the best epoch. Default: a part of --train."),
     ] = None,
-    test: Annotated[
-        str | None, typer.Option(metavar="FILE", help="Scored once, at the end.")
-    ] = None,
+    test: TestOption = None,
     model: Annotated[
         str | None, typer.Option(metavar="NAME", help=f"One of {', '.join(DEFAULT_FEATURES)}.")
     ] = None,
@@ -38,7 +36,7 @@ def train(
         str | None,
         typer.Option(metavar="TAGGER", help="Go on from this one, with more data or new types."),
     ] = None,
-    epochs: Annotated[int | None, typer.Option(help="The most epochs to train.")] = None,
+    epochs: EpochsOption = None,
     config: ConfigOption = None,
     overrides: SetOption = None,
     seed: SeedOption = None,
