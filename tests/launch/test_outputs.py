@@ -52,6 +52,7 @@ def test_every_command_leaves_a_users_files_and_its_own_inputs_as_they_are(
             tagger,
             ["train.conllu", encoder, f"{encoder}/encoder"],
         ),
+        "distill": ([tagger, "--text", "dev.conllu"], tagger, ["dev.conllu", tagger]),
         "ls": (["--corpus", corpus, *LS], "ls", [corpus]),
         "compare": ([experiment], "compared", [experiment]),
         "run": (["recipe.toml"], "done", ["recipe.toml"]),
@@ -95,6 +96,8 @@ def test_every_command_leaves_a_users_files_and_its_own_inputs_as_they_are(
         command for command, (_, written, _) in folders.items() if written not in ("done", "dumps")
     ]
     for command, other in permutations(stages, 2):
+        if folders[command][1] == folders[other][1]:
+            continue
         message = refuses(command, *folders[command][0], "--out", folders[other][1])
         assert "it holds an entitype-" in message
     for command, (arguments, inputs) in files.items():
