@@ -20,7 +20,8 @@ def main(results: Path) -> None:
         return fmean(corpus["systems"][system]["scores"]["test"]["mean"] for corpus in corpora)
 
     def words(corpus: str) -> float:
-        return json.loads((results / corpus / "manifest.json").read_bytes())["counts"]["words"] / 1e6
+        manifest = json.loads((results / corpus / "manifest.json").read_bytes())
+        return manifest["counts"]["words"] / 1e6
 
     def tokens(run: str | None) -> float:
         if not run:
