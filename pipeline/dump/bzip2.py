@@ -5,10 +5,12 @@ by that marker, shifted to a byte boundary and wrapped as a stream of its own, s
 needed. A marker can also occur by chance inside a block; the block's checksum tells.
 """
 
-import bz2
 from collections.abc import Generator, Iterator
+from io import BytesIO
 from itertools import islice
 from typing import BinaryIO, NamedTuple
+
+import indexed_bzip2
 
 from entitype.pipeline.dump.faults import cut_short, damaged
 
@@ -94,9 +96,12 @@ def _unpack(block: _Segment) -> bytes | None:
     ending = _STREAM_END << _CHECKSUM_BITS | block.bits >> after_checksum & 0xFFFFFFFF
     length = block.length + _MARKER_BITS + _CHECKSUM_BITS
     stream = (block.bits << _MARKER_BITS + _CHECKSUM_BITS | ending) << -length % 8
+    packed = BytesIO(b"BZh9" + stream.to_bytes((length + 7) // 8))
     try:
-        return bz2.decompress(b"BZh9" + stream.to_bytes((length + 7) // 8))
-    except (OSError, ValueError):
+        # On one thread, this library is several times as fast as Python's own.
+        with indexed_bzip2.open(packed, parallelization=1) as file:
+            return bytes(file.read())
+    except (RuntimeError, ValueError):
         return None
 
 
