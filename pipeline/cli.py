@@ -91,8 +91,9 @@ def split_arguments(arguments: list[str]) -> tuple[list[str], list[str]]:
     dumps: list[str] = []
     options: list[str] = []
     for before, argument in zip(["", *arguments], arguments, strict=False):
-        is_value = before.startswith("-") and "=" not in before
-        (options if is_value or argument.startswith("-") else dumps).append(argument)
+        is_value = before in options[-1:] and before.startswith("-") and "=" not in before
+        is_flag = argument.startswith("-") and argument != "-"
+        (options if is_value or is_flag else dumps).append(argument)
     return dumps, options
 
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from pydantic import ValidationError
 
-from entitype.common.errors import EntitypeError, InputError
+from entitype.common.errors import InputError
 from entitype.common.names.table import TABLE_FILES
 from entitype.common.pieces import TOKENIZER_FILE, WordPieces
 from entitype.common.progress import note
@@ -16,12 +16,10 @@ from entitype.common.settings import differences
 from entitype.common.shards import CORPUS, NAME_TABLE_FOLDER, NAMES_FILE, SUBSETS
 from entitype.pipeline import storage
 from entitype.pipeline.job.claim import check_room, holding
-from entitype.pipeline.job.context import Job
 from entitype.pipeline.job.finish import SHARD_FILES, finish, tidy
 from entitype.pipeline.job.plan import CorpusPlan, make_plan
-from entitype.pipeline.job.runners.local import quiet_beam_import, run_locally
-from entitype.pipeline.job.runners.watch import watching
-from entitype.pipeline.job.steps import STEPS, Step
+from entitype.pipeline.job.runners.running import choose_runner, run_steps
+from entitype.pipeline.job.steps import STEPS, CorpusJob, Step
 from entitype.pipeline.job.workspace import (
     PLAN_FILE,
     REFUSAL_FILE,
@@ -29,7 +27,6 @@ from entitype.pipeline.job.workspace import (
     STAMP,
     WORK,
     Workspace,
-    task_file,
     tokenizer_file,
 )
 from entitype.pipeline.settings import PHASES, RUNNING_SETTINGS, TRAIN_TOKENIZER, CorpusSettings
@@ -45,7 +42,7 @@ def build_corpus(
     settings: CorpusSettings, out: Path | str, beam_args: Sequence[str] = ()
 ) -> Manifest:
     """Do all that is missing from the corpus at `out`, and return its manifest."""
-    runner = _runner(beam_args) if beam_args else None
+    runner = choose_runner(beam_args)
     workspace = Workspace(storage.absolute(str(out)))
     plan, vocabulary = _check_inputs(settings, workspace)
     with holding(workspace.out):
@@ -73,7 +70,7 @@ def run_phase(
     names = [known.name for known in PHASES]
     if phase not in names:
         raise InputError(f"There is no phase {phase}. In order, they are {', '.join(names)}.")
-    runner = _runner(beam_args) if beam_args else None
+    runner = choose_runner(beam_args)
     workspace = Workspace(storage.absolute(str(out)))
     if phase == names[0]:
         plan, vocabulary = _check_inputs(settings, workspace)
@@ -167,32 +164,6 @@ def _run(
     runner: "Runner | None",
     task: tuple[int, int] | None = None,
 ) -> None:
-    index, count = task or (0, 1)
-    mine = [step.tasks(plan)[index::count] for step in steps]
-    pending = [tasks for tasks in map(workspace.pending, mine) if tasks]
-    every = [task for tasks in pending for task in tasks]
-    if kept := sum(map(len, mine)) - len(every):
-        note(f"Keeping {kept:,} finished tasks; {len(every):,} are left.")
-    if not pending:
-        return
-    for stale in every:
-        storage.delete(workspace.name(task_file(stale, "json")))
-    is_local = runner is None or runner.is_local
-    job = Job(plan, workspace, is_local and not task, runner.arguments if runner else ())
-    with watching(workspace, pending):
-        if runner and not is_local:
-            runner.run(job, pending)
-        else:
-            run_locally(job, pending, plan.settings.workers or (runner.workers if runner else None))
-    if missing := workspace.pending(every):
-        raise EntitypeError(
-            f"The runner ended, but {len(missing)} tasks left nothing in {workspace.out}. "
-            "Every worker must see that folder under the same name."
-        )
-
-
-def _runner(beam_args: Sequence[str]) -> "Runner":
-    with quiet_beam_import():
-        from entitype.pipeline.job.runners.cluster import Runner
-
-    return Runner(beam_args)
+    is_alone = (runner is None or runner.is_local) and not task
+    job = CorpusJob(plan, workspace, is_alone, runner.arguments if runner else ())
+    run_steps(job, [step.tasks(plan) for step in steps], runner, plan.settings.workers, task)

@@ -1,6 +1,6 @@
-"""Taking hold of a corpus's folder, on a disk or an object store."""
+"""Taking hold of a job's folder, on a disk or an object store."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -21,9 +21,13 @@ def check_room(settings: CorpusSettings, out: str) -> None:
     The corpus's own word pieces may be given as its tokenizer, since they are then written again.
     """
     layout = layouts.CORPUS if settings.wikidata else layouts.CORPUS.without(WIKIDATA_TABLE)
+    check_folder(out, layout, [*settings.dumps, *settings.types])
+
+
+def check_folder(out: str, layout: layouts.Layout, inputs: Sequence[str]) -> None:
     if storage.is_local(out):
-        OutputFolder(Path(out), layout).check([*settings.dumps, *settings.types])
-        for name in settings.dumps:
+        OutputFolder(Path(out), layout).check(inputs)
+        for name in inputs:
             if Path(name).expanduser().resolve() in Path(out).resolve().parents:
                 raise InputError(
                     f"{name} is a folder that holds {out}, whose files would be read as documents. "
@@ -34,7 +38,9 @@ def check_room(settings: CorpusSettings, out: str) -> None:
 
 
 @contextmanager
-def holding(out: str, task: int | None = None) -> Iterator[None]:
+def holding(
+    out: str, task: int | None = None, layout: layouts.Layout = layouts.CORPUS
+) -> Iterator[None]:
     """A whole job excludes all others, and an array's task all but its siblings.
 
     Object stores offer nothing to build a lease on, so there the user must see to it.
@@ -48,16 +54,16 @@ def holding(out: str, task: int | None = None) -> Iterator[None]:
         if task is not None:
             yield
             return
-        _clear(folder)
+        _clear(folder, layout)
         try:
             yield
         finally:
-            _clear(folder)
+            _clear(folder, layout)
 
 
-def _clear(folder: Path) -> None:
+def _clear(folder: Path, layout: layouts.Layout) -> None:
     """What killed tasks leave: drafts, leases, and the spill of the catalog's merge."""
-    OutputFolder(folder, layouts.CORPUS).remove_drafts()
+    OutputFolder(folder, layout).remove_drafts()
     remove_drafts(folder, f"{WORK}/*/{STAMP}.*/*")
     for pattern in (".task-[0-9]*.lock", f"{WORK}/.catalog-????????.partial"):
         for left in list(folder.glob(pattern)):

@@ -1,10 +1,12 @@
 """The job's steps, in order. The tasks of one step are independent of each other."""
 
 from collections.abc import Callable
+from pathlib import Path
 from typing import NamedTuple
 
-from entitype.pipeline.job.context import Worker
+from entitype.pipeline.job.context import Job, Worker
 from entitype.pipeline.job.plan import CorpusPlan, Task
+from entitype.pipeline.job.runners.wheel import write_worker_wheel
 from entitype.pipeline.job.tasks.catalog import merge_catalog
 from entitype.pipeline.job.tasks.items import extract_items
 from entitype.pipeline.job.tasks.name_table import (
@@ -48,5 +50,20 @@ STEPS = (
 WORK_OF = {product: function for step in STEPS for product, function in step.products.items()}
 
 
-def step_of(task: Task) -> Step:
-    return next(step for step in STEPS if task.product in step.products)
+class CorpusJob(Job):
+    """These steps as the runners' `Work`."""
+
+    @property
+    def scratch_bytes(self) -> int:
+        """For English Wikipedia, a catalog and its spill are each as large as the packed dump."""
+        return 2 * sum(source.size for source in self.plan.sources)
+
+    def title(self, task: Task) -> str:
+        return next(step.title for step in STEPS if task.product in step.products)
+
+    def start(self) -> Callable[[Task], None]:
+        worker = Worker(self)
+        return lambda task: WORK_OF[task.product](worker, task)
+
+    def write_wheel(self, folder: Path) -> Path:
+        return write_worker_wheel(folder)

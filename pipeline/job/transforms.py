@@ -15,10 +15,9 @@ from apache_beam.io.filesystems import FileSystems
 from apache_beam.options.pipeline_options import PipelineOptions
 from apache_beam.pvalue import PCollection
 
-from entitype.pipeline.job.context import Job, Worker
 from entitype.pipeline.job.plan import Task
 from entitype.pipeline.job.runners.failures import reporting_failures
-from entitype.pipeline.job.steps import WORK_OF, step_of
+from entitype.pipeline.job.runners.work import Work
 
 # Tasks make millions of small objects and few cycles, so the collector mostly wastes time.
 _OBJECTS_BETWEEN_COLLECTIONS = 200_000
@@ -31,24 +30,24 @@ class TaskResult(NamedTuple):
     files: dict[str, int]
 
 
-class BuildCorpus(beam.PTransform):  # type: ignore[type-arg]
+class RunSteps(beam.PTransform):  # type: ignore[type-arg]
     """Runs the steps in turn. Dask makes no more partitions than the graph has `seeds`."""
 
-    def __init__(self, job: Job, steps: Sequence[list[Task]], seeds: int = 1) -> None:
+    def __init__(self, job: Work, steps: Sequence[list[Task]], seeds: int = 1) -> None:
         super().__init__()
         self.job, self.steps, self.seeds = job, steps, seeds
 
     def expand(self, begin: Any) -> PCollection[TaskResult]:
         results = begin | "Start" >> beam.Create([None] * self.seeds, reshuffle=False)
         for tasks in self.steps:
-            results |= step_of(tasks[0]).title >> RunStep(self.job, tasks)
+            results |= self.job.title(tasks[0]) >> RunStep(self.job, tasks)
         return results  # type: ignore[no-any-return]
 
 
 class RunStep(beam.PTransform):  # type: ignore[type-arg]
     """Waits for all of its input, and then runs `tasks` side by side."""
 
-    def __init__(self, job: Job, tasks: list[Task]) -> None:
+    def __init__(self, job: Work, tasks: list[Task]) -> None:
         super().__init__()
         self.job, self.tasks = job, tasks
 
@@ -66,7 +65,7 @@ class RunStep(beam.PTransform):  # type: ignore[type-arg]
 class RunShare(beam.PTransform):  # type: ignore[type-arg]
     """One local worker's part of a step. Tasks differ in length, so it draws one at a time."""
 
-    def __init__(self, job: Job, tasks: list[Task], queue: Path) -> None:
+    def __init__(self, job: Work, tasks: list[Task], queue: Path) -> None:
         super().__init__()
         self.job, self.tasks, self.queue = job, tasks, queue
 
@@ -87,18 +86,18 @@ class Spread(beam.PTransform):  # type: ignore[type-arg]
 
 
 class RunTask(beam.DoFn):
-    def __init__(self, job: Job) -> None:
+    def __init__(self, job: Work) -> None:
         self.job = job
 
     def setup(self) -> None:
         if self.job.beam_args:  # Dask's workers would not know where an hdfs:// is
             FileSystems.set_options(PipelineOptions(self.job.beam_args))
-        self.worker, self.thresholds = Worker(self.job), gc.get_threshold()
+        self.do, self.thresholds = self.job.start(), gc.get_threshold()
         gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
 
     def process(self, task: Task) -> Iterable[TaskResult]:
         with reporting_failures(self.job.workspace):
-            WORK_OF[task.product](self.worker, task)
+            self.do(task)
             result = TaskResult(task, self.job.workspace.record(task)["files"])
         yield result
 

@@ -11,6 +11,8 @@ from entitype.common.errors import InputError
 from entitype.pipeline import storage
 from entitype.pipeline.job.plan import make_plan
 from entitype.pipeline.job.runners.cluster import Runner
+from entitype.pipeline.job.steps import CorpusJob
+from entitype.pipeline.job.workspace import Workspace
 from tests.folders import plant, survive
 from tests.pipeline import hdfs
 from tests.pipeline.wikis import build, contents, run
@@ -63,7 +65,8 @@ def test_dataflows_disk_has_room_for_the_catalog_of_the_dump(invented, tmp_path,
     plan.dumps = [
         replace(dump, source=replace(dump.source, size=27 * 10**9)) for dump in plan.dumps
     ]
-    options = Runner(["--runner=DataflowRunner", *given]).options(plan, 1, tmp_path)
+    job = CorpusJob(plan, Workspace(str(tmp_path)), on_one_machine=False)
+    options = Runner(["--runner=DataflowRunner", *given]).options(job, 1, tmp_path)
     assert options.view_as(WorkerOptions).disk_size_gb == gigabytes
 
 

@@ -15,20 +15,17 @@ from apache_beam.io.filesystems import FileSystems
 from apache_beam.options.pipeline_options import PipelineOptions, StandardOptions
 
 from entitype.common.errors import EntitypeError, InputError
-from entitype.pipeline.job.context import Job
-from entitype.pipeline.job.plan import CorpusPlan, Task
+from entitype.pipeline.job.plan import Task
 from entitype.pipeline.job.runners.failures import recovering_failures
-from entitype.pipeline.job.runners.wheel import write_worker_wheel
-from entitype.pipeline.job.transforms import BuildCorpus
+from entitype.pipeline.job.runners.work import Work
+from entitype.pipeline.job.transforms import RunSteps
 
 # DirectRunner would try to download Prism, and fall back on FnApiRunner without a word.
 _LOCAL_NAMES = ("fnapi", "direct")
 _DASK = "apache_beam.runners.dask.dask_runner.DaskRunner"
 _MOST_DASK_PARTITIONS = 256
 
-# Dataflow's whole default disk, which its image shares; and the room for a catalog and its spill,
-# which for English Wikipedia are about as large as the packed dump.
-_DATAFLOW_DISK_GB, _DISK_FOR_A_DUMP = 30, 2
+_DATAFLOW_DISK_GB = 30  # its whole default disk, which its image shares
 
 
 class Runner:
@@ -51,11 +48,11 @@ class Runner:
         self.workers: int | None = self._given.get("direct_num_workers")
         FileSystems.set_options(PipelineOptions(list(arguments)))
 
-    def run(self, job: Job, steps: list[list[Task]]) -> None:
+    def run(self, job: Work, steps: list[list[Task]]) -> None:
         width = max(map(len, steps))
         with TemporaryDirectory() as folder, recovering_failures():
-            pipeline = beam.Pipeline(self._remote, self.options(job.plan, width, Path(folder)))
-            pipeline | BuildCorpus(job, steps, seeds=width if self._is_dask else 1)
+            pipeline = beam.Pipeline(self._remote, self.options(job, width, Path(folder)))
+            pipeline | RunSteps(job, steps, seeds=width if self._is_dask else 1)
             try:
                 result: Any = pipeline.run()
             except OSError as error:
@@ -68,17 +65,16 @@ class Runner:
                 if self._is_dask:
                     result.client.close()
 
-    def options(self, plan: CorpusPlan, width: int, folder: Path) -> PipelineOptions:
+    def options(self, job: Work, width: int, folder: Path) -> PipelineOptions:
         """The user's, and what they leave open. A wheel for the workers is written in `folder`."""
         given, added = self._given.keys(), []
         if self._is_dask:
             if not given & {"npartitions", "partition_size"}:
                 added.append(f"--dask_npartitions={min(width, _MOST_DASK_PARTITIONS)}")
         elif not given & {"sdk_container_image", "setup_file", "extra_packages"}:
-            added.append(f"--extra_package={write_worker_wheel(folder)}")
+            added.append(f"--extra_package={job.write_wheel(folder)}")
         if self._name == "dataflow" and "disk_size_gb" not in given:
-            room = _DISK_FOR_A_DUMP * sum(source.size for source in plan.sources) / 1e9
-            added.append(f"--disk_size_gb={_DATAFLOW_DISK_GB + math.ceil(room)}")
+            added.append(f"--disk_size_gb={_DATAFLOW_DISK_GB + math.ceil(job.scratch_bytes / 1e9)}")
         return PipelineOptions([*self.arguments, *added])
 
     def _check_each(self, runner: str) -> None:

@@ -7,19 +7,19 @@ from contextlib import contextmanager, suppress
 from entitype.common.progress import note, progress
 from entitype.pipeline import storage
 from entitype.pipeline.job.plan import Task
-from entitype.pipeline.job.steps import step_of
-from entitype.pipeline.job.workspace import WORK, Workspace
+from entitype.pipeline.job.runners.work import Work
+from entitype.pipeline.job.workspace import WORK
 
 _SECONDS_PER_TASK = 0.005  # between two looks, since listing a large folder is slow
 _LEAST_SECONDS, _SECONDS_IF_REMOTE = 0.25, 10.0
 
 
 @contextmanager
-def watching(workspace: Workspace, steps: list[list[Task]]) -> Iterator[None]:
+def watching(job: Work, steps: list[list[Task]]) -> Iterator[None]:
     """From a thread, since runners that start a job server must be called on the main one."""
     ended = threading.Event()
 
-    watcher = threading.Thread(target=_watch, args=(workspace, steps, ended), daemon=True)
+    watcher = threading.Thread(target=_watch, args=(job, steps, ended), daemon=True)
     watcher.start()
     try:
         yield
@@ -28,9 +28,10 @@ def watching(workspace: Workspace, steps: list[list[Task]]) -> Iterator[None]:
         watcher.join()
 
 
-def _watch(workspace: Workspace, steps: list[list[Task]], ended: threading.Event) -> None:
+def _watch(job: Work, steps: list[list[Task]], ended: threading.Event) -> None:
+    workspace = job.workspace
     for tasks in steps:
-        title = step_of(tasks[0]).title
+        title = job.title(tasks[0])
         records = {f"{task.stamp}.json" for task in tasks}
         folders = {workspace.name(f"{WORK}/{task.product}") for task in tasks}
         local = storage.is_local(workspace.out)

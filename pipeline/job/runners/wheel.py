@@ -1,8 +1,9 @@
-"""The package that Flink, Spark and Dataflow workers install: this very code, without torch."""
+"""The package that Flink, Spark and Dataflow workers install: this very code."""
 
 import base64
 import hashlib
 import zipfile
+from collections.abc import Sequence
 from importlib.metadata import version
 from pathlib import Path
 
@@ -10,16 +11,21 @@ _ROOT = Path(__file__).parents[3]
 REQUIREMENTS = Path(__file__).with_name("requirements.txt")
 
 
-def write_worker_wheel(folder: Path) -> Path:
-    """Made from the installed files, so it needs no checkout and cannot differ from the job."""
+def write_worker_wheel(
+    folder: Path, packages: Sequence[str] = ("common", "pipeline"), needs: Sequence[str] = ()
+) -> Path:
+    """Made from the installed files, so it needs no checkout and cannot differ from the job.
+
+    By default it holds what building a corpus `needs`, which is no torch.
+    """
     release = version("entitype")
     files = {
         f"entitype/{path.relative_to(_ROOT)}": path.read_bytes()
-        for package in ("common", "pipeline")
+        for package in packages
         for path in sorted((_ROOT / package).rglob("*"))
         if path.is_file() and "__pycache__" not in path.parts
     }
-    needs = [line for line in REQUIREMENTS.read_text().splitlines() if not line.startswith("#")]
+    needs = needs or [line for line in REQUIREMENTS.read_text().splitlines() if line[0] != "#"]
     info = f"entitype_worker-{release}.dist-info"
     files[f"{info}/METADATA"] = _lines(
         "Metadata-Version: 2.1",

@@ -1,0 +1,56 @@
+"""Running a job's unfinished tasks, on the runner that the user chose."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from entitype.common.errors import EntitypeError
+from entitype.common.progress import note
+from entitype.pipeline import storage
+from entitype.pipeline.job.plan import Task
+from entitype.pipeline.job.runners.local import quiet_beam_import, run_locally
+from entitype.pipeline.job.runners.watch import watching
+from entitype.pipeline.job.runners.work import Work
+from entitype.pipeline.job.workspace import task_file
+
+if TYPE_CHECKING:
+    from entitype.pipeline.job.runners.cluster import Runner
+
+
+def choose_runner(beam_args: Sequence[str]) -> "Runner | None":
+    """Without options it is this machine, and Beam need not be imported yet."""
+    if not beam_args:
+        return None
+    with quiet_beam_import():
+        from entitype.pipeline.job.runners.cluster import Runner
+
+    return Runner(beam_args)
+
+
+def run_steps(
+    job: Work,
+    steps: Sequence[list[Task]],
+    runner: "Runner | None",
+    workers: int | None,
+    share: tuple[int, int] | None = None,
+) -> None:
+    """With `share` = (i, n), only every nth task of each step, from the ith."""
+    workspace, (index, count) = job.workspace, share or (0, 1)
+    mine = [tasks[index::count] for tasks in steps]
+    pending = [tasks for tasks in map(workspace.pending, mine) if tasks]
+    every = [task for tasks in pending for task in tasks]
+    if kept := sum(map(len, mine)) - len(every):
+        note(f"Keeping {kept:,} finished tasks; {len(every):,} are left.")
+    if not pending:
+        return
+    for stale in every:
+        storage.delete(workspace.name(task_file(stale, "json")))
+    with watching(job, pending):
+        if runner and not runner.is_local:
+            runner.run(job, pending)
+        else:
+            run_locally(job, pending, workers or (runner.workers if runner else None))
+    if missing := workspace.pending(every):
+        raise EntitypeError(
+            f"The runner ended, but {len(missing)} tasks left nothing in {workspace.out}. "
+            "Every worker must see that folder under the same name."
+        )
