@@ -22,6 +22,7 @@ DATA = ROOT.parent / "shared" / "data"
 SAMPLE = DATA / "wikipedia" / "enwiki-sample-multistream.xml.bz2"
 TYPES = DATA / "types" / "enwiki-titles.tsv.gz"
 SCRATCH = ROOT / "runs" / "bench"
+CROSSNER = ("ai", "literature", "politics")
 
 _PEERS = ROOT / ".venv" / "peers"
 _POLL_SECONDS = 0.02
@@ -93,6 +94,10 @@ def existing(path: str | Path) -> Path:
     if not Path(path).exists():
         sys.exit(f"This benchmark reads {path}, which is not there. See its --help.")
     return Path(path).resolve()
+
+
+def crossner(domain: str, role: str) -> Path:
+    return existing(DATA / "ner" / f"crossner_{domain}" / f"{role}.conll.gz")
 
 
 def cpu_seconds(work: Callable[[], object]) -> float:
