@@ -1,24 +1,31 @@
-"""Lines to paragraphs. Tables, headings and the back matter end here."""
+"""Lines to paragraphs. Headings and the back matter end here."""
 
 import re
-from collections.abc import Iterator
 from typing import NamedTuple
 
+from entitype.pipeline.kernels import kernel
+from entitype.pipeline.wikitext.codes import SPACES, Codes, Rows, encode, has, rows, signs
 from entitype.pipeline.wikitext.marks import (
     FORMULA,
     GAP,
     HOLE,
+    MARKS,
     UNKNOWN_END,
     UNKNOWN_START,
     without_marks,
 )
 from entitype.pipeline.wikitext.titles import decode_references, fold
 
-_SILENT = f"(?:[ \t{GAP}{HOLE}{FORMULA}]|{UNKNOWN_START}[0-9]+{UNKNOWN_END})*+"
-_LINE_START = re.compile(rf"{_SILENT}(?:(:*+{_SILENT}\{{\|)|(\|\}})|([|!]|-{{4,}}|$)|([*#:;]++))?")
-_TABLE_EDGE = re.compile(rf"\n{_SILENT}(?::*+{_SILENT}(\{{\|)|(\|\}})|(?===))")
 _HEADING_MARKUP = re.compile(r"\[\[(?:[^\[\]|]*+\|)?|\]\]|''+")
 _LONGEST_HEADING = 200
+
+_NOTHING, _PROSE, _ITEM, _HEADING = range(4)
+_LINE_FEED, _SPACE, _EQUALS, _COLON, _HYPHEN, _BRACE, _BAR = b"\n =:-{|"
+_GAP, _UNKNOWN_START, _UNKNOWN_END = (GAP + UNKNOWN_START + UNKNOWN_END).encode()
+_SILENT = signs(f" \t{GAP}{HOLE}{FORMULA}{UNKNOWN_START}")
+_BLANK = signs(SPACES + MARKS)
+_NO_PROSE = signs("|!\n")
+_BULLETS = signs("*#:;")
 
 
 class Block(NamedTuple):
@@ -29,69 +36,91 @@ class Block(NamedTuple):
     item: bool
 
 
-def cut_tables(text: str) -> str:
-    """Remove tables, however nested. One that is never closed ends at the next heading."""
-    if "{|" not in text:
-        return text
-    text = f"\n{text}"
-    opened: list[int] = []
-    spans: list[tuple[int, int]] = []
-    for edge in _TABLE_EDGE.finditer(text):
-        if edge[1]:
-            opened.append(edge.start())
-        elif opened and edge[2]:
-            spans.append((opened.pop(), edge.end()))
-    heading = 0
-    for start in opened:
-        if heading <= start:
-            heading = found if (found := text.find("\n==", start)) >= 0 else len(text)
-            spans.append((start, heading))
-
-    kept: list[str] = []
-    position = 0
-    for start, end in sorted(spans):
-        if start >= position:
-            kept.append(text[position:start])
-        position = max(position, end)
-    kept.append(text[position:])
-    return f"\n\n{GAP}".join(kept)
-
-
-def split_blocks(text: str, back_matter: frozenset[str]) -> Iterator[Block]:
-    """Yield paragraphs and list items. Sections named in `back_matter` go, with their parts."""
+def split_blocks(text: str, back_matter: frozenset[str]) -> list[Block]:
+    """Paragraphs and list items. Sections named in `back_matter` go, with their parts."""
+    runs = rows(len(text) // 2, 3)
+    count = _find_runs(encode(f"{text}\n"), runs)
+    blocks: list[Block] = []
     section = ""
     skipped_level = 0
-    lines: list[str] = []
-    for line in (*text.split("\n"), ""):
-        # Most lines are plain or empty, and need no closer look.
-        if not (line or lines) or (skipped_level and "=" not in line):
-            continue
-        if line[:1].isalnum() and not skipped_level:
-            lines.append(line)
-            continue
-        heading = _heading(line) if line.lstrip(GAP).startswith("=") else None
-        start = _LINE_START.match(line)
-        assert start  # the pattern also matches nothing
-        is_prose = not (heading or start.lastindex or line.startswith(" "))
-        if lines and not is_prose:
-            yield Block(" ".join(lines), section, item=False)
-            lines = []
-        if heading:
-            level, section = heading
+    for kind, start, end in runs[:count].tolist():
+        if kind == _HEADING:
+            level, section, name = _heading(text[start:end])
             if level <= skipped_level or not skipped_level:
-                skipped_level = level if fold(section).rstrip(":") in back_matter else 0
-        elif skipped_level:
-            continue
-        elif is_prose:
-            lines.append(line)
-        elif start[4] or not start.lastindex:
-            yield Block(line[start.end() if start[4] else 0 :], section, item=True)
+                skipped_level = level if name in back_matter else 0
+        elif not skipped_level:
+            blocks.append(Block(text[start:end].replace("\n", " "), section, kind == _ITEM))
+    return blocks
 
 
-def _heading(line: str) -> tuple[int, str] | None:
+@kernel
+def _find_runs(codes: Codes, runs: Rows) -> int:
+    """Note the kind, start and end of each heading, item, and run of lines of prose."""
+    count = start = 0
+    previous = _NOTHING
+    while start < len(codes):
+        end = start
+        while codes[end] != _LINE_FEED:
+            end += 1
+        kind, first = (_HEADING, start) if _is_heading(codes, start, end) else _kind(codes, start)
+        if kind == previous == _PROSE:
+            runs[count - 1, 2] = end
+        elif kind != _NOTHING:
+            runs[count, 0], runs[count, 1], runs[count, 2] = kind, first, end
+            count += 1
+        previous, start = kind, end + 1
+    return count
+
+
+@kernel
+def _is_heading(codes: Codes, start: int, end: int) -> bool:
+    while codes[start] == _GAP:
+        start += 1
+    if codes[start] != _EQUALS:
+        return False
+    while has(_BLANK, codes[end]):
+        if codes[end] == _UNKNOWN_END:
+            while codes[end] != _UNKNOWN_START:
+                end -= 1
+        end -= 1
+    return bool(codes[end] == _EQUALS)
+
+
+@kernel
+def _kind(codes: Codes, start: int) -> tuple[int, int]:
+    """What a line is, and where its words begin. A rule or the rest of a table is nothing."""
+    first = at = _after_silence(codes, start)
+    while codes[at] == _HYPHEN:
+        at += 1
+    if has(_NO_PROSE, codes[first]) or at - first >= len("----"):
+        return _NOTHING, start
+    at = first
+    while codes[at] == _COLON:
+        at += 1
+    at = _after_silence(codes, at)
+    if codes[at] == _BRACE and codes[at + 1] == _BAR:
+        return _NOTHING, start
+    at = first
+    while has(_BULLETS, codes[at]):
+        at += 1
+    if at > first:
+        return _ITEM, at
+    return _ITEM if codes[start] == _SPACE else _PROSE, start
+
+
+@kernel
+def _after_silence(codes: Codes, at: int) -> int:
+    while has(_SILENT, codes[at]):
+        if codes[at] == _UNKNOWN_START:
+            while codes[at] != _UNKNOWN_END:
+                at += 1
+        at += 1
+    return at
+
+
+def _heading(line: str) -> tuple[int, str, str]:
+    """A heading's level, its words, and those as the back matter's names are compared."""
     line = without_marks(line).strip()
-    if not line.endswith("="):
-        return None
     level = min(len(line) - len(line.lstrip("=")), len(line) - len(line.rstrip("=")))
     words = decode_references(_HEADING_MARKUP.sub("", line.strip("=")[:_LONGEST_HEADING]))
-    return level, " ".join(words.split())
+    return level, " ".join(words.split()), fold(words).rstrip(":")

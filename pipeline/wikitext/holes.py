@@ -2,19 +2,22 @@
 
 import re
 
-from entitype.pipeline.wikitext.marks import GAP, HOLE
+from entitype.pipeline.wikitext.marks import FORMULA, GAP, HOLE, UNKNOWN, UNKNOWN_START
 
-_BRACKETS = re.compile(r"(?<=[(（])[^()（）]{1,400}+(?=[)）])")
+_BRACKETS = re.compile(rf"([(（])(?=[^()（）{HOLE}]{{0,400}}+{HOLE})([^()（）]{{1,400}}+)(?=[)）])")
 _PART = re.compile(r"[^;,；，]+")
 _LABEL_ALONE = re.compile(rf"[^:：]++[:：][ /{GAP}{HOLE}]++")
 _SMALL_WORDS = re.compile(rf"[a-z $£€/{GAP}{HOLE}]{{1,40}}")
 
 
+def has_holes(wikitext: str) -> bool:
+    return UNKNOWN_START in wikitext or HOLE in wikitext or FORMULA in wikitext
+
+
 def close_holes(wikitext: str) -> str:
     """`(Spanish: ␣; born 1950)` becomes `(; born 1950)`, which `tidy` then finishes."""
-    if HOLE not in wikitext:
-        return wikitext
-    mended = _BRACKETS.sub(lambda inside: _PART.sub(_unless_hollow, inside[0]), wikitext)
+    wikitext = UNKNOWN.sub(HOLE, wikitext).replace(FORMULA, HOLE)
+    mended = _BRACKETS.sub(lambda found: found[1] + _PART.sub(_unless_hollow, found[2]), wikitext)
     return mended.replace(f" {HOLE};", ";").replace(HOLE, GAP)
 
 

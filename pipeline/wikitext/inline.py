@@ -20,6 +20,7 @@ Token = dict[str, Any]
 _PLAIN = r"[^\[\]]"
 _IN_SINGLE = rf"{_PLAIN}++|\[\[{_PLAIN}*+\]\]"
 _UNCLOSED = re.compile(rf"\[(?!\[(?:{_IN_SINGLE}|\[{_PLAIN}*+\])*+\]\]|(?:{_IN_SINGLE})*+\])")
+_STRAY_MARKUP = re.compile(rf"\{{\{{[^{LINK}.]*+|\}}\}}|\[\[|\]\]")
 _QUALIFIER = re.compile(r" \([^()]*\)$")
 
 
@@ -30,6 +31,10 @@ class Inline:
 
     def read(self, text: str) -> tuple[str, list[str]]:
         """A paragraph's words with each link marked, and the links' targets in order."""
+        words, targets = self._read(text)
+        return _STRAY_MARKUP.sub("", words.replace(GAP, "").replace(BOLD * 2, "")), targets
+
+    def _read(self, text: str) -> tuple[str, list[str]]:
         if "[" not in text:
             return decode_references(text), []
         text = _UNCLOSED.sub("&#91;", text).replace("{", "&#123;")

@@ -5,6 +5,7 @@ XML cannot hold them, so no page does. Spans are read off last, and no step trac
 
 import re
 
+END = "\x00"  # closes each text, where a kernel reads many at once
 LINK = "\x01"  # on both sides of a link's words
 BOLD = "\x02"  # switches bold on or off
 GAP = "\x03"  # markup that printed nothing, which still ends a link trail or a run of quotes
@@ -14,8 +15,8 @@ UNKNOWN_START = "\x06"  # around the number of a template that has no rule
 UNKNOWN_END = "\x07"
 
 UNKNOWN = re.compile(f"{UNKNOWN_START}([0-9]+){UNKNOWN_END}")
+MARKS = END + LINK + BOLD + GAP + HOLE + FORMULA + UNKNOWN_START + UNKNOWN_END
 
-_ALL = [chr(code) for code in range(ord(UNKNOWN_END) + 1)]
 _ESCAPES = {ord(sign): f"&#{ord(sign)};" for sign in "[]{}<>|'=*:_"}
 
 
@@ -24,7 +25,7 @@ def without_marks(text: str) -> str:
         return text
     if UNKNOWN_START in text:
         text = UNKNOWN.sub("", text)
-    for mark in _ALL:
+    for mark in MARKS:
         if mark in text:
             text = text.replace(mark, "")
     return text

@@ -2,7 +2,6 @@
 
 import re
 
-from entitype.pipeline.records import Paragraph
 from entitype.pipeline.wikitext.blocks import Block
 from entitype.pipeline.wikitext.marks import FORMULA
 
@@ -28,21 +27,20 @@ _SHORTEST_UNFINISHED = 60
 _MANY_FORMULAS = 3
 
 
-def may_be_prose(block: Block) -> bool:
+def may_be_prose(item: str) -> bool:
     """A quick look at a list item's wikitext, which spares most of them from being parsed."""
-    return not block.item or (
-        len(block.text) >= _SHORTEST_ITEM
-        and _END.search(block.text, len(block.text) - _END_WITHIN) is not None
-        and not _REFERENCE.match(block.text)
-        and not any(sign in block.text for sign in _CITATION_SIGNS)
-        and not _HATNOTE.match(block.text)
+    return (
+        len(item) >= _SHORTEST_ITEM
+        and _END.search(item, len(item) - _END_WITHIN) is not None
+        and not _REFERENCE.match(item)
+        and not any(map(item.__contains__, _CITATION_SIGNS))
+        and not _HATNOTE.match(item)
     )
 
 
-def is_prose(paragraph: Paragraph, block: Block) -> bool:
+def is_prose(text: str, block: Block) -> bool:
     """List items must be sentences. So must short paragraphs, except in the lead."""
-    text = paragraph.text
-    if not _LETTER.search(text):
+    if not (text[:1].isalpha() or _LETTER.search(text)):
         return False
     is_sentence = text.rstrip(_CLOSERS).endswith(_ENDS)
     if block.item:
@@ -50,10 +48,9 @@ def is_prose(paragraph: Paragraph, block: Block) -> bool:
     return is_sentence or not block.section or len(text.encode()) >= _SHORTEST_UNFINISHED
 
 
-def rests_on_formulas(paragraph: Paragraph, block: Block) -> bool:
-    """Whether it makes no sense without its maths, as in "where ␣ is the mean of ␣"."""
-    formulas = block.text.count(FORMULA)
-    return formulas >= _MANY_FORMULAS or (formulas > 0 and paragraph.text[0].islower())
+def rests_on_formulas(text: str, block: Block) -> bool:
+    """Whether a block with maths makes no sense without it, as in "where ␣ is the mean of ␣"."""
+    return text[0].islower() or block.text.count(FORMULA) >= _MANY_FORMULAS
 
 
 def holds_markup(text: str) -> bool:

@@ -2,41 +2,101 @@
 
 import re
 
-from entitype.pipeline.wikitext.marks import BOLD, GAP, LINK
+from entitype.pipeline.kernels import kernel
+from entitype.pipeline.wikitext.codes import (
+    SPACES,
+    Codes,
+    Rows,
+    decode,
+    has,
+    replace,
+    rows,
+    signs,
+)
+from entitype.pipeline.wikitext.marks import BOLD, END, GAP
 
-_INVISIBLE = re.compile("[\xad\u200b\u200e\u200f\u202a-\u202e\u2060\u2066-\u2069\ufeff]")
-_STRAY_MARKUP = re.compile(rf"\{{\{{[^{LINK}.]*+|\}}\}}|\[\[|\]\]")
-_SEPARATORS = ",;:，；：、"
-_FILLER = f" {_SEPARATORS}"
+FILLER = " ,;:，；：、"
+_INVISIBLE = (
+    "\xad\u200b\u200e\u200f\u202a\u202b\u202c\u202d\u202e\u2060\u2066\u2067\u2068\u2069\ufeff"
+)
 
 _MENDS = [
     (re.compile(pattern), replacement)
     for pattern, replacement in (
-        (rf"([(（])[{_FILLER}]++", r"\1"),
-        (rf"(?<![{_FILLER}])[{_FILLER}]++(?=[)）])", ""),
-        (rf' ?(?:[(（][{_FILLER}/–"-]*+[)）]|\[[{_FILLER}]*+\]|“”|« ?»|《》|「」)', ""),
+        (rf"([(（])[{FILLER}]++", r"\1"),
+        (rf"(?<![{FILLER}])[{FILLER}]++(?=[)）])", ""),
+        (rf' ?(?:[(（][{FILLER}/–"-]*+[)）]|\[[{FILLER}]*+\]|“”|« ?»|《》|「」)', ""),
         (r"([,;])(?: ?[,;])++", r"\1"),
         (r"[,;:] ?\.(?= |$)", "."),
         (r" (?=[,.](?: |$)|[，。])", ""),
     )
 ]
-# Punctuation straight after a space, a separator or an opening bracket. Few paragraphs have any.
-_NEEDS_MENDING = re.compile(
-    rf"[{_SEPARATORS}.。)）\]”»》」(（](?:(?<=[{_FILLER}(（\[“«《「][^(（])|(?<=[(（])[ /–\"-])"
-)
+# A mend only matches within a run of punctuation, in which one of the first kind stands straight
+# before one of the second, or a round bracket opens on a space or a stroke.
+_BEFORE, _AFTER, _STROKES = FILLER + "(（[“«《「", FILLER.lstrip() + ".。)）]”»》」", ' /–"-'
+_BEFORE_SIGNS, _AFTER_SIGNS, _STROKE_SIGNS = signs(_BEFORE), signs(_AFTER), signs(_STROKES)
+_PUNCTUATION, _ROUND_BRACKETS = signs(_BEFORE + _AFTER + _STROKES), signs("(（")
+_UNPRINTED, _SPACES = signs(SPACES.replace(" ", "") + _INVISIBLE + GAP + BOLD), signs(SPACES)
+_SPACE, _END, _BOLD, _GAP = f" {END}{BOLD}{GAP}".encode()
 
 
-def tidy(text: str) -> str:
-    """Works on marked text, and keeps every link's marks."""
-    text = text.replace(GAP, "")
-    if BOLD in text:
-        text = text.replace(BOLD * 2, "")
-    if "[" in text or "]" in text or "{" in text or "}" in text:
-        text = _STRAY_MARKUP.sub("", text)
-    if "  " in text or not text.replace(LINK, "").isprintable():
-        text = " ".join(_INVISIBLE.sub("", text).split())
-    if _NEEDS_MENDING.search(text):
-        for pattern, replacement in _MENDS:
-            text = pattern.sub(replacement, text)
-        text = " ".join(text.split())
-    return text.lstrip(_FILLER)
+def tidy(marked: Codes) -> Codes:
+    """Works on marked paragraphs, which it uses up, and keeps every link's marks."""
+    codes = marked[: _squeeze(marked)]
+    runs = rows(len(codes) // 3, 2)
+    count = _find_runs_to_mend(codes, runs)
+    mended = ((start, end, _mend(decode(codes[start:end]))) for start, end in runs[:count].tolist())
+    return replace(codes, mended)
+
+
+def _mend(run: str) -> str:
+    for pattern, replacement in _MENDS:
+        run = pattern.sub(replacement, run)
+    return run
+
+
+@kernel
+def _squeeze(codes: Codes) -> int:
+    """Drop what shows nothing and bold that holds nothing, and make each run of spaces one."""
+    length = previous = 0
+    after_bold = False
+    for at in range(len(codes)):
+        code = codes[at]
+        if has(_UNPRINTED, code):
+            if code == _GAP:
+                continue
+            if code == _BOLD and after_bold:
+                length, after_bold = length - 1, False
+                previous = codes[length - 1] if length else _END
+                continue
+            after_bold = code == _BOLD
+            if has(_SPACES, code):
+                code = _SPACE
+            elif not after_bold:
+                continue
+        else:
+            after_bold = False
+        codes[length] = code
+        length += (code != _SPACE) | (previous != _SPACE)  # a branch here would be hard to predict
+        previous = code
+    return length
+
+
+@kernel
+def _find_runs_to_mend(codes: Codes, runs: Rows) -> int:
+    """Note each one's span, with the character after it, at which a mend may look."""
+    count, at = 0, 1
+    while at < len(codes):
+        before, code = codes[at - 1], codes[at]
+        if (has(_BEFORE_SIGNS, before) & has(_AFTER_SIGNS, code)) | (
+            has(_ROUND_BRACKETS, before) & has(_STROKE_SIGNS, code)
+        ):
+            start = at
+            while start and has(_PUNCTUATION, codes[start - 1]):
+                start -= 1
+            while has(_PUNCTUATION, codes[at]):
+                at += 1
+            runs[count, 0], runs[count, 1] = start, at + (codes[at] != _END)
+            count += 1
+        at += 1
+    return count

@@ -18,4 +18,4 @@ def choose_variants(text: str, preferred: Sequence[str]) -> str:
         known = [code for code in (*preferred, *choices) if code in choices]
         return str(choices[known[0]] if known else markup[2])
 
-    return _MARKUP.sub(choose, text) if "-{" in text else text
+    return _MARKUP.sub(choose, text) if "{" in text else text

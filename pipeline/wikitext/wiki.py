@@ -2,20 +2,21 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 from entitype.pipeline.languages.rules import language_of, load_table
 from entitype.pipeline.records import Article, Page, Paragraph, Site
-from entitype.pipeline.wikitext.blocks import cut_tables, split_blocks
+from entitype.pipeline.wikitext.blocks import split_blocks
 from entitype.pipeline.wikitext.hidden_links import cut_hidden_links
-from entitype.pipeline.wikitext.holes import close_holes
-from entitype.pipeline.wikitext.inline import Inline
+from entitype.pipeline.wikitext.holes import close_holes, has_holes
 from entitype.pipeline.wikitext.limits import check_markup, check_size, check_templates
-from entitype.pipeline.wikitext.marks import FORMULA, GAP, HOLE, UNKNOWN, without_marks
+from entitype.pipeline.wikitext.links import Links
+from entitype.pipeline.wikitext.marks import FORMULA, GAP, UNKNOWN, UNKNOWN_START, without_marks
 from entitype.pipeline.wikitext.prose import holds_markup, is_prose, may_be_prose, rests_on_formulas
 from entitype.pipeline.wikitext.quotes import mark_bold
-from entitype.pipeline.wikitext.spans import to_paragraph
+from entitype.pipeline.wikitext.spans import to_paragraphs
+from entitype.pipeline.wikitext.tables import cut_tables
 from entitype.pipeline.wikitext.tags import Tags
 from entitype.pipeline.wikitext.templates import Findings, Templates
 from entitype.pipeline.wikitext.tidy import tidy
@@ -39,7 +40,7 @@ class Wiki:
         self._titles = Titles(site, self.language, self.table)
         self._tags = Tags(self.table)
         self._templates = Templates(self.table)
-        self._inline = Inline(self._titles, self.table["link_trail"])
+        self._links = Links(self._titles, self.table["link_trail"])
         self._back_matter = frozenset(map(fold, self.table["back_matter"]))
 
     def __reduce__(self) -> tuple[type["Wiki"], tuple[Site, str]]:
@@ -72,7 +73,7 @@ class Wiki:
         check_templates(text)
         text = self._templates.expand(text, findings)
         check_size(text)
-        if "__" in text:
+        if "_" in text:
             findings.disambiguation |= "__DISAMBIG__" in text
             text = _SWITCH.sub(GAP, text)
         text = choose_variants(text, self.table["variants"])
@@ -81,27 +82,35 @@ class Wiki:
         check_markup(text)
         return Article(
             title=findings.title,
-            paragraphs=list(self._paragraphs(text, findings.unknown, dropped)),
+            paragraphs=self._paragraphs(text, findings.unknown, dropped),
             infoboxes=list(dict.fromkeys(findings.infoboxes)),
             categories=categories,
             description=findings.description,
             disambiguation=findings.disambiguation,
         )
 
-    def _paragraphs(
-        self, text: str, unknown: list[str], dropped: Counter[str]
-    ) -> Iterator[Paragraph]:
-        for block in filter(may_be_prose, split_blocks(text, self._back_matter)):
-            wikitext = close_holes(UNKNOWN.sub(HOLE, block.text).replace(FORMULA, HOLE))
-            words, targets = self._inline.read(mark_bold(wikitext))
-            paragraph = to_paragraph(tidy(words), targets, block.section)
-            if not is_prose(paragraph, block):
+    def _paragraphs(self, text: str, unknown: list[str], dropped: Counter[str]) -> list[Paragraph]:
+        """Each step takes all of the page's paragraphs at once."""
+        blocks = [
+            block
+            for block in split_blocks(text, self._back_matter)
+            if not block.item or may_be_prose(block.text)
+        ]
+        wikitexts = [close_holes(text) if has_holes(text) else text for text, _, _ in blocks]
+        wikitexts = [mark_bold(text) if "'" in text else text for text in wikitexts]
+        marked, targets = self._links.mark(wikitexts)
+        paragraphs = to_paragraphs(tidy(marked), targets, [block.section for block in blocks])
+        kept = []
+        for paragraph, block in zip(paragraphs, blocks, strict=True):
+            if not is_prose(paragraph.text, block):
                 continue
             if holds_markup(paragraph.text):
                 dropped[BROKEN_PARAGRAPH] += 1
-            elif rests_on_formulas(paragraph, block):
+            elif FORMULA in block.text and rests_on_formulas(paragraph.text, block):
                 dropped[FORMULA_PARAGRAPH] += 1
             else:
-                for number in UNKNOWN.findall(block.text):
-                    dropped[unknown[int(number)]] += 1
-                yield paragraph
+                if UNKNOWN_START in block.text:
+                    for number in UNKNOWN.findall(block.text):
+                        dropped[unknown[int(number)]] += 1
+                kept.append(paragraph)
+        return kept

@@ -1,0 +1,58 @@
+"""Text as an array of code points, which is how kernels read it."""
+
+from collections.abc import Iterable
+
+import numpy as np
+from numpy.typing import NDArray
+
+from entitype.pipeline.kernels import kernel
+from entitype.pipeline.wikitext.marks import END
+
+Codes = NDArray[np.uint32]
+Rows = NDArray[np.int32]
+Signs = NDArray[np.bool_]
+
+
+def encode(text: str) -> Codes:
+    return np.frombuffer(bytearray(text, "utf-32-le", "surrogatepass"), np.uint32)
+
+
+def decode(codes: Codes) -> str:
+    return str(codes.data, "utf-32-le", "surrogatepass")
+
+
+def decode_all(codes: Codes) -> list[str]:
+    """The texts that each close with END."""
+    return decode(codes).split(END)[:-1]
+
+
+def rows(most: int, width: int) -> Rows:
+    """Room for a kernel's findings. What it leaves unused costs no memory."""
+    return np.empty((most + 1, width), np.int32)
+
+
+def signs(characters: str) -> Signs:
+    """A set of characters for `has`. The last entry stands for all higher code points."""
+    codes = encode(characters)
+    table = np.zeros(codes.max(initial=0) + 2, np.bool_)
+    table[codes] = True
+    return table
+
+
+@kernel
+def has(table: Signs, code: int) -> np.bool_:
+    found: np.bool_ = table[min(np.uint32(code), np.uint32(len(table) - 1))]
+    return found
+
+
+def replace(codes: Codes, changes: Iterable[tuple[int, int, str]]) -> Codes:
+    """Put each text in place of its span. The spans are in order."""
+    parts: list[Codes] = []
+    position = 0
+    for start, end, text in changes:
+        parts += (codes[position:start], encode(text))
+        position = end
+    return np.concatenate([*parts, codes[position:]]) if parts else codes
+
+
+SPACES = "".join(filter(str.isspace, map(chr, range(0x3001))))
