@@ -11,6 +11,7 @@ from itertools import islice
 from typing import BinaryIO, NamedTuple
 
 import indexed_bzip2
+import numpy as np
 
 from entitype.pipeline.dump.faults import cut_short, damaged
 
@@ -22,12 +23,15 @@ _LONGEST_BLOCK = 4 << 20
 _CHANCE_MARKERS = 3
 _READ = 1 << 17
 
-# Shifted by up to 7 bits, a marker lies in 7 bytes and fills the middle 5 of them.
-_PATTERNS = [
-    (marker, shift, (marker << 8 - shift).to_bytes(7)[1:6])
+# Shifted by up to 7 bits, a marker lies in 7 bytes and fills the middle 5 of them. So its second
+# and third bytes, or its third and fourth, are a known pair that starts at an even offset.
+_PAIRS = [
+    (int.from_bytes((marker << 8 - shift).to_bytes(7)[place : place + 2]), place, marker, shift)
     for marker in (_BLOCK, _STREAM_END)
     for shift in range(8)
+    for place in (1, 2)
 ]
+_IS_PAIR = np.isin(np.arange(1 << 16), [pair for pair, *_ in _PAIRS])
 
 
 class _Segment(NamedTuple):
@@ -134,13 +138,13 @@ def _segments(file: BinaryIO, start: int, name: str) -> Iterator[_Segment]:
 
 def _find_markers(data: bytes, start: int) -> list[tuple[int, bool]]:
     """Each marker's bit offset, and whether it begins a block."""
+    pairs = np.frombuffer(data, ">u2", len(data) // 2)
     found = []
-    for marker, shift, middle in _PATTERNS:
-        at = start
-        while (at := data.find(middle, at + 1, len(data) - 1)) >= 0:
-            if (
-                int.from_bytes(data[at - 1 : at + 6]) >> 8 - shift & (1 << _MARKER_BITS) - 1
-                == marker
-            ):
-                found.append((8 * (at - 1) + shift, marker == _BLOCK))
+    for number in (np.flatnonzero(_IS_PAIR.take(pairs[start // 2 :])) + start // 2).tolist():
+        seen = int(pairs[number])
+        for pair, place, marker, shift in _PAIRS:
+            if pair == seen and start <= (at := 2 * number - place) <= len(data) - 7:
+                bits = int.from_bytes(data[at : at + 7]) >> 8 - shift
+                if bits & (1 << _MARKER_BITS) - 1 == marker:
+                    found.append((8 * at + shift, marker == _BLOCK))
     return sorted(found)

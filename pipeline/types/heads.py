@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping
+from functools import lru_cache
 from typing import Any
 
 from entitype.pipeline.types.maps import by_name
@@ -23,8 +24,9 @@ class Heads:
         self._compounds = rules.get("compounds", False)
         self._end = re.compile(rules.get("phrase_end", r" \("))
         self._and = re.compile(rules.get("conjunction", ", "))
+        self.of_category = lru_cache(maxsize=50_000)(self._of_category)
 
-    def of_category(self, category: str) -> str | None:
+    def _of_category(self, category: str) -> str | None:
         """Where a language has plurals, only they count: "Nile" is a topic, "Rivers" a kind."""
         return self._lookup(self._phrase(category), self._in_categories)
 

@@ -14,6 +14,7 @@ from entitype.pipeline.wikitext.marks import (
     UNKNOWN_START,
     without_marks,
 )
+from entitype.pipeline.wikitext.prose import is_citation_or_hatnote, may_end_sentence
 from entitype.pipeline.wikitext.titles import decode_references, fold
 
 _HEADING_MARKUP = re.compile(r"\[\[(?:[^\[\]|]*+\|)?|\]\]|''+")
@@ -28,28 +29,30 @@ _NO_PROSE = signs("|!\n")
 _BULLETS = signs("*#:;")
 
 
-class Block(NamedTuple):
-    """A paragraph's wikitext. An `item` was listed or indented, and may well not be prose."""
+class Blocks(NamedTuple):
+    """Each paragraph's wikitext and section, and whether it is an item: listed or indented."""
 
-    text: str
-    section: str
-    item: bool
+    texts: list[str]
+    sections: list[str]
+    items: list[bool]
 
 
-def split_blocks(text: str, back_matter: frozenset[str]) -> list[Block]:
-    """Paragraphs and list items. Sections named in `back_matter` go, with their parts."""
+def split_blocks(text: str, back_matter: frozenset[str]) -> Blocks:
+    """Paragraphs, and items that may be prose. Sections in `back_matter` go, with their parts."""
     runs = rows(len(text) // 2, 3)
     count = _find_runs(encode(f"{text}\n"), runs)
-    blocks: list[Block] = []
+    texts, sections, items = blocks = Blocks([], [], [])
     section = ""
     skipped_level = 0
     for kind, start, end in runs[:count].tolist():
         if kind == _HEADING:
-            level, section, name = _heading(text[start:end])
+            level, section = _heading(text[start:end])
             if level <= skipped_level or not skipped_level:
-                skipped_level = level if name in back_matter else 0
-        elif not skipped_level:
-            blocks.append(Block(text[start:end].replace("\n", " "), section, kind == _ITEM))
+                skipped_level = level if fold(section).rstrip(":") in back_matter else 0
+        elif not skipped_level and (kind == _PROSE or not is_citation_or_hatnote(text[start:end])):
+            texts.append(text[start:end].replace("\n", " "))
+            sections.append(section)
+            items.append(kind == _ITEM)
     return blocks
 
 
@@ -65,7 +68,7 @@ def _find_runs(codes: Codes, runs: Rows) -> int:
         kind, first = (_HEADING, start) if _is_heading(codes, start, end) else _kind(codes, start)
         if kind == previous == _PROSE:
             runs[count - 1, 2] = end
-        elif kind != _NOTHING:
+        elif kind != _NOTHING and (kind != _ITEM or may_end_sentence(codes, first, end)):
             runs[count, 0], runs[count, 1], runs[count, 2] = kind, first, end
             count += 1
         previous, start = kind, end + 1
@@ -118,9 +121,11 @@ def _after_silence(codes: Codes, at: int) -> int:
     return at
 
 
-def _heading(line: str) -> tuple[int, str, str]:
-    """A heading's level, its words, and those as the back matter's names are compared."""
+def _heading(line: str) -> tuple[int, str]:
     line = without_marks(line).strip()
-    level = min(len(line) - len(line.lstrip("=")), len(line) - len(line.rstrip("=")))
-    words = decode_references(_HEADING_MARKUP.sub("", line.strip("=")[:_LONGEST_HEADING]))
-    return level, " ".join(words.split()), fold(words).rstrip(":")
+    words = line.strip("=")
+    level = min(line.find(words), len(line) - len(line.rstrip("="))) if words else len(line)
+    words = words[:_LONGEST_HEADING]
+    if "[" in words or "]" in words or "'" in words:
+        words = _HEADING_MARKUP.sub("", words)
+    return level, " ".join(decode_references(words).split())

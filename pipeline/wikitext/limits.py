@@ -28,7 +28,7 @@ def check_size(text: str) -> None:
 
 
 def check_templates(text: str) -> None:
-    if len(text) > MAX_TEMPLATES and text.count("{{") > MAX_TEMPLATES:
+    if len(text) > 2 * MAX_TEMPLATES and text.count("{{") > MAX_TEMPLATES:
         raise PageSkipped("too many templates")
 
 

@@ -2,12 +2,13 @@
 
 import re
 
-from entitype.pipeline.wikitext.blocks import Block
+from entitype.pipeline.kernels import kernel
+from entitype.pipeline.wikitext.codes import Codes, has, signs
 from entitype.pipeline.wikitext.marks import FORMULA
 
-_ENDS = tuple(".!?。！？।؟۔։።")
+_ENDS = ".!?。！？।؟۔։።"
 _CLOSERS = "\"'”’“«»)）」』 "
-_END = re.compile(f"[{''.join(_ENDS)}]")
+_END_SIGNS = signs(_ENDS)
 _END_WITHIN = 60
 _LETTER = re.compile(r"[^\W\d_]")
 _MARKUP = re.compile(
@@ -19,38 +20,44 @@ _MARKUP = re.compile(
     """,
     re.VERBOSE,
 )
-_REFERENCE = re.compile(r"\s*+(?:\[//|\[?https?://)")
-_CITATION_SIGNS = ("ISBN", " pp. ", "doi:")
-_HATNOTE = re.compile(r"\s*+''[^'].*''[.\s]{0,3}$")
+_REFERENCE_OR_HATNOTE = re.compile(r"\s*+(?:\[//|\[?https?://|''[^'].*''[.\s]{0,3}$)")
 _SHORTEST_ITEM = 30
 _SHORTEST_UNFINISHED = 60
 _MANY_FORMULAS = 3
 
 
-def may_be_prose(item: str) -> bool:
+@kernel
+def may_end_sentence(codes: Codes, start: int, end: int) -> bool:
     """A quick look at a list item's wikitext, which spares most of them from being parsed."""
-    return (
-        len(item) >= _SHORTEST_ITEM
-        and _END.search(item, len(item) - _END_WITHIN) is not None
-        and not _REFERENCE.match(item)
-        and not any(map(item.__contains__, _CITATION_SIGNS))
-        and not _HATNOTE.match(item)
-    )
+    found = False
+    for at in range(max(start, end - _END_WITHIN), end):
+        found |= bool(has(_END_SIGNS, codes[at]))
+    return found and end - start >= _SHORTEST_ITEM
 
 
-def is_prose(text: str, block: Block) -> bool:
+def is_citation_or_hatnote(item: str) -> bool:
+    cites = "ISBN" in item or " pp. " in item or "doi:" in item
+    return cites or _REFERENCE_OR_HATNOTE.match(item) is not None
+
+
+def is_prose(text: str, section: str, is_item: bool) -> bool:
     """List items must be sentences. So must short paragraphs, except in the lead."""
     if not (text[:1].isalpha() or _LETTER.search(text)):
         return False
-    is_sentence = text.rstrip(_CLOSERS).endswith(_ENDS)
-    if block.item:
-        return is_sentence and len(text.encode()) >= _SHORTEST_ITEM
-    return is_sentence or not block.section or len(text.encode()) >= _SHORTEST_UNFINISHED
+    if is_item:
+        return _is_sentence(text) and len(text.encode()) >= _SHORTEST_ITEM
+    if len(text) >= _SHORTEST_UNFINISHED or not section:
+        return True
+    return _is_sentence(text) or len(text.encode()) >= _SHORTEST_UNFINISHED
 
 
-def rests_on_formulas(text: str, block: Block) -> bool:
-    """Whether a block with maths makes no sense without it, as in "where ␣ is the mean of ␣"."""
-    return text[0].islower() or block.text.count(FORMULA) >= _MANY_FORMULAS
+def _is_sentence(text: str) -> bool:
+    return text.rstrip(_CLOSERS)[-1] in _ENDS
+
+
+def rests_on_formulas(text: str, wikitext: str) -> bool:
+    """Whether text with maths makes no sense without it, as in "where ␣ is the mean of ␣"."""
+    return text[0].islower() or wikitext.count(FORMULA) >= _MANY_FORMULAS
 
 
 def holds_markup(text: str) -> bool:

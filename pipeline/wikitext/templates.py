@@ -55,7 +55,7 @@ class Templates:
         self._identify = lru_cache(maxsize=50_000)(self._look_up)
 
     def expand(self, text: str, findings: Findings, depth: int = 0) -> str:
-        if "{{" not in text:
+        if "{" not in text:
             return text
         if not depth and "{{{" in text:
             text = _PARAMETER.sub(r"\1", text)

@@ -1,6 +1,7 @@
 """Mends the spaces, brackets and commas around what was cut."""
 
 import re
+from functools import lru_cache
 
 from entitype.pipeline.kernels import kernel
 from entitype.pipeline.wikitext.codes import (
@@ -36,6 +37,7 @@ _MENDS = [
 _BEFORE, _AFTER, _STROKES = FILLER + "(（[“«《「", FILLER.lstrip() + ".。)）]”»》」", ' /–"-'
 _BEFORE_SIGNS, _AFTER_SIGNS, _STROKE_SIGNS = signs(_BEFORE), signs(_AFTER), signs(_STROKES)
 _PUNCTUATION, _ROUND_BRACKETS = signs(_BEFORE + _AFTER + _STROKES), signs("(（")
+_SUSPECTS = signs(_AFTER + "(（" + END)
 _UNPRINTED, _SPACES = signs(SPACES.replace(" ", "") + _INVISIBLE + GAP + BOLD), signs(SPACES)
 _SPACE, _END, _BOLD, _GAP = f" {END}{BOLD}{GAP}".encode()
 
@@ -49,6 +51,7 @@ def tidy(marked: Codes) -> Codes:
     return replace(codes, mended)
 
 
+@lru_cache(maxsize=256)  # the same few runs come again and again
 def _mend(run: str) -> str:
     for pattern, replacement in _MENDS:
         run = pattern.sub(replacement, run)
@@ -85,11 +88,12 @@ def _squeeze(codes: Codes) -> int:
 @kernel
 def _find_runs_to_mend(codes: Codes, runs: Rows) -> int:
     """Note each one's span, with the character after it, at which a mend may look."""
-    count, at = 0, 1
+    count = at = 0
     while at < len(codes):
-        before, code = codes[at - 1], codes[at]
-        if (has(_BEFORE_SIGNS, before) & has(_AFTER_SIGNS, code)) | (
-            has(_ROUND_BRACKETS, before) & has(_STROKE_SIGNS, code)
+        while not has(_SUSPECTS, codes[at]):
+            at += 1
+        if (has(_AFTER_SIGNS, codes[at]) and at > 0 and has(_BEFORE_SIGNS, codes[at - 1])) or (
+            has(_ROUND_BRACKETS, codes[at]) and has(_STROKE_SIGNS, codes[at + 1])
         ):
             start = at
             while start and has(_PUNCTUATION, codes[start - 1]):

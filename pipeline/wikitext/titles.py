@@ -22,7 +22,11 @@ _DIRECTION = re.compile("[\u200e\u200f\u202a-\u202e]")
 _SPACES = re.compile(r"[\s_\u180e]+")
 REFERENCE = re.compile(r"&#?\w{1,32};")
 _LONGEST = 255
-_USUAL = signs(_UNUSUAL.sub("", "".join(map(chr, range(128)))))
+_ASCII = 128
+# `normalise` also leaves dashes and Latin letters with accents alone, unless they come first.
+_USUAL = signs(
+    _UNUSUAL.sub("", "".join(map(chr, range(_ASCII)))) + "–" + "".join(map(chr, range(0xC0, 0x250)))
+)
 _END, _SPACE, _SMALL_A, _SMALL_Z, _CAPITAL_A = f"{END} azA".encode()
 
 
@@ -103,7 +107,7 @@ def _copy_titles(
             length += 1
         copies[length] = _END
         length += 1
-        if not is_usual or previous == _SPACE:
+        if not is_usual or previous == _SPACE or copies[first] >= _ASCII:
             unusual[count, 0] = number
             count += 1
         elif capitalises and _SMALL_A <= copies[first] <= _SMALL_Z:

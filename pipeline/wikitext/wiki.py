@@ -13,7 +13,7 @@ from entitype.pipeline.wikitext.holes import close_holes, has_holes
 from entitype.pipeline.wikitext.limits import check_markup, check_size, check_templates
 from entitype.pipeline.wikitext.links import Links
 from entitype.pipeline.wikitext.marks import FORMULA, GAP, UNKNOWN, UNKNOWN_START, without_marks
-from entitype.pipeline.wikitext.prose import holds_markup, is_prose, may_be_prose, rests_on_formulas
+from entitype.pipeline.wikitext.prose import holds_markup, is_prose, rests_on_formulas
 from entitype.pipeline.wikitext.quotes import mark_bold
 from entitype.pipeline.wikitext.spans import to_paragraphs
 from entitype.pipeline.wikitext.tables import cut_tables
@@ -91,26 +91,22 @@ class Wiki:
 
     def _paragraphs(self, text: str, unknown: list[str], dropped: Counter[str]) -> list[Paragraph]:
         """Each step takes all of the page's paragraphs at once."""
-        blocks = [
-            block
-            for block in split_blocks(text, self._back_matter)
-            if not block.item or may_be_prose(block.text)
-        ]
-        wikitexts = [close_holes(text) if has_holes(text) else text for text, _, _ in blocks]
+        texts, sections, items = split_blocks(text, self._back_matter)
+        wikitexts = [close_holes(text) if has_holes(text) else text for text in texts]
         wikitexts = [mark_bold(text) if "'" in text else text for text in wikitexts]
         marked, targets = self._links.mark(wikitexts)
-        paragraphs = to_paragraphs(tidy(marked), targets, [block.section for block in blocks])
+        paragraphs = to_paragraphs(tidy(marked), targets, sections)
         kept = []
-        for paragraph, block in zip(paragraphs, blocks, strict=True):
-            if not is_prose(paragraph.text, block):
+        for paragraph, wikitext, is_item in zip(paragraphs, texts, items, strict=True):
+            if not is_prose(paragraph.text, paragraph.section, is_item):
                 continue
             if holds_markup(paragraph.text):
                 dropped[BROKEN_PARAGRAPH] += 1
-            elif FORMULA in block.text and rests_on_formulas(paragraph.text, block):
+            elif FORMULA in wikitext and rests_on_formulas(paragraph.text, wikitext):
                 dropped[FORMULA_PARAGRAPH] += 1
             else:
-                if UNKNOWN_START in block.text:
-                    for number in UNKNOWN.findall(block.text):
+                if UNKNOWN_START in wikitext:
+                    for number in UNKNOWN.findall(wikitext):
                         dropped[unknown[int(number)]] += 1
                 kept.append(paragraph)
         return kept
