@@ -51,7 +51,7 @@ def ours(corpus_file: str) -> dict:
     trainer = Trainer(network, settings)
 
     def tag() -> None:
-        network.predict(network.examples(test, name="test", reused=False))
+        network.assess(network.examples(test, name="test", reused=False))
 
     trainer.train_epoch(examples.only(np.arange(_WARM_UP)), 1)
     return {

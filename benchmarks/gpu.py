@@ -80,7 +80,7 @@ def tagger(model: str, device: torch.device, options: argparse.Namespace) -> dic
 
     def outcome(network: Network) -> tuple[list[Tensor], list]:
         few = network.examples(sentences[:20], name="made up", reused=False)
-        spans = [[entity.span for entity in found] for found in network.predict(few)]
+        spans = [[entity.span for entity in found.spans] for found in network.assess(few)]
         return results(network, network.loss(few.batch(few.chosen))), spans
 
     (expected, expected_spans), (found, spans) = outcome(reference), outcome(network)
@@ -96,7 +96,7 @@ def tagger(model: str, device: torch.device, options: argparse.Namespace) -> dic
         return examples.tokens
 
     def tag() -> int:
-        network.predict(network.examples(sentences, name="made up", reused=False))
+        network.assess(network.examples(sentences, name="made up", reused=False))
         return examples.tokens
 
     return {

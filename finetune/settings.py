@@ -10,6 +10,9 @@ from pydantic import Field, field_validator, model_validator
 from entitype.common.settings import Count, Rate, Settings, load_settings, presets_in
 from entitype.finetune.data.options import ReadOptions
 
+STUDENT = "student"
+"""The preset that `distill` starts from."""
+
 _WORDS = ("word", "shape", "char-cnn")
 _SYNTAX = (*_WORDS, "relation", "pos")
 _GRAPH_FEATURES = ("word", "vectors", "char-cnn", "char-lstm", "relation", "pos")

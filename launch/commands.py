@@ -7,7 +7,7 @@ import typer
 
 from entitype.common.cli import SeedOption, SetOption
 from entitype.launch.chain.recipe import RECIPES, load_recipe
-from entitype.launch.chain.stages import StageKind
+from entitype.launch.chain.stage import StageKind
 from entitype.launch.download.settings import LATEST, WIKIMEDIA, Dump
 
 _OutOption = Annotated[

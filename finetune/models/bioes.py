@@ -1,21 +1,25 @@
 """BIOES tags as numbers: 0 is outside, and each type has four tags after it."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from typing import TypeVar
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor
 
 from entitype.finetune.data.records import Sentence, Span
 from entitype.finetune.models.packing import Indices
 
 _BEGIN, _INSIDE, _END, _SINGLE = range(4)
+_Number = TypeVar("_Number", bound=np.floating)
 
 
 class Bioes:
     def __init__(self, types: Sequence[str]) -> None:
         self.types = list(types)
         self.size = 1 + 4 * len(types)
+        self._first_tag = {name: 1 + 4 * number for number, name in enumerate(types)}
 
     def allowed(self) -> tuple[Tensor, Tensor, Tensor]:
         """Which tags may start a sentence, follow which (from, to), and end a sentence."""
@@ -28,16 +32,25 @@ class Bioes:
 
     def encode(self, sentences: Iterable[Sentence]) -> Indices:
         """The tags of all the sentences' tokens. An entity of an unknown type is left outside."""
-        first_tag = {name: 1 + 4 * number for number, name in enumerate(self.types)}
         tags: list[int] = []
         for sentence in sentences:
             row = [0] * len(sentence.tokens)
             for start, end, name in sentence.entities:
-                if first := first_tag.get(name):
+                if first := self._first_tag.get(name):
                     roles = [_BEGIN, *[_INSIDE] * (end - start - 2), _END]
                     row[start:end] = [first + r for r in (roles if end - start > 1 else [_SINGLE])]
             tags += row
         return np.array(tags, dtype=np.int64)
+
+    def renumbered(self, chances: NDArray[_Number], other: "Bioes") -> NDArray[_Number]:
+        """(tokens, other's tags) -> (tokens, tags). A type that is unknown here is outside."""
+        if other.types == self.types:
+            return chances
+        firsts = np.array([self._first_tag.get(name, 0) for name in other.types])[:, None]
+        places = np.append(0, (firsts + np.arange(4)) * (firsts > 0))
+        result = np.zeros((len(chances), self.size), chances.dtype)
+        np.add.at(result.T, places, chances.T)
+        return result
 
     def decode(self, tags: Indices, starts: Indices) -> Iterator[Span]:
         """The entities in sentences that lie end to end and begin at `starts`.

@@ -7,6 +7,8 @@ from entitype.finetune.models import lattice
 from entitype.finetune.models.bioes import Bioes
 from entitype.finetune.models.packing import Packing
 
+_LEAST_CHANCE = 1e-12
+
 
 class Crf(nn.Module):
     """`emissions` are (tokens, tags) and paths are (tokens,), both in packed order."""
@@ -14,6 +16,7 @@ class Crf(nn.Module):
     start_bar: Tensor
     move_bar: Tensor
     end_bar: Tensor
+    is_legal: Tensor
 
     def __init__(self, tags: Bioes, *, constrained: bool = True) -> None:
         super().__init__()
@@ -23,10 +26,25 @@ class Crf(nn.Module):
         for name, allowed in zip(("start_bar", "move_bar", "end_bar"), tags.allowed(), strict=True):
             bar = torch.where(allowed | (not constrained), 0.0, -torch.inf)
             self.register_buffer(name, bar, persistent=False)
+        self.register_buffer("is_legal", tags.allowed()[1].float(), persistent=False)
 
     def loss(self, emissions: Tensor, path: Tensor, packing: Packing) -> Tensor:
         """The negative log-likelihood, summed over the sentences."""
         return lattice.path_loss(*self._lattice(emissions, packing), path, packing)
+
+    def soft_loss(self, emissions: Tensor, chances: Tensor, packing: Packing) -> Tensor:
+        """The mean of `loss` over the legal paths of a chain whose tags have these chances.
+
+        BIOES tags follow each other in closed groups, so neighbours' chances fix such a chain.
+        """
+        before, after = chances[packing.previous], chances[packing.count :]
+        reaching = (before @ self.is_legal).clamp(min=_LEAST_CHANCE)
+        steps = self.is_legal * (before.T @ (after / reaching))
+        return lattice.expected_loss(*self._lattice(emissions, packing), chances, steps, packing)
+
+    @torch.no_grad()
+    def marginals(self, emissions: Tensor, packing: Packing) -> Tensor:
+        return lattice.marginals(*self._lattice(emissions, packing), packing)
 
     @torch.no_grad()
     def decode(self, emissions: Tensor, packing: Packing) -> Tensor:

@@ -13,6 +13,7 @@ from entitype.finetune.features.base import Text
 from entitype.finetune.features.stack import FeatureStack
 from entitype.finetune.models.gcn import Trees
 from entitype.finetune.models.packing import Indices, Packing
+from entitype.finetune.models.taught import Chances
 
 # A CPU is fastest while a pass fits its cache, and a GPU when a pass fills it.
 _TOKENS_A_PASS = {"cpu": 2048, "cuda": 32768}
@@ -28,6 +29,7 @@ class Batch:
     prepared: list[Any]
     trees: Trees | None
     tags: Tensor
+    chances: Tensor | None
 
 
 @dataclass(frozen=True)
@@ -46,6 +48,7 @@ class Examples:
     chosen: Indices
     passages: Indices | None
     device: torch.device
+    chances: Chances | None = None
 
     @classmethod
     def of(
@@ -100,7 +103,10 @@ class Examples:
         rows = packing.rows(self.starts[numbers])
         trees = None if self.heads is None else Trees.of(self.heads[rows], packing)
         tags = torch.as_tensor(self.tags[rows], device=self.device)
-        return Batch(packing, rows, self.prepared, trees, tags)
+        chances = (
+            None if self.chances is None else torch.as_tensor(self.chances[rows]).to(self.device)
+        )
+        return Batch(packing, rows, self.prepared, trees, tags, chances)
 
     def _filled(self) -> Indices:
         return self.chosen[self.lengths[self.chosen] > 0]

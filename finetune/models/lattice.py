@@ -26,6 +26,19 @@ def path_loss(scores: Tensor, moves: Tensor, path: Tensor, packing: Packing) -> 
     return loss
 
 
+def expected_loss(
+    scores: Tensor, moves: Tensor, tags: Tensor, steps: Tensor, packing: Packing
+) -> Tensor:
+    """The mean of `path_loss` over paths that use each tag and each move so often, on average."""
+    total: Tensor = _PathLoss.apply(scores, moves, None, packing)  # type: ignore[no-untyped-call]
+    return total - (_finite(scores) * tags).sum() - (_finite(moves) * steps).sum()
+
+
+def marginals(scores: Tensor, moves: Tensor, packing: Packing) -> Tensor:
+    """(tokens, tags) The probability of each tag."""
+    return _sum_paths(scores, moves, packing).marginals
+
+
 def best_path(scores: Tensor, moves: Tensor, packing: Packing) -> Tensor:
     """(tokens,) Viterbi's tags. Pointers are found again on the way back, one tag a token."""
     best = scores.to(torch.float64, copy=True).split(packing.sizes)
@@ -56,11 +69,16 @@ def path_probabilities(
 
 
 class _PathLoss(torch.autograd.Function):
-    """Its gradients are the expected counts of tags and of moves, less the path's own."""
+    """Its gradients are the expected counts of tags and of moves, less the path's own, if any."""
 
     @staticmethod
-    def forward(ctx: Any, scores: Tensor, moves: Tensor, path: Tensor, packing: Packing) -> Tensor:
+    def forward(
+        ctx: Any, scores: Tensor, moves: Tensor, path: Tensor | None, packing: Packing
+    ) -> Tensor:
         sums = _sum_paths(scores, moves, packing)
+        if path is None:
+            ctx.save_for_backward(sums.marginals.to(scores), sums.expected_moves().to(scores))
+            return sums.log_total.to(scores.dtype)
         tags = torch.arange(0, scores.numel(), len(moves), device=path.device) + path
         steps = path[packing.previous] * len(moves) + path[packing.count :]
         counts = (sums.marginals, tags), (sums.expected_moves(), steps)

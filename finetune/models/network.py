@@ -1,6 +1,7 @@
 """A tagger's network: features, then a sentence encoder, then a CRF."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 import torch
@@ -19,8 +20,9 @@ from entitype.finetune.models.emissions import Emissions
 from entitype.finetune.models.examples import Batch, Examples
 from entitype.finetune.models.packing import Indices
 from entitype.finetune.models.sentence_encoders import SENTENCE_ENCODERS
+from entitype.finetune.models.taught import Chances, tag_chances
 from entitype.finetune.settings import FeatureSpec, TaggerSettings
-from entitype.finetune.tagger.results import ScoredSpan
+from entitype.finetune.tagger.results import Assessed, ScoredSpan
 
 _FIELD_NAMES = {"pos": "parts of speech", "heads": "dependency trees", "relations": "relations"}
 
@@ -66,7 +68,8 @@ class Network(nn.Module):
         heads = None
         if "heads" in self.needs:
             heads = np.array([head for s in sentences for head in s.heads or ()], dtype=np.int64)
-        return Examples.of(text, self.stack, self.tags.encode(sentences), heads)
+        examples = Examples.of(text, self.stack, self.tags.encode(sentences), heads)
+        return replace(examples, chances=tag_chances(sentences, self.tags))
 
     def forward(self, batch: Batch) -> Tensor:
         """(tokens, tags) emission scores."""
@@ -77,11 +80,22 @@ class Network(nn.Module):
 
     def loss(self, batch: Batch) -> Tensor:
         """The negative log-likelihood, summed over the batch's sentences."""
+        if batch.chances is not None:
+            return self.crf.soft_loss(self(batch), batch.chances.float(), batch.packing)
         return self.crf.loss(self(batch), batch.tags, batch.packing)
 
     @torch.inference_mode()
-    def predict(self, examples: Examples) -> list[list[ScoredSpan]]:
-        """The entities of each chosen sentence."""
+    def chances(self, examples: Examples) -> Chances:
+        """(tokens, tags) The probability of each tag."""
+        self.eval()
+        found = np.zeros((len(examples.tags), self.tags.size), np.float16)
+        for batch in map(examples.batch, examples.for_prediction()):
+            found[batch.rows] = self.crf.marginals(self(batch), batch.packing).cpu().numpy()
+        return found
+
+    @torch.inference_mode()
+    def assess(self, examples: Examples) -> list[Assessed]:
+        """The entities of each chosen sentence, and its certainty."""
         tags: Indices = np.zeros_like(examples.tags)
         alone, given = np.zeros((2, len(tags)))
         for batch, emissions, path in self._decoded(examples):
@@ -94,12 +108,17 @@ class Network(nn.Module):
             chance = np.exp(alone[start] + given[start + 1 : end].sum())
             return ScoredSpan(*span, min(1.0, float(chance)))
 
-        firsts, found = examples.starts[examples.chosen].tolist(), self._spans(tags, examples)
-        return [[scored(at, span) for span in own] for at, own in zip(firsts, found, strict=True)]
+        def assessed(first: int, size: int, spans: list[Span]) -> Assessed:
+            found = [scored(first, span) for span in spans]
+            of_words = float(np.exp(alone[first : first + size].min(initial=0)))
+            return Assessed(found, min([of_words, *(span.score for span in found)]))
+
+        places = (own[examples.chosen].tolist() for own in (examples.starts, examples.lengths))
+        return list(map(assessed, *places, self._spans(tags, examples)))
 
     @torch.inference_mode()
     def spans(self, examples: Examples) -> list[list[Span]]:
-        """As `predict`, without the cost of the scores."""
+        """As `assess`, without the cost of the scores."""
         tags: Indices = np.zeros_like(examples.tags)
         for batch, _, path in self._decoded(examples):
             tags[batch.rows] = path.cpu().numpy()

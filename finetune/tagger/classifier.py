@@ -6,6 +6,7 @@ from itertools import accumulate, pairwise
 from types import SimpleNamespace
 from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor
 
@@ -16,6 +17,7 @@ from entitype.common.tensors.devices import out_of_memory
 from entitype.finetune.data.records import Sentence
 from entitype.finetune.data.tags import OUTSIDE, Tag, find_spans, parse_tag
 from entitype.finetune.features.hf.model import Transformer
+from entitype.finetune.models.taught import Chances
 from entitype.finetune.segmenter import Segmenter
 from entitype.finetune.settings import InputSettings
 from entitype.finetune.tagger.label_chain import Floats, LabelChain
@@ -46,6 +48,10 @@ class TokenClassifier:
 
     def assess(self, sentences: Sequence[Sentence]) -> list[Assessed]:
         return list(map(self._chain.assess, self._probabilities([s.tokens for s in sentences])))
+
+    def chances(self, sentences: Sequence[Sentence]) -> Chances:
+        found = self._probabilities([sentence.tokens for sentence in sentences])
+        return np.concatenate([self._chain.chances(own) for own in found], dtype=np.float16)
 
     @torch.inference_mode()
     def _probabilities(self, sentences: Sequence[Sequence[str]]) -> list[Floats]:

@@ -38,9 +38,7 @@ class LabelChain:
 
     def assess(self, probabilities: Floats) -> Assessed:
         """One sentence's (words, labels)."""
-        weights = np.pad(probabilities, ((1, 1), (0, 1)))
-        weights[[0, -1], -1] = 1
-        forward, backward = self._sums(weights)
+        weights, forward, backward = self._sums(probabilities)
         path = [self.labels[number] for number in self._best_path(weights)[1:-1]]
         spans = []
         for start, end, kind in find_spans(path):
@@ -54,11 +52,25 @@ class LabelChain:
         chances = outside[[not label.type for label in path]].tolist()
         return Assessed(spans, min([1.0, *chances, *(span.score for span in spans)]))
 
-    def _sums(self, weights: Floats) -> tuple[Floats, Floats]:
-        """The weights of all runs up to each word, and after it.
+    def chances(self, probabilities: Floats) -> Floats:
+        """(words, labels) -> (words, tags), for the BIOES tags of the types in sorted order."""
+        weights, forward, backward = self._sums(probabilities)
+        before, own, after = forward[:-2], weights[1:-1], (weights * backward)[2:]
+        opens, goes_on = (before @ moves * own for moves in (self.breaks, self.joins))
+        closes, stays = (after @ moves.T for moves in (self.breaks, self.joins))
+        roles = np.stack([opens * stays, goes_on * stays, goes_on * closes, opens * closes], 2)
+        of_kinds = (self.kinds == np.unique(self.kinds)[:, None]) @ roles
+        # The empty kind sorts first, and each of its words stands alone.
+        tags: Floats = of_kinds.reshape(len(own), 4 * of_kinds.shape[1])[:, 3:]
+        return tags
 
-        `weights` is scaled in place, so that all whole runs together weigh 1.
+    def _sums(self, probabilities: Floats) -> tuple[Floats, Floats, Floats]:
+        """Between the sentence's edges: each word's weights, all runs' up to it, and after it.
+
+        They are scaled so that all whole runs together weigh 1.
         """
+        weights = np.pad(probabilities, ((1, 1), (0, 1)))
+        weights[[0, -1], -1] = 1
         forward, backward = weights.copy(), np.ones_like(weights)
         for at in range(1, len(weights)):
             before = forward[at - 1] @ self.moves
@@ -66,7 +78,7 @@ class LabelChain:
             forward[at] = before * weights[at]
         for at in range(len(weights) - 1, 0, -1):
             backward[at - 1] = self.moves @ (weights[at] * backward[at])
-        return forward, backward
+        return weights, forward, backward
 
     def _best_path(self, weights: Floats) -> list[int]:
         best = weights.copy()

@@ -2,11 +2,9 @@
 
 from collections.abc import Sequence
 
-import numpy as np
-import torch
-
 from entitype.finetune.data.records import Sentence
 from entitype.finetune.models.examples import Examples
+from entitype.finetune.models.taught import Chances
 from entitype.finetune.tagger.results import Assessed, ScoredSpan
 from entitype.finetune.tagger.storage import TaggerParts
 
@@ -17,24 +15,14 @@ class TrainedModel:
         self.types = list(parts.network.tags.types)
         self.needs, self.segmenter = parts.syntax.needs, parts.segmenter
 
-    def predict(self, sentences: Sequence[Sentence]) -> list[list[ScoredSpan]]:
-        return self._network.predict(self._examples(sentences))
-
-    @torch.inference_mode()
     def assess(self, sentences: Sequence[Sentence]) -> list[Assessed]:
-        network, examples = self._network, self._examples(sentences)
-        found = network.predict(examples)
-        least = np.ones(len(sentences))
-        for numbers in examples.for_prediction():
-            batch = examples.batch(numbers)
-            emissions = network(batch)
-            path = network.crf.decode(emissions, batch.packing)
-            alone, _ = network.crf.probabilities(emissions, path, batch.packing)
-            np.minimum.at(least, numbers[batch.packing.sequence], alone.exp().cpu().numpy())
-        return [
-            Assessed(spans, min([of_words, *(span.score for span in spans)]))
-            for spans, of_words in zip(found, least.tolist(), strict=True)
-        ]
+        return self._network.assess(self._examples(sentences))
+
+    def predict(self, sentences: Sequence[Sentence]) -> list[list[ScoredSpan]]:
+        return [assessed.spans for assessed in self.assess(sentences)]
+
+    def chances(self, sentences: Sequence[Sentence]) -> Chances:
+        return self._network.chances(self._examples(sentences))
 
     def _examples(self, sentences: Sequence[Sentence]) -> Examples:
         parsed = self._syntax.for_tagging(sentences)

@@ -64,6 +64,16 @@ def check_tagger(
         raise InputError(f"There is no spaCy pipeline {pipeline}. Install it, or check the path.")
 
 
+def check_teacher(teacher: str | None, texts: Sequence[str]) -> None:
+    """A teacher from the hub is fetched now, since the nodes that train may have no network."""
+    from entitype.finetune.tagger.finding import find_tagger
+
+    if missing := [text for text in texts if not Path(text).exists()]:
+        raise InputError(f"The text {missing[0]} does not exist. Check the path.")
+    if teacher:
+        find_tagger(teacher)
+
+
 def _require_source(spec: "FeatureSpec") -> None:
     from entitype.common.model_files import require_model
 

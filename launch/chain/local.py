@@ -20,7 +20,7 @@ from entitype.common.lease import lease
 from entitype.common.progress import note
 from entitype.launch.chain.receipts import Receipts
 from entitype.launch.chain.recipe import PretrainTable, Recipe
-from entitype.launch.chain.stages import Stage, StageKind
+from entitype.launch.chain.stage import Stage, StageKind
 from entitype.pretrain.run.launchers import LOOPBACK
 from entitype.pretrain.run.signals import STOP_SIGNALS
 

@@ -9,7 +9,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from entitype.common.errors import InputError
-from entitype.launch.chain.stages import Stage
+from entitype.launch.chain.stage import Stage
 
 
 class Receipts:

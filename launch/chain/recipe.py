@@ -75,6 +75,15 @@ class TaggerTable(StageTable):
     train: File | None = None
     dev: File | None = None
     test: File | None = None
+    teacher: File | None = None
+    text: Files = ()
+    corpus_sentences: int | None = Field(None, ge=1)
+
+    @model_validator(mode="after")
+    def _text_has_a_teacher(self) -> Self:
+        if (self.text or self.corpus_sentences) and not self.teacher:
+            raise ValueError("text and corpus_sentences are for a teacher to label, so name one")
+        return self
 
 
 class Recipe(Settings):

@@ -10,7 +10,8 @@ from entitype.launch.chain import slurm
 from entitype.launch.chain.local import run_here
 from entitype.launch.chain.receipts import Receipts
 from entitype.launch.chain.recipe import Recipe
-from entitype.launch.chain.stages import Stage, StageKind, plan_stages
+from entitype.launch.chain.stage import Stage, StageKind
+from entitype.launch.chain.stages import plan_stages
 
 
 def run_recipe(

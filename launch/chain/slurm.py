@@ -16,7 +16,7 @@ from entitype.common.progress import note
 from entitype.launch.chain.receipts import Receipts
 from entitype.launch.chain.recipe import Recipe
 from entitype.launch.chain.resources import Resources, SlurmSettings
-from entitype.launch.chain.stages import Stage, StageKind
+from entitype.launch.chain.stage import Stage, StageKind
 
 SCRIPTS = Path(__file__).parents[1] / "slurm"
 

@@ -6,7 +6,7 @@ from entitype.common.progress import note
 from entitype.finetune.tagger.results import TaggedText
 from entitype.launch.chain.recipe import Recipe
 from entitype.launch.chain.running import run_recipe
-from entitype.launch.chain.stages import StageKind
+from entitype.launch.chain.stage import StageKind
 
 _EXAMPLES = (
     "Aldous Huxley moved from England to California in 1937.",

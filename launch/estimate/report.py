@@ -5,7 +5,7 @@ from pathlib import Path
 
 from entitype.common.progress import note
 from entitype.launch.chain.recipe import Recipe
-from entitype.launch.chain.stages import Stage
+from entitype.launch.chain.stage import Stage
 from entitype.launch.download.settings import Dump
 from entitype.launch.estimate.corpus import CorpusShape, corpus_cost
 from entitype.launch.estimate.costs import Cost

@@ -9,7 +9,8 @@ from safetensors.numpy import load_file
 
 from entitype.launch.chain.recipe import load_recipe
 from entitype.launch.chain.running import run_recipe
-from entitype.launch.chain.stages import StageKind, plan_stages
+from entitype.launch.chain.stage import StageKind
+from entitype.launch.chain.stages import plan_stages
 from entitype.launch.estimate.costs import RATES, Cost
 from entitype.launch.estimate.dumps import unpacked_size
 from entitype.launch.estimate.report import stage_costs

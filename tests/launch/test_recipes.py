@@ -15,7 +15,8 @@ from entitype.common.settings import Settings, load_settings
 from entitype.launch.chain.receipts import Receipts
 from entitype.launch.chain.recipe import RECIPES, as_overrides, load_recipe
 from entitype.launch.chain.running import run_recipe
-from entitype.launch.chain.stages import StageKind, plan_stages
+from entitype.launch.chain.stage import StageKind
+from entitype.launch.chain.stages import plan_stages
 from entitype.launch.cli import app
 from entitype.pretrain import Encoder
 from tests.finetune.features.tiny_transformers import write_model
@@ -112,6 +113,16 @@ def test_a_tagger_learns_from_the_corpus_alone_and_again_when_its_labels_change(
     assert pending(*own, "labels.types=fine") == ["labels", "taggers/free"]
 
 
+def test_a_student_learns_from_another_tagger_and_again_when_that_changes(finished):
+    own = "taggers.fast.teacher=plain", "taggers.fast.corpus_sentences=40"
+    assert pending(*own) == ["taggers/fast"]
+    run_recipe(recipe(*own))
+    data = json.loads((finished / "taggers/fast/config.json").read_text())["data"]
+    assert data["train"]["file"] == "corpus + train.conllu"
+    assert pending(*own) == []
+    assert pending(*own, "taggers.plain.epochs=2") == ["taggers/plain", "taggers/fast"]
+
+
 def test_a_changed_model_is_trained_anew_and_the_old_one_is_kept(finished, unbroken):
     run_recipe(recipe("pretrain.model.width=16", "pretrain.steps=0"), until=StageKind.PRETRAIN)
     old = weights(unbroken / "pretrain/encoder")
@@ -133,6 +144,9 @@ def test_a_changed_model_is_trained_anew_and_the_old_one_is_kept(finished, unbro
         ("taggers.plain.features=word,hf:owner/misspelt", "owner/misspelt"),
         ("taggers.plain.features=word,encoder:owner/misspelt", "owner/misspelt"),
         ("taggers.plain.parser=spacy:absent", "no spaCy pipeline absent"),
+        ("taggers.plain.teacher=owner/misspelt", "owner/misspelt"),
+        ("taggers.plain.teacher=plain", "must come before it"),
+        ("taggers.plain.text=train.conllu", "for a teacher to label"),
         ("corpus.tokenizer=absent.json", "absent.json"),
         ("corpus.tokenizer=owner/misspelt", "owner/misspelt"),
         ("taggers.train=x", r"\[every_tagger\]"),

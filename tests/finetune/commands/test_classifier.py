@@ -16,6 +16,7 @@ from hypothesis import strategies as st
 from entitype.common import InputError
 from entitype.finetune import Sentence, Tagger
 from entitype.finetune.data.tags import find_spans, parse_tag, spans_to_tags
+from entitype.finetune.models.bioes import Bioes
 from entitype.finetune.tagger import label_chain
 from tests.finetune.commands.tiny_classifier import IOB, write_classifier
 from tests.finetune.features.tiny_transformers import POSITIONS, write_model
@@ -69,6 +70,12 @@ def test_entities_and_their_scores_are_those_of_enumerating_the_legal_runs(
     assert {span.span: span.score for span in spans} == pytest.approx(expected)
     others = [outside[at] / total for at, number in enumerate(best) if names[number] == "O"]
     assert certainty == pytest.approx(min([*expected.values(), *others]))
+    tags = Bioes(sorted({name[2:] for name in names} - {""}))
+    by_tag = sum(
+        weight / total * np.eye(tags.size)[tags.encode([Sentence(list("abcd"), spans)])]
+        for weight, spans in runs.values()
+    )
+    assert chain.chances(words) == pytest.approx(by_tag)
 
 
 def test_a_label_that_breaks_the_scheme_is_kept_only_if_it_is_certain():

@@ -13,6 +13,7 @@ from entitype.finetune.data.records import Sentence, Span
 from entitype.finetune.models.bioes import Bioes
 from entitype.finetune.models.crf import Crf
 from entitype.finetune.models.packing import Packing
+from entitype.finetune.models.taught import Taught, tag_chances
 from tests.finetune.tagged import tags_to_spans
 
 TAGS = Bioes(["x", "y"])
@@ -77,6 +78,44 @@ def test_loss_gradients_best_path_and_probabilities_match_enumeration(
         torch.testing.assert_close(log_alone.exp(), torch.cat(alone)[rows])
         chains = [given.cumsum(0).exp() for given in log_given[np.argsort(rows)].split(lengths)]
         torch.testing.assert_close(torch.cat(chains), torch.cat(prefix))
+
+
+@pytest.mark.parametrize("constrained", [True, False])
+@settings(max_examples=12)
+@given(LENGTHS, st.integers(0, 1000))
+def test_the_soft_loss_is_the_mean_loss_over_a_teachers_paths(constrained, lengths, seed):
+    torch.manual_seed(seed)
+    teacher, student = Crf(TAGS).double(), Crf(TAGS, constrained=constrained).double()
+    for weight in student.parameters():
+        torch.nn.init.normal_(weight)
+    taught, own = 2 * torch.randn(2, sum(lengths), TAGS.size, dtype=torch.float64)
+    own.requires_grad_()
+
+    loss = 0
+    for theirs, mine in zip(taught.split(lengths), own.split(lengths), strict=True):
+        paths = all_paths(len(mine), True)
+        total = path_scores(student, mine, all_paths(len(mine), constrained)).logsumexp(0)
+        weights = path_scores(teacher, theirs, paths).softmax(0).detach()
+        loss = loss + weights @ (total - path_scores(student, mine, paths))
+
+    packing = Packing.of(np.array(lengths))
+    rows = packing.rows(np.cumsum(lengths) - lengths)
+    fast = student.soft_loss(own[rows], teacher.marginals(taught[rows], packing), packing)
+    torch.testing.assert_close(fast, loss)
+    leaves = [own, *student.parameters()]
+    torch.testing.assert_close(torch.autograd.grad(fast, leaves), torch.autograd.grad(loss, leaves))
+
+
+def test_a_teachers_chances_follow_their_types_and_an_unknown_type_is_outside():
+    chances = np.arange(9, dtype=np.float16)[None]
+    sentences = [
+        Taught(["a"], tags=Bioes(["y", "z"]), chances=chances),
+        Sentence(["b"], [Span(0, 1, "x")]),
+    ]
+    assert tag_chances(sentences, TAGS).tolist() == [
+        [5 + 6 + 7 + 8, 0, 0, 0, 0, 1, 2, 3, 4],
+        [0, 0, 0, 0, 1, 0, 0, 0, 0],
+    ]
 
 
 def test_scores_that_favour_an_illegal_path_give_a_legal_one():
