@@ -36,6 +36,7 @@ def main() -> None:
     def theirs(page: Page) -> None:
         mwparserfromhell.parse(page.text).strip_code()
 
+    ours(pages[0])  # loads the kernels
     megabytes = sum(len(page.text.encode()) for page in pages) / 1e6
     our_rate, their_rate = (
         megabytes / cpu_seconds(lambda parse=parse: list(map(parse, pages)))

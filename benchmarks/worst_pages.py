@@ -28,6 +28,9 @@ _PAGES = [
     ("<ref>\n", "", _PAGE // 6),
     ("\n{|", "\n|}", _PAGE // 6),
     ("( ,", "", _PAGE // 3),
+    ("(,a", "", _PAGE // 3),
+    ("[a] [[b]].\n\n[[c]].\n\n", "", MAX_SIGNS // 9 - 1),
+    ("&nbsp;a", "", MAX_SIGNS - 1),
     ("(a", ")", _PAGE // 3),
 ]
 
@@ -39,6 +42,7 @@ def main() -> None:
         with suppress(PageSkipped):
             wiki.parse(Page("Title", 0, None, text), Counter())
 
+    parse("* [[Loads]] the kernels, which is no page's cost.")
     seconds = {}
     for opening, closing, times in _PAGES:
         text = f"A {opening * times}{closing * times}"

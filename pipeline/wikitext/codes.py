@@ -12,6 +12,8 @@ Codes = NDArray[np.uint32]
 Rows = NDArray[np.int32]
 Signs = NDArray[np.bool_]
 
+SPACES = "".join(filter(str.isspace, map(chr, range(0x3001))))
+
 
 def encode(text: str) -> Codes:
     return np.frombuffer(bytearray(text, "utf-32-le", "surrogatepass"), np.uint32)
@@ -45,14 +47,12 @@ def has(table: Signs, code: int) -> np.bool_:
     return found
 
 
-def replace(codes: Codes, changes: Iterable[tuple[int, int, str]]) -> Codes:
-    """Put each text in place of its span. The spans are in order."""
-    parts: list[Codes] = []
+def replace(text: str, changes: Iterable[tuple[int, int, str]]) -> Codes:
+    """Put other words in place of some spans, which are in order."""
+    parts: list[str] = []
     position = 0
-    for start, end, text in changes:
-        parts += (codes[position:start], encode(text))
+    for start, end, words in changes:
+        parts += (text[position:start], words)
         position = end
-    return np.concatenate([*parts, codes[position:]]) if parts else codes
-
-
-SPACES = "".join(filter(str.isspace, map(chr, range(0x3001))))
+    parts.append(text[position:])
+    return encode("".join(parts))

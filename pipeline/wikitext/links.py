@@ -57,7 +57,8 @@ class Links:
         for number, position, links_before in reversed(others[:other_count].tolist()):
             words, targets[links_before:links_before] = self._inline.read(paragraphs[number])
             changes.append((position, position, words))
-        return replace(marked[:length], reversed(changes)), list(filter(None, targets))
+        marked = replace(decode(marked[:length]), reversed(changes)) if changes else marked[:length]
+        return marked, list(filter(None, targets))
 
 
 def _character(reference: re.Match[str]) -> str:

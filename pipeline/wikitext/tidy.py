@@ -21,7 +21,7 @@ _INVISIBLE = (
     "\xad\u200b\u200e\u200f\u202a\u202b\u202c\u202d\u202e\u2060\u2066\u2067\u2068\u2069\ufeff"
 )
 
-_MENDS = [
+MENDS = [
     (re.compile(pattern), replacement)
     for pattern, replacement in (
         (rf"([(（])[{FILLER}]++", r"\1"),
@@ -47,13 +47,15 @@ def tidy(marked: Codes) -> Codes:
     codes = marked[: _squeeze(marked)]
     runs = rows(len(codes) // 3, 2)
     count = _find_runs_to_mend(codes, runs)
-    mended = ((start, end, _mend(decode(codes[start:end]))) for start, end in runs[:count].tolist())
-    return replace(codes, mended)
+    if not count:
+        return codes
+    text, spans = decode(codes), zip(*runs[:count].T.tolist(), strict=True)
+    return replace(text, ((start, end, _mend(text[start:end])) for start, end in spans))
 
 
 @lru_cache(maxsize=256)  # the same few runs come again and again
 def _mend(run: str) -> str:
-    for pattern, replacement in _MENDS:
+    for pattern, replacement in MENDS:
         run = pattern.sub(replacement, run)
     return run
 

@@ -81,6 +81,18 @@ def test_splits_tile_a_file_at_its_markers(tmp_path_factory, parts, split_bytes)
     assert all(records.startswith(b"<p>") for records in found if records)
 
 
+MARKERS = {f"{0x314159265359:048b}": True, f"{0x177245385090:048b}": False}
+
+
+@given(st.lists(st.sampled_from([*MARKERS, "0", "1", "101", "0" * 7])), st.integers(0, 9))
+def test_markers_are_found_at_any_bit(parts, start):
+    bits = "".join(parts)
+    bits += "0" * (8 + -len(bits) % 8)
+    places = range(8 * start, len(bits) - 48)
+    expected = [(at, MARKERS[bits[at : at + 48]]) for at in places if bits[at : at + 48] in MARKERS]
+    assert bzip2._find_markers(int(bits, 2).to_bytes(len(bits) // 8), start) == expected
+
+
 @pytest.mark.parametrize("split_bytes", [10**9, 20, 5000])
 def test_a_block_marker_inside_a_block_is_not_taken_for_one(tmp_path, split_bytes):
     # A block's header maps the bytes that it uses, and these bytes' map spells the marker.

@@ -1,0 +1,84 @@
+"""Each kernel against its plain twin, on seeded text that is dense with the signs it looks for."""
+
+import random
+
+import numpy as np
+import pytest
+
+from entitype.pipeline.languages.rules import load_table
+from entitype.pipeline.records import Site
+from entitype.pipeline.wikitext.blocks import split_blocks
+from entitype.pipeline.wikitext.codes import decode_all, encode
+from entitype.pipeline.wikitext.inline import Inline
+from entitype.pipeline.wikitext.links import Links
+from entitype.pipeline.wikitext.marks import BOLD, END, FORMULA, GAP, HOLE, LINK
+from entitype.pipeline.wikitext.spans import to_paragraphs
+from entitype.pipeline.wikitext.tidy import tidy
+from entitype.pipeline.wikitext.titles import Titles
+from tests.pipeline.wikitext import textbook
+
+
+def pages(pieces, longest):
+    """Each page is a few texts, and uses only some of the pieces, so that these meet often."""
+    rng = random.Random(0)
+    for _ in range(1500):
+        some = rng.sample(pieces, rng.randint(2, len(pieces)))
+        yield [
+            "".join(rng.choices(some, k=rng.randint(0, longest))) for _ in range(rng.randrange(4))
+        ]
+
+
+def test_lines_become_the_blocks_of_the_textbook():
+    pieces = [*"\n\n\n \t\xa0=*:;#|!-{.北", "==", "----", "{|", "|}", "word " * 5, "ISBN"]
+    for texts in pages([*pieces, GAP, HOLE, FORMULA, "\x0612\x07"], longest=20):
+        text = "\n".join(texts)
+        assert list(zip(*split_blocks(text, frozenset()), strict=True)) == textbook.blocks(text)
+
+
+def test_paragraphs_are_tidied_and_lose_their_marks_as_in_the_textbook():
+    pieces = [
+        *' \t\xa0\xad\u200b,;:.()[]（），。“”«»《》「」"/–-a北😀',
+        "  ",
+        " a ",
+        GAP,
+        BOLD,
+        LINK,
+    ]
+    for texts in pages(pieces, longest=14):
+        texts = [text + LINK * (text.count(LINK) % 2) for text in texts]
+        targets = [[f"T{n}" for n in range(text.count(LINK) // 2)] for text in texts]
+        tidied = tidy(encode(END.join([*texts, ""])))
+        found = to_paragraphs(tidied, [one for some in targets for one in some], [""] * len(texts))
+        assert found == list(map(textbook.paragraph, map(textbook.tidy, texts), targets)), texts
+
+
+@pytest.mark.parametrize("language", ["en", "zh", "ru"])
+def test_links_are_marked_as_the_tokenizer_marks_them(language):
+    pieces = [
+        *("[[a]]", "[[b c|d]]", "[[Help: a]]", "[[#a|b]]", "[[e|", "[[", "]]", "[[f", "g]]"),
+        *("&nbsp;", "&amp;", "&apos;", "&#91;", "&#124;", "&#58;", "&#0;", "&#1;", "&eacute;"),
+        *("https://", "mailto:", *"[]{}|:/>& sя北", GAP, BOLD),
+    ]
+    table = load_table(language)
+    titles = Titles(Site(), language, table)
+    links, inline = Links(titles, table["link_trail"]), Inline(titles, table["link_trail"])
+
+    def shown(text):
+        return text.replace(GAP, "").replace(BOLD * 2, "")
+
+    for texts in pages(pieces, longest=8):
+        marked, targets = links.mark(texts)
+        expected = list(map(inline.read, texts))
+        assert list(map(shown, decode_all(marked))) == [shown(text) for text, _ in expected], texts
+        assert targets == [target for _, some in expected for target in some], texts
+
+
+@pytest.mark.parametrize("capitalises", [True, False])
+def test_many_titles_at_once_are_normalised_as_each_alone(capitalises):
+    titles = Titles(Site(capitalises_titles=capitalises), "en", load_table("en"))
+    pieces = [*"azZ1 _#:%&(–éǆßя\u0301\xa0", "%41", "&amp;", "de:", "x" * 127, GAP]
+    for targets in pages(pieces, longest=4):
+        ends = np.cumsum([0, *map(len, targets)], dtype=np.int32)
+        spans = np.column_stack([ends[:-1], ends[1:]])
+        codes = encode("".join(targets) + END * len(targets))
+        assert titles.articles(codes, spans) == list(map(titles.article, targets))
