@@ -58,6 +58,13 @@ def device_name(device: torch.device) -> str:
     return torch.cuda.get_device_name(device) if device.type == "cuda" else device.type.upper()
 
 
+def has_bfloat16(device: torch.device) -> bool:
+    """Whether it has instructions for that type, which is slow without them."""
+    if device.type == "cuda":
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    return device.type == "cpu" and bool(torch.cpu.get_capabilities().get("avx512_bf16"))
+
+
 @contextmanager
 def out_of_memory(device: torch.device, remedy: str) -> Iterator[None]:
     """Report a full GPU as one message."""

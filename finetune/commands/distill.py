@@ -49,7 +49,7 @@ def distill(
     if not text and not corpus:
         raise InputError("The teacher needs text to label. Give --text FILE or --corpus DIR.")
     flags = {"features": features, "epochs": epochs, "seed": seed} | as_settings(read)
-    settings = tagger_settings.load(config or "student", overrides or (), flags)
+    settings = tagger_settings.load(config or tagger_settings.STUDENT, overrides or (), flags)
 
     from entitype.finetune.distillation.run import Material, distill
 

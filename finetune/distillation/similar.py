@@ -1,18 +1,25 @@
 """The sentences of a corpus whose words are most like those of some labelled ones."""
 
 import heapq
+import json
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
-from typing import NamedTuple
+from pathlib import Path
+from typing import Any, NamedTuple
 
 import numpy as np
 from xxhash import xxh3_64_intdigest
 
+from entitype.common.cache import cache_folder, cached
+from entitype.common.files import fingerprint, write_json
+from entitype.common.manifest import Format
 from entitype.common.progress import progress
 from entitype.common.shards import SUBSETS, Corpus
 from entitype.finetune.data.records import Sentence
 
+_FILE = "sentences.json"
+_CHOICE = Format("chosen-sentences", version=1, made_by="entitype distill", checked=(_FILE,))
 _COLUMNS = ["text", "word_starts", "word_ends", "sentence_ends"]
 # Shorter ones are mostly headings and list items, and longer ones lists that were run together.
 _LENGTHS = range(6, 121)
@@ -32,7 +39,21 @@ def similar_sentences(
 ) -> list[str]:
     """The best `count`, each once. Without examples they are a seeded draw.
 
-    A sentence counts by its own words and by those of its row, since a passage on the right
+    The choice reads the whole corpus twice, so it is cached.
+    """
+    seed = 0 if examples else seed
+
+    def fill(folder: Path) -> dict[str, Any]:
+        write_json(folder / _FILE, _best(corpus, examples, count, seed))
+        return {}
+
+    key = fingerprint(corpus.fingerprint, [sentence.tokens for sentence in examples], count, seed)
+    cached(folder := cache_folder() / "sentences" / key, _CHOICE, fill)
+    return list(json.loads((folder / _FILE).read_bytes()))
+
+
+def _best(corpus: Corpus, examples: Sequence[Sentence], count: int, seed: int) -> list[str]:
+    """A sentence counts by its own words and by those of its row, since a passage on the right
     subject also has the names that the examples lack. Memory does not grow with the corpus.
     """
     worths = _worths(corpus, examples) if examples else {}

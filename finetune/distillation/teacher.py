@@ -1,26 +1,28 @@
 """A tagger's labels for unlabelled text, cached in parts so that a stopped run goes on."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import orjson
+import numpy as np
 import torch
 
 from entitype.common.cache import cache_folder, cached
 from entitype.common.errors import InputError
-from entitype.common.files import fingerprint, write_bytes
+from entitype.common.files import fingerprint
 from entitype.common.manifest import Format
 from entitype.common.progress import progress
 from entitype.finetune.data.inputs import in_batches
-from entitype.finetune.data.records import Sentence, Span
+from entitype.finetune.data.records import Sentence
+from entitype.finetune.models.bioes import Bioes
+from entitype.finetune.models.taught import Chances, Taught, taught
 from entitype.finetune.tagger.api import Tagger
 from entitype.finetune.tagger.finding import find_tagger
 from entitype.finetune.tagger.storage import TAGGER
 
-_FILE = "entities.json"
-_LABELS = Format("teacher-labels", version=1, made_by="entitype distill", checked=(_FILE,))
+_FILE = "chances.npy"
+_LABELS = Format("teacher-chances", version=1, made_by="entitype distill", checked=(_FILE,))
 
 
 @dataclass(frozen=True)
@@ -47,21 +49,20 @@ class Teacher:
             for tokens in self.tagger.segmenter.split(text)
         ]
 
-    def labelled(self, sentences: Sequence[Sentence]) -> list[Sentence]:
-        done: list[Sentence] = []
+    def labelled(self, sentences: Sequence[Sentence]) -> list[Taught]:
+        tags, done = Bioes(self.tagger.types), list[Taught]()
         with progress("Labelling", len(sentences)) as advance:
             for batch in in_batches(sentences):
-                pairs = zip(batch, self._entities(batch), strict=True)
-                done += [replace(sentence, entities=entities) for sentence, entities in pairs]
+                done += taught(batch, tags, self._chances(batch))
                 advance(len(batch))
         return done
 
-    def _entities(self, batch: Sequence[Sentence]) -> list[list[Span]]:
+    def _chances(self, batch: Sequence[Sentence]) -> Chances:
         def fill(folder: Path) -> dict[str, Any]:
-            found = [[list(one.span) for one in own] for own in self.tagger.predict(batch)]
-            write_bytes(folder / _FILE, orjson.dumps(found))
+            np.save(folder / _FILE, self.tagger.chances(batch))
             return {}
 
         key = fingerprint(self.fingerprint, [(s.tokens, s.document) for s in batch])
-        cached(folder := cache_folder() / "labels" / key, _LABELS, fill)
-        return [[Span(*one) for one in own] for own in orjson.loads((folder / _FILE).read_bytes())]
+        cached(folder := cache_folder() / "chances" / key, _LABELS, fill)
+        chances: Chances = np.load(folder / _FILE)
+        return chances

@@ -9,6 +9,7 @@ from entitype.common.memory import collector_paused
 from entitype.common.tensors.devices import choose_device
 from entitype.finetune.data.limits import DOCUMENT_TOKENS
 from entitype.finetune.data.records import Sentence
+from entitype.finetune.models.taught import Chances
 from entitype.finetune.segmenter import Tokens
 from entitype.finetune.tagger.classifier import TokenClassifier
 from entitype.finetune.tagger.finding import find_tagger
@@ -70,6 +71,10 @@ class Tagger:
     def assess(self, sentences: Sequence[Sentence]) -> list[Assessed]:
         """As `predict`, with each sentence's certainty."""
         return self._model.assess(sentences)
+
+    def chances(self, sentences: Sequence[Sentence]) -> Chances:
+        """(tokens, tags) Each token's probability of O, and then of B, I, E and S for each type."""
+        return self._model.chances(sentences)
 
     def assess_texts(self, texts: Sequence[str]) -> list[tuple[TaggedText, float]]:
         """As `tag`, with the certainty of each text's least certain sentence."""

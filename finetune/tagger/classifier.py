@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from copy import copy
 from itertools import accumulate, pairwise
 from types import SimpleNamespace
 from typing import Any
@@ -13,7 +14,7 @@ from torch import Tensor
 from entitype.common.errors import InputError
 from entitype.common.model_files import ModelFiles
 from entitype.common.tensors.backbone import Backbone
-from entitype.common.tensors.devices import out_of_memory
+from entitype.common.tensors.devices import has_bfloat16, out_of_memory
 from entitype.finetune.data.records import Sentence
 from entitype.finetune.data.tags import OUTSIDE, Tag, find_spans, parse_tag
 from entitype.finetune.features.hf.model import Transformer
@@ -38,7 +39,7 @@ class TokenClassifier:
         self.types = sorted({label.type for label in labels if label.type})
         self.segmenter = Segmenter()
         self._reader = _LogitReader(backbone, device)
-        [probed] = self._probabilities([_PROBE.split()])
+        [probed] = self._reader.probabilities([_PROBE.split()])
         given = [labels[number] for number in probed.argmax(1)]
         firsts = [given[span.start].mark for span in find_spans(given)]
         self._chain = LabelChain(labels, inside_opens=firsts.count("I") > firsts.count("B"))
@@ -47,21 +48,16 @@ class TokenClassifier:
         return [assessed.spans for assessed in self.assess(sentences)]
 
     def assess(self, sentences: Sequence[Sentence]) -> list[Assessed]:
-        return list(map(self._chain.assess, self._probabilities([s.tokens for s in sentences])))
+        return list(
+            map(self._chain.assess, self._reader.probabilities([s.tokens for s in sentences]))
+        )
 
     def chances(self, sentences: Sequence[Sentence]) -> Chances:
-        found = self._probabilities([sentence.tokens for sentence in sentences])
+        """A student cannot tell these from exact ones, so they take the quickest arithmetic."""
+        reader = copy(self._reader)
+        reader.settings = InputSettings(hf_bfloat16=has_bfloat16(reader.model.device))
+        found = reader.probabilities([sentence.tokens for sentence in sentences])
         return np.concatenate([self._chain.chances(own) for own in found], dtype=np.float16)
-
-    @torch.inference_mode()
-    def _probabilities(self, sentences: Sequence[Sequence[str]]) -> list[Floats]:
-        """(words, labels) for each sentence."""
-        reader = self._reader
-        pieces = reader.backbone.cut([word for words in sentences for word in words])
-        places = [range(*pair) for pair in pairwise(accumulate(map(len, sentences), initial=0))]
-        windows = [window for own in places for window in reader.windows(pieces, own, own)]
-        found = reader.read(windows, len(pieces))[:, 0].cpu().double().softmax(1).numpy()
-        return [found[own.start : own.stop] for own in places]
 
 
 class _LogitReader(Transformer):
@@ -76,6 +72,15 @@ class _LogitReader(Transformer):
         self.backbone, self.settings = backbone, InputSettings(hf_pooling="first")
         self.layers, self.width = [0], backbone.config.num_labels
         self.room = backbone.room(model, self.settings.hf_window)
+
+    @torch.inference_mode()
+    def probabilities(self, sentences: Sequence[Sequence[str]]) -> list[Floats]:
+        """(words, labels) for each sentence."""
+        pieces = self.backbone.cut([word for words in sentences for word in words])
+        places = [range(*pair) for pair in pairwise(accumulate(map(len, sentences), initial=0))]
+        windows = [window for own in places for window in self.windows(pieces, own, own)]
+        found = self.read(windows, len(pieces))[:, 0].cpu().double().softmax(1).numpy()
+        return [found[own.start : own.stop] for own in places]
 
 
 class _LogitsAsLayer:

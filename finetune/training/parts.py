@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
+from xxhash import xxh3_64_hexdigest
 
 from entitype.common.errors import InputError
 from entitype.common.files import fingerprint
@@ -12,6 +13,7 @@ from entitype.finetune.data import ReadOptions, read_sentences
 from entitype.finetune.data.check import check_before_training
 from entitype.finetune.data.records import Sentence
 from entitype.finetune.models.packing import Indices
+from entitype.finetune.models.taught import Taught
 from entitype.finetune.settings import TaggerSettings
 from entitype.finetune.training.held_out import hold_out
 
@@ -45,7 +47,10 @@ class Part:
         fields = [
             (s.tokens, s.entities, s.document, s.pos, s.heads, s.relations) for s in self.file
         ]
-        return fingerprint(fields, self.chosen.tolist())
+        chances = [
+            xxh3_64_hexdigest(s.chances.tobytes()) for s in self.file if isinstance(s, Taught)
+        ]
+        return fingerprint(fields, self.chosen.tolist(), *chances)
 
     def describe(self) -> dict[str, str | int]:
         sentences = self.sentences

@@ -43,8 +43,8 @@ def test_a_stopped_run_labels_no_sentence_twice(folder, tmp_path, entitype, monk
     monkeypatch.setattr(teaching, "in_batches", lambda sentences: [[one] for one in sentences])
     teacher = teaching.Teacher.load(str(folder / "teacher"), "cpu")
     sentences = teacher.split(["Ada left Oslo.", "Mira left Lyon.", "Jon Lie left Bergen."])
-    first, predict, asked = teacher.labelled(sentences[:2]), Tagger.predict, []
-    monkeypatch.setattr(Tagger, "predict", lambda *given: asked.extend(given[1]) or predict(*given))
+    first, chances, asked = teacher.labelled(sentences[:2]), Tagger.chances, []
+    monkeypatch.setattr(Tagger, "chances", lambda *given: asked.extend(given[1]) or chances(*given))
     assert teacher.labelled(sentences)[:2] == first
     assert asked == sentences[2:]
     assert all(len(sentence.entities) == 2 for sentence in first)
