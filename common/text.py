@@ -23,6 +23,11 @@ from entitype.common.errors import InputError
 
 STANDARD_INPUT = Path("-")
 MAX_LINE = 100_000_000
+# For a pattern's class: controls, soft hyphens, and marks of direction or of no width. The joiners
+# U+200C and U+200D are not among them, since they spell Persian words and emoji.
+INVISIBLE = (
+    r"\x00-\x08\x0e-\x1b\x7f\xad\u061c\u180e\u200b\u200e\u200f\u202a-\u202e\u2060-\u2069\ufeff"
+)
 
 _BLOCK, _SAMPLE_BLOCKS = 64, 4096
 # Ends where a character of UTF-8, UTF-16 and UTF-32 ends alike.
@@ -59,11 +64,19 @@ def open_bytes(path: Path) -> Iterator[BinaryIO]:
 
 
 def read_lines(
-    path: Path, encoding: str | None = None, *, limit: int = MAX_LINE, has_flag: bool = False
+    path: Path,
+    encoding: str | None = None,
+    *,
+    limit: int = MAX_LINE,
+    has_flag: bool = False,
+    ends: bool = False,
+    errors: str = "strict",
 ) -> Iterator[str]:
     encoding = encoding or encoding_of(path, has_flag=has_flag)
     with open_bytes(path) as raw:
-        yield from decode_lines(raw, name_of(path), encoding, limit=limit, has_flag=has_flag)
+        yield from decode_lines(
+            raw, name_of(path), encoding, limit=limit, has_flag=has_flag, ends=ends, errors=errors
+        )
 
 
 def read_text(path: Path) -> str:
@@ -71,12 +84,19 @@ def read_text(path: Path) -> str:
 
 
 def decode_lines(
-    raw: BinaryIO, name: str, encoding: str, *, limit: int = MAX_LINE, has_flag: bool = False
+    raw: BinaryIO,
+    name: str,
+    encoding: str,
+    *,
+    limit: int = MAX_LINE,
+    has_flag: bool = False,
+    ends: bool = False,
+    errors: str = "strict",
 ) -> Iterator[str]:
-    """Yield lines without their ends. `has_flag` says that --encoding applies to this input."""
+    """Yield lines, with their `ends` or not. `has_flag` says that --encoding applies here."""
     number, last = 1, ""
     try:
-        with io.TextIOWrapper(raw, encoding, newline="") as text:
+        with io.TextIOWrapper(raw, encoding, errors, newline="") as text:
             for ended in iter(partial(text.readline, limit + 2), ""):
                 if len(line := ended.rstrip("\r\n")) > limit:
                     raise InputError(
@@ -85,7 +105,8 @@ def decode_lines(
                     )
                 # Python's csv module writes CR CR LF on Windows.
                 if ended != "\r\n" or not last.endswith("\r"):
-                    yield line.removeprefix("\ufeff")  # joined files keep their marks
+                    # Joined files keep their marks.
+                    yield (ended if ends else line).removeprefix("\ufeff")
                     number += 1
                 last = ended
     except UnicodeError as error:

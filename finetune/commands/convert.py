@@ -7,7 +7,11 @@ import typer
 
 from entitype.common.errors import InputError
 from entitype.finetune.commands.flags import OutOption, SchemeOption, destination, reads_files
-from entitype.finetune.data import ReadOptions, read_sentences
+from entitype.finetune.data import ReadOptions
+from entitype.finetune.data.readers.surface import surface_of
+from entitype.finetune.data.reading import Reading
+from entitype.finetune.data.records import Sentence
+from entitype.finetune.output.json_lines import json_line
 from entitype.finetune.output.sentences import WRITERS, as_parquet, warn_of_losses
 
 
@@ -27,9 +31,20 @@ def convert(
     if to == "parquet" and out is None:
         raise InputError("Parquet is no text. Name its file with --out.")
     output = destination(out, file)
-    sentences = read_sentences(file, read)
+    reading = Reading(file, read, as_written=to == "doccano")
+    sentences = list(reading)
+    reading.announce()
     warn_of_losses(sentences, to, scheme)
     if to == "parquet":
         output.write([as_parquet(sentences, scheme)])
+    elif to == "doccano":
+        output.write(map(_doccano_record, sentences))
     else:
         output.write(["".join(WRITERS[to](sentences, scheme))])
+
+
+def _doccano_record(sentence: Sentence) -> str:
+    """The record's own ids and text, where it had them, with offsets in characters."""
+    text, offsets = sentence.surface or surface_of(sentence.tokens)
+    spans = [[offsets[s.start][0], offsets[s.end - 1][1], s.type] for s in sentence.entities]
+    return json_line({**(sentence.ids or {}), "text": text, "label": spans})

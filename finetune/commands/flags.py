@@ -18,7 +18,7 @@ _FLAGS = {
     "format": (
         "--from",
         "FORMAT",
-        "Read as columns, json, xml, brat, parquet or text. Detected by default.",
+        "Read as columns, json, xml, brat, pubtator, parquet or text. Detected by default.",
     ),
     "columns": (
         "--columns",
@@ -31,6 +31,11 @@ _FLAGS = {
     "quotes": ("--quotes/--no-quotes", None, "Whether cells are quoted as spreadsheets do it."),
     "plain_tags": ("--plain-tags", None, "Every tag but O is a type, with no B- or I- prefix."),
     "inclusive_ends": ("--inclusive-ends", None, "A span's end is its last token or character."),
+    "offsets": (
+        "--offsets",
+        "UNIT",
+        "What spans count: tokens, characters, utf-16, bytes and others. Detected by default.",
+    ),
     "nested": ("--nested", "shortest|longest", "Which of two overlapping entities to keep."),
     "use_predictions": (
         "--use-predictions",
@@ -95,6 +100,10 @@ def as_settings(read: ReadOptions) -> dict[str, Any]:
 
 
 def destination(out: Path | None, file: Path) -> Destination:
-    """For a command that reads `file`, which may be `FOLDER:split`, or brat's with its text."""
+    return Destination(out, files_behind(file))
+
+
+def files_behind(file: Path) -> list[Path]:
+    """What a command reads for `file`, which may be `FOLDER:split`, or brat's with its text."""
     text = [file.with_suffix(".txt")] if file.suffix == ".ann" else []
-    return Destination(out, [file, *text, file.parent / (file.name.partition(":")[0] or file.name)])
+    return [file, *text, file.parent / (file.name.partition(":")[0] or file.name)]

@@ -7,6 +7,7 @@ from itertools import islice
 
 from entitype.common.text import open_bytes
 from entitype.finetune.data.readers.layout import METADATA
+from entitype.finetune.data.readers.standoff import BRAT_ENTITY, PUBTATOR_TEXT
 from entitype.finetune.data.readers.table import find_separator, split_at_spaces
 from entitype.finetune.data.source import Source
 from entitype.finetune.data.tags import is_tag
@@ -14,11 +15,11 @@ from entitype.finetune.data.tags import is_tag
 _STRING = r'"(?:[^"\\]|\\.)*+"'
 # What stands before JSON that was pasted from somewhere is for the JSON reader to refuse.
 _JSON = re.compile(
-    rf"(?:(?:```|//).*\n)*+\s*(?:(?:\[\s*)*+(?:\{{\s*{_STRING}\s*:|{_STRING}\s*,\s*\{{)"
-    rf"|(?:\[\s*){{2,}}+{_STRING}\s*,|\[{{9}})"
+    rf"(?:(?:```|//).*\n)*+(?:\s*\[?\s*(?:null|\[\]|\{{\}})\s*,?)*+"
+    rf"\s*(?:(?:\[\s*)*+(?:\{{\s*{_STRING}\s*:|{_STRING}\s*,\s*(?:\{{|\[\s*[\[\]{{]))"
+    rf"|(?:\[\s*){{2,}}+(?:{_STRING}\s*,|\d+\s*,\s*(?:\[|{_STRING}))|\[{{9}})"
 )
 _XML = re.compile(r"\s*<(?:\?xml|!DOCTYPE)|\s*<\w[^>]*>\s*<TEXT\b")
-_BRAT = re.compile(r"T\d+\t\S+ \d+ \d+")
 _NUMBERED_ROW = re.compile(r"\d+(?:[-.]\d+)?(?:\t[^\t]+){7}|\S+ +\d+ +\d+ +\S+ +\S+ +\S*\*")
 _NOT_READ = {
     b"PK\x03\x04": "a zip archive or a workbook. Unpack it, or save the sheet as CSV",
@@ -54,8 +55,10 @@ def format_of_lines(lines: Sequence[str]) -> str:
         return "json"
     if _XML.match(head):
         return "xml"
-    if any(map(_BRAT.match, lines[:20])):
+    if any(map(BRAT_ENTITY.match, lines[:20])):
         return "brat"
+    if (first := PUBTATOR_TEXT.match(head)) and first["part"] == "t":
+        return "pubtator"
     return "columns" if _has_columns(lines) else "text"
 
 
@@ -63,7 +66,8 @@ def may_start_a_table(line: str) -> bool:
     """Whether the lines that follow must be seen before this one is taken for plain text."""
     cells = re.split(r"[ \t,;]+", line.strip())
     starts = line.strip() in ("[", "{") or line.startswith(("-DOCSTART-", "# newdoc", "#begin "))
-    return starts or bool(METADATA.match(line)) or (1 < len(cells) < 12 and is_tag(cells[-1]))
+    starts = starts or bool(METADATA.match(line))
+    return starts or (1 < len(cells) < 12 and is_tag(cells[-1]))
 
 
 def _has_columns(lines: Sequence[str]) -> bool:
@@ -77,11 +81,16 @@ def _has_columns(lines: Sequence[str]) -> bool:
     separator = find_separator(rows)
     split = [split_at_spaces(row) if separator == " " else row.split(separator) for row in rows]
     width = Counter(map(len, split)).most_common(1)[0][0]
-    tags = [
-        tags
-        for cells in split
-        if len(cells) == width > 1 and (tags := [c for c in cells if is_tag(c.strip('" '))])
-    ]
+    tagged = [cells for cells in split if len(cells) == width > 1 and any(map(_is_tag, cells))]
+    tags = [[cell for cell in cells if _is_tag(cell)] for cells in tagged]
     # "Blood type O" is a line of text, so one row is no evidence, and few need a typed tag.
     typed = any(len(tag) > 3 for row in tags for tag in row)
+    # So is "She took the B-Train": rows of several words must show that most words have no tag.
+    words = [sum(any(map(str.islower, c)) and not _is_tag(c) for c in row) for row in tagged]
+    if separator == " " and 2 * sum(count > 1 for count in words) > len(words):
+        return sum("O" in row for row in tags) >= 5 and len(tags) >= 0.7 * len(rows)
     return len(tags) >= max(2 if typed else 5, 0.7 * len(rows))
+
+
+def _is_tag(cell: str) -> bool:
+    return is_tag(cell.strip('" '))

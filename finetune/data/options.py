@@ -9,6 +9,10 @@ from entitype.common.settings import Settings
 
 ROLES = ("word", "tag", "pos", "head", "relation", "sentence", "document", "text", "spans")
 
+Offsets = Literal[
+    "tokens", "characters", "utf-16", "lf", "utf-16-lf", "crlf", "bytes", "composed", "from-1"
+]
+
 _FORMATS = {
     "conll": "columns",
     "conllu": "columns",
@@ -27,7 +31,7 @@ class ReadOptions(Settings):
     name, a JSON key, a key of CoNLL-U's MISC column, or "none".
     """
 
-    format: Literal["columns", "json", "xml", "brat", "parquet", "text"] | None = None
+    format: Literal["columns", "json", "xml", "brat", "pubtator", "parquet", "text"] | None = None
     encoding: str | None = None
     separator: str | None = Field(default=None, min_length=1, max_length=1)
     quotes: bool | None = None
@@ -35,6 +39,8 @@ class ReadOptions(Settings):
     labels: tuple[str, ...] = ()
     plain_tags: bool = False
     inclusive_ends: bool = False
+    # Left out of dumps unless given, so that the keys of stored results do not depend on it.
+    offsets: Offsets | None = Field(default=None, exclude_if=lambda value: value is None)
     nested: Literal["shortest", "longest"] | None = None
     use_predictions: bool = False
     max_tokens: int | None = Field(default=None, ge=1)

@@ -6,6 +6,7 @@ from itertools import pairwise
 
 from entitype.finetune.data.records import Span
 from entitype.finetune.data.source import Source, shown
+from entitype.finetune.data.tags import NO_TYPES
 
 
 def flatten(
@@ -15,7 +16,12 @@ def flatten(
     words: Callable[[Span], str],
     default: str = "longest",
 ) -> list[Span]:
-    """Keep the longest, or the shortest, of entities that overlap, and report the others."""
+    """Keep the longest, or the shortest, of typed entities that overlap, and report the others."""
+    for span in spans:
+        if span.type in NO_TYPES:
+            detail = f"{shown(words(span))} is marked, but with no type; left out."
+            source.report("spans without a type", line, detail)
+    spans = [span for span in spans if span.type not in NO_TYPES]
     ordered = sorted(spans)
     if all(left.end <= right.start for left, right in pairwise(ordered)):
         return ordered

@@ -14,7 +14,7 @@ from entitype.finetune.data.options import ReadOptions
 from entitype.finetune.data.readers.arrow import dataset_records, is_dataset, parquet_records
 from entitype.finetune.data.readers.json_files import json_records
 from entitype.finetune.data.readers.shapes import read_records, read_table
-from entitype.finetune.data.readers.standoff import read_brat, read_i2b2
+from entitype.finetune.data.readers.standoff import read_brat, read_i2b2, read_pubtator
 from entitype.finetune.data.records import Sentence
 from entitype.finetune.data.source import Source, shown
 from entitype.finetune.data.tags import Scheme
@@ -39,9 +39,12 @@ class Reading:
         *,
         labelled: bool = True,
         strict: Scheme | None = None,
+        as_written: bool = False,
     ) -> None:
         self.findings = Findings()
-        self.source = Source(Path(path), options or ReadOptions(), self.findings, labelled, strict)
+        self.source = Source(
+            Path(path), options or ReadOptions(), self.findings, labelled, strict, as_written
+        )
         self.counts: Counter[str] = Counter()
         self.types: Counter[str] = Counter()
         self._spellings: dict[str, str] = {}
@@ -113,6 +116,8 @@ def _read_file(source: Source) -> Iterator[Sentence]:
             sentences = read_i2b2(source)
         case "brat":
             sentences = read_brat(source)
+        case "pubtator":
+            sentences = read_pubtator(source)
         case "columns":
             sentences = read_table(source)
         case _:

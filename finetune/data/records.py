@@ -1,7 +1,7 @@
 """Labelled text, as every reader gives it and every model takes it."""
 
 from bisect import bisect_left
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import groupby
 from typing import NamedTuple
@@ -29,7 +29,8 @@ class Sentence:
 
     `document` numbers the documents of a file that marks them. `heads` count tokens from 1, with
     0 for the root, as in CoNLL-U. `line` is where the sentence starts in its file, and `place`
-    says that for a message. Files that are read for tagging give a `surface` where they have one.
+    says that for a message. Files that are read for tagging give a `surface` where they have one;
+    those that are read as written also give the `ids` of its record, by their keys.
     """
 
     tokens: list[str]
@@ -41,6 +42,7 @@ class Sentence:
     line: int = field(default=0, compare=False)
     place: str = field(default="", compare=False, repr=False)
     surface: Surface | None = field(default=None, compare=False, repr=False)
+    ids: Mapping[str, object] | None = field(default=None, compare=False, repr=False)
 
 
 def spans_within(spans: Sequence[Span], first: int, last: int) -> list[Span]:

@@ -27,7 +27,8 @@ class Source:
     """A reader describes what it detected in `layout`, `scheme` and `unit`.
 
     A file that is not `labelled` is read for its words alone. With `strict`, entities whose tags
-    break the rules of that scheme are left out.
+    break the rules of that scheme are left out. Read `as_written`, a text stays whole, as one
+    sentence with its surface and ids.
     """
 
     path: Path
@@ -35,6 +36,7 @@ class Source:
     findings: Findings
     labelled: bool = True
     strict: Scheme | None = None
+    as_written: bool = False
     layout: list[str] = field(default_factory=list)
     scheme: Scheme | None = None
     unit: str = "line"
@@ -51,17 +53,17 @@ class Source:
     def wants_labels(self) -> bool:
         return self.labelled and self.options.columns.get("tag") != "none"
 
-    def lines(self, limit: int = MAX_LINE) -> Iterator[str]:
-        return read_lines(self.path, self.encoding, limit=limit, has_flag=True)
+    def lines(self, limit: int = MAX_LINE, *, ends: bool = False) -> Iterator[str]:
+        return read_lines(self.path, self.encoding, limit=limit, has_flag=True, ends=ends)
 
-    def whole_text(self, remedy: str) -> str:
+    def whole_text(self, remedy: str, *, ends: bool = False) -> str:
         lines, size = [], 0
-        for line in self.lines():
+        for line in self.lines(ends=ends):
             lines.append(line)
             if (size := size + len(line) + 1) > limits.WHOLE_FILE_CHARACTERS:
                 limit = f"{limits.WHOLE_FILE_CHARACTERS:,} characters"
                 raise self.error(0, f"the limit for a file of this kind is {limit}. {remedy}")
-        return "\n".join(lines)
+        return ("" if ends else "\n").join(lines)
 
     def place(self, line: int) -> str:
         return f"{self.name}, {self.unit} {line}" if line else self.name

@@ -11,6 +11,9 @@ Scheme = Literal["io", "iob1", "iob2", "bioes", "bilou"]
 
 UNTYPED = "ENTITY"
 EMPTY_CELLS = frozenset({"", "_", "-"})
+# What tools write for a label that was never chosen.
+NO_TYPES = frozenset({"", "O", "null", "NULL", "None", "nan", "NaN", "undefined"})
+INTEGER = re.compile(r"-?[0-9]{1,9}(?:\.0)?")
 
 _PREFIXED = re.compile(r"(?P<mark>[BIESLUM])(?:[-_](?P<type>\S.*))?", re.I)
 _SUFFIXED = re.compile(r"(?P<type>\w{2,})[-_](?P<mark>[BIES])")
@@ -47,6 +50,14 @@ def is_tag(text: str) -> bool:
     if not mark or kind[0].isdigit() or (text[0].islower() and text[1] in "-_"):
         return False  # such as B-52 and e-mail
     return not re.search(r"[,;] ?[OBI]\b", text)
+
+
+def as_number(value: object) -> int:
+    """An offset, head or index, however a sheet or JSON has it. What is none gives -1."""
+    if type(value) is int:
+        return value
+    digits = str(value).strip().removesuffix(".0") if isinstance(value, str | float) else ""
+    return int(digits) if digits.isdecimal() and len(digits) < 10 else -1
 
 
 def find_spans(tags: Sequence[Tag]) -> list[Span]:

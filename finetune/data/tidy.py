@@ -27,7 +27,7 @@ def tidy(sentences: Iterable[Sentence], source: Source) -> Iterator[Sentence]:
             detail = f"the sentence of {len(tokens):,} tokens is cut into shorter ones{lost}."
             source.report("sentences that were cut", sentence.line, detail)
             yield from _cut(sentence, most)
-        elif len(tokens) > limits.SENTENCE_TOKENS:
+        elif len(tokens) > limits.SENTENCE_TOKENS and not source.as_written:
             raise too_long(source, sentence.line)
         else:
             yield sentence

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from entitype.finetune.data.readers.brackets import bracket_spans
 from entitype.finetune.data.readers.decoder import TagDecoder
-from entitype.finetune.data.readers.layout import Layout, as_number, detect_layout
+from entitype.finetune.data.readers.layout import Layout, detect_layout
 from entitype.finetune.data.readers.rows import Block, Rows
 from entitype.finetune.data.readers.surface import Word, find_surface
 from entitype.finetune.data.readers.table import Table
@@ -12,12 +12,15 @@ from entitype.finetune.data.readers.tag_column import Kind, value_of
 from entitype.finetune.data.records import Sentence, Surface
 from entitype.finetune.data.source import Source, shown
 from entitype.finetune.data.spreadsheet import as_written
-from entitype.finetune.data.tags import EMPTY_CELLS
+from entitype.finetune.data.tags import EMPTY_CELLS, as_number
 
 
 def read_columns(table: Table, source: Source, labels: Sequence[str] = ()) -> Iterator[Sentence]:
     layout = detect_layout(table, source)
     source.layout.append(layout.describe(table))
+    if layout.affix:
+        detail = "every word carries its language or its position, which is taken off."
+        source.report("files with marks on their words", 0, detail)
     tags, index = layout.tags, layout.columns.get("index")
     decoder = TagDecoder(source, numbered=bool(tags and tags.kind is Kind.NUMBERS), labels=labels)
     ours = table.separator == "," and {"sentence", "word", "tag"} <= set(table.names)
@@ -31,6 +34,8 @@ def read_columns(table: Table, source: Source, labels: Sequence[str] = ()) -> It
         if ours:
             used = {role: list(map(as_written, values)) for role, values in used.items()}
         words = used.pop("word")
+        if layout.affix:
+            words = [layout.affix.sub("", word) for word in words]
         used = {role: v for role, v in used.items() if not EMPTY_CELLS.issuperset(v)}
         entities = []
         if tags and source.labelled:
@@ -50,7 +55,7 @@ def read_columns(table: Table, source: Source, labels: Sequence[str] = ()) -> It
             used.get("relation"),
             block.lines[0],
             source.place(block.lines[0]),
-            None if source.labelled else _surface(block, words, layout),
+            _surface(block, words, layout) if source.as_written or not source.labelled else None,
         )
     decoder.finish()
 
@@ -85,7 +90,7 @@ def _surface(block: Block, words: Sequence[str], layout: Layout) -> Surface:
         if at in block.ranges:
             first, last = _integers(row[layout.columns["index"]].split("-"))
             size = max(1, last - first + 1)
-        glued = misc is not None and "SpaceAfter=No" in row[misc]
+        glued = misc is not None and ("SpaceAfter=No" in row[misc] or "NoSpaceAfter" in row[misc])
         form = row[layout.columns["word"]] if at in block.ranges else words[at]
         written.append(Word(form, words[at : at + size], not glued))
         at += size

@@ -1,15 +1,20 @@
 """A file's tags as spans, with its scheme worked out and the breaches of it reported."""
 
-import re
 from collections import Counter
 from collections.abc import Sequence
 
 from entitype.finetune.data.findings import Findings
 from entitype.finetune.data.records import Span
 from entitype.finetune.data.source import Source, shown
-from entitype.finetune.data.tags import OUTSIDE, Scheme, Tag, find_spans, parse_tag
-
-INTEGER = re.compile(r"-?[0-9]{1,9}(?:\.0)?")
+from entitype.finetune.data.tags import (
+    INTEGER,
+    NO_TYPES,
+    OUTSIDE,
+    Scheme,
+    Tag,
+    find_spans,
+    parse_tag,
+)
 
 _BAD_SEQUENCES = "bad tag sequences"
 
@@ -51,6 +56,10 @@ class TagDecoder:
         if INTEGER.fullmatch(text):
             text = self._label(int(float(text)), line)
         tag = parse_tag(text)
+        if tag != OUTSIDE and tag.type in NO_TYPES - {"O"}:
+            detail = f"the tag {shown(text)} names no type; it is read as O."
+            self._source.report("tags without a type", line, detail)
+            return OUTSIDE
         if tag != OUTSIDE and self._source.options.plain_tags:
             tag = Tag("", text)
         if tag != OUTSIDE:

@@ -1,24 +1,22 @@
 """Which keys of JSON or Parquet records hold the words and the labels."""
 
 from collections.abc import Callable, Sequence
+from itertools import islice
 from typing import Any, NamedTuple
 
 from entitype.finetune.data.readers.names import named, simplified
+from entitype.finetune.data.readers.spans import written_spans
 from entitype.finetune.data.readers.tag_column import Kind, TagColumn, choose, kind_of
 from entitype.finetune.data.source import Source
 
+_Test = Callable[[Any], bool]
+
 
 class Fields(NamedTuple):
-    """`keys` gives each role's key. With `by_characters`, spans count characters of the text."""
+    """`keys` gives each role's key. `numbered` tags are integers."""
 
     keys: dict[str, str]
-    by_characters: bool
     numbered: bool
-
-    def __str__(self) -> str:
-        roles = ", ".join(f'{role} "{key}"' for role, key in self.keys.items())
-        unit = "characters" if self.by_characters else "tokens"
-        return f"records ({roles}{f' in {unit}' if 'spans' in self.keys else ''})"
 
 
 def detect_fields(sample: Sequence[dict[str, Any]], source: Source) -> Fields:
@@ -29,17 +27,16 @@ def detect_fields(sample: Sequence[dict[str, Any]], source: Source) -> Fields:
     keys = _given(list(values), source)
     chosen = source.options.columns
 
-    def find(
-        role: str, fits: Callable[[Any], bool], *, unnamed: bool = False, names: str = ""
-    ) -> None:
-        """Take the best-named key whose values mostly fit; or else the only one that does."""
+    def find(role: str, fits: _Test, *, unnamed: _Test | None = None, names: str = "") -> None:
+        """Take the best-named key whose values mostly fit; or else the only `unnamed` one."""
         free = [key for key in values if key not in keys.values() and values[key]]
         free = [key for key in free if mostly([v for v in values[key] if v] or values[key], fits)]
         usual = [free[at] for at in named(names or role, free)]
         filled = [key for key in free if any(values[key])]
-        best = [key for key in usual if key in filled] or (
-            filled if unnamed and len(filled) == 1 else usual
-        )
+        others = [
+            key for key in filled if unnamed and mostly([v for v in values[key] if v], unnamed)
+        ]
+        best = [key for key in usual if key in filled] or (others if len(others) == 1 else usual)
         if best and role not in chosen:
             keys[role] = best[0]
 
@@ -48,9 +45,9 @@ def detect_fields(sample: Sequence[dict[str, Any]], source: Source) -> Fields:
     if "word" not in chosen:
         find("text", lambda value: isinstance(value, str))
     if not keys.keys() & {"word", "text"}:
-        find("word", _is_words, unnamed=True, names="text")
+        find("word", _is_words, unnamed=_is_words, names="text")
     if not keys.keys() & {"word", "text"}:
-        find("text", lambda value: isinstance(value, str), unnamed=True)
+        find("text", lambda value: isinstance(value, str), unnamed=bool)
     if not keys.keys() & {"word", "text"}:
         raise source.error(
             0,
@@ -65,7 +62,7 @@ def detect_fields(sample: Sequence[dict[str, Any]], source: Source) -> Fields:
     if not chosen.keys() & {"tag", "spans"} and (tags := _tag_key(values, keys, source)):
         keys["tag"] = tags
     if "tag" not in keys and chosen.get("tag") != "none":
-        find("spans", _is_spans, unnamed=True)
+        find("spans", _is_spans, unnamed=_has_labels)
     if source.wants_labels and not keys.keys() & {"tag", "spans"}:
         raise source.error(
             0,
@@ -73,10 +70,10 @@ def detect_fields(sample: Sequence[dict[str, Any]], source: Source) -> Fields:
             "tag=KEY or --columns spans=KEY, or pass --columns tag=none for a file without labels.",
         )
     numbered = "tag" in keys and kind_of(_cells(values[keys["tag"]])) is Kind.NUMBERS
-    return Fields(keys, "tag" not in keys and _by_characters(sample, keys), numbered)
+    return Fields(keys, numbered)
 
 
-def mostly(values: Sequence[Any], test: Callable[[Any], bool]) -> bool:
+def mostly(values: Sequence[Any], test: _Test) -> bool:
     return sum(map(test, values)) > len(values) / 2
 
 
@@ -134,28 +131,10 @@ def _is_words(value: Any) -> bool:
 
 
 def _is_spans(value: Any) -> bool:
-    def is_span(item: Any) -> bool:
-        if isinstance(item, dict):
-            return bool(named("start", list(item)))
-        return isinstance(item, list) and len(item) > 1
-
-    return isinstance(value, list) and all(map(is_span, value[:3]))
+    nested = isinstance(value, dict) or _is_list(value, (list, dict, type(None)))
+    return nested and all(span.start >= 0 for span in islice(written_spans(value), 3))
 
 
-def _by_characters(sample: Sequence[dict[str, Any]], keys: dict[str, str]) -> bool:
-    """Where records have both tokens and a text, spans count tokens unless some end beyond them."""
-    if not keys.keys() >= {"word", "text"}:
-        return "word" not in keys
-    for record in sample:
-        tokens, spans = record.get(keys["word"]), record.get(keys.get("spans", ""))
-        if not isinstance(tokens, list):
-            continue
-        if any(isinstance(token, dict) for token in tokens):
-            return True
-        for span in spans if isinstance(spans, list) else []:
-            if isinstance(span, dict):
-                span = [list(span.values())[at] for at in named("end", list(span))]
-            ends = span if isinstance(span, list) else []
-            if any(isinstance(end, int) and end > len(tokens) for end in ends):
-                return True
-    return False
+def _has_labels(spans: Any) -> bool:
+    """Unlike the offsets of sentences or of word pieces."""
+    return isinstance(spans, list) and all(span.label is not ... for span in written_spans(spans))

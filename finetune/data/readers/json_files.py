@@ -7,7 +7,7 @@ from typing import Any
 import orjson
 
 from entitype.finetune.data import limits
-from entitype.finetune.data.readers.names import named
+from entitype.finetune.data.readers.names import key_for, named
 from entitype.finetune.data.source import Source
 
 Record = tuple[int, Any]
@@ -55,26 +55,41 @@ def parse_json(text: str, source: Source, line: int) -> Any:
 
 def _is_complete(line: str) -> bool:
     line = line.strip()
-    return line[0] + line[-1] in ("{}", "[]")
+    return line == "null" or line[0] + line[-1] in ("{}", "[]")
 
 
 def _unwrapped(whole: Any) -> list[Any]:
-    """The records of a list, of `{"data": [...]}`, or of a data frame saved by columns."""
-    if isinstance(whole, list):
-        return [whole] if whole and isinstance(whole[0], str) else whole
-    if not isinstance(whole, dict):
-        return [whole]
-    keys, values = list(whole), list(whole.values())
-    if words := named("word", keys):
-        column = values[words[0]]
-        by_rows = isinstance(column, list) and column and isinstance(column[0], list)
-        if (by_rows or isinstance(column, dict)) and all(
-            type(value) is type(column) and len(value) == len(column) for value in values
-        ):
-            columns = [value if by_rows else value.values() for value in values]
-            return [dict(zip(keys, row, strict=True)) for row in zip(*columns, strict=True)]
-        return [whole]
-    if any(isinstance(values[at], str | dict) for at in named("text", keys)):
-        return [whole]
-    lists = [v for v in values if isinstance(v, list) and v and isinstance(v[0], dict | list)]
-    return lists[0] if len(lists) == 1 else [whole]
+    """The records of a list, of `{"data": [...]}`, or of a data frame in any of pandas' layouts."""
+    match whole:
+        case [str(), *_]:
+            return [whole]
+        case list():
+            return whole
+        case {"columns": list() as names, "data": list() as rows}:
+            return [
+                dict(zip(map(str, names), row, strict=False)) if isinstance(row, list) else row
+                for row in rows
+            ]
+        case dict() if whole:
+            return _in_object(list(whole), list(whole.values())) or [whole]
+    return [whole]
+
+
+def _in_object(keys: list[str], values: list[Any]) -> list[Any]:
+    """Nothing, if the object is one record itself."""
+    words, texts = ([values[at] for at in named(role, keys)] for role in ("word", "text"))
+    if all(isinstance(value, dict) for value in values):
+        if not words and all(key_for("word", *v) or key_for("text", *v) for v in values):
+            return values
+        rows = dict.fromkeys(row for column in values for row in column)
+        return [{key: v.get(row) for key, v in zip(keys, values, strict=True)} for row in rows]
+    cells = next((column for column in words or texts if isinstance(column, list)), [])
+    by_rows = any(isinstance(c, list) if words else isinstance(c, str) and " " in c for c in cells)
+    if by_rows and all(isinstance(v, list) and len(v) == len(cells) for v in values):
+        return [dict(zip(keys, row, strict=True)) for row in zip(*values, strict=True)]
+    if words or any(isinstance(text, str | dict) for text in texts):
+        return []
+    lists = [
+        v for v in values if isinstance(v, list) and any(isinstance(r, dict | list) for r in v)
+    ]
+    return lists[0] if len(lists) == 1 and not named("parts", keys) else []

@@ -28,7 +28,8 @@ def from_tasks(tasks: Iterable[Record], source: Source) -> Iterator[Record]:
             detail = f"its {len(versions)} annotations differ; the ground truth or first is used."
             source.report("tasks whose annotations differ", line, detail)
         found = True
-        yield line, {"text": _text(task["data"], source, line), "spans": (versions or [[]])[0]}
+        text, spans = _text(task["data"], source, line), (versions or [[]])[0]
+        yield line, {"id": task.get("id"), "text": text, "spans": spans}
     if not found:
         raise source.error(
             0,

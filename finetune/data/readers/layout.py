@@ -18,7 +18,7 @@ from entitype.finetune.data.readers.tag_column import (
     value_of,
 )
 from entitype.finetune.data.source import Source, shown
-from entitype.finetune.data.tags import EMPTY_CELLS, is_tag
+from entitype.finetune.data.tags import EMPTY_CELLS, as_number, is_tag
 
 METADATA = re.compile(r"#\s*[\w.:-]+(?: \w+)?\s+=(?:\s|$)")
 # CoNLL-U's ranges, such as 2-3, and its empty nodes, such as 8.1, are not words.
@@ -31,18 +31,25 @@ _STANDARDS = {
     "CoNLL-2012": {"word": 3, "pos": 4, "tag": 10},
     "SemEval-2010": {"index": 0, "word": 1, "pos": 4, "head": 8, "relation": 10, "tag": 12},
 }
+# Weibo's 京1 has its place in a word, and WikiANN's en:Oslo its language.
+_AFFIXES = (re.compile(r"(?<=.)[0-9]+$"), re.compile(r"^[a-z]{2,6}(?:-[a-z]+)*:(?=.)"))
 _SHOWN_ROLES = ("document", "sentence", "word", "pos", "head", "relation")
 
 Block = list[list[str]]
 
 
 class Layout(NamedTuple):
-    """`columns` gives each role's position. An "index" starts again in every sentence."""
+    """`columns` gives each role's position. An "index" starts again in every sentence.
+
+    `seen` has the cells of each column in a sample. Each word carries the `affix`, if any.
+    """
 
     standard: str
     width: int
     columns: dict[str, int]
     tags: TagColumn | None
+    seen: list[set[str]]
+    affix: re.Pattern[str] | None
 
     def describe(self, table: Table) -> str:
         roles = [f"{r} {self.columns[r] + 1}" for r in _SHOWN_ROLES if r in self.columns]
@@ -109,6 +116,8 @@ class _Sample:
         else:
             # Rows that show a tag have the say, so titles and stray lines have none.
             widths = Counter(len(row) for row in rows if any(map(is_tag, row[1:]))) or widths
+            if table.separator == " ":  # names and types may hold spaces; other words seldom do
+                widths = Counter(len(row) for row in rows if row[-1] == "O") or widths
             self.width = widths.most_common(1)[0][0]
         fitting = ([row for row in block if len(row) == self.width] for block in blocks)
         self.blocks = [block for block in fitting if block]
@@ -148,7 +157,19 @@ class _Sample:
                 f"every word is {shown(words.pop())}. Fill a skeleton file with its text first, "
                 "or name the words' column with --columns word=COLUMN.",
             )
-        return Layout(self.standard, self.width, columns, tags)
+        seen, affix = list(map(set, self.cells)), self._affix(self.cells[columns["word"]])
+        return Layout(self.standard, self.width, columns, tags, seen, affix)
+
+    @staticmethod
+    def _affix(words: Sequence[str]) -> re.Pattern[str] | None:
+        place, language = _AFFIXES
+        if len(words) > 1 and all(map(language.match, words)):
+            return language
+        if len(words) < 3 or not all(map(place.search, words)) or "".join(words).isascii():
+            return None
+        places = [as_number(word[len(place.sub("", word)) :]) for word in words]
+        steps = sum(after in (0, 1, before + 1) for before, after in pairwise(places))
+        return place if steps > 0.9 * (len(words) - 1) else None
 
     def _from_header(self) -> dict[str, int]:
         names = self.names[: self.width]
@@ -282,11 +303,6 @@ class _Sample:
             trees += heads.count(0) == 1 and min(heads) == 0 and max(heads) <= len(heads)
         counter = all(as_number(b) == as_number(a) + 1 for a, b in pairwise(self.cells[column][:5]))
         return trees > 0.8 * len(self.blocks) and not counter
-
-
-def as_number(cell: str) -> int:
-    digits = cell.removesuffix(".0")
-    return int(digits) if digits.isdecimal() and len(digits) < 10 else -1
 
 
 def _standard(rows: Block) -> str:

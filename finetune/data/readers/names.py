@@ -4,6 +4,7 @@ import re
 import tomllib
 import unicodedata
 from collections.abc import Sequence
+from functools import lru_cache
 from importlib.resources import files
 
 _TABLE = tomllib.loads((files(__package__) / "names.toml").read_text("utf-8"))
@@ -24,3 +25,9 @@ def named(role: str, names: Sequence[str]) -> list[int]:
     usual, simple = _ROLES[role], [simplified(name) for name in names]
     found = [position for position, name in enumerate(simple) if name in usual]
     return sorted(found, key=lambda position: usual.index(simple[position]))
+
+
+@lru_cache(maxsize=1024)
+def key_for(role: str, *keys: str) -> str:
+    """The surest of a record's keys for a role, or an empty one."""
+    return next((keys[at] for at in named(role, keys)), "")

@@ -1,20 +1,28 @@
 """Records with tokens and tags, or with a text and offsets, from JSON, Parquet or a sheet."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from functools import lru_cache
-from itertools import chain, islice
+from itertools import chain, islice, starmap
 from typing import Any
 
 from entitype.finetune.data.overlaps import flatten
-from entitype.finetune.data.readers.decoder import INTEGER, TagDecoder
+from entitype.finetune.data.readers.countings import Marked, MarkedText
+from entitype.finetune.data.readers.decoder import TagDecoder
 from entitype.finetune.data.readers.fields import Fields, detect_fields, split_tags
 from entitype.finetune.data.readers.json_files import Record
-from entitype.finetune.data.readers.label_studio import from_tasks, is_task
-from entitype.finetune.data.readers.names import named
-from entitype.finetune.data.readers.offsets import Marked, from_utf16, text_sentences
+from entitype.finetune.data.readers.names import key_for
+from entitype.finetune.data.readers.nested import Flat, flat_records
+from entitype.finetune.data.readers.offsets import text_sentences
+from entitype.finetune.data.readers.spans import (
+    Example,
+    count_characters,
+    marked_spans,
+    refuse_doubtful_ends,
+    written_spans,
+)
 from entitype.finetune.data.readers.surface import surface_of
 from entitype.finetune.data.records import Sentence, Span
 from entitype.finetune.data.source import Source, shown
+from entitype.finetune.data.tags import as_number
 
 # The names of a key's integers, where the file carries them.
 LabelNames = Mapping[str, Sequence[str]]
@@ -25,94 +33,111 @@ _SAMPLE_RECORDS = 1000
 def read_objects(
     records: Iterator[Record], source: Source, names: LabelNames | None = None
 ) -> Iterator[Sentence]:
-    if (first := next(records, None)) is None:
+    objects = flat_records(records, source)
+    if not (sample := list(islice(objects, _SAMPLE_RECORDS))):
         return
-    records = chain([first], records)
-    objects = _objects(from_tasks(records, source) if is_task(first[1]) else records, source)
-    sample = list(islice(objects, _SAMPLE_RECORDS))
-    if not sample:
-        return
-    fields = detect_fields([record for _, record in sample], source)
-    source.layout.append(str(fields))
-    reader = _Reader(fields, source, names or {})
-    for line, record in chain(sample, objects):
-        yield from reader.sentences(record, line)
+    reader = _Reader(detect_fields([record for _, record in sample], source), source, names or {})
+    by_characters = reader.counts_characters(sample)
+    roles = ", ".join(f'{role} "{key}"' for role, key in reader.keys.items())
+    unit = (" in characters" if by_characters else " in tokens") * ("spans" in reader.keys)
+    source.layout.append(f"records ({roles}{unit})")
+    numbered = reader.in_documents(chain(sample, objects))
+    if by_characters:
+        yield from text_sentences(starmap(reader.text, numbered), source)
+    else:
+        yield from starmap(reader.sentence, numbered)
     reader.decoder.finish()
-
-
-def _objects(records: Iterable[Record], source: Source) -> Iterator[tuple[int, dict[str, Any]]]:
-    for line, record in records:
-        match record:
-            case {"answer": "reject" | "ignore" as answer}:
-                detail = f'its answer is "{answer}"; left out.'
-                source.report("records that were not accepted", line, detail)
-            case dict():
-                yield line, record
-            case [str() as text, dict() as labels]:
-                yield line, {"text": text, **labels}
-            case [dict() as first, *_] if all(isinstance(word, dict) for word in record):
-                yield line, {key: [word.get(key) for word in record] for key in first}
-            case [[str(), _, *_], *_] if all(isinstance(word, list) and word for word in record):
-                yield line, {"tokens": [w[0] for w in record], "tags": [w[-1] for w in record]}
-            case _:
-                raise source.error(
-                    line,
-                    f"{shown(record)} is no record. Each must be an object, "
-                    'like {"tokens": [...], "ner_tags": [...]}.',
-                )
 
 
 class _Reader:
     def __init__(self, fields: Fields, source: Source, names: LabelNames) -> None:
-        self.fields, self.keys, self.source, self.names = fields, fields.keys, source, names
+        self.keys, self.source, self.names = fields.keys, source, names
         labels = names.get(self.keys.get("tag", ""), ())
         self.decoder = TagDecoder(source, numbered=fields.numbered, labels=labels)
-        self.document, self.document_id = -1, object()
 
-    def sentences(self, record: dict[str, Any], line: int) -> Iterator[Sentence]:
+    def counts_characters(self, sample: Sequence[tuple[int, Flat]]) -> bool:
         keys, source = self.keys, self.source
-        # A record without an id is a document of its own.
-        document_id = record.get(keys["document"]) if "document" in keys else None
-        if document_id is None or document_id != self.document_id:
-            self.document, self.document_id = self.document + 1, document_id
-        if self.fields.by_characters:
-            text = self._required(record, "text", str, line)
-            tokens = self._tokens(record, line) if record.get(keys.get("word", "")) else None
-            marked = self._marked(record, line)
-            if record.get("offsets") == "utf-16":
-                marked = from_utf16(marked, text)
-            yield from text_sentences(text, marked, source, line, self.document, tokens)
-            return
-        tokens = self._tokens(record, line)
-        written = record.get(keys.get("text", ""))
+        if "tag" in keys:
+            return False
+        if source.options.offsets or "word" not in keys:
+            return source.options.offsets != "tokens"
+        words = (word for _, record in sample for word in record.get(keys["word"]) or ())
+        if "text" in keys and isinstance(next(words, None), dict | list):
+            return True
+        examples = [
+            Example(self._tokens(r, n), text := self._text(r, n), self._marked(r, text, n), n)
+            for n, r in sample
+            if r.get(keys["word"]) and r.get(keys.get("spans", ""))
+        ]
+        if "text" in keys and count_characters(examples, source):
+            return True
+        if not source.options.inclusive_ends:
+            usual = keys["word"] == "tokenized_text" or keys.get("spans") == "ner"  # GLiNER, DyGIE
+            refuse_doubtful_ends(examples, source, usual=usual)
+        return False
+
+    def in_documents(self, records: Iterable[tuple[int, Flat]]) -> Iterator[tuple[Flat, int, int]]:
+        """Each record with its line and its document. One without an id is a document alone."""
+        document, before = -1, None
+        for line, record in records:
+            name = record.get(self.keys["document"]) if "document" in self.keys else None
+            document, before = document + (name is None or name != before), name
+            yield record, line, document
+
+    def text(self, record: Flat, line: int, document: int) -> MarkedText:
+        text = self._text(record, line)
+        tokens = self._tokens(record, line) if record.get(self.keys.get("word", "")) else ()
+        breaks = [sentence.start for sentence in written_spans(record.get("sents"))]
+        counting = "utf-16" if record.get("offsets") == "utf-16" else None
+        marked, ids = self._marked(record, text, line), self._ids(record)
+        breaks = breaks if min(breaks, default=-1) >= 0 else []
+        return MarkedText(text, marked, line, ids, document, tokens, breaks, counting)
+
+    def sentence(self, record: Flat, line: int, document: int) -> Sentence:
+        keys, source = self.keys, self.source
+        tokens, text = self._tokens(record, line), record.get(keys.get("text", ""))
         heads = self._parallel(record, "head", tokens, line)
-        yield Sentence(
+        has_surface = isinstance(text, str) and (source.as_written or not source.labelled)
+        return Sentence(
             tokens,
             self._entities(record, tokens, line) if source.wants_labels else [],
-            self.document if "document" in keys else None,
+            document if "document" in keys and not source.as_written else None,
             self._parallel(record, "pos", tokens, line),
-            [_integer(head, -1) for head in heads] if heads else None,
+            list(map(as_number, heads)) if heads else None,
             self._parallel(record, "relation", tokens, line),
             line,
             source.place(line),
-            None
-            if source.labelled or not isinstance(written, str)
-            else surface_of(tokens, written),
+            surface_of(tokens, text) if has_surface else None,
+            self._ids(record),
         )
 
-    def _required(self, record: dict[str, Any], role: str, kind: Any, line: int) -> Any:
+    def _ids(self, record: Flat) -> dict[str, object]:
+        if not self.source.as_written:
+            return {}
+        keys = (key_for("id", *record), self.keys.get("document", ""))
+        ids = {key: record.get(key) for key in keys}
+        return {key: value for key, value in ids.items() if isinstance(value, int | float | str)}
+
+    def _text(self, record: Flat, line: int) -> str:
+        if "text" not in self.keys:
+            return " ".join(self._tokens(record, line))
+        is_null = record.get(self.keys["text"], ...) is None
+        return "" if is_null else self._required(record, "text", str, line)
+
+    def _required(self, record: Flat, role: str, kind: Any, line: int) -> Any:
         key = self.keys[role]
         if not isinstance(value := record.get(key), kind):
             fault = "is missing" if value is None else f"holds {shown(value)}, unlike other records"
             raise self.source.error(line, f'"{key}" {fault}. Correct or remove the record.')
         return value
 
-    def _tokens(self, record: dict[str, Any], line: int) -> list[str]:
+    def _tokens(self, record: Flat, line: int) -> list[str]:
         role = "word" if "word" in self.keys else "text"
         tokens = self._required(record, role, list | str, line)
         if isinstance(tokens, str):
             return tokens.split()
-        return self._strings([t.get("text") if isinstance(t, dict) else t for t in tokens], line)
+        text = record.get(self.keys.get("text", ""))
+        return self._strings([t if isinstance(t, str) else _spelled(t, text) for t in tokens], line)
 
     def _strings(self, values: list[Any], line: int) -> list[str]:
         if set(map(type, values)) <= {str}:
@@ -122,9 +147,7 @@ class _Reader:
             raise self.source.error(line, message)
         return ["" if value is None else str(value) for value in values]
 
-    def _parallel(
-        self, record: dict[str, Any], role: str, tokens: list[str], line: int
-    ) -> list[str] | None:
+    def _parallel(self, record: Flat, role: str, tokens: list[str], line: int) -> list[str] | None:
         """A list with an item for each token."""
         key = self.keys.get(role, "")
         if role != "tag" and not record.get(key):
@@ -135,74 +158,47 @@ class _Reader:
             message = f'there are {len(tokens)} tokens, but "{key}" has {len(cells)} items.'
             raise self.source.error(line, f"{message} Correct the record.")
         if role != "tag" and (names := self.names.get(key)):
-            return [names[n] if 0 <= (n := _integer(c, -1)) < len(names) else "_" for c in cells]
+            return [names[n] if 0 <= (n := as_number(c)) < len(names) else "_" for c in cells]
         return cells
 
-    def _entities(self, record: dict[str, Any], tokens: list[str], line: int) -> list[Span]:
+    def _entities(self, record: Flat, tokens: list[str], line: int) -> list[Span]:
         if "tag" in self.keys:
             tags = self._parallel(record, "tag", tokens, line) or []
             if "" in tags:
                 detail = f"{shown(tokens[tags.index('')])} has no tag; it is read as O."
                 self.source.report("words without a tag", line, detail)
             return self.decoder.spans(tags, [line] * len(tags))
-        spans = [marked.span for marked in self._marked(record, line)]
-        for span in spans:
-            if span.end > len(tokens):
+        inclusive, text = self.source.options.inclusive_ends, " ".join(tokens)
+        marked = self._marked(record, f"{text} {''.join(tokens)}", line)
+        spans = [Span(start, end + inclusive, kind) for (start, end, kind), _ in marked]
+        for start, end, _ in spans:
+            if start == end:
+                hint = "If an end is the last position inside, pass --inclusive-ends."
+                raise self.source.error(line, f"{start} to {end} is no span. {hint}")
+            if end > len(tokens):
                 raise self.source.error(
                     line,
-                    f"the span {span.start} to {span.end} ends after the {len(tokens)} tokens. "
-                    "If spans count characters, name the text with --columns text=KEY.",
+                    f"the span {start} to {end} ends after the {len(tokens)} tokens. "
+                    "If spans count characters, pass --offsets characters.",
                 )
         return flatten(spans, self.source, line, lambda span: " ".join(tokens[span[0] : span[1]]))
 
-    def _marked(self, record: dict[str, Any], line: int) -> list[Marked]:
+    def _marked(self, record: Flat, text: str, line: int) -> list[Marked]:
         if not self.source.wants_labels:
             return []
         if record.get(key := self.keys["spans"]) is None:
             detail = f'"{key}" is missing; the record is read as having no entities.'
             self.source.report("records without labels", line, detail)
             return []
-        items = self._required(record, "spans", list, line)
-        return [marked for item in items for marked in self._span(item, line)]
-
-    def _span(self, item: Any, line: int) -> Iterator[Marked]:
-        quoted = None
-        match item:
-            case dict():
-                start, end, kinds = (item.get(key) for key in _span_keys(tuple(item)))
-                quoted = item.get("text")
-            case [start, end, kinds, *_] if _integer(start, -1) >= 0:
-                pass
-            case [kinds, start, end, *_]:
-                pass
-            case _:
-                start = end = kinds = None
-        start, end = _integer(start, -1), _integer(end, -1) + self.source.options.inclusive_ends
-        if not 0 <= start < end or kinds in (None, "", []):
-            hint = "If an end is the last position inside, pass --inclusive-ends."
-            remedy = hint if 0 <= start == end else "Give it a start, a later end and a label."
-            raise self.source.error(line, f"{shown(item)} is no span. {remedy}")
-        for kind in kinds if isinstance(kinds, list) else [kinds]:
-            span = Span(start, end, self._type(kind, line))
-            yield Marked(span, quoted if isinstance(quoted, str) else None)
-
-    def _type(self, kind: Any, line: int) -> str:
-        labels = self.source.options.labels
-        if isinstance(kind, int) and 0 <= kind < len(labels):
-            return labels[kind]
-        if not isinstance(kind, str) or not kind.strip():
-            message = f"the label {shown(kind)} is no name. Name numbered labels with --labels."
-            raise self.source.error(line, message)
-        return kind.strip()
+        spans = self._required(record, "spans", list | dict, line)
+        return list(marked_spans(spans, text, self.source, line))
 
 
-@lru_cache(maxsize=64)
-def _span_keys(keys: tuple[str, ...]) -> list[str]:
-    return [next((keys[at] for at in named(role, keys)), "") for role in ("start", "end", "type")]
-
-
-def _integer(value: Any, otherwise: int) -> int:
-    if type(value) is int:
-        return value
-    text = str(value).strip() if isinstance(value, str | float) else ""
-    return int(float(text)) if INTEGER.fullmatch(text) else otherwise
+def _spelled(token: Any, text: Any) -> Any:
+    """A token that is an object gives its word, or where that stands in the text."""
+    if isinstance(token, dict) and (key := "text" if "text" in token else key_for("word", *token)):
+        return token[key]
+    span = next(written_spans(token), None)
+    return (
+        text[span.start : span.end] if isinstance(text, str) and span and span.start >= 0 else token
+    )

@@ -1,112 +1,79 @@
-"""A text with entities at character offsets, as sentences of tokens."""
+"""Texts with entities at character offsets, as sentences of tokens."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterator, Sequence
-from itertools import accumulate, pairwise
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import pairwise
 
 from entitype.finetune.data import limits
 from entitype.finetune.data.overlaps import flatten
+from entitype.finetune.data.readers.countings import MarkedText, located, offsets_in
 from entitype.finetune.data.readers.surface import surface_of
 from entitype.finetune.data.records import Sentence, Span, Surface, spans_within
 from entitype.finetune.data.source import Source, shown
 
 
-class Marked(NamedTuple):
-    """A span of characters, and the words that the file quotes for it, if it does."""
-
-    span: Span
-    quoted: str | None = None
-
-
-def text_sentences(
-    text: str,
-    marked: Sequence[Marked],
-    source: Source,
-    line: int,
-    document: int,
-    tokens: Sequence[str] | None = None,
-) -> Iterator[Sentence]:
+def text_sentences(texts: Iterable[MarkedText], source: Source) -> Iterator[Sentence]:
     """Words are cut at the edges of entities, and no sentence ends inside one.
 
-    With the file's own `tokens`, the text stays one sentence. A file that is read for tagging
-    gives its texts whole, without tokens, for the tagger to split in its own way.
+    A file that is read for tagging gives its texts whole, without tokens, for the tagger to
+    split in its own way.
     """
-    if len(text) > limits.TEXT_CHARACTERS:
-        limit = f"{limits.TEXT_CHARACTERS:,} characters"
-        raise source.error(line, f"the text is over {limit}, which is the limit. Split it.")
-    place = source.place(line)
-    if not source.labelled:
-        yield Sentence([], document=document, line=line, place=place, surface=Surface(text, []))
+    texts = (_within_limit(text, source) for text in texts)
+    if source.labelled:
+        for text, spans in located(texts, source):
+            yield from _sentences(text, spans, source)
         return
-    spans = [span for mark in marked if (span := _verified(mark, text, source, line))]
+    for text in texts:
+        place, surface = source.place(text.line), Surface(text.text, [])
+        yield Sentence([], document=text.document, line=text.line, place=place, surface=surface)
+
+
+def utf16_offsets(text: str) -> Sequence[int]:
+    """Each offset in the text as a browser has it, which counts an emoji as two."""
+    return offsets_in(text, "utf-16")
+
+
+def _within_limit(text: MarkedText, source: Source) -> MarkedText:
+    if len(text.text) > limits.TEXT_CHARACTERS:
+        limit = f"{limits.TEXT_CHARACTERS:,} characters"
+        raise source.error(text.line, f"the text is over {limit}, which is the limit. Split it.")
+    return text
+
+
+def _sentences(marked: MarkedText, spans: list[Span], source: Source) -> Iterator[Sentence]:
+    text, line, place = marked.text, marked.line, source.place(marked.line)
+    for at in (span.start for span in spans if span.start == span.end):
+        source.report("blank entities", line, f"the span at character {at} is blank; left out.")
+    spans = [span for span in spans if span.start < span.end]
     spans = flatten(spans, source, line, lambda span: text[span.start : span.end])
-    words, breaks = _split(text, tokens)
+    words, breaks = _split(marked)
     if not words:
         source.report("empty texts", line, "the text is empty; left out.")
         return
     words = _cut(words, spans, text, source, line)
-    starts = [start for start, _ in words]
+    starts, tokens = [start for start, _ in words], [text[start:end] for start, end in words]
     entities = [Span(bisect_left(starts, a), bisect_left(starts, b), kind) for a, b, kind in spans]
+    if source.as_written:
+        surface = Surface(text, words)
+        yield Sentence(tokens, entities, line=line, place=place, surface=surface, ids=marked.ids)
+        return
     inside = {at for entity in entities for at in range(entity.start + 1, entity.end)}
     edges = sorted({0, len(words), *(bisect_left(starts, at) for at in breaks)} - inside)
     for first, last in pairwise(edges):
-        kept = [text[start:end] for start, end in words[first:last]]
-        yield Sentence(kept, spans_within(entities, first, last), document, line=line, place=place)
+        own = spans_within(entities, first, last)
+        yield Sentence(tokens[first:last], own, marked.document, line=line, place=place)
 
 
-def utf16_offsets(text: str) -> list[int]:
-    """Each offset in the text as a browser has it, which counts an emoji as two."""
-    return list(accumulate((1 + (ord(c) > 0xFFFF) for c in text), initial=0))
-
-
-def from_utf16(marked: Sequence[Marked], text: str) -> list[Marked]:
-    units = utf16_offsets(text)
-    return [
-        Marked(Span(bisect_left(units, start), bisect_left(units, end), kind), quoted)
-        for (start, end, kind), quoted in marked
-    ]
-
-
-def _split(text: str, tokens: Sequence[str] | None) -> tuple[list[tuple[int, int]], list[int]]:
-    """The words, and where sentences start."""
-    if tokens and (surface := surface_of([t for t in tokens if t.strip()], text)).text == text:
-        return surface.offsets, []
+def _split(marked: MarkedText) -> tuple[list[tuple[int, int]], Sequence[int]]:
+    """The words, and where sentences start. A text with its own tokens has only its own breaks."""
+    text, tokens = marked.text, [token for token in marked.tokens if token.strip()]
+    if tokens and (surface := surface_of(tokens, text)).text == text:
+        return surface.offsets, marked.breaks
     from entitype.finetune.segmenter import Segmenter  # NumPy would slow every --help
 
     sentences = Segmenter().split(text)
     words = [word for _, starts, ends in sentences for word in zip(starts, ends, strict=True)]
-    return words, [sentence.starts[0] for sentence in sentences]
-
-
-def _verified(mark: Marked, text: str, source: Source, line: int) -> Span | None:
-    """The span without white space at its edges, checked against the words that it quotes."""
-    (start, end, kind), quoted = mark
-    if not _agrees(text, start, end, quoted):
-        units = utf16_offsets(text[:end])
-        first, last = bisect_left(units, start), bisect_left(units, end)
-        if not quoted or not _agrees(text, first, last, quoted):
-            there = (
-                f"{shown(text[start:end])}, not {shown(quoted)}" if quoted else "beyond the text"
-            )
-            message = f"characters {start} to {end} are {there}. Correct the offsets."
-            raise source.error(line, message)
-        start, end = first, last
-        detail = f"the offsets of {shown(quoted)} count UTF-16 units; converted."
-        source.report("spans in UTF-16 units", line, detail)
-    words = text[start:end]
-    if not words.strip():
-        source.report("blank entities", line, f"characters {start} to {end} are blank; left out.")
-        return None
-    return Span(end - len(words.lstrip()), start + len(words.rstrip()), kind)
-
-
-def _agrees(text: str, start: int, end: int, quoted: str | None) -> bool:
-    # Tools write a line break in the quoted words as a space, or as a backslash and n.
-    found, wanted = (
-        "".join(s.replace("\\n", " ").split()) for s in (text[start:end], quoted or "")
-    )
-    return end <= len(text) and (not wanted or found == wanted)
+    return words, marked.breaks or [sentence.starts[0] for sentence in sentences]
 
 
 def _cut(

@@ -7,8 +7,14 @@ from unicodedata import normalize
 
 from entitype.finetune.data import limits
 from entitype.finetune.data.readers.layout import METADATA, NOT_A_WORD, Layout
-from entitype.finetune.data.readers.table import Table, split_at_spaces, starts_document
+from entitype.finetune.data.readers.table import (
+    DOCUMENT_ID,
+    Table,
+    split_at_spaces,
+    starts_document,
+)
 from entitype.finetune.data.readers.tag_column import Kind, value_of
+from entitype.finetune.data.readers.widths import fitted
 from entitype.finetune.data.source import Source, shown
 from entitype.finetune.data.spreadsheet import is_error_value
 from entitype.finetune.data.tags import is_tag
@@ -16,6 +22,7 @@ from entitype.finetune.data.tags import is_tag
 # A row that starts with one of these may be a comment, a marker or empty.
 _SUSPECT = ("", " ", "#", "-")
 _MOST_TITLE_ROWS = 5
+_BETWEEN_SENTENCES = ("<s>", "</s>", "EOS")
 
 
 @dataclass(slots=True)
@@ -39,6 +46,7 @@ class Rows:
         self.seen_tags = set(self.tags.cells if self.tags else ()) - {"", *table.names}
         self.block = Block(0 if table.marks_documents or "document" in layout.columns else None)
         self.ids: dict[str, str] = {}
+        self.whole: dict[tuple[str, str], bool] = {}
         self.words_in_document = self.started = False
         self.titles = 0
 
@@ -47,6 +55,7 @@ class Rows:
         index, tag = columns.get("index"), self.tags.column if self.tags else word
         grouped = bool(columns.keys() & {"sentence", "document"})
         limit = float("inf") if self.source.options.max_tokens else limits.SENTENCE_TOKENS
+        misc, ended = columns.get("misc", width - 1), False
         for line, cells in self.table.rows():
             if not (
                 len(cells) == width
@@ -71,6 +80,9 @@ class Rows:
                     continue
                 if self.block.rows and number == self.block.rows[0][index] and number in ("0", "1"):
                     yield from self._close()
+            if ended and not cells[tag].startswith("I-"):
+                yield from self._close()
+            ended = misc != word and "EndOfSentence" in cells[misc]
             block = self.block
             block.lines.append(line)
             block.rows.append(cells)
@@ -95,8 +107,31 @@ class Rows:
                 if role == "sentence" and self.block.rows and value.isdigit() != before.isdigit():
                     detail = f"the id {shown(value)} after {shown(before)} starts a new sentence."
                     self.source.report("odd sentence ids", line, detail)
+                if role == "sentence":
+                    self._refuse_return(line, value, cells[self.word])
                 self.ids[role] = value
                 yield from self._close(new_document=role == "document")
+
+    def _refuse_return(self, line: int, value: str, word: str) -> None:
+        """Joined files use their ids again. In a sheet that was sorted, sentences are in pieces."""
+        document, rows = self.ids.get("document", ""), self.block.rows
+        if rows:
+            stop = rows[-1][self.word].strip()[-1:]
+            is_whole = (bool(stop) and stop in ".!?。！？") or (
+                len(rows) > 2 and not word.islower()
+            )
+            self.whole.setdefault((document, self.ids.get("sentence", "")), is_whole)
+        if (document, value) not in self.whole or (word in value and not value.isdigit()):
+            return  # a column of sentences may hold their texts
+        again = f"the sentence id {shown(value)} comes back after other ids"
+        if not self.whole[document, value] or word.islower():
+            raise self.source.error(
+                line,
+                f"{again}. Sort the rows by sentence and keep their words in order, or name a "
+                "column of documents with --columns document=COLUMN.",
+            )
+        self.source.report("sentence ids used again", line, f"{again}; it starts a new sentence.")
+        self.whole = {(document, value): True}
 
     def _skip_range(self, line: int, cells: list[str], number: str) -> None:
         if "-" in number:
@@ -112,6 +147,9 @@ class Rows:
         """One of word, skip, and the end of a sentence or of a document."""
         text = (self.table.separator or " ").join(cells).strip(" \t" + self.table.separator)
         word, tag = (self._cell(cells, c) for c in (self.word, self.tags and self.tags.column))
+        if marker := DOCUMENT_ID.match(text):  # some files repeat it for each sentence
+            before, self.ids["marker"] = self.ids.get("marker"), marker[1]
+            return "skip" if marker[1] == before else "document"
         if starts_document(text) or word == "-DOCSTART-":
             return "document"
         if line <= self.table.header or (text and [c.strip() for c in cells] == self.table.names):
@@ -121,7 +159,8 @@ class Rows:
                 self.block.text = written[1]
             return "skip"
         only_ids = self.table.header and not word and not tag and text.isdigit()
-        if not text.strip("\x1a") or only_ids or (word == "-X-" and tag in ("O", "-X-")):
+        between = text in _BETWEEN_SENTENCES and len(cells) < self.layout.width
+        if between or not text.strip("\x1a") or only_ids or (word == "-X-" and tag in ("O", "-X-")):
             return "skip" if "sentence" in self.layout.columns else "sentence"
         if not self.started and self._is_title(cells, tag):
             if not text.startswith("sep="):
@@ -155,13 +194,8 @@ class Rows:
         return narrow and self.titles <= _MOST_TITLE_ROWS and not (tagged or spaced or left_blank)
 
     def _mend(self, line: int, cells: list[str]) -> list[str]:
-        width, tags, report = self.layout.width, self.layout.tags, self.source.report
-        if len(cells) == 1 and len(spaced := split_at_spaces(cells[0])) == width:
-            cells = spaced
-        if len(cells) > width:
-            cells = self._narrow(line, cells)
-        elif len(cells) < width:
-            cells = self._widen(line, cells)
+        tags, report = self.layout.tags, self.source.report
+        cells = fitted(cells, self.layout, self.table.separator, self.source, line)
         word = cells[self.word].strip()
         if tags and tags.key is None and not cells[tags.column].strip() and self.source.labelled:
             report("words without a tag", line, f"{shown(word)} has no tag; it is read as O.")
@@ -169,42 +203,6 @@ class Rows:
             detail = f"{word} is a spreadsheet's error in place of a word. Import cells as text."
             report("words that a spreadsheet destroyed", line, detail)
         return cells
-
-    def _narrow(self, line: int, cells: list[str]) -> list[str]:
-        width, word = self.layout.width, self.word
-        while len(cells) > width and not cells[-1].strip():
-            cells = cells[:-1]
-        extra = len(cells) - width
-        if not extra or self.layout.standard in ("CoNLL-2012", "SemEval-2010"):
-            return cells[:width]
-        if self.tags and is_tag(cells[self.tags.column]):
-            detail = f"{shown(cells[width:])} is beyond the {width} columns; ignored."
-            self.source.report("rows with extra cells", line, detail)
-            return cells[:width]
-        after = self.tags and self.tags.column > word and is_tag(cells[self.tags.column + extra])
-        if (after or not self.tags) and self.table.separator != "\t":
-            joined = self.table.separator.join(cells[word : word + extra + 1])
-            if joined != self.table.separator:
-                detail = f"the row has {len(cells)} cells; {shown(joined)} is read as one word."
-                self.source.report("words that hold the separator", line, detail)
-            return [*cells[:word], joined, *cells[word + extra + 1 :]]
-        raise self._misfit(line, cells)
-
-    def _widen(self, line: int, cells: list[str]) -> list[str]:
-        padding = [""] * (self.layout.width - len(cells))
-        tag = self.layout.tags.column if self.layout.tags else len(cells)
-        if len(cells) <= self.word or (tag >= len(cells) > 1 and is_tag(cells[-1])):
-            raise self._misfit(line, cells)
-        if len(cells) == 1 and tag == 1 and is_tag(cells[0]):
-            return ["", *cells, *padding[1:]]
-        return cells + padding
-
-    def _misfit(self, line: int, cells: list[str]) -> Exception:
-        return self.source.error(
-            line,
-            f"{shown(cells)} is a row of {len(cells)} among rows of {self.layout.width} cells. "
-            "Correct the row, or name the right separator with --separator.",
-        )
 
     @staticmethod
     def _cell(cells: list[str], column: int | None) -> str:

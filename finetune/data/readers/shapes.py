@@ -1,27 +1,20 @@
 """Sheets that hold a sentence in each row, and records that hold a word each."""
 
-import ast
-import re
 from collections.abc import Callable, Iterator
-from contextlib import suppress
 from dataclasses import replace
 from itertools import chain, islice, zip_longest
-from typing import Any
-
-import orjson
 
 from entitype.finetune.data.findings import Findings
 from entitype.finetune.data.readers.columns import read_columns
 from entitype.finetune.data.readers.fields import mostly, split_tags
-from entitype.finetune.data.readers.json_files import Record, parse_json
-from entitype.finetune.data.readers.names import named
+from entitype.finetune.data.readers.json_files import Record
+from entitype.finetune.data.readers.lists import is_list, parse_list
+from entitype.finetune.data.readers.names import key_for, named
 from entitype.finetune.data.readers.objects import LabelNames, read_objects
 from entitype.finetune.data.readers.table import Row, Table, open_table
 from entitype.finetune.data.records import Sentence
 from entitype.finetune.data.source import Source, shown
 from entitype.finetune.data.tags import is_tag
-
-_PYTHON_ITEM = re.compile(r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+"|[^\s,]++""")
 
 
 def read_table(source: Source) -> Iterator[Sentence]:
@@ -30,7 +23,10 @@ def read_table(source: Source) -> Iterator[Sentence]:
     columns = [[cell.strip() for cell in cells] for cells in zip_longest(*rows, fillvalue="")]
     # Most texts may have no entities, and so an empty cell.
     filled = [list(filter(None, cells)) if table.names else cells for cells in columns]
-    lists = [at for at, cells in enumerate(filled) if mostly(cells, _is_list)]
+    lists = [at for at, cells in enumerate(filled) if mostly(cells, is_list)]
+    lists += [
+        at for at in named("spans", table.names) if filled[at:] and mostly(filled[at], _is_object)
+    ]
     tags = [at for at, cells in enumerate(columns) if mostly(cells, _is_tags)]
     has_texts = "text" in source.options.columns or (
         named("text", table.names) and not named("word", table.names) and not source.wants_labels
@@ -56,8 +52,8 @@ def read_records(
     records, names = open_records(source)
     sample = list(islice(records, 20))
     keys = list(sample[0][1]) if sample and isinstance(sample[0][1], dict) else []
-    words = [keys[at] for at in named("word", keys)] or [source.options.columns.get("word")]
-    values = [record.get(words[0]) for _, record in sample if isinstance(record, dict)]
+    word = key_for("word", *keys) or source.options.columns.get("word")
+    values = [record.get(word) for _, record in sample if isinstance(record, dict)]
     if not mostly(values, lambda value: isinstance(value, str) and " " not in value):
         return read_objects(chain(sample, records), source, names)
 
@@ -76,8 +72,8 @@ def _data_rows(table: Table) -> Iterator[Row]:
             yield line, cells
 
 
-def _is_list(cell: str) -> bool:
-    return bool(re.fullmatch(r"""\[\s*(?:['"\d[{(].*)?\]""", cell, re.S))
+def _is_object(cell: str) -> bool:
+    return cell[0] + cell[-1] == "{}"
 
 
 def _is_tags(cell: str) -> bool:
@@ -90,21 +86,7 @@ def _records(table: Table, names: list[str], lists: list[int], source: Source) -
             message = f"the row has {len(cells)} cells, not {len(names)}. Put its text in quotes."
             raise source.error(line, message)
         if cells != names:
-            values = [_list(c, source, line) if at in lists else c for at, c in enumerate(cells)]
+            values = [
+                parse_list(c, source, line) if at in lists else c for at, c in enumerate(cells)
+            ]
             yield line, dict(zip(names, values, strict=False))
-
-
-def _list(cell: str, source: Source, line: int) -> Any:
-    """A list as JSON, pandas or NumPy writes it. NumPy's has no commas."""
-    if not (cell := cell.strip()):
-        return None
-    with suppress(orjson.JSONDecodeError):
-        orjson.loads(cell)
-        return parse_json(cell, source, line)
-    with suppress(ValueError, SyntaxError, TypeError, MemoryError, RecursionError):
-        if re.match(r"\[\s*[\[({]", cell):
-            return orjson.loads(orjson.dumps(ast.literal_eval(cell)))
-        items = _PYTHON_ITEM.findall(cell[1:-1])
-        if _is_list(cell) and "..." not in items:
-            return [ast.literal_eval(item) for item in items]
-    raise source.error(line, f"{shown(cell)} is no whole list. Export the data as JSON Lines.")

@@ -1,18 +1,21 @@
-"""Documents with their entities listed apart: i2b2's XML, and brat's .ann files."""
+"""Documents with their entities listed apart: i2b2's XML, brat's .ann files and PubTator."""
 
 import re
 from collections.abc import Iterator
+from itertools import groupby
 from xml.parsers import expat
 
-from entitype.common.text import open_bytes
 from entitype.finetune.data import limits
-from entitype.finetune.data.readers.offsets import Marked, text_sentences
+from entitype.finetune.data.readers.countings import Marked, MarkedText
+from entitype.finetune.data.readers.offsets import text_sentences
 from entitype.finetune.data.records import Sentence, Span
 from entitype.finetune.data.source import Source, shown
+from entitype.finetune.data.tags import as_number
 
 BRAT_ENTITY = re.compile(
     r"T\w+\t(?P<type>\S+) (?P<offsets>\d{1,9} \d{1,9}(?:;\d{1,9} \d{1,9})*)(?:\t(?P<text>.*))?"
 )
+PUBTATOR_TEXT = re.compile(r"(?P<id>[^\s|]+)\|(?P<part>[a-z])\|(?P<text>.*)")
 
 
 def read_i2b2(source: Source) -> Iterator[Sentence]:
@@ -50,7 +53,11 @@ def read_i2b2(source: Source) -> Iterator[Sentence]:
     if len(texts) != 1:
         message = f"the XML has {len(texts)} TEXT elements. Give i2b2's layout, one note a file."
         raise source.error(0, message)
-    yield from text_sentences("".join(texts[0]), marked, source, 0, 0)
+    yield from _one_text("".join(texts[0]), marked, source)
+
+
+def _one_text(text: str, marked: list[Marked], source: Source) -> Iterator[Sentence]:
+    return text_sentences([MarkedText(text, marked, ids={"id": source.path.stem})], source)
 
 
 def _tag(name: str, attributes: dict[str, str], source: Source, line: int) -> Iterator[Marked]:
@@ -79,7 +86,35 @@ def read_brat(source: Source) -> Iterator[Sentence]:
         span = Span(min(offsets), max(offsets), entity["type"])
         marked.append(Marked(span, entity["text"] if len(offsets) == 2 else None))
     written = Source(source.path.with_suffix(".txt"), source.options, source.findings)
-    written.whole_text("Split it.")  # refuses bytes that are not in its encoding
-    with open_bytes(written.path) as file:  # brat's offsets count each CR
-        text = file.read(4 * limits.TEXT_CHARACTERS + 4).decode(written.encoding, "replace")
-    yield from text_sentences(text.removeprefix("\ufeff"), marked, source, 0, 0)
+    text = written.whole_text("Split it.", ends=True)  # brat's offsets count each CR
+    yield from _one_text(text, marked, source)
+
+
+def read_pubtator(source: Source) -> Iterator[Sentence]:
+    """Lines of `id|t|title` and `id|a|abstract`, then one for each entity or relation."""
+    source.layout.append("PubTator")
+    return text_sentences(_abstracts(source), source)
+
+
+def _abstracts(source: Source) -> Iterator[MarkedText]:
+    rows = ((line, row) for line, row in enumerate(source.lines(), 1) if row.strip())
+    by_id = groupby(rows, key=lambda row: re.split(r"[|\s]", row[1], maxsplit=1)[0])
+    for document, (name, group) in enumerate(by_id):
+        parts, marked, own = [], [], list(group)
+        for line, row in own:
+            match row.split("\t"):
+                case _ if part := PUBTATOR_TEXT.fullmatch(row):
+                    parts.append(part["text"])
+                case [_, start, end, words, kind, *_] if (
+                    parts and min(map(as_number, (start, end))) >= 0
+                ):
+                    marked.append(
+                        Marked(Span(as_number(start), as_number(end), kind.strip()), words)
+                    )
+                case [_, relation, _, _, *_] if parts and not relation.isdigit():
+                    pass
+                case _:
+                    message = f"{shown(row)} is no title, nor an entity of the title above."
+                    raise source.error(line, f"{message} Correct the line.")
+        marked = marked if source.wants_labels else []
+        yield MarkedText("\n".join(parts), marked, own[0][0], {"id": name}, document)

@@ -14,10 +14,16 @@ from entitype.finetune.data.tags import is_tag
 
 Row = tuple[int, list[str]]
 
+DOCUMENT_ID = re.compile(r"#\s*(?:\w+:)?doc(?:ument)?_id\s*=(.*)")
+
 _SEPARATORS = {"\t": "tabs", ";": "semicolons", ",": "commas", "|": "bars", " ": "spaces"}
 _SEPARATOR_LINE = re.compile(r'"?sep=(.)"?')
 _NOT_SPACES = re.compile(r"[^ \t]+")
 _MARKS_DOCUMENT = re.compile(r"-DOCSTART-|# ?(?:newdoc|begin document)\b")
+# A quoted cell may go on over many lines, and beyond those that are looked at.
+_QUOTED_CELL = re.compile(
+    r'(?m)(?:^|(?<=[\t,;|])) ?"(?![\t ]|[,;|]O)((?:[^"]|"")*+)(?:" *(?=[\t,;|]|$)|\Z)'
+)
 _TITLE_ROWS = 20
 
 
@@ -70,7 +76,7 @@ def open_table(source: Source) -> Table:
 
 
 def starts_document(text: str) -> bool:
-    return bool(_MARKS_DOCUMENT.match(text))
+    return bool(_MARKS_DOCUMENT.match(text) or DOCUMENT_ID.match(text))
 
 
 def split_at_spaces(line: str) -> list[str]:
@@ -82,11 +88,11 @@ def find_separator(lines: Sequence[str]) -> str:
     """The separator that gives rows of one width, with tags in cells of their own."""
     if declared := _SEPARATOR_LINE.fullmatch(lines[0]):
         return declared[1]
-    lines = [line[:10_000] for line in lines if not line.startswith("#")] or lines
+    text = "\n".join([line for line in lines if not line.startswith("#")] or lines)
+    lines = [line[:10_000] for line in _QUOTED_CELL.sub(_masked, text).split("\n")]
 
     def merit(separator: str) -> float:
-        bare = [re.sub(r'"([^"]*)"', _masked, line) for line in lines]
-        rows = [split_at_spaces(s) if separator == " " else s.split(separator) for s in bare]
+        rows = [split_at_spaces(s) if separator == " " else s.split(separator) for s in lines]
         width, count = Counter(map(len, rows)).most_common(1)[0]
         if width == 1:
             return 0
@@ -94,7 +100,7 @@ def find_separator(lines: Sequence[str]) -> str:
         return (count + tagged) / len(rows)
 
     merits = {separator: merit(separator) for separator in _SEPARATORS}
-    if sum("\t" in line.strip() for line in lines) > len(lines) / 2:
+    if sum("\t" in line.strip() for line in lines) >= len(lines) / 2:
         # Tabs are believed, unless spaces part more columns in nearly every line.
         mixed = sum(" " in line.split("\t")[0].strip() for line in lines) > max(9, 0.9 * len(lines))
         return " " if mixed and merits[" "] > 1.9 else "\t"
@@ -129,7 +135,9 @@ def _is_quoted(source: Source, separator: str) -> bool:
     """Whether quotation marks wrap cells, as in a spreadsheet's files, or are words themselves."""
     edge = re.escape(separator)
     wrapped = re.compile(rf'(?:^|(?<={edge})) *"(?!\t)((?:[^"]|"")*+)" *(?={edge}|$)')
-    opens = re.compile(rf'(?:^|{edge})"(?!{edge})(?:[^"\t]|"")++$')
+    has_texts = named("text", next(source.lines(), "").split(separator))
+    inside = '(?:[^"]|"")*+' if has_texts or separator != "\t" else '(?:[^"\t]|"")++'
+    opens = re.compile(rf'(?:^|{edge})"(?!{edge}){inside}$')
     evidence, within = separator != "\t", False
     for line in source.lines():
         if '"' not in line or (line.startswith("#") and not within and "\t" not in line):
@@ -148,9 +156,7 @@ def _is_quoted(source: Source, separator: str) -> bool:
 
 def _quoted_rows(source: Source, separator: str) -> Iterator[Row]:
     csv.field_size_limit(limits.TEXT_CHARACTERS)
-    reader = csv.reader(
-        (f"{line}\n" for line in source.lines()), delimiter=separator, skipinitialspace=True
-    )
+    reader = csv.reader(source.lines(ends=True), delimiter=separator, skipinitialspace=True)
     line = 1
     try:
         for cells in reader:

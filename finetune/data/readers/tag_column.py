@@ -1,15 +1,18 @@
 """Which column, or which key of CoNLL-U's MISC column, holds the entity tags."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from enum import IntEnum
 from typing import NamedTuple
 
 from entitype.finetune.data.readers.brackets import is_bracket_cell
-from entitype.finetune.data.readers.decoder import INTEGER
 from entitype.finetune.data.readers.names import CHUNK_TYPES, POS_TAGS, named
 from entitype.finetune.data.source import Source
-from entitype.finetune.data.tags import EMPTY_CELLS, OUTSIDE, is_tag, parse_tag
+from entitype.finetune.data.tags import EMPTY_CELLS, INTEGER, OUTSIDE, is_tag, parse_tag
+
+# Bars part the items of MISC. After a space or comma, only a key or a whole tag starts another.
+_BETWEEN_ITEMS = re.compile(r"\s*\|\s*|[\s,;](?=[\w:-]++ ?=)|(?<!=)\s(?=[BIESLU]-\w|O$)")
 
 
 class Kind(IntEnum):
@@ -37,11 +40,17 @@ class TagColumn(NamedTuple):
 
 def value_of(cell: str, key: str) -> str:
     """The value of a key in a MISC cell. The empty key stands for an item without a name."""
-    for item in cell.split("|"):
+    for item in _items(cell):
         name, _, value = item.rpartition("=")
-        if name == key and (key or is_tag(value)):
+        if name.rstrip() == key and (key or is_tag(value)):
             return value
     return "O"
+
+
+def _items(cell: str) -> list[str]:
+    if " " in cell or "," in cell or ";" in cell:
+        return [item.strip(" ,;") for item in _BETWEEN_ITEMS.split(cell)]
+    return cell.split("|")
 
 
 def kind_of(cells: Sequence[str], *, trusted: bool = False) -> Kind | None:
@@ -61,7 +70,7 @@ def kind_of(cells: Sequence[str], *, trusted: bool = False) -> Kind | None:
     if outside == total:
         return Kind.OUTSIDE if total or trusted else None
     if trusted:
-        return Kind.BARE
+        return None if sum(filled.get(pos, 0) for pos in POS_TAGS) > len(cells) / 2 else Kind.BARE
     commonest = max(filled, key=filled.__getitem__)
     capitals = "O" in filled and all(cell.isupper() and cell not in POS_TAGS for cell in filled)
     return Kind.BARE if commonest in ("O", "o") or capitals else None
@@ -79,10 +88,7 @@ def tag_columns(columns: Sequence[Sequence[str]], names: Sequence[str]) -> Itera
                 yield TagColumn(column, key, kind, values)
         if keys:
             continue
-        kind = kind_of(cells)
-        if not kind and column in usual and not _mostly_pos(cells):
-            kind = kind_of(cells, trusted=True)
-        if kind:
+        if kind := kind_of(cells, trusted=column in usual):
             yield TagColumn(column, None, kind, cells)
 
 
@@ -113,14 +119,10 @@ def _keys(cells: Sequence[str]) -> list[str]:
     filled = [cell for cell in cells if cell not in EMPTY_CELLS]
     if sum("=" in cell[1:] or "|" in cell[1:] for cell in filled) < max(1, 0.05 * len(filled)):
         return []
-    items = [item for cell in dict.fromkeys(filled) for item in cell.split("|")]
+    items = [item for cell in dict.fromkeys(filled) for item in _items(cell)]
     if not all("=" in item or is_tag(item) or item in EMPTY_CELLS for item in items[:50]):
         return []
-    return list(dict.fromkeys(item.rpartition("=")[0] for item in items))[:100]
-
-
-def _mostly_pos(cells: Sequence[str]) -> bool:
-    return sum(cell in POS_TAGS for cell in cells) > len(cells) / 2
+    return list(dict.fromkeys(item.rpartition("=")[0].rstrip() for item in items))[:100]
 
 
 def _labelled(column: TagColumn) -> set[int]:

@@ -6,6 +6,7 @@ from itertools import permutations
 import pytest
 
 from entitype.common.errors import InputError
+from entitype.finetune.data.formats import format_of_lines
 
 ROWS = [
     [
@@ -69,6 +70,14 @@ LAYOUTS = {
     "slashes": table("{word}/{tag}").replace("\n", " ").replace("  ", "\n"),
     "quoted tabs": table("{csv}\t{tag}", "\t\n"),
     "tags in MISC": table("{n}\t{word}\t_\t{pos}\t_\t_\t0\troot\t_\tSpaceAfter=No|name={tag}"),
+    **{
+        f"MISC as {misc}": table("{n}\t{word}\t_\t{pos}\t_\t_\t0\troot\t_\t" + misc)
+        for misc in ("A=b name={tag}", "NER={tag}, A=b", "A=b c | NER = {tag}", "A=b {tag}")
+    },
+    "ends marked in MISC": table("{word}\t{tag}\t_", top="TOKEN\tNE-COARSE-LIT\tMISC\n").replace(
+        "_\n\n", "NoSpaceAfter|EndOfSentence\n"
+    ),
+    "ends marked by rows": table("{word}\t{tag}", "</s>\n<s>\n", "<s>\n"),
     "tags as MISC": table("{n}\t{word}\t_\t_\t{pos}\t_\t_\t_\t_\t{tag}"),
     "any key in MISC": table("{n}\t{word}\t_\t{pos}\t_\tCase=O\t0\troot\t_\tKind={tag}"),
     "plus": table("{tag}\t{word}", top="# global.columns = CONLL:NER FORM\n"),
@@ -246,6 +255,82 @@ def test_what_is_mended_is_reported_with_its_line(read, content, kind, line):
     assert found.findings.counts == {kind: 1}
     assert found.places(kind) == [f"line {line}"]
     assert (len(found.tokens[0]), len(found.entities)) == (3, 2)
+
+
+@pytest.mark.parametrize(
+    ("row", "entity"),
+    [
+        ("Old Town NNP B-NP B-LOC", ("Old Town", "LOC")),
+        ("Malcolm X NNP B-NP B-PER", ("Malcolm X", "PER")),
+        ("Ulysses NNP B-NP B-WORK OF ART", ("Ulysses", "WORK OF ART")),
+        ("Peer Gynt NNP B-NP B-Work of art", ("Peer Gynt", "Work of art")),
+        ("Oslo NNP B-NP B-LOC Q585", ("Oslo", "LOC")),
+        ("Oslo NNP B-NP B-LOC 0.98", ("Oslo", "LOC")),
+        ("Oslo NNP B-NP B-LOC B-ORG", ("Oslo", "LOC")),
+    ],
+)
+def test_extra_cells_go_to_the_word_the_type_or_neither(read, row, entity):
+    found = read(f"{row}\n" * 3 + "May NNP B-NP O\nfell VBD B-VP O\n")
+    assert found.entities == [entity] * 3
+    assert found.tokens[0][3:] == ["May", "fell"]
+    assert found.findings.counts
+
+
+def test_a_word_with_a_space_may_follow_its_tag(read):
+    assert read("O in\nO the\nB-LOC Old Town\nO today\n").entities == [("Old Town", "LOC")]
+
+
+@pytest.mark.parametrize(
+    ("words", "expected"),
+    [
+        ("北0 京1 有0 20 51 区0", "北 京 有 2 5 区"),
+        ("no:Oslo no:: no:by", "Oslo : by"),
+        ("A0 B1 C2", "A0 B1 C2"),
+        ("Å380 B747 F16", "Å380 B747 F16"),
+    ],
+)
+def test_only_a_position_or_language_on_every_word_is_taken_off(read, words, expected):
+    assert read("".join(f"{word}\tB-X\n" for word in words.split())).tokens == [expected.split()]
+
+
+def test_a_marked_end_never_parts_an_entity_and_an_id_starts_a_document(read):
+    rows = "M.\tB-PER\tEndOfSentence\nBerg\tI-PER\tEndOfSentence\nRain\tO\t_\n"
+    found = read("".join(f"# hipe:document_id = {name}\n{rows}\n" for name in "aab"))
+    assert found.tokens == [["M.", "Berg"], ["Rain"]] * 3
+    assert [sentence.document for sentence in found.sentences] == [0, 0, 0, 0, 1, 1]
+
+
+@pytest.mark.parametrize("ids", ["121212", "112211", "122121", "111221"])
+def test_rows_of_a_sentence_that_lie_apart_are_refused(read, ids):
+    rows = zip(ids, ["Ada", "Jon", "Berg", "left", "us", "."], strict=True)
+    with pytest.raises(InputError, match="Sort the rows by sentence"):
+        read("sentence,word,tag\n" + "".join(f"{s},{word},B-X\n" for s, word in rows))
+
+
+def test_sentence_ids_may_start_again_after_whole_sentences(read):
+    rows = "1,Ada,B-PER\n1,.,O\n2,Rain,O\n2,.,O\n"
+    found = read("sentence,word,tag\n" + rows * 3)
+    assert (len(found.tokens), found.findings.counts) == (6, {"sentence ids used again": 2})
+
+
+@pytest.mark.parametrize("tag", ["B-null", "null", "I-None", "nan"])
+def test_a_tag_that_names_no_type_marks_no_entity(read, tag):
+    found = read(f"Ada B-PER\nleft O\nus O\nOslo {tag}\n")
+    assert (found.entities, found.places("tags without a type")) == ([("Ada", "PER")], ["line 4"])
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("We rode the B-Line\nHe won the U-Cup", "text"),
+        ("Her blood is O\nHe takes vitamin B-Complex", "text"),
+        ("Ada B-PER\nBerg I-PER", "columns"),
+        ("Ada NNP B-Person\nleft VBD O", "columns"),
+        ("Ada ada noun B-PER\n" + "left leave verb O\n" * 5, "columns"),
+    ],
+)
+def test_prose_that_ends_like_a_tag_is_no_table(text, expected):
+    assert format_of_lines(text.splitlines()) == expected
 
 
 def test_a_lost_row_costs_the_tree_and_not_the_words(read):

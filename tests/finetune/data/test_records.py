@@ -1,6 +1,9 @@
 """JSON, sheets with a sentence a row, Parquet, data sets, i2b2 and brat."""
 
+import csv
+import io
 import json
+import re
 
 import pytest
 
@@ -82,6 +85,52 @@ FORMS = {
     "sentence csv": sheet("sentence,word_labels", tagged(lambda w, t: [" ".join(w), ",".join(t)])),
     "sentence tsv": "".join(tagged(lambda w, tags: f"{' '.join(w)}\t{' '.join(tags)}\n")),
     "offsets csv": sheet("text,label", marked(lambda text, *span: [text, [span]])),
+    "spacy's pairs in a sheet": sheet(
+        "text,annotations", marked(lambda text, *span: [text, {"entities": [span]}])
+    ),
+    "pandas' index": sheet(",tokens,ner_tags", zip((0, 1), TOKENS, TAGS, strict=True)),
+    "pandas' index in JSON": lines({"": "0", **record} for record in PLAIN),
+    "tuples": sheet("tokens,ner_tags", tagged(lambda *lists: map(tuple, lists))),
+    "numpy's wrapped lines": sheet(
+        "tokens,ner_tags", tagged(lambda *lists: [str(x).replace("', '", "'\n '") for x in lists])
+    ),
+    "numpy's arrays and strings": sheet(
+        "tokens,ner_tags",
+        tagged(
+            lambda w, t: [f"array({w}, dtype='<U5')", re.sub("('.+?')", r"np.str_(\1)", str(t))]
+        ),
+    ),
+    "numpy's objects": sheet(
+        "text,spans",
+        marked(
+            lambda text, a, b, kind: [
+                text,
+                f"[{{'start': np.int64({a}), 'end': {b}.,\n 'label': '{kind}'}}]",
+            ]
+        ),
+    ),
+    "pandas' split": json.dumps(
+        {"columns": ["tokens", "tags"], "index": [0, 1], "data": tagged(lambda *row: row)}
+    ),
+    "pandas' values": json.dumps(tagged(lambda *row: row)),
+    "pandas' rows by index": json.dumps(dict(enumerate(PLAIN))),
+    "pandas' table": json.dumps({"schema": {"fields": [{"name": "tokens"}]}, "data": PLAIN}),
+    "texts by columns": json.dumps({"text": TEXTS, "label": [[span] for span in CHARACTERS]}),
+    "pandas' texts": json.dumps(
+        {"text": dict(enumerate(TEXTS)), "label": dict(enumerate([s] for s in CHARACTERS))}
+    ),
+    "a text and a list": json.dumps(marked(lambda text, *span: [text, [span]])),
+    "tagged words": lines(
+        tagged(
+            lambda *lists: {"tokens": [{"word": w, "ner": t} for w, t in zip(*lists, strict=True)]}
+        )
+    ),
+    "sentences of a document": json.dumps({"id": "a", "sentences": PLAIN}),
+    "lists for each sentence": json.dumps({"sentences": TOKENS, "ner_tags": TAGS}),
+    "pubtator": "".join(
+        f"{n}|t|{text}\n{n}|a|\n{n}\t{a}\t{b}\t{text[a:b]}\t{kind}\n{n}\tCID\tD1\tD2\n"
+        for n, (text, a, b, kind) in enumerate(marked(lambda *span: span))
+    ),
 }
 
 
@@ -202,7 +251,8 @@ def test_a_broken_record_is_refused_with_its_line(read, last, message):
         ([0, 9, "LOC"], "beyond the text"),
         ([3, 1, "LOC"], "no span"),
         ([0, 4, 17], "no name"),
-        ({"start": 1, "end": 4, "label": "LOC", "text": "Oslo"}, "'slo', not 'Oslo'"),
+        ({"start": 2, "end": 4, "label": "LOC", "text": "Oslo"}, "'lo', not 'Oslo'"),
+        ({"start": 0, "end": 4}, "no span"),
     ],
 )
 def test_a_wrong_span_is_refused(read, span, message):
@@ -251,6 +301,57 @@ def test_a_folder_laid_out_like_a_hub_repository_is_read_by_its_split(
     assert read(tmp_path / "d:test").entities == ENTITIES
     with pytest.raises(InputError, match="several splits"):
         read(tmp_path / "d")
+
+
+def test_spacys_training_json_gives_documents_with_their_trees(read):
+    words = [("Ada", "NE", 1, "U-PER"), ("ging", "VVFIN", 0, "O"), ("heim", "ADV", -1, "O")]
+    tokens = [dict(zip(("orth", "tag", "head", "ner"), word, strict=True)) for word in words]
+    paragraph = {"raw": "Ada ging heim", "sentences": [{"tokens": tokens}], "entities": []}
+    found = read(json.dumps([{"id": n, "paragraphs": [paragraph] * n} for n in (2, 0, 1)]))
+    assert found.entities == [("Ada", "PER")] * 3
+    assert [sentence.document for sentence in found.sentences] == [0, 0, 1]
+    assert (found.sentences[0].heads, found.sentences[0].pos) == ([2, 0, 2], ["NE", "VVFIN", "ADV"])
+
+
+def test_spacys_documents_keep_their_own_tokens_and_sentences(read):
+    tokens = [{"start": a, "end": b, "tag": "NE"} for a, b in [(0, 8), (9, 12), (13, 17)]]
+    record = {"text": "Oslo-bor Ada gikk", "tokens": tokens, "ents": []}
+    record["sents"] = [{"start": 0, "end": 8}, {"start": 9, "end": 17}]
+    assert read(lines([record])).tokens == [["Oslo-bor"], ["Ada", "gikk"]]
+    record["ents"] = [{"start": 9, "end": 12, "label": "PER"}]
+    assert read(lines([record])).entities == [("Ada", "PER")]
+
+
+@pytest.mark.parametrize("empty", [None, [], {}, ["", {"entities": []}]])
+@pytest.mark.parametrize("write", [lines, json.dumps, lambda all: json.dumps({"annotations": all})])
+def test_empty_records_are_counted_wherever_they_stand(read, empty, write):
+    first, second = marked(lambda text, *span: [text, {"entities": [span]}])
+    found = read(write([empty, first, empty, second]))
+    assert (found.entities, found.findings.counts.total()) == (ENTITIES, 2)
+
+
+@pytest.mark.parametrize("separator", ",;\t")
+@pytest.mark.parametrize("top", ["Dear all, hello\n\n# O\n", "\r\n", "so it goes on\n" * 600])
+def test_a_sheets_cell_may_hold_many_lines(read, separator, top):
+    rows = marked(lambda text, a, b, kind: [top + text, [[len(top) + a, len(top) + b, kind]]])
+    content = io.StringIO()
+    csv.writer(content, delimiter=separator).writerows([["text", "label"], *rows])
+    found = read(content.getvalue())
+    assert (found.entities, found.findings.counts) == (ENTITIES, {})
+
+
+def test_a_list_that_numpy_shortened_is_refused(read):
+    with pytest.raises(InputError, match=r"line 2: .* no whole list"):
+        read("tokens,tags\n['a' ... 'z'],['O' ... 'O']\n")
+
+
+def test_pubtator_counts_through_title_and_abstract_and_refuses_a_stray_line(read):
+    content = "7|t|On flu\n7|a|Take aspirin.\n7\t12\t19\taspirin\tChemical\tD1\n"
+    found = read(content)
+    assert found.tokens == [["On", "flu"], ["Take", "aspirin", "."]]
+    assert found.entities == [("aspirin", "Chemical")]
+    with pytest.raises(InputError, match="line 4"):
+        read(content + "8\t3\t6\tflu\tDisease\n")
 
 
 NOTE = """<?xml version="1.0" encoding="UTF-8" ?>

@@ -1,0 +1,154 @@
+"""Spans in the many shapes that tools give them, and whether they count tokens or characters."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+from entitype.finetune.data.readers.countings import Marked, agrees
+from entitype.finetune.data.readers.names import key_for
+from entitype.finetune.data.readers.surface import surface_of
+from entitype.finetune.data.records import Span
+from entitype.finetune.data.source import Source, shown
+from entitype.finetune.data.tags import as_number
+
+_ROLES = ("start", "end", "length", "type", "range")
+# Among more spans than this, inclusive ends show themselves by an entity of one token.
+_FEW_SPANS = 50
+
+
+class Written(NamedTuple):
+    """An offset that is missing is -1, and a label that is missing, rather than null, is `...`."""
+
+    item: Any
+    start: int = -1
+    end: int = -1
+    label: Any = ...
+    quoted: str | None = None
+
+
+class Example(NamedTuple):
+    tokens: list[str]
+    text: str
+    marked: list[Marked]
+    line: int
+
+
+def marked_spans(value: Any, text: str, source: Source, line: int) -> Iterator[Marked]:
+    """Offsets stay as the file has them. A span without a label has an empty type."""
+    labels = source.options.labels
+    for item, start, end, label, quoted in written_spans(value, text):
+        if not 0 <= start <= end or label is ...:
+            message = f"{shown(item)} is no span. Give it a start, a later end and a label."
+            raise source.error(line, message)
+        for kind in label or [None] if isinstance(label, list) else [label]:
+            kind = labels[kind] if isinstance(kind, int) and 0 <= kind < len(labels) else kind
+            if not isinstance(kind, str | None):
+                message = f"the label {shown(kind)} is no name. Name numbered labels with --labels."
+                raise source.error(line, message)
+            yield Marked(Span(start, end, (kind or "").strip()), quoted)
+
+
+def written_spans(
+    item: Any, text: str = "", label: Any = ..., quoted: str | None = None
+) -> Iterator[Written]:
+    """What holds a span may give its label and its words, as in `{"PER": {"Ada": [[0, 3]]}}`."""
+    match item:
+        case None:
+            pass
+        case dict():
+            yield from _in_object(item, text, label, quoted)
+        case [[start, end], str() as kind] | [str() as kind, [start, end]]:
+            yield Written(item, as_number(start), as_number(end), kind)
+        case list() if all(isinstance(part, list | dict | None) for part in item):
+            for part in item:
+                yield from written_spans(part, text, label, quoted)
+        case list():
+            yield _in_list(item, text, label, quoted)
+        case _:
+            yield Written(item)
+
+
+def _in_object(
+    item: dict[str, Any], text: str, label: Any, quoted: str | None
+) -> Iterator[Written]:
+    found = {role: item[key] for role in _ROLES if (key := key_for(role, *item))}
+    if (start := as_number(found.get("start"))) >= 0:
+        length = as_number(found.get("length"))
+        end = as_number(found.get("end", start + length if length >= 0 else None))
+        spans = [Written(item, start, end, found.get("type", label), quoted)]
+    elif "type" in found:
+        spans = list(written_spans(found.get("range", [...]), text, found["type"]))
+    else:
+        for key, inner in item.items():
+            names = (label, key) if label is not ... else () if key_for("spans", key) else (key,)
+            yield from written_spans(inner, text, *names)
+        return
+    taken = (key_for("type", *item), key_for("range", *item))
+    words = item.get(key := key_for("quote", *(key for key in item if key not in taken)))
+    for span in spans:
+        is_sure = key == "text" and isinstance(words, str)
+        quotes = is_sure or _may_quote(words, text, span.end - span.start)
+        yield span._replace(item=item, quoted=words if quotes else span.quoted)
+
+
+def _in_list(item: list[Any], text: str, label: Any, quoted: str | None) -> Written:
+    """Two offsets side by side, with the label and perhaps the words before or after them."""
+    firsts = [at for at in range(len(item) - 1) if min(map(as_number, item[at : at + 2])) >= 0]
+    if not firsts:
+        return Written(item)
+    at = min(firsts, key=lambda at: isinstance(item[at], str))
+    start, end = map(as_number, item[at : at + 2])
+    others = [*item[:at], *item[at + 2 :]]
+    if others[1:] and (quotes := [o for o in others if _may_quote(o, text, end - start)]):
+        others.remove(quoted := quotes[-1])
+    return Written(item, start, end, others[0] if others else label, quoted)
+
+
+def _may_quote(words: Any, text: str, size: int) -> bool:
+    """Beside a span there may also be an id, or a name that the text spells otherwise."""
+    if not isinstance(words, str) or not words or words not in text:
+        return False
+    return min(abs(len(words) - size), abs(len(words.split()) - size)) <= 1
+
+
+def count_characters(sample: Sequence[Example], source: Source) -> bool:
+    """Whether the spans of records with both tokens and a text count the text's characters."""
+    doubt, on_edges = None, True
+    for tokens, text, marked, line in sample:
+        edges = surface_of(tokens, text).offsets if on_edges and marked else []
+        starts, ends = {start for start, _ in edges}, {end for _, end in edges}
+        for (start, end, _), quoted in marked:
+            end += source.options.inclusive_ends
+            words, letters = " ".join(tokens[start:end]), text[start:end]
+            if end > len(tokens):
+                return True
+            if quoted and agrees(letters, quoted) != agrees(words, quoted):
+                return agrees(letters, quoted)
+            on_edges = on_edges and start in starts and end in ends
+            if not doubt and not agrees(words, letters):
+                message = (
+                    f"the span {start} to {end} is {shown(letters)} or {shown(words)}. "
+                    "Pass --offsets characters or --offsets tokens."
+                )
+                doubt = source.error(line, message)
+    if doubt and on_edges:
+        raise doubt
+    return False
+
+
+def refuse_doubtful_ends(sample: Sequence[Example], source: Source, *, usual: bool) -> None:
+    """Spans of tokens that seem to stop one short. With the file's keys, that may be `usual`."""
+    spans = [(example, *mark) for example in sample for mark in example.marked]
+    if not spans or any(span.end >= len(example.tokens) for example, span, _ in spans):
+        return
+    short = 0
+    for example, (start, end, _), quoted in spans:
+        after, longer = example.tokens[end], " ".join(example.tokens[start : end + 1])
+        in_name = after.isalpha() and after[0].isupper() and len(after) > 1
+        short += agrees(longer, quoted) if quoted else in_name
+    if 2 * short > len(spans) or (usual and len(spans) < _FEW_SPANS):
+        (tokens, _, _, line), (start, end, _), _ = spans[0]
+        raise source.error(
+            line,
+            f"the span {start} to {end} may be {shown(' '.join(tokens[start : end + 1]))}. If so, "
+            "pass --inclusive-ends; if it stops before the last of these, --offsets tokens.",
+        )

@@ -1,0 +1,173 @@
+"""The shapes of spans, and what their offsets count."""
+
+import json
+from unicodedata import normalize
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from entitype.common.errors import InputError
+from entitype.finetune.commands.convert import convert
+from entitype.finetune.data import ReadOptions
+
+TEXT = "We met Ada Berg in Oslo today."
+SPANS = [(7, 15, "PER"), (19, 23, "location")]
+ENTITIES = [("Ada Berg", "PER"), ("Oslo", "location")]
+
+
+def lines(*records):
+    return "".join(json.dumps(record) + "\n" for record in records)
+
+
+def each(make):
+    return [make(start, end, kind, TEXT[start:end]) for start, end, kind in SPANS]
+
+
+SHAPES = {
+    "words first": each(lambda a, b, kind, words: [words, a, b, kind]),
+    "words before the type": each(lambda a, b, kind, words: [a, b, words, kind]),
+    "a pair in a list": each(lambda a, b, kind, _: [[a, b], kind]),
+    "a pair in an object": each(lambda a, b, kind, w: {"name": w, "type": kind, "span": [a, b]}),
+    "a length": each(lambda a, b, kind, _: {"offset": a, "length": b - a, "category": kind}),
+    "capitals": each(lambda a, b, kind, _: {"BeginOffset": a, "EndOffset": b, "Type": kind}),
+    "points": each(lambda a, b, kind, _: {"label": [kind], "points": [{"start": a, "end": b}]}),
+    "by type": dict(each(lambda a, b, kind, _: (kind, [[a, b]]))),
+    "by type and words": dict(each(lambda a, b, kind, words: (kind, {words: [[a, b]]}))),
+    "in a group": {"sc": each(lambda a, b, kind, _: {"start": a, "end": b, "label": kind})},
+}
+
+
+@pytest.mark.parametrize("name", SHAPES)
+def test_every_shape_gives_the_same_entities_without_a_warning(read, name):
+    found = read(lines({"text": TEXT, "entities": SHAPES[name]}))
+    assert (found.entities, found.findings.counts) == (ENTITIES, {})
+
+
+@pytest.mark.parametrize("label", [None, "null", "", [], [None], "None"])
+def test_a_span_without_a_type_is_no_entity_and_displaces_none(read, label):
+    found = read(lines({"text": TEXT, "label": [[0, 15, label], *SPANS]}))
+    assert (found.entities, found.findings.counts) == (ENTITIES, {"spans without a type": 1})
+
+
+LENGTHS = {
+    "characters": len,
+    "utf-16": lambda text: len(text.encode("utf-16-le")) // 2,
+    "lf": lambda text: len(text.replace("\r\n", "\n")),
+    "utf-16-lf": lambda text: len(text.replace("\r\n", "\n").encode("utf-16-le")) // 2,
+    "crlf": lambda text: len(text.replace("\r\n", "\n").replace("\n", "\r\n")),
+    "bytes": lambda text: len(text.encode()),
+    "composed": lambda text: len(normalize("NFC", text)),
+    "from-1": lambda text: len(text) + 1,
+}
+
+
+def counted(counting, top, *, inclusive=False, quoted=False):
+    length, text = LENGTHS[counting], top + TEXT
+    spans = each(
+        lambda a, b, kind, words: {
+            "start": length(top + TEXT[:a]),
+            "end": length(top + TEXT[:b]) - inclusive,
+            "label": kind,
+            **({"text": words} if quoted else {}),
+        }
+    )
+    return lines({"text": text, "spans": spans})
+
+
+@given(
+    counting=st.sampled_from(list(LENGTHS)),
+    top=st.lists(st.sampled_from(["😀 ", "北 ", "\r\n", "\n", "e\u0301 ", "ø "])).map("".join),
+    inclusive=st.booleans(),
+)
+def test_quoted_words_or_the_flags_settle_any_counting(read, counting, top, inclusive):
+    assert read(counted(counting, top, inclusive=inclusive, quoted=True)).entities == ENTITIES
+    content = counted(counting, top, inclusive=inclusive)
+    assert read(content, offsets=counting, inclusive_ends=inclusive).entities == ENTITIES
+
+
+@pytest.mark.parametrize("counting", list(LENGTHS)[:-1])
+def test_the_edges_of_words_show_what_offsets_count(read, counting):
+    found = read(counted(counting, "😀😀😀😀\r\nCafe\u0301 e\u0301 e\u0301\r\nso\n"))
+    assert found.entities == ENTITIES
+    assert bool(found.findings.counts) == (counting != "characters")
+
+
+def test_a_text_without_spaces_is_settled_by_another_or_refused(read):
+    chinese = lines({"text": "😀北京很大", "spans": [[2, 4, "LOC"]]})
+    with pytest.raises(InputError, match="'京很' with --offsets characters, and '北京' with"):
+        read(chinese)
+    assert read(chinese + counted("utf-16", "😀 ")).entities == [("北 京", "LOC"), *ENTITIES]
+
+
+TOKENS = TEXT.replace(".", " .").split()
+
+
+@pytest.mark.parametrize(
+    ("content", "message", "options"),
+    [
+        (counted("characters", "", inclusive=True), "--inclusive-ends", {"inclusive_ends": True}),
+        (counted("from-1", ""), "--offsets from-1", {"offsets": "from-1"}),
+        (
+            lines({"text": f"Wonderful{TEXT[2:]}", "label": [[2, 4, "PER"], [5, 6, "location"]]})
+            * 2,
+            "--offsets tokens",
+            {"offsets": "tokens"},
+        ),
+        (
+            lines({"tokens": TOKENS, "spans": SPANS}),
+            "--offsets characters",
+            {"offsets": "characters"},
+        ),
+        (
+            lines(
+                {"sentences": [["Hi"], TOKENS], "ner": [[], [[3, 4, "PER"], [6, 6, "location"]]]}
+            ),
+            "--inclusive-ends",
+            {"inclusive_ends": True},
+        ),
+    ],
+    ids=["inclusive", "from 1", "words", "characters", "DyGIE"],
+)
+def test_a_shift_is_never_guessed(read, content, message, options):
+    with pytest.raises(InputError, match=message):
+        read(content)
+    assert read(content, **options).entities[:2] == ENTITIES
+
+
+@pytest.mark.parametrize(
+    "record",
+    [
+        {"tokens": TOKENS, "spans": [[2, 3, "PER"]]},
+        {"tokenized_text": [token.lower() for token in TOKENS], "ner": [[2, 3, "PER"]]},
+    ],
+)
+def test_token_spans_that_seem_to_stop_one_short_need_a_flag(read, record):
+    with pytest.raises(InputError, match=r"--inclusive-ends; .* --offsets tokens"):
+        read(lines(record))
+    assert read(lines(record), inclusive_ends=True).sentences[0].entities == [(2, 4, "PER")]
+    assert read(lines(record), offsets="tokens").sentences[0].entities == [(2, 3, "PER")]
+
+
+def test_spans_that_fit_tokens_and_characters_need_a_flag_or_their_words(read):
+    span = {"start": 0, "end": 2, "label": "X"}
+    record = {"text": TEXT, "tokens": TOKENS, "spans": [span]}
+    with pytest.raises(InputError, match="--offsets characters or --offsets tokens"):
+        read(lines(record))
+    for offsets, words in {"characters": "We", "tokens": "We met"}.items():
+        assert read(lines(record), offsets=offsets).entities == [(words, "X")]
+        quoting = {**record, "spans": [{**span, "text": words}]}
+        assert read(lines(quoting)).entities == [(words, "X")]
+
+
+@pytest.mark.parametrize("columns", [{}, {"document": "id"}])
+def test_ids_and_texts_reach_doccano_unchanged(tmp_path, columns):
+    records = [
+        {"id": "a-1", "text": " Ada  left Google.\r\nShe sang. ", "label": [[11, 17, "ORG"]]},
+        {"id": 7, "text": "Cafe\u0301s don't.", "label": []},
+    ]
+    (tmp_path / "in").write_text(lines(*records))
+    convert.__wrapped__(
+        tmp_path / "in", "doccano", tmp_path / "out", read=ReadOptions(columns=columns)
+    )
+    assert list(map(json.loads, (tmp_path / "out").read_text().splitlines())) == records
