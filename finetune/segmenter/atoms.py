@@ -16,7 +16,7 @@ ATOM = regex.compile(
     r"(?:https?://|www\.)[!#-;=?-~]{0,2000}[A-Za-z0-9/]"
     r"|[A-Za-z0-9][A-Za-z0-9_.+-]{0,63}+@[A-Za-z0-9-]++(?:\.[A-Za-z0-9-]++)++"
     r"|[A-Za-z]{1,6}(?=[nN]['’][tT]\b)"
-    rf"|{_LETTER}++(?:[\u00ad\u200c\u200d]{_LETTER}++)*+|\p{{RI}}{{2}}|[^\s\x1c-\x1f](?:[\p{{M}}\p{{EMod}}]|\u200d\p{{ExtPict}})*+",
+    rf"|{_LETTER}++(?:[\u200c\u200d]{_LETTER}++)*+|\p{{RI}}{{2}}|[^\s\x1c-\x1f](?:[\p{{M}}\p{{EMod}}]|\u200d\p{{ExtPict}})*+",
     regex.V1,
 )
 _UNSPACED_ATOM = regex.compile(rf"[{_UNSPACED}]")

@@ -8,20 +8,64 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 import regex
+from numpy.typing import NDArray
 
 from entitype.finetune.data.records import Sentence, composed
 from entitype.finetune.segmenter.atoms import ATOM, find_atoms, kind, usual_joins
 from entitype.finetune.segmenter.gaps import GapModel
+from entitype.finetune.segmenter.passages import NOTES, passages, visible
 
 _MOST_TOKENS = 400_000
 # A sentence takes memory in step with its length, and text without a full stop is no sentence.
 _LONGEST_SENTENCE, _SEARCHED_FOR_A_CUT = 2000, 200
 _RULE = 3.0
+# For what few corpora show, so that chance weights do not overturn it.
+_FIRM_RULE = 12.0
 # A corpus does not show which of its gaps had no space. One without is likelier inside a word.
 _NO_SPACE = 1.0
 
 _LINE = regex.compile(r"[^\n\r\v\f\u2028\u2029]+")
-_END = regex.compile(r"[.!?…。！？]+")
+_END = regex.compile(r"[\p{Sentence_Terminal}…།\u037e]+")
+_USUAL_STOPS = ".!?…。！？．"
+# German writes "im 19. Jahrhundert" and "3. Oktober".
+_BEFORE_ORDINALS = frozenset(
+    [
+        "im",
+        "vom",
+        "zum",
+        "zur",
+        "beim",
+        "ins",
+        "dem",
+        "den",
+        "der",
+        "des",
+        "seinem",
+        "seinen",
+        "ihrem",
+    ]
+)
+_AFTER_ORDINALS = frozenset(
+    [
+        "Januar",
+        "Jänner",
+        "Februar",
+        "März",
+        "April",
+        "Mai",
+        "Juni",
+        "Juli",
+        "August",
+        "September",
+        "Oktober",
+        "November",
+        "Dezember",
+        "Jahrhundert",
+        "Jahrhunderts",
+        "Auflage",
+        "Platz",
+    ]
+)
 _WRAPPER = regex.compile(r"""["'`\p{Ps}\p{Pe}\p{Pi}\p{Pf}¿¡]+|-[LR][RSC]B-""")
 _CLOSER = regex.compile(r"[\p{Pe}\p{Pf}]+")
 _MULTIWORD = regex.compile(r"(?<=[^_])_(?=[^_])")
@@ -38,7 +82,6 @@ _RESPELLINGS = {
     "…": ["..."],
     "(": ["-LRB-"],
     ")": ["-RRB-"],
-    "\u00ad": [""],
 }
 
 
@@ -91,11 +134,21 @@ class Segmenter:
         )
 
     def split(self, text: str) -> list[Tokens]:
-        """Every character but white space is in one token. A line break ends a sentence."""
+        """Every visible character is in one token. A line break ends a sentence."""
         sentences: list[Tokens] = []
-        for line in _LINE.finditer(text):
-            if (words := self._words(line.group(), line.start())).texts:
-                sentences += chain.from_iterable(map(_in_parts, self._sentences(words)))
+        for match in _LINE.finditer(text):
+            line, places = visible(match[0])
+            for first, last in passages(line):
+                texts, starts, ends = self._words(line[first:last])
+                if places is not None:
+                    starts, ends = (
+                        places[starts + first] - first,
+                        places[ends + first - 1] + 1 - first,
+                    )
+                at = match.start() + first
+                if texts:
+                    words = Tokens(texts, (starts + at).tolist(), (ends + at).tolist())
+                    sentences += chain.from_iterable(map(_in_parts, self._sentences(words)))
         return sentences
 
     def to_json(self) -> dict[str, Any]:
@@ -109,7 +162,7 @@ class Segmenter:
             words, sentences, multiwords, stored.get("joiner", ""), stored.get("spellings", {})
         )
 
-    def _words(self, line: str, start: int) -> Tokens:
+    def _words(self, line: str) -> tuple[list[str], NDArray[np.intp], NDArray[np.intp]]:
         atoms, starts, ends = find_atoms(line)
         gaps = np.flatnonzero(ends[:-1] == starts[1:]).tolist()
         priors = _word_priors(atoms, gaps)
@@ -129,7 +182,7 @@ class Segmenter:
         odd = {character for character in self.spellings if character in line}
         if odd or not line.isascii():
             words = [self._spelled(w) if w in odd or not w.isascii() else w for w in words]
-        return Tokens(words, (starts + start).tolist(), (ends + start).tolist())
+        return words, starts, ends
 
     def _spelled(self, word: str) -> str:
         if (word := composed(word)).isalnum():
@@ -149,6 +202,8 @@ class Segmenter:
             if not spaced and (not texts[kept[gap]].isascii() or kind(texts[between[-1]]) == "H"):
                 spaced = [at for at in between if not _CLOSER.fullmatch(texts[at])]
             cuts += spaced[:1]
+        if cuts[1:] and texts[cuts[-1]] == "[" and NOTES.fullmatch("".join(texts[cuts[-1] :])):
+            cuts.pop()
         stretches = pairwise([*cuts, len(texts)])
         if not self.joiner:
             return [words.part(a, b) for a, b in stretches]
@@ -202,8 +257,20 @@ def _possible_ends(words: Sequence[str]) -> tuple[list[int], list[int], list[flo
     wrappers, stops = (set(filter(pattern.fullmatch, marks)) for pattern in (_WRAPPER, _END))
     kept = [at for at, word in enumerate(words) if word not in wrappers]
     gaps = [gap for gap, at in enumerate(kept[:-1]) if words[at] in stops]
-    firsts = (words[kept[gap + 1]][0] for gap in gaps)
-    return kept, gaps, [_RULE if c.isalnum() and not c.islower() else -1.0 for c in firsts]
+    return kept, gaps, [_end_prior(words, kept[gap], words[kept[gap + 1]]) for gap in gaps]
+
+
+def _end_prior(words: Sequence[str], stop: int, after: str) -> float:
+    if not after[0].isalnum():
+        return -1.0
+    if words[stop][0] not in _USUAL_STOPS:
+        return _FIRM_RULE
+    if stop and words[stop] == "." and len(words[stop - 1]) < 3 and words[stop - 1].isdecimal():
+        article = words[stop - 2].lower() if stop > 1 else ""
+        if after in _AFTER_ORDINALS or article in _BEFORE_ORDINALS:
+            return -_FIRM_RULE
+    # Georgian's letters count as lower case, but start sentences as they are.
+    return _RULE if after[0].title() == after[0] else -1.0
 
 
 def _inner_gaps(groups: Iterable[Sequence[str]]) -> tuple[list[str], list[bool]]:
@@ -257,7 +324,7 @@ def _parts(token: str, joiner: str) -> list[str]:
 
 def _spellings(counts: Counter[str]) -> dict[str, str]:
     characters = set("".join(counts))
-    known = {*counts, *characters, ""}
+    known = {*counts, *characters}
     return {
         character: usual[0]
         for character, others in _RESPELLINGS.items()

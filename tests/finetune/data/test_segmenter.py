@@ -1,4 +1,5 @@
 import json
+from unicodedata import category
 
 import pytest
 from hypothesis import given
@@ -46,6 +47,41 @@ def test_without_a_corpus_the_usual_rules_hold(text, expected):
     assert split(Segmenter(), text) == expected
 
 
+ENGLISH = learn("Mr. Berg saw amazon.com in 1931 .", "He left the U.S. [ sic ] on May 3 .")
+
+
+@pytest.mark.parametrize(
+    "sentences",
+    [
+        "It fell.[2]| Ada left.[a][note 1]| “So?”[citation needed]| 1931 came.[7]",
+        "It fell. [2, 3]| Ada left.¹²| Jon stayed.4,5| We went.[^1]|She came. [7]",
+        "See Dr.[1] Berg and No.4 Squadron at 3.5 Volt.[2] or so.",
+        "雨停了。[1]|她走了。",
+        "It fell in 1931.|Ada left (twice).|I stayed!|Did Jon?|No.",
+        "See ASP.NET, St.Louis, Amazon.Com, java.util.List and www.oslo.Example today.",
+        "वह गई।| वह आई॥|ठीक",
+        "هل جاء؟| وہ آیا۔| نعم",
+        "ሰላም ነው።| እሺ",
+        "Նա եկավ։| Նա գնաց։",
+        "ის წავიდა.| ის მოვიდა.",
+        "Am 3. Oktober kam er im 2. Zug.| Er war 25.| Sie ging.",
+    ],
+)
+@pytest.mark.parametrize("segmenter", [Segmenter(), ENGLISH], ids=["rules", "learned"])
+def test_sentences_end_where_a_reader_ends_them(segmenter, sentences):
+    text = sentences.replace("|", "")
+    found = [text[sentence.starts[0] : sentence.ends[-1]] for sentence in segmenter.split(text)]
+    assert found == [sentence.strip() for sentence in sentences.split("|")]
+
+
+def test_invisible_characters_are_no_tokens_and_offsets_count_them():
+    text = "\ufeffAda\u200e's \u202bOs\xadlo\u202c \u200d Ber\u200bgen\u200bLyon.\u200f Ja\x1a"
+    assert split(Segmenter(), text) == "Ada 's Oslo Bergen Lyon . | Ja"
+    written = [text[start:end] for _, start, end in tokens_of(Segmenter(), text)]
+    assert written == ["Ada", "'s", "Os\xadlo", "Ber\u200bgen", "Lyon", ".", "Ja"]
+    assert split(Segmenter(), "می\u200cروم") == "می\u200cروم"
+
+
 @given(
     st.lists(
         st.text(max_size=3) | st.sampled_from([*' \0\x1f\xa0\ud800.:"', "www", "n't", "@a.no"])
@@ -88,12 +124,15 @@ def test_a_stored_segmenter_splits_alike():
     assert stored.split(text) == ANCORA.split(text) != Segmenter().split(text)
 
 
-@given(st.text() | st.text("Aa n't.\"_)北。1,\n\u00ad\u0301\u200d"))
-def test_tokens_hold_every_character_but_white_space_once_and_in_order(text):
+@given(st.text() | st.text("Aa n't.\"_)北。1,[] \n\u00ad\u0301\u200d\u200b"))
+def test_tokens_hold_every_visible_character_once_and_in_order(text):
+    def seen(text):
+        return [c for c in "".join(text.split()) if category(c) not in ("Cc", "Cf")]
+
     for segmenter in (Segmenter(), ANCORA, CHINESE):
         tokens = tokens_of(segmenter, text)
         pieces = [text[start:end] for _, start, end in tokens]
-        assert "".join("".join(pieces).split()) == "".join(text.split())
+        assert seen("".join(pieces)) == seen(text)
         assert all(piece == piece.strip() != "" for piece in pieces)
         assert all(spelling for spelling, _, _ in tokens)
 
