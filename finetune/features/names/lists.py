@@ -21,7 +21,7 @@ from entitype.finetune.features.names.sheets import read_sheet
 
 MOST_TYPES = 1000  # each widens every token's vector
 _TYPES_SHOWN = 8
-_COMMENTS = ("# ", "##")  # a name may be a hashtag
+_COMMENTS = ("# ", "##", "```")  # a name may be a hashtag
 
 
 def read_list(path: Path) -> Iterator[Entry]:

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from entitype.common.errors import InputError
+from entitype.common.progress import warn
 from entitype.common.tables import HEAD_LINES, Line, cells_in, find_delimiter
 from entitype.finetune.features.names.entries import (
     Entry,
@@ -20,6 +21,8 @@ from entitype.finetune.features.names.entries import (
 _SAMPLE_LINES = 2000
 _FEW_ROWS = 20  # among which types need not recur
 _NUMBER = re.compile(r"[-+]?\d[\d.,]*")
+_ID = re.compile(r"[A-Z]*[-_:]?\d+")
+_MOST_TITLES = 5
 _QUOTED = re.compile(r'"[^"]*"')
 
 
@@ -29,7 +32,7 @@ class _Layout(NamedTuple):
     delimiter: str = "\t"
     header_line: int = 0
     name: int = 0
-    types: Sequence[int] | None = None  # None means all that follow the name and are no numbers
+    types: Sequence[int] = ()
     width: int | None = None
 
 
@@ -39,9 +42,15 @@ def read_sheet(path: Path, lines: Sequence[Line]) -> Iterator[Entry]:
     is_rare = 2 * sum(delimiter in line for _, line in sample) <= len(sample)
     if is_rare and any("\t" in line.strip() for _, line in lines):
         delimiter = "\t"  # few of the names have a type
+    layout = _by_header(lines, delimiter)
+    top = layout.header_line if layout else _last_title(path, lines, delimiter)
+    lines = [line for line in lines if line[0] > top]
+    sample = lines[:: 1 + len(lines) // _SAMPLE_LINES]
     parted = [text for _, line in sample if delimiter in (text := _QUOTED.sub("", line))]
     is_spaced = 2 * sum(f"{delimiter} " in text for text in parted) > len(parted)
-    layout = _by_header(lines, delimiter) or _by_content(path, sample, delimiter, is_spaced)
+    layout = (
+        layout or _by_header(lines, delimiter) or _by_content(path, lines, delimiter, is_spaced)
+    )
     is_strict = layout.delimiter == "," and layout.name == 0 and not is_spaced
     for number, line in lines:
         if number <= layout.header_line:
@@ -59,9 +68,57 @@ def read_sheet(path: Path, lines: Sequence[Line]) -> Iterator[Entry]:
 
 
 def _type_cells(cells: list[str], layout: _Layout) -> list[str]:
-    if layout.types is not None:
-        return [cells[column] for column in layout.types if column < len(cells)]
-    return [cell for cell in cells[layout.name + 1 :] if cell and not _NUMBER.fullmatch(cell)]
+    own = [cells[column] for column in layout.types if column < len(cells) and cells[column]]
+    return own if layout.width else [cell for cell in own if not _NUMBER.fullmatch(cell)]
+
+
+def _last_title(path: Path, lines: Sequence[Line], delimiter: str) -> int:
+    """The line of the last title: of the first rows, those that are unlike all the others."""
+    head = lines[:HEAD_LINES]
+    rows = [list(filter(None, cells_in(line, delimiter))) for _, line in head]
+    tagged = [any(are_tags([cell]) for cell in row[1:]) for row in rows]
+    gaps = [at for at in range(1, len(head)) if head[at][0] > head[at - 1][0] + 1]
+    is_set_off = len(head) > 2 and (gaps == [1] or head[0][1].rstrip().endswith(":"))
+    count = _unlike(tagged) or _unlike([len(row) > 1 for row in rows])
+    count = count or int(is_set_off and len(rows[0]) == 1)
+    if count:
+        (number, line), more = head[0], f", with {count - 1} more" * (count > 1)
+        warn(
+            f"{path}, line {number}: {line[:60]!r} is taken for a title and left out{more}. If it "
+            "is a name, add a first line that calls the columns `name` and `type`."
+        )
+    return head[count - 1][0] if count else 0
+
+
+def _unlike(marks: Sequence[bool]) -> int:
+    """How many of the first rows lack what nearly all the others have."""
+    first = marks.index(True) if any(marks) else 0
+    is_usual = sum(marks) > 1 and sum(marks) >= 0.9 * len(marks[first:])
+    return first if is_usual and first <= min(_MOST_TITLES, sum(marks)) else 0
+
+
+def _type_columns(columns: Sequence[Sequence[str]], name: int) -> list[int]:
+    """The column that is most like types, and others that are written as it is."""
+    later = [at for at in range(name + 1, len(columns)) if not _are_numbers(columns[at])]
+    worded = [at for at in later if not all(map(_ID.fullmatch, columns[at]))] or later
+    if not worded:
+        return []
+    fullest = max(len(columns[at]) for at in worded)
+    best = max(worded, key=lambda at: (2 * len(columns[at]) > fullest, _likeness(columns[at])))
+    types = set(types_in(*columns[best]))
+    return [
+        at
+        for at in worded
+        if 2 * sum(cell in types for cell in columns[at]) > len(columns[at])
+        or (at != best and all(cell.isupper() or cell[0] == "/" for cell in columns[at]))
+        or at == best
+    ]
+
+
+def _likeness(values: Sequence[str]) -> tuple[bool, bool, bool]:
+    """To types. Remarks may recur too, but they are longer."""
+    is_short = sum(len(value.split()) for value in values) < 3 * len(values)
+    return are_tags(values), is_short, recur(values)
 
 
 def _by_header(lines: Sequence[Line], delimiter: str) -> _Layout | None:
@@ -88,20 +145,19 @@ def _by_header(lines: Sequence[Line], delimiter: str) -> _Layout | None:
     return None
 
 
-def _by_content(path: Path, sample: Sequence[Line], delimiter: str, is_spaced: bool) -> _Layout:
+def _by_content(path: Path, lines: Sequence[Line], delimiter: str, is_spaced: bool) -> _Layout:
     """`Smith, John` is one name and `aspirin,DRUG` is not. What could be either is refused."""
+    # The rows of a list in which few names have a type must not all be missed.
+    parted = [line for line in lines if delimiter in line[1]][:_FEW_ROWS]
+    sample = sorted({*lines[:: 1 + len(lines) // _SAMPLE_LINES], *parted})
     rows = [cells_in(line, delimiter) for _, line in sample]
-    columns = [list(filter(None, column)) for column in zip_longest(*rows[len(rows) > 2 :])]
-    name = next((at for at, column in enumerate(columns) if not _are_numbers(column)), 0)
-    layout = _Layout(delimiter, name=name)
+    columns = [list(filter(None, column)) for column in zip_longest(*rows)]
+    name = next(
+        (at for at, column in enumerate(columns) if not _are_numbers(column[len(rows) > 2 :])), 0
+    )
+    layout = _Layout(delimiter, name=name, types=_type_columns(columns, name))
     typed = [(line, _type_cells(row, layout)) for line, row in zip(sample, rows, strict=True)]
     typed = [(line, cells) for line, cells in typed if cells]
-    # A header in other words is the one row whose type is no tag.
-    first, rest = typed[:1], [cell for _, cells in typed[1:] for cell in cells]
-    if len(typed) > 2 and are_tags(rest) and not any(are_tags([cell]) for cell in first[0][1]):
-        (number, _), _ = first[0]
-        if number == sample[0][0] and f"{delimiter} " not in sample[0][1]:
-            layout, typed = layout._replace(header_line=number), typed[1:]
     if not typed:
         is_numbered = delimiter == "\t" or all(len(row) > 1 for row in rows)
         return layout if is_numbered and not is_spaced else _Layout()
@@ -116,6 +172,12 @@ def _by_content(path: Path, sample: Sequence[Line], delimiter: str, is_spaced: b
         are_words = are_most and all(map(str.islower, values))
         is_typed = recur(values) or (are_few and (are_tags(values) or are_words))
     if is_typed and signs_of_types(values) >= signs_of_types(names):
+        for at in range(name + 1, len(columns)):
+            if at not in layout.types and not _are_numbers(columns[at]):
+                warn(
+                    f"{path}: column {at + 1} is not read as types. If it holds some, add a first "
+                    "line that calls the columns `name`, `type` and `type 2`."
+                )
         return layout
     if delimiter != "\t" and not are_most:
         return _Layout()

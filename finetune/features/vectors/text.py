@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from entitype.common.errors import InputError
+from entitype.common.progress import warn
 from entitype.common.text import read_lines
 
 Entry = tuple[str, NDArray[np.float32]]
@@ -17,6 +18,9 @@ HEADER = re.compile(r"\s*(\d+)[ \t]+(\d+)\s*")
 
 _LINES_TO_JUDGE = 50
 _QUOTED_CELL = re.compile(r'(?<![^ ])"(.*?)"(?![^ ])')
+# Bytes that are no text, as Python escapes them; and those of a character that was cut in two.
+_UNDECODED = re.compile("[\udc80-\udcff]")
+_CUT_CHARACTER = re.compile("^[\udc80-\udcbf]{1,3}|[\udcc2-\udcf4][\udc80-\udcbf]{0,2}$")
 _DECIMAL = re.compile(r"-?\d\.\d{3,}(e[-+]?\d+)?")
 
 
@@ -24,7 +28,7 @@ def text_entries(path: Path) -> Iterator[Entry]:
     """The numbers are counted from a line's end, because a word may hold spaces or be a number."""
     lines = (
         (number, line.rstrip(" \t").replace("\t", " "))
-        for number, line in enumerate(read_lines(path), 1)
+        for number, line in enumerate(read_lines(path, errors="surrogateescape"), 1)
         if line.strip()
     )
     head = list(islice(lines, _LINES_TO_JUDGE))
@@ -40,7 +44,7 @@ def text_entries(path: Path) -> Iterator[Entry]:
     if sample and all(_DECIMAL.fullmatch(line.lstrip().partition(" ")[0]) for line in sample):
         raise InputError(f"{path} has numbers but no words. Start each line with its word.")
 
-    found = 0
+    found, cut = 0, []
     for number, line in chain(head, lines):
         if not (entry := _parse(_unquote(line) if quoted else line, width)):
             raise InputError(
@@ -48,7 +52,17 @@ def text_entries(path: Path) -> Iterator[Entry]:
                 f"spaces and with decimal points, but found {line[:40]!r}. Mend or delete the line."
             )
         found += 1
-        yield entry
+        if not _UNDECODED.search(entry[0]):
+            yield entry
+        elif _UNDECODED.search(_CUT_CHARACTER.sub("", entry[0])):
+            raise InputError(
+                f"{path}, line {number}: this is not UTF-8. Save the whole file as UTF-8."
+            )
+        else:  # word2vec and GloVe cut long words after a number of bytes
+            cut.append(number)
+    if cut:
+        more = f", as are {len(cut) - 1:,} more" if cut[1:] else ""
+        warn(f"{path}, line {cut[0]}: the word is cut inside a character, and is left out{more}.")
     if found < promised:
         raise InputError(
             f"{path} is cut short: its first line promises {promised:,} vectors, and it has "

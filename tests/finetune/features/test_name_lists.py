@@ -44,6 +44,12 @@ def json_lines(records):
         "# ours\ndrug,class\n" + CSV,
         "Begriff\tArt\n" + TSV,
         "term\tkind\n" + TSV,
+        "Our names\n" + CSV,
+        "Our names,\nAs of May,\n,\n" + CSV,
+        "Exported in May, by Ada\n" + CSV,
+        "".join(f"{name}\t{type_}\tsee page {n}\n" for n, (name, type_) in enumerate(TYPED)),
+        "".join(f"{name}\tchecked\t{type_}\tQ{n}\n" for n, (name, type_) in enumerate(TYPED)),
+        CSV.replace("PER", "PER,a note"),
         "".join(f"{number}\t{name}\t{type_}\t0.5\n" for number, (name, type_) in enumerate(TYPED)),
         "id\tlabel\tnote\tname\n" + "".join(f"Q1\t{t}\tchecked\t{name}\n" for name, t in TYPED),
         json_lines({"label": type_, "pattern": name, "id": "x"} for name, type_ in TYPED),
@@ -64,6 +70,8 @@ def test_a_typed_list_reads_the_same_however_it_was_saved(tmp_path, content):
     [
         "\n".join(NAMES),
         "\n".join(["Name", *NAMES]),
+        "\n".join(["Our names", "", *NAMES]),
+        "\n".join(["Our names:", *NAMES]),
         'aspirin\r\n"Smith, Jøhn"\r\nvitamin D\r\n',
         "".join(f"{name}\t12\n" for name in NAMES),
         "id;name\n" + "".join(f"Q{number};{name}\n" for number, name in enumerate(NAMES)),
@@ -90,6 +98,14 @@ def test_commas_that_may_part_columns_are_refused_until_a_header_settles_it(tmp_
     with pytest.raises(InputError, match=r"line 1: it is unclear .* just `name`"):
         read(tmp_path, "\n".join(lines))
     assert read(tmp_path, "\n".join(["name", *lines])) == sorted((line,) for line in lines)
+
+
+def test_a_title_and_a_column_of_remarks_are_left_out_with_warnings(tmp_path, capsys):
+    content = "Clubs\nBrann\tSports team\tfrom the west coast\nLyn\tSports team\twent bust once\n"
+    assert read(tmp_path, content) == [("Brann", "Sports team"), ("Lyn", "Sports team")]
+    messages = capsys.readouterr().err
+    assert "line 1: 'Clubs' is taken for a title" in messages
+    assert "column 3 is not read as types" in messages
 
 
 def test_a_stray_tab_or_space_does_not_change_the_columns(tmp_path):

@@ -129,6 +129,12 @@ def test_a_repeated_word_keeps_its_first_vector_and_is_counted(read, capsys):
     assert "lists 2 words again" in capsys.readouterr().err
 
 
+@pytest.mark.parametrize("word", ["北京".encode()[:-1], "да".encode()[:-1], "😀a".encode()[2:]])
+def test_a_word_that_was_cut_inside_a_character_is_left_out(read, capsys, word):
+    assert_holds(read(f"7 3\n{CLEAN}".encode() + word + b" 1 2 3\n"))
+    assert "line 8: the word is cut inside a character" in capsys.readouterr().err
+
+
 def test_a_changed_file_is_read_again(read):
     assert read("a 1 2\n").fingerprint != read("a 1 3\n").fingerprint
     assert read("a 1 3\n").matrix.tolist() == [[1, 3]]
@@ -144,6 +150,7 @@ WRONG = {
     "fewer than promised": (f"7 3\n{CLEAN}", "promises 7 vectors, and it has 6"),
     "decimal commas": ("6 3\n" + CLEAN.replace(".", ","), "line 2: .* decimal points"),
     "commas": (CLEAN.replace(" ", ","), "line 1: .* parted by spaces"),
+    "another encoding": ("Осло 1 2\nгород 3 4\n".encode("cp1251"), "line 1: this is not UTF-8"),
     "not a number": (CLEAN.replace("1.25", "nan"), "'Oslo' is not finite"),
     "no words": ("0.418\t0.249\t0.412\n-0.512\t1.250\t0.125\n", "numbers but no words"),
     "binary cut short": (binary()[:-5], "cut short, at vector 6 of 6"),
