@@ -38,8 +38,9 @@ def _flat(record: Any, source: Source, line: int) -> Iterator[Flat]:
         case {"": _}:  # pandas' index
             yield from _flat({key: record[key] for key in record if key}, source, line)
         case dict() if (parts := _parts(record)) is not None:
+            name = record.get(key_for("document", *record) or key_for("id", *record), line)
             for part in filter(None, parts):
-                yield from ({**flat, "document": line} for flat in _flat(part, source, line))
+                yield from ({**flat, "document": name} for flat in _flat(part, source, line))
         case dict():
             key = key_for("word", *record)
             if _are_tagged_words(words := record.get(key, [])):
