@@ -1,17 +1,20 @@
 """Texts whose mentions the user has marked: in [[double brackets]], or as a file's entities."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import count
 from pathlib import Path
 
 from entitype.common.errors import InputError
-from entitype.common.progress import warn
+from entitype.common.progress import note, warn
 from entitype.common.text import name_of
-from entitype.finetune.data.inputs import batches_to_tag
 from entitype.finetune.data.options import ReadOptions
 from entitype.finetune.data.readers.surface import surface_of
+from entitype.finetune.data.reading import Reading
 from entitype.finetune.data.records import Sentence
+from entitype.finetune.documents.file import DocumentFile, Wanted
+from entitype.finetune.documents.plain import nothing_has_arrived
+from entitype.finetune.documents.records import Unit, batched
 from entitype.finetune.tagger.results import MarkedSpan, MarkedText
 
 _MARK = re.compile(r"\[\[([^\[\]]*+)\]\]")
@@ -20,7 +23,7 @@ _MARK = re.compile(r"\[\[([^\[\]]*+)\]\]")
 def marked_batches(path: Path, options: ReadOptions) -> Iterator[list[MarkedText]]:
     """A text for each line of plain text, or for each sentence of a labelled file."""
     name, numbers, mentions = name_of(path), count(1), 0
-    for batch in batches_to_tag(path, options, labelled=True):
+    for batch in _batches(path, options):
         marked = [
             _from_brackets(item, f"{name}, line {next(numbers)}")
             if isinstance(item, str)
@@ -31,6 +34,19 @@ def marked_batches(path: Path, options: ReadOptions) -> Iterator[list[MarkedText
         yield marked
     if not mentions:
         warn(f"{name} marks no mention. Write one as [[Ada Berg]], or give a labelled file.")
+
+
+def _batches(path: Path, options: ReadOptions) -> Iterator[Sequence[Unit]]:
+    if (file := DocumentFile(path, options, Wanted())).is_plain:
+        lines = (record.unit for record in file.records())
+        yield from batched(lines, str, nothing_has_arrived if file.arriving else lambda: False)
+        return
+    reading = Reading(path, options)
+    for number, batch in enumerate(batched(reading, lambda sentence: sentence)):
+        if not number:
+            note(f"{reading.source.name}: {reading.layout}")
+        yield batch
+    reading.findings.warn()
 
 
 def _from_brackets(line: str, place: str) -> MarkedText:

@@ -1,12 +1,14 @@
 """Tagged texts as pre-annotations, to be corrected in Label Studio or doccano.
 
-Both leave out blank texts, which give nothing to correct. `item` says where a text came from.
+Both leave out blank texts, which give nothing to correct. `item` says where a text came from,
+and its record's fields stand beside it.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator
 from typing import Any
 
 from entitype.finetune.data.readers.offsets import utf16_offsets
+from entitype.finetune.output.form import Batches, Form
 from entitype.finetune.output.json_lines import json_line, rounded
 from entitype.finetune.tagger.results import Item
 
@@ -14,20 +16,20 @@ from entitype.finetune.tagger.results import Item
 _CONTROL = {"from_name": "label", "to_name": "text", "type": "labels"}
 
 
-def write_label_studio(items: Iterable[Item], types: Sequence[str]) -> Iterator[str]:
+def write_label_studio(batches: Batches, form: Form) -> Iterator[str]:
     """One JSON list of tasks, since it imports no JSON Lines. It counts code points."""
     yield "[\n"
-    for place, item in enumerate(filter(_has_text, items)):
+    for place, item in enumerate(_with_text(batches)):
         yield "," * bool(place) + json_line(_task(item))
     yield "]\n"
 
 
-def write_doccano(items: Iterable[Item], types: Sequence[str]) -> Iterator[str]:
+def write_doccano(batches: Batches, form: Form) -> Iterator[str]:
     """doccano counts UTF-16 units. It exports a record's other keys again, so one says that."""
-    for text, entities, number, _ in filter(_has_text, items):
-        units = utf16_offsets(text)
-        spans = [[units[entity.start], units[entity.end], entity.type] for entity in entities]
-        yield json_line({"text": text, "label": spans, "item": number, "offsets": "utf-16"})
+    for item in _with_text(batches):
+        units = utf16_offsets(item.text)
+        spans = [[units[entity.start], units[entity.end], entity.type] for entity in item.entities]
+        yield json_line(_data(item) | {"label": spans, "offsets": "utf-16"})
 
 
 def _task(item: Item) -> dict[str, Any]:
@@ -43,8 +45,12 @@ def _task(item: Item) -> dict[str, Any]:
     prediction: dict[str, Any] = {"model_version": "entitype", "result": results}
     if item.certainty is not None:
         prediction["score"] = rounded(item.certainty)
-    return {"data": {"text": item.text, "item": item.number}, "predictions": [prediction]}
+    return {"data": _data(item), "predictions": [prediction]}
 
 
-def _has_text(item: Item) -> bool:
-    return bool(item.text.strip())
+def _data(item: Item) -> dict[str, Any]:
+    return {**item.fields, "text": item.text, "item": item.number}
+
+
+def _with_text(batches: Batches) -> Iterator[Item]:
+    return (item for batch in batches for item in batch if item.text.strip())

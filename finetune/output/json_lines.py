@@ -1,16 +1,34 @@
 """One JSON value on one line."""
 
+import json
+from base64 import b64encode
 from typing import Any
 
 import orjson
 
 
-def json_line(value: Any) -> str:
+def json_text(value: Any) -> str:
     """Unicode's own line breaks are escaped, since many programs split lines at them too."""
-    line = orjson.dumps(value).decode()
+    try:
+        text = orjson.dumps(value, spelled, orjson.OPT_PASSTHROUGH_DATETIME).decode()
+    except orjson.JSONEncodeError:  # an integer beyond 64 bits
+        text = json.dumps(value, ensure_ascii=False, separators=(",", ":"), default=spelled)
     for character in "\x85\u2028\u2029":
-        line = line.replace(character, f"\\u{ord(character):04x}")
-    return f"{line}\n"
+        text = text.replace(character, f"\\u{ord(character):04x}")
+    return text
+
+
+def json_line(value: Any) -> str:
+    return f"{json_text(value)}\n"
+
+
+def spelled(value: Any) -> str:
+    """Any value as text: times in ISO 8601, bytes in base64, lists and objects in JSON."""
+    if isinstance(value, bytes):
+        return b64encode(value).decode()
+    if isinstance(value, list | dict | bool):
+        return json_text(value)
+    return str(value.isoformat() if hasattr(value, "isoformat") else value)
 
 
 def rounded(probability: float) -> float:

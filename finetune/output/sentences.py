@@ -53,7 +53,9 @@ def write_conll(sentences: Iterable[Sentence], scheme: Scheme) -> Iterator[str]:
         yield _tabbed(sentence, sentence.tokens, *pos, _tags(sentence, scheme))
 
 
-def write_conllu(sentences: Iterable[Sentence], scheme: Scheme) -> Iterator[str]:
+def write_conllu(sentences: Iterable[Sentence], scheme: Scheme, name: str = "") -> Iterator[str]:
+    """A `name` is the id of each document that starts."""
+    newdoc = f"# newdoc id = {' '.join(name.split())}\n" if name.strip() else "# newdoc\n"
     for sentence, starts_document in _with_document_starts(sentences):
         blank = _or_blanks(None, sentence)
         pos, heads, relations = (_or_blanks(getattr(sentence, f), sentence) for f in _FIELDS[1:])
@@ -64,7 +66,7 @@ def write_conllu(sentences: Iterable[Sentence], scheme: Scheme) -> Iterator[str]
         text = sentence.surface.text if sentence.surface else " ".join(sentence.tokens)
         columns = (sentence.tokens, blank, pos, blank, blank, heads, relations, blank, misc)
         rows = _tabbed(sentence, numbers, *columns)
-        yield "# newdoc\n" * starts_document + f"# text = {' '.join(text.split())}\n{rows}"
+        yield newdoc * starts_document + f"# text = {' '.join(text.split())}\n{rows}"
 
 
 def write_csv(sentences: Iterable[Sentence], scheme: Scheme) -> Iterator[str]:

@@ -1,17 +1,15 @@
-"""Tagged texts for programs, spreadsheets, terminals and browsers."""
+"""Tagged texts for terminals and browsers."""
 
 import os
 import re
 import sys
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from entitype.common.templates import template
-from entitype.finetune.output.annotation import write_doccano, write_label_studio
-from entitype.finetune.output.json_lines import json_line, rounded
-from entitype.finetune.output.sentences import csv_rows
-from entitype.finetune.tagger.results import Entity, Item
+from entitype.finetune.output.form import Batches, Form
+from entitype.finetune.output.json_lines import spelled
+from entitype.finetune.tagger.results import Entity
 
-Writer = Callable[[Iterable[Item], Sequence[str]], Iterator[str]]
 Pieces = list[tuple[str, Entity | None]]
 
 _ANSI_COLOURS = (36, 33, 32, 35, 34, 31)
@@ -19,43 +17,18 @@ _ANSI_COLOURS = (36, 33, 32, 35, 34, 31)
 _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 
-def write_jsonl(items: Iterable[Item], types: Sequence[str]) -> Iterator[str]:
-    for text, entities, number, certainty in items:
-        rank = {} if certainty is None else {"item": number, "certainty": rounded(certainty)}
-        found = [_rounded(entity)._asdict() for entity in entities]
-        yield json_line({"text": text, "entities": found, **rank})
-
-
-def write_csv(items: Iterable[Item], types: Sequence[str]) -> Iterator[str]:
-    """An entity a row."""
-    yield "\ufeff" + csv_rows([["item", *Entity._fields]])
-    for item in items:
-        yield csv_rows([item.number, *_rounded(entity)] for entity in item.entities)
-
-
-def write_text(items: Iterable[Item], types: Sequence[str]) -> Iterator[str]:
-    for item in items:
-        yield bracketed(pieces(item.text, item.entities), types) + "\n"
-
-
-def write_html(items: Iterable[Item], types: Sequence[str]) -> Iterator[str]:
+def write_html(batches: Batches, form: Form) -> Iterator[str]:
     """One page that needs no other file and runs no script."""
     page = template(__file__, "page.html.jinja")
-    numbers = {name: number for number, name in enumerate(types)}
-    texts = ((item.number, pieces(item.text, item.entities)) for item in items)
-    stream = page.stream(texts=texts, types=numbers)
+    numbers = {name: number for number, name in enumerate(form.types)}
+    texts = (
+        (item.number, "" if item.id is None else spelled(item.id), pieces(item.text, item.entities))
+        for batch in batches
+        for item in batch
+    )
+    stream = page.stream(texts=texts, types=numbers, id_name=form.id_name)
     stream.enable_buffering(200)
     return stream
-
-
-WRITERS: dict[str, Writer] = {
-    "jsonl": write_jsonl,
-    "csv": write_csv,
-    "text": write_text,
-    "html": write_html,
-    "label-studio": write_label_studio,
-    "doccano": write_doccano,
-}
 
 
 def pieces(text: str, entities: Iterable[Entity]) -> Pieces:
@@ -71,9 +44,9 @@ def pieces(text: str, entities: Iterable[Entity]) -> Pieces:
 
 
 def bracketed(parts: Pieces, types: Sequence[str]) -> str:
-    """`[Ada Berg PER] left`, coloured by type where standard output is a terminal."""
+    """`[Ada Berg PER] left`, coloured by any `types` where standard output is a terminal."""
     wanted = sys.stdout.isatty() or os.environ.get("FORCE_COLOR")
-    coloured = wanted and not os.environ.get("NO_COLOR")
+    coloured = types and wanted and not os.environ.get("NO_COLOR")
     line = []
     for piece, entity in parts:
         piece = visible(piece)
@@ -88,7 +61,3 @@ def bracketed(parts: Pieces, types: Sequence[str]) -> str:
 
 def visible(text: str) -> str:
     return _CONTROLS.sub(lambda control: ascii(control[0])[1:-1], text)
-
-
-def _rounded(entity: Entity) -> Entity:
-    return entity._replace(score=rounded(entity.score))

@@ -1,6 +1,6 @@
 """Mentions with their fine-grained types."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
 from entitype.finetune.output import texts
@@ -8,25 +8,22 @@ from entitype.finetune.output.json_lines import json_line, rounded
 from entitype.finetune.output.sentences import csv_rows
 from entitype.finetune.tagger.results import Entity, MarkedSpan, RankedType, TypedText
 
+COLUMNS = (*Entity._fields, "fine_type", "probability")
+
 
 def write_jsonl(typed: Iterable[TypedText]) -> Iterator[str]:
     for text, entities in typed:
-        found = [_fields(m) | {"types": list(map(_fields, types))} for m, types in entities]
-        yield json_line({"text": text, "entities": found})
+        yield json_line({"text": text, "entities": [described(*pair) for pair in entities]})
 
 
 def write_csv(typed: Iterable[TypedText]) -> Iterator[str]:
     """A row for each of a mention's types. `item` counts lines or sentences from 1."""
-    yield "\ufeff" + csv_rows([["item", *Entity._fields, "fine_type", "probability"]])
+    yield "\ufeff" + csv_rows([["item", *COLUMNS]])
     for number, (_, entities) in enumerate(typed, 1):
-        yield csv_rows(
-            [number, *map(_fields(mention).get, Entity._fields), *_fields(ranked).values()]
-            for mention, types in entities
-            for ranked in types
-        )
+        yield csv_rows([number, *row] for pair in entities for row in rows_of(described(*pair)))
 
 
-def write_text(typed: Iterable[TypedText]) -> Iterator[str]:
+def write_text(typed: Iterable[TypedText], for_terminal: bool = True) -> Iterator[str]:
     """`[Ada Berg PER /person/artist 61%]`: the tagger's type, if any, and the likeliest."""
     for text, entities in typed:
         shown = []
@@ -34,7 +31,8 @@ def write_text(typed: Iterable[TypedText]) -> Iterator[str]:
             words = [mention.type] if isinstance(mention, Entity) else []
             words += [f"{name} {probability:.0%}" for name, probability in types[:1]]
             shown.append(Entity(mention.start, mention.end, mention.text, " ".join(words), 1.0))
-        yield texts.bracketed(texts.pieces(text, shown), [entity.type for entity in shown]) + "\n"
+        colours = [entity.type for entity in shown] if for_terminal else ()
+        yield texts.bracketed(texts.pieces(text, shown), colours) + "\n"
 
 
 WRITERS: dict[str, Callable[[Iterable[TypedText]], Iterator[str]]] = {
@@ -42,6 +40,15 @@ WRITERS: dict[str, Callable[[Iterable[TypedText]], Iterator[str]]] = {
     "csv": write_csv,
     "text": write_text,
 }
+
+
+def described(mention: MarkedSpan | Entity, types: Sequence[RankedType]) -> dict[str, Any]:
+    return _fields(mention) | {"types": list(map(_fields, types))}
+
+
+def rows_of(mention: dict[str, Any]) -> list[list[Any]]:
+    """The `COLUMNS` for each type of a mention that was `described`."""
+    return [[*map(mention.get, Entity._fields), *ranked.values()] for ranked in mention["types"]]
 
 
 def _fields(record: MarkedSpan | Entity | RankedType) -> dict[str, Any]:

@@ -1,77 +1,103 @@
-"""Running a tagger over batches of input, in constant memory."""
+"""A tagger at work on batches of texts and sentences."""
 
-from collections.abc import Iterable, Iterator
+import threading
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from heapq import nsmallest
-from itertools import repeat
 
-from entitype.common.progress import progress
-from entitype.finetune.data.inputs import Batch, in_batches
+import torch
+
+from entitype.common.tensors.devices import job_device
 from entitype.finetune.data.readers.surface import surface_of
 from entitype.finetune.data.records import Sentence, Surface
+from entitype.finetune.documents.plain import unwrapped
+from entitype.finetune.documents.records import Unit, batched
 from entitype.finetune.tagger.api import Tagger
-from entitype.finetune.tagger.results import Entity, Item, ScoredSpan, TaggedText
+from entitype.finetune.tagger.mention_types import typed_texts
+from entitype.finetune.tagger.results import Entity, Item, MarkedText, ScoredSpan, Tagging
+from entitype.pretrain import Encoder
 
 
-def tagged_items(
-    tagger: Tagger, batches: Iterable[Batch], *, assessed: bool = False
-) -> Iterator[Item]:
-    """One for each text or sentence, with offsets in characters. Certainty takes more time."""
-    results = (result for batch in batches for result in _tagged(tagger, batch, assessed))
-    for number, (tagged, certainty) in enumerate(results, 1):
-        yield Item(*tagged, number, certainty)
+class BatchTagger:
+    """Threads may share it, and take turns."""
 
+    def __init__(self, tagging: Tagging) -> None:
+        if tagging.one_thread:
+            torch.set_num_threads(1)
+        self._tagging, self._turn = tagging, threading.Lock()
+        self._tagger = Tagger.load(tagging.tagger, job_device(tagging.device))
+        self._encoder = Encoder.load(tagging.encoder, tagging.device) if tagging.encoder else None
+        self.types = self._tagger.types
 
-def least_certain(items: Iterable[Item], count: int) -> list[Item]:
-    """No more than `count` are held at a time. Ties keep their order, and blank texts go."""
-    with progress("Tagging", None) as advance:
+    def tag(self, units: Sequence[Unit], first: int = 1) -> list[Item]:
+        """An item for each, numbered from `first`, and as yet without its record's fields."""
+        with self._turn:
+            if self._tagging.by_token:
+                return self._by_token(units, first)
+            texts = self._texts([unit for unit in units if isinstance(unit, str)])
+            split = self._sentences([unit for unit in units if not isinstance(unit, str)])
+            items = []
+            for number, unit in enumerate(units, first):
+                text, found, certainty = next(texts if isinstance(unit, str) else split)
+                kept = [entity for entity in found if entity.score >= self._tagging.min_score]
+                items.append(Item(text, kept, number, certainty))
+            return self._with_fine_types(items, self._encoder) if self._encoder else items
 
-        def certainty(item: Item) -> float:
-            advance()
-            return item.certainty or 0.0
+    def _texts(self, texts: list[str]) -> Iterator[tuple[str, list[Entity], float | None]]:
+        read = list(map(self._as_read, texts))
+        results = (
+            self._tagger.assess_texts(read)
+            if self._tagging.assessed
+            else [(tagged, None) for tagged in self._tagger.tag(read)]
+        )
+        for text, ((as_read, found), certainty) in zip(texts, results, strict=True):
+            if as_read != text:
+                found = [one._replace(text=text[one.start : one.end]) for one in found]
+            yield text, found, certainty
 
-        return nsmallest(count, (item for item in items if item.text.strip()), certainty)
+    def _sentences(self, split: list[Sentence]) -> Iterator[tuple[str, list[Entity], float | None]]:
+        results = (
+            self._tagger.assess(split)
+            if self._tagging.assessed
+            else [(spans, None) for spans in self._tagger.predict(split)]
+        )
+        for sentence, (spans, certainty) in zip(split, results, strict=True):
+            surface = sentence.surface or surface_of(sentence.tokens)
+            yield surface.text, [_in_characters(surface, span) for span in spans], certainty
 
+    def _by_token(self, units: Sequence[Unit], first: int) -> list[Item]:
+        """Each item has its sentences with the tagger's entities. A text is one document."""
+        found: list[list[Sentence]] = [[] for _ in units]
+        split = (
+            (own, sentence)
+            for number, (unit, own) in enumerate(zip(units, found, strict=True), first)
+            for sentence in (self._split(unit, number - 1) if isinstance(unit, str) else [unit])
+        )
+        for batch in batched(split, lambda pair: pair[1]):
+            predicted = self._tagger.predict([sentence for _, sentence in batch])
+            for (own, sentence), spans in zip(batch, predicted, strict=True):
+                kept = [span.span for span in spans if span.score >= self._tagging.min_score]
+                own.append(replace(sentence, entities=kept))
+        return [Item("", [], number, sentences=own) for number, own in enumerate(found, first)]
 
-def tagged_sentences(tagger: Tagger, batches: Iterable[Batch]) -> Iterator[Sentence]:
-    """The input's sentences with the tagger's entities. Each text is one document."""
-    texts = 0
-    for batch in batches:
-        parts: Iterable[list[Sentence]]
-        if isinstance(batch[0], str):
-            parts = in_batches(_split(tagger, batch, texts))
-            texts += len(batch)
-        else:
-            parts = [batch]
-        for sentences in parts:
-            for sentence, spans in zip(sentences, tagger.predict(sentences), strict=True):
-                yield replace(sentence, entities=[scored.span for scored in spans])
-
-
-def _tagged(
-    tagger: Tagger, batch: Batch, assessed: bool
-) -> Iterable[tuple[TaggedText, float | None]]:
-    if isinstance(batch[0], str):
-        return tagger.assess_texts(batch) if assessed else zip(tagger.tag(batch), repeat(None))
-    found = tagger.assess(batch) if assessed else zip(tagger.predict(batch), repeat(None))
-    return [
-        (_in_characters(sentence, spans), certainty)
-        for sentence, (spans, certainty) in zip(batch, found, strict=True)
-    ]
-
-
-def _in_characters(sentence: Sentence, spans: list[ScoredSpan]) -> TaggedText:
-    text, offsets = sentence.surface or surface_of(sentence.tokens)
-    entities = []
-    for span in spans:
-        start, end = offsets[span.start][0], offsets[span.end - 1][1]
-        entities.append(Entity(start, end, text[start:end], span.type, span.score))
-    return TaggedText(text, entities)
-
-
-def _split(tagger: Tagger, texts: list[str], first: int) -> Iterator[Sentence]:
-    for document, text in enumerate(texts, first):
-        for tokens, starts, ends in tagger.segmenter.split(text):
+    def _split(self, text: str, document: int) -> Iterator[Sentence]:
+        for tokens, starts, ends in self._tagger.segmenter.split(self._as_read(text)):
             offsets = [(a - starts[0], b - starts[0]) for a, b in zip(starts, ends, strict=True)]
             surface = Surface(text[starts[0] : ends[-1]], offsets)
             yield Sentence(tokens, document=document, surface=surface)
+
+    def _as_read(self, text: str) -> str:
+        return unwrapped(text) if self._tagging.join_lines else text
+
+    def _with_fine_types(self, items: list[Item], encoder: Encoder) -> list[Item]:
+        marked = [MarkedText(item.text, item.entities) for item in items]
+        return [
+            item._replace(rankings=[ranking for _, ranking in typed.entities])
+            for item, typed in zip(
+                items, typed_texts(encoder, [marked], self._tagging.top), strict=True
+            )
+        ]
+
+
+def _in_characters(surface: Surface, span: ScoredSpan) -> Entity:
+    start, end = surface.offsets[span.start][0], surface.offsets[span.end - 1][1]
+    return Entity(start, end, surface.text[start:end], span.type, span.score)

@@ -1,9 +1,9 @@
-"""What a tagger returns, and what an encoder says of mentions."""
+"""What a tagger is asked and returns, and what an encoder says of mentions."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from entitype.finetune.data.records import Span
+from entitype.finetune.data.records import Sentence, Span
 
 
 class ScoredSpan(NamedTuple):
@@ -44,16 +44,36 @@ class TaggedText(NamedTuple):
     entities: list[Entity]
 
 
+class Tagging(NamedTuple):
+    """How to tag. An `encoder` adds its `top` fine-grained types, and `assessed` the certainty."""
+
+    tagger: str
+    device: str | None = None
+    encoder: str | None = None
+    top: int = 3
+    min_score: float = 0.0
+    join_lines: bool = False
+    assessed: bool = False
+    by_token: bool = False
+    one_thread: bool = False
+
+
 class Item(NamedTuple):
     """A tagged line, record or sentence. `number` counts those of the input from 1.
 
     `certainty`, where it was asked for, is that of its least certain sentence: see `Assessed`.
+    `rankings` are the entities' fine-grained types. Tagging `by_token` gives only `sentences`.
+    `fields` and `id` are those of its record.
     """
 
     text: str
     entities: list[Entity]
     number: int
     certainty: float | None = None
+    rankings: "list[list[RankedType]] | None" = None
+    sentences: Sequence[Sentence] = ()
+    fields: Any = None
+    id: Any = None
 
 
 class MarkedSpan(NamedTuple):
@@ -78,4 +98,4 @@ class TypedText(NamedTuple):
     """Each mention with its fine-grained types, the likeliest first."""
 
     text: str
-    entities: list[tuple[MarkedSpan | Entity, list[RankedType]]]
+    entities: Sequence[tuple[MarkedSpan | Entity, list[RankedType]]]

@@ -75,9 +75,10 @@ class Workspace:
     def prune(self, folder: str, pattern: str, tasks: Iterable[Task]) -> None:
         """Delete what matches a glob with a STAMP in `folder`, unless that is one of `tasks`'."""
         stamps = {task.stamp for task in tasks}
-        for name in storage.listing(self.name(folder), pattern):
+        top = self.name(folder).removesuffix("/")
+        for name in storage.listing(top, pattern):
             if name.partition(".")[0].rpartition("-")[2] not in stamps:
-                storage.delete(self.name(f"{folder}/{name}"))
+                storage.delete(f"{top}/{name}")
 
     @contextmanager
     def table_writer(

@@ -2,16 +2,20 @@ import csv
 import json
 from html.parser import HTMLParser
 
-from entitype.finetune.output.texts import WRITERS
+from entitype.finetune.output.form import Form
+from entitype.finetune.output.tagged import write_tagged
 from entitype.finetune.tagger.results import Entity, Item
 
 TEXT = '=1+1 <script>alert("x")</script> &amp; \x1b[2J\u2028{{ 7 * 7 }}'
 TYPE = '"><img src=x>'
-TAGGED = [Item(TEXT, [Entity(0, 13, TEXT[:13], TYPE, 0.25)], 1), Item("", [], 2)]
+TAGGED = [
+    Item(TEXT, [Entity(0, 13, TEXT[:13], TYPE, 0.25)], 1, fields={"text": TEXT}),
+    Item("", [], 2, fields={"text": ""}),
+]
 
 
 def written(to):
-    return "".join(WRITERS[to](iter(TAGGED), [TYPE]))
+    return "".join(write_tagged([TAGGED], Form(to, types=[TYPE], for_terminal=True)))
 
 
 class Page(HTMLParser):

@@ -1,0 +1,147 @@
+"""`entitype tag`."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from entitype.common.cli import Share
+from entitype.common.errors import InputError
+from entitype.common.output import Destination
+from entitype.finetune.commands.flags import (
+    DeviceOption,
+    SchemeOption,
+    TaggerArgument,
+    TopOption,
+    files_behind,
+    reads_files,
+)
+from entitype.finetune.data.options import ReadOptions
+from entitype.finetune.output.form import BY_TOKEN, WITH_FINE_TYPES, Form, To
+from entitype.finetune.tagger.results import Tagging
+from entitype.pipeline.cli import split_arguments
+
+
+@reads_files
+def tag(
+    tagger: TaggerArgument,
+    arguments: Annotated[
+        list[str] | None,
+        typer.Argument(
+            metavar="FILE... [BEAM OPTIONS]",
+            help="Plain text, JSON Lines, CSV, Parquet or tokenised files; globs and folders too. "
+            "Default: standard input.",
+            show_default=False,
+        ),
+    ] = None,
+    to: Annotated[
+        To | None, typer.Option(help="The output's format. Default: jsonl.", show_default=False)
+    ] = None,
+    out: Annotated[
+        str | None,
+        typer.Option(
+            metavar="FILE|DIR/",
+            help="Write here, not to standard output. A folder gets shards, and the same command "
+            "resumes it.",
+        ),
+    ] = None,
+    workers: Annotated[
+        int | None, typer.Option(min=1, metavar="N", help="Tag in N processes of one thread each.")
+    ] = None,
+    min_score: Annotated[
+        float, typer.Option(min=0, max=1, metavar="P", help="Leave out less likely entities.")
+    ] = 0.0,
+    join_lines: Annotated[
+        bool,
+        typer.Option("--join-lines", help="For hard-wrapped text: only blank lines part it."),
+    ] = False,
+    scheme: SchemeOption = "iob2",
+    least_certain: Annotated[
+        int | None,
+        typer.Option(
+            min=1, metavar="N", help="Give only the N least certain texts, the least certain first."
+        ),
+    ] = None,
+    types: Annotated[
+        str | None,
+        typer.Option(
+            metavar="ENCODER", help="Add this encoder's fine-grained types to each entity."
+        ),
+    ] = None,
+    top: TopOption = 3,
+    device: DeviceOption = None,
+    phase: Annotated[
+        Literal["plan", "tag", "finish"] | None,
+        typer.Option(help="Run one phase of a folder's job."),
+    ] = None,
+    task: Annotated[
+        str | None, typer.Option(metavar="I/N", help="Run part I, from 0, of N of the tag phase.")
+    ] = None,
+    *,
+    read: ReadOptions,
+) -> None:
+    """Find the entities in text. Each record keeps its fields, and gains `entities`."""
+    from entitype.finetune.documents.inputs import find_files
+    from entitype.launch.tagging.request import Request
+
+    names, beam_args = split_arguments([tagger, *(arguments or [])])
+    is_folder = bool(out and (out.endswith("/") or "://" in out or Path(out).expanduser().is_dir()))
+    if not is_folder and (beam_args or phase or task):
+        flag = beam_args[0] if beam_args else "--phase" if phase else "--task"
+        raise InputError(
+            f"{flag} is no option of `tag` here. See --help. Beam's options, --phase and --task "
+            "need a folder as --out, such as tagged/."
+        )
+    if not names or (task and phase != "tag"):
+        raise InputError("--task needs --phase tag." if names else "Name the tagger first.")
+    to = to or ("parquet" if out and out.rstrip("/").endswith(".parquet") else "jsonl")
+    _check_together(to, out, is_folder, least_certain, types)
+    tagging = Tagging(
+        names[0],
+        device,
+        types,
+        top,
+        min_score,
+        join_lines,
+        assessed=bool(least_certain) or to == "label-studio",
+        by_token=to in BY_TOKEN,
+        one_thread=bool(workers or beam_args),
+    )
+    files = find_files(names[1:] or ["-"])
+    request = Request(files, read, tagging, Form(to, scheme, bool(least_certain), bool(types)))
+    inputs = [*names[1:], *(str(name) for file in files for name in files_behind(file))]
+    if not (out and is_folder):
+        from entitype.launch.tagging.stream import tag_stream
+
+        output = Destination(Path(out) if out else None, inputs)
+        return tag_stream(request, output, workers or 1, least_certain)
+
+    from entitype.launch.tagging.folder import tag_folder
+
+    share = Share.parse(task) if task else None
+    if manifest := tag_folder(
+        request, out, inputs, workers=workers, phase=phase, share=share, beam_args=beam_args
+    ):
+        counts, shards = manifest["counts"], len(manifest["shards"])
+        print(
+            f"{out}: {counts['records']:,} records, {counts['without_text']:,} of them without "
+            f"text, and {counts['entities']:,} entities, in {shards:,} shards."
+        )
+    return None
+
+
+def _check_together(
+    to: To, out: str | None, is_folder: bool, least_certain: int | None, types: str | None
+) -> None:
+    if to == "parquet" and not out:
+        raise InputError("Parquet is no text. Name its file or folder with --out.")
+    if types and to not in WITH_FINE_TYPES:
+        raise InputError(f"--types cannot write {to}. Give --to {' or '.join(WITH_FINE_TYPES)}.")
+    if least_certain and is_folder:
+        raise InputError("--least-certain ranks the whole input. Give a file as --out.")
+    if least_certain and (types or to in BY_TOKEN):
+        other = "--types" if types else f"--to {to}"
+        raise InputError(
+            f"--least-certain does not go with {other}. Write the texts with --to jsonl first, "
+            "and tag that file."
+        )

@@ -1,0 +1,136 @@
+"""Tagging into a folder of shards: whole, or one phase at a time for a batch scheduler."""
+
+import json
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+
+from entitype.common.errors import InputError
+from entitype.common.hub import public_name
+from entitype.common.manifest import Format
+from entitype.common.output import layouts
+from entitype.common.progress import note
+from entitype.common.settings import differences
+from entitype.finetune.output.form import Form
+from entitype.launch.tagging.job import TagJob
+from entitype.launch.tagging.plan import TASKS_FOLDER, TagPlan, as_asked, make_plan, shard_name
+from entitype.launch.tagging.request import Request
+from entitype.pipeline import storage
+from entitype.pipeline.job.claim import check_folder, holding
+from entitype.pipeline.job.runners.running import choose_runner, run_steps
+from entitype.pipeline.job.workspace import PLAN_FILE, REFUSAL_FILE, STAMP, WORK, Workspace
+
+# Readers of a folder of Parquet files pass over a name that starts with an underscore.
+TAGGED = Format("tagged-folder", version=1, made_by="entitype tag", file_name="_manifest.json")
+
+Manifest = dict[str, Any]
+
+
+def tag_folder(
+    request: Request,
+    out: str,
+    inputs: Sequence[str],
+    *,
+    workers: int | None = None,
+    phase: str | None = None,
+    share: tuple[int, int] | None = None,
+    beam_args: Sequence[str] = (),
+) -> Manifest | None:
+    """Do all that is missing, or only a `phase`. Once the folder is whole, return its manifest."""
+    runner = choose_runner(beam_args)
+    workspace = Workspace(storage.absolute(out))
+    if not share:
+        check_folder(workspace.out, layouts.TAGGED, inputs)
+    with holding(workspace.out, share[0] if share else None, layouts.TAGGED):
+        plan = (
+            _begin(request, workspace) if phase in (None, "plan") else _stored(request, workspace)
+        )
+        if phase == "plan":
+            note(f"Planned {len(plan.tasks):,} tasks.")
+            return None
+        if phase == "finish" and (missing := workspace.pending(plan.tasks)):
+            raise InputError(
+                f"The phase tag of {out} has not ended: {len(missing)} of its tasks are missing. "
+                "Run `--phase tag` again, with every --task."
+            )
+        form = plan.form(request.form)
+        own = {"device": request.tagging.device, "one_thread": request.tagging.one_thread}
+        tagging = plan.tagging._replace(**own)  # type: ignore[arg-type]
+        job = TagJob(tagging, plan.models, form, workspace, tuple(beam_args))
+        run_steps(job, [plan.tasks], runner, workers or (runner and runner.workers) or 1, share)
+        return None if phase == "tag" else _finish(plan, form, workspace)
+
+
+def _begin(request: Request, workspace: Workspace) -> TagPlan:
+    for earlier in (PLAN_FILE, REFUSAL_FILE):
+        storage.delete(workspace.name(earlier))
+    plan = make_plan(request, workspace, _finished_shards(workspace))
+    storage.write_bytes(workspace.name(PLAN_FILE), plan.model_dump_json().encode())
+    return plan
+
+
+def _finished_shards(workspace: Workspace) -> dict[str, Any]:
+    if not storage.exists(name := workspace.name(TAGGED.file_name)):
+        return {}
+    is_local = storage.is_local(name)
+    manifest = (
+        TAGGED.read(Path(workspace.out)) if is_local else json.loads(storage.read_bytes(name))
+    )
+    sizes = storage.sizes(workspace.out)
+    return {
+        one["file"]: one for one in manifest["shards"] if sizes.get(one["file"]) == one["bytes"]
+    }
+
+
+def _stored(request: Request, workspace: Workspace) -> TagPlan:
+    try:
+        is_there = storage.exists(name := workspace.name(PLAN_FILE))
+        plan = TagPlan.model_validate_json(storage.read_bytes(name) if is_there else b"")
+    except ValidationError:
+        raise InputError(f"{workspace.out} has no plan yet. Run `--phase plan` first.") from None
+    if changed := differences(plan.asked, as_asked(request)):
+        raise InputError(
+            f"{workspace.out} was planned with other settings: {', '.join(changed)}. "
+            "Give every phase the same ones, or run `--phase plan` again."
+        )
+    return plan
+
+
+def _finish(plan: TagPlan, form: Form, workspace: Workspace) -> Manifest:
+    """An older result stays until every shard of this one is in its place."""
+    shards = []
+    for task, count in zip(plan.tasks, plan.records, strict=True):
+        done, name = workspace.record(task), shard_name(task, form)
+        [(file, size)] = done["files"].items()
+        if file != name and storage.exists(workspace.name(file)):
+            storage.move(workspace.name(file), workspace.name(name))
+        shards.append({"file": name, "records": count, "entities": done["entities"], "bytes": size})
+    counts = {name: sum(shard[name] for shard in shards) for name in ("records", "entities")}
+    manifest = TAGGED.stamp(
+        {
+            "tagger": public_name(plan.tagging.tagger),
+            "inputs": [Path(name).name for name in plan.asked["files"]],
+            "to": form.to,
+            "counts": counts | {"without_text": plan.without_text},
+            "shards": shards,
+        }
+    )
+    content = json.dumps(manifest, indent=2, ensure_ascii=False) + "\n"
+    storage.write_bytes(workspace.name(TAGGED.file_name), content.encode())
+    _tidy(plan, workspace)
+    return manifest
+
+
+def _tidy(plan: TagPlan, workspace: Workspace) -> None:
+    for pattern in layouts.TAGGED_SHARDS:
+        workspace.prune("", pattern, plan.tasks)
+    for file in (PLAN_FILE, REFUSAL_FILE):
+        storage.delete(workspace.name(file))
+    workspace.prune(TASKS_FOLDER, f"{STAMP}.*", ())
+    if storage.is_local(workspace.out):
+        for folder in (TASKS_FOLDER, WORK):
+            with suppress(OSError):  # only an empty folder goes
+                Path(workspace.name(folder)).rmdir()

@@ -1,0 +1,54 @@
+"""The model handler with which people put a tagger into a Beam pipeline of their own."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from apache_beam.ml.inference.base import ModelHandler, PredictionResult
+
+from entitype.common.errors import InputError
+from entitype.finetune.data.source import shown
+from entitype.finetune.tagger.results import Tagging
+from entitype.launch.tagging.request import load
+
+
+class TaggerHandler(ModelHandler[Any, PredictionResult, Any]):
+    """For `RunInference`. An example is a text, None, or a dict with either as its `text_field`.
+
+    Each result's `inference` is a list of `Entity`. Other keywords are those of `ModelHandler`.
+    """
+
+    def __init__(
+        self,
+        tagger: str | Path,
+        *,
+        text_field: str = "text",
+        min_score: float = 0.0,
+        join_lines: bool = False,
+        device: str | None = None,
+        **options: Any,
+    ) -> None:
+        super().__init__(**options)
+        self._tagging = Tagging(str(tagger), device, min_score=min_score, join_lines=join_lines)
+        self._text_field = text_field
+
+    def load_model(self) -> Any:
+        return load(self._tagging)
+
+    def run_inference(
+        self, batch: Sequence[Any], model: Any, inference_args: dict[str, Any] | None = None
+    ) -> Iterable[PredictionResult]:
+        items = model.tag([self._text(example) for example in batch])
+        return [
+            PredictionResult(example, item.entities, self._tagging.tagger)
+            for example, item in zip(batch, items, strict=True)
+        ]
+
+    def _text(self, example: Any) -> str:
+        text = example.get(self._text_field, example) if isinstance(example, Mapping) else example
+        if not isinstance(text, str | None):
+            raise InputError(
+                f"{shown(example)} is no text, and has none as {self._text_field!r}. Give "
+                "TaggerHandler texts, or dicts and their text_field."
+            )
+        return text or ""

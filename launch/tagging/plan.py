@@ -1,0 +1,123 @@
+"""A tagging job's plan: a task for each shard of the input, stamped by all that it depends on."""
+
+import hashlib
+from base64 import b64decode, b64encode
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+from pydantic import BaseModel
+
+from entitype.common.files import file_fingerprint, fingerprint
+from entitype.common.progress import progress
+from entitype.finetune.output.form import SUFFIXES, Form
+from entitype.finetune.tagger.results import Tagging
+from entitype.launch.tagging import shards
+from entitype.launch.tagging.request import Request
+from entitype.pipeline import storage
+from entitype.pipeline.job.plan import Task
+from entitype.pipeline.job.workspace import WORK, Workspace, task_file
+
+PRODUCT = "tagged"
+TASKS_FOLDER = f"{WORK}/{PRODUCT}"
+
+_CODE = Path(__file__).parents[2] / "finetune"
+
+
+class TagPlan(BaseModel):
+    """`asked` is the command, which every phase must repeat. `models` identifies their files."""
+
+    asked: dict[str, Any]
+    tagging: Tagging
+    models: str
+    id_name: str | None
+    arrow_schema: str | None  # in base64
+    tasks: list[Task]
+    records: list[int]
+    without_text: int
+
+    def form(self, asked: Form) -> Form:
+        stored = self.arrow_schema and pa.py_buffer(b64decode(self.arrow_schema))
+        schema = pa.ipc.read_schema(stored) if stored else None
+        return asked._replace(id_name=self.id_name, schema=schema)
+
+
+def shard_name(task: Task, form: Form) -> str:
+    return f"part-{task.part:06}-{task.stamp}.{SUFFIXES[form.to]}"
+
+
+def as_asked(request: Request) -> dict[str, Any]:
+    tagging = request.tagging._asdict()
+    return {
+        "files": [storage.absolute(str(path)) for path in request.files],
+        "to": request.form.to,
+        "scheme": request.form.scheme,
+        **{name: tagging[name] for name in ("tagger", "encoder", "top", "min_score", "join_lines")},
+        **request.read.model_dump(mode="json"),
+    }
+
+
+def make_plan(request: Request, workspace: Workspace, finished: dict[str, Any]) -> TagPlan:
+    """Read all input, and store the shards of it. The `finished` files need not be made again."""
+    tagging, models = _pinned(request.tagging)
+    documents, form = request.open()
+    schema = None if form.schema is None else b64encode(form.schema.serialize()).decode()
+    code = [file_fingerprint(path) for path in sorted(_CODE.rglob("*")) if _is_source(path)]
+    settings = tagging.top, tagging.min_score, tagging.join_lines, form.to, form.scheme
+    common = fingerprint(models, code, settings, form.id_name, schema)
+    there = storage.sizes(workspace.name(TASKS_FOLDER))
+    tasks, records = list[Task](), []
+    with progress("Reading the input", None) as advance:
+        for shard, count in shards.cut(documents.batches(), form):
+            content = [(one.first, *map(_digest, one[1:])) for one in shard]
+            task = Task(PRODUCT, len(tasks), fingerprint(common, len(tasks), content))
+            if done := finished.get(name := shard_name(task, form)):
+                workspace.complete(task, [name], {"entities": done["entities"]})
+            elif (file := task_file(task, "input")).rpartition("/")[2] not in there:
+                shards.store(shard, workspace, file)
+            tasks.append(task)
+            records.append(count)
+            advance(count)
+    return TagPlan(
+        asked=as_asked(request),
+        tagging=tagging,
+        models=models,
+        id_name=form.id_name,
+        arrow_schema=schema,
+        tasks=tasks,
+        records=records,
+        without_text=documents.without_text,
+    )
+
+
+def _pinned(tagging: Tagging) -> tuple[Tagging, str]:
+    """With names that mean the same on every worker, and a hash of the models' files."""
+    name, folder = tagging.tagger, Path(tagging.tagger).expanduser()
+    if (folder / "config.json").is_file():
+        name = storage.absolute(name)
+    else:
+        from entitype.finetune.tagger.finding import find_tagger  # which takes seconds to import
+
+        found = find_tagger(name)
+        folder = found if isinstance(found, Path) else found.folder
+        name = f"{name.partition('@')[0]}@{folder.name}"  # the hub names a folder for its commit
+    files = [*folder.iterdir(), *folder.glob("features/**/*")]
+    hashes = [storage.identity(str(path)) for path in sorted(files) if _is_model_file(path)]
+    if encoder := tagging.encoder:
+        from entitype.pretrain import Encoder
+
+        hashes.append(Encoder.load(encoder, "cpu").fingerprint)
+        encoder = storage.absolute(encoder) if Path(encoder).expanduser().exists() else encoder
+    return tagging._replace(tagger=name, encoder=encoder), fingerprint(hashes)
+
+
+def _is_model_file(path: Path) -> bool:
+    return path.is_file() and path.suffix in (".json", ".safetensors", ".npy", ".model", ".txt")
+
+
+def _is_source(path: Path) -> bool:
+    return path.suffix in (".py", ".jinja")
+
+
+def _digest(content: Any) -> str:
+    return hashlib.sha256(content).hexdigest()

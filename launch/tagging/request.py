@@ -1,0 +1,52 @@
+"""What one `entitype tag` was asked to do, and the steps that a stream and a folder share."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+from entitype.finetune.data.options import ReadOptions
+from entitype.finetune.documents.file import Wanted
+from entitype.finetune.documents.inputs import Documents
+from entitype.finetune.documents.records import Record
+from entitype.finetune.output.form import WITH_SCHEMA, Form
+from entitype.finetune.tagger.results import Item, Tagging
+
+if TYPE_CHECKING:
+    from entitype.finetune.tagger.batches import BatchTagger
+
+
+class Request(NamedTuple):
+    files: Sequence[Path]
+    read: ReadOptions
+    tagging: Tagging
+    form: Form
+
+    def open(self) -> tuple[Documents, Form]:
+        """The inputs, and the output's form with what they add to it."""
+        form = self.form
+        as_arrow = form.to == "parquet" and not form.ranked
+        wanted = Wanted(form.reserves, as_arrow, self.tagging.join_lines)
+        documents = Documents(self.files, self.read, wanted)
+        schema = documents.schema() if form.to in WITH_SCHEMA else None
+        return documents, form._replace(id_name=documents.id_name, schema=schema)
+
+
+def load(tagging: Tagging) -> "BatchTagger":
+    """Only a process that tags imports torch."""
+    from entitype.finetune.tagger.batches import BatchTagger
+
+    return BatchTagger(tagging)
+
+
+@lru_cache(maxsize=1)
+def loaded(tagging: Tagging, identity: str = "") -> "BatchTagger":
+    """Once for a worker. One that outlives its job tells a retrained tagger by its `identity`."""
+    return load(tagging)
+
+
+def with_fields(items: Sequence[Item], records: Sequence[Record]) -> list[Item]:
+    return [
+        item._replace(fields=record.fields, id=record.id)
+        for item, record in zip(items, records, strict=True)
+    ]

@@ -1,0 +1,76 @@
+"""Tagging into one file or standard output, in the input's order and in constant memory."""
+
+import sys
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import ExitStack
+from functools import partial
+from heapq import nsmallest
+from itertools import starmap
+
+from entitype.common.output import Destination
+from entitype.common.progress import progress
+from entitype.finetune.documents.records import Record, Unit
+from entitype.finetune.output.tagged import write_tagged
+from entitype.finetune.tagger.results import Item, Tagging
+from entitype.launch.tagging.request import Request, load, loaded, with_fields
+from entitype.pipeline.job.runners.processes import in_order, started
+
+# The units of each batch, and the number of its first.
+_Orders = Iterable[tuple[Sequence[Unit], int]]
+_TagAll = Callable[[_Orders], Iterator[list[Item]]]
+
+
+def tag_stream(request: Request, output: Destination, workers: int, least: int | None) -> None:
+    """With `least`, only that many of the least certain texts are held, and written."""
+    with ExitStack() as stack:
+        types, tag_all = _start(request.tagging, workers, stack)
+        documents, form = request.open()
+        batches = _tagged(documents.batches(live=workers == 1), tag_all)
+        # A bar would run through the results on a terminal, also behind a pipe.
+        if output.out or least or (sys.stdout.seekable() and not sys.stdout.isatty()):
+            batches = _with_progress(batches)
+        if least:
+            items = (item for batch in batches for item in batch if item.text.strip())
+            batches = iter([nsmallest(least, items, lambda item: item.certainty or 0.0)])
+        form = form._replace(types=types, for_terminal=not output.out)
+        output.write(write_tagged(batches, form))
+
+
+def _start(tagging: Tagging, workers: int, stack: ExitStack) -> tuple[list[str], _TagAll]:
+    """The tagger's types, and the way to tag. A lone worker is this process itself."""
+    if workers == 1:
+        tagger = load(tagging)
+        return tagger.types, partial(starmap, tagger.tag)
+    pipes = stack.enter_context(started(workers))
+    types, *_ = in_order(pipes, [partial(_types, tagging)] * workers)
+    return types, lambda orders: in_order(pipes, (partial(_tag, tagging, *one) for one in orders))
+
+
+def _types(tagging: Tagging) -> list[str]:
+    return loaded(tagging).types
+
+
+def _tag(tagging: Tagging, units: Sequence[Unit], first: int) -> list[Item]:
+    return loaded(tagging).tag(units, first)
+
+
+def _tagged(batches: Iterable[list[Record]], tag_all: _TagAll) -> Iterator[list[Item]]:
+    """The records' fields wait here, and never travel to a worker."""
+    waiting = deque[list[Record]]()
+
+    def orders() -> _Orders:
+        first = 1
+        for batch in batches:
+            waiting.append(batch)
+            yield [record.unit for record in batch], first
+            first += len(batch)
+
+    return (with_fields(items, waiting.popleft()) for items in tag_all(orders()))
+
+
+def _with_progress(batches: Iterable[list[Item]]) -> Iterator[list[Item]]:
+    with progress("Tagging", None) as advance:
+        for batch in batches:
+            yield batch
+            advance(len(batch))

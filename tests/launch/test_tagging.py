@@ -1,0 +1,218 @@
+"""Tagging at scale: workers, a folder of shards, runners, and a Beam pipeline of one's own."""
+
+import json
+import os
+import shutil
+import subprocess
+import zipfile
+from pathlib import Path
+
+import apache_beam as beam
+import psutil
+import pyarrow.parquet as pq
+import pytest
+from apache_beam.ml.inference.base import RunInference
+from apache_beam.testing.util import assert_that, equal_to
+
+from entitype.finetune import Tagger
+from entitype.launch import TaggerHandler
+from entitype.launch.tagging.job import TagJob
+from tests.finetune.commands.conftest import corpus, tagger  # noqa: F401
+from tests.finetune.typed_table import typed_table
+from tests.folders import plant, snapshot, survive
+from tests.launch.toy import ENTITYPE, wait_for
+from tests.pipeline import hdfs
+from tests.pipeline.conftest import dask_cluster  # noqa: F401
+
+# ruff: noqa: F811 (the fixtures above are arguments below)
+
+DOCUMENTS = int(os.environ.get("ENTITYPE_TEST_DOCUMENTS", 12_000))
+SAMPLE = Path(__file__).parents[1] / "samples" / "tagged-folder-v1"
+
+
+@pytest.fixture
+def tag(entitype, tagger, tmp_path, monkeypatch):
+    """Runs beside a Parquet file that is one row group, and three tasks' work."""
+    monkeypatch.chdir(tmp_path)
+    pq.write_table(typed_table(1800), "in.parquet")
+
+    def tag(*arguments, status=0, tagger=tagger):
+        result = entitype("tag", tagger, *arguments)
+        assert result.status == status, result.err
+        return result
+
+    return tag
+
+
+def shards(folder):
+    return sorted(Path(folder).glob("part-*"))
+
+
+def joined(folder):
+    return "".join(path.read_text() for path in shards(folder))
+
+
+def test_a_folder_has_the_rows_of_a_file_and_opens_as_one_table(tag):
+    tag("in.parquet", "--out", "out.parquet")
+    result = tag("in.parquet", "--to", "parquet", "--out", "out/")
+    table, whole = pq.read_table("out"), pq.read_table("out.parquet")
+    assert (table.schema, table.to_pylist()) == (whole.schema, whole.to_pylist())
+    manifest = json.loads(Path("out/_manifest.json").read_text())
+    assert sorted(os.listdir("out")) == ["_manifest.json", *(s["file"] for s in manifest["shards"])]  # noqa: PTH208
+    blank = sum(not text for text in whole["text"].to_pylist())
+    entities = sum(map(len, whole["entities"].to_pylist()))
+    assert manifest["counts"] == {"records": 1800, "entities": entities, "without_text": blank}
+    assert "in 3 shards" in result.out
+    assert str(Path.cwd().parent) not in json.dumps(manifest)
+
+
+@pytest.mark.parametrize("to", ["jsonl", "conllu"])
+def test_shards_of_other_forms_join_up_to_the_single_output(tag, corpus, to):
+    Path("in.txt").write_text("Ada left Oslo.\n\nMira visited Lyon.\n")
+    arguments = "in.txt", corpus, "in.parquet", "--to", to
+    tag(*arguments, "--out", "out/")
+    assert joined("out") == tag(*arguments).out
+
+
+def test_a_rerun_does_only_what_is_missing_or_has_changed(tag, tagger):
+    lines = "Ada left Oslo.\n" * 2000
+    Path("in.txt").write_text(lines)
+    planted = plant(Path("out"), "notes.txt", "part-00000.jsonl.bak")
+    own = shutil.copytree(tagger, "tagger")
+
+    def rerun(*flags):
+        err = tag("in.txt", "--out", "out", *flags, tagger=own).err
+        assert survive(planted, Path("out"))
+        return err
+
+    rerun()
+    before = snapshot(Path("out"))
+    assert "Keeping 3 finished tasks; 0 are left" in rerun()
+    next(Path("out").glob("part-000001-*")).write_text("cut short")
+    assert "Keeping 2 finished tasks; 1 are left" in rerun()
+    assert snapshot(Path("out")) == before
+
+    Path("in.txt").write_text(lines + "Mira visited Lyon.\n")
+    assert "Keeping 2 finished tasks; 1 are left" in rerun()
+    assert "Keeping" not in rerun("--min-score", 0.1)
+    Path("tagger/segmenter.json").write_text(Path("tagger/segmenter.json").read_text() + " ")
+    assert "Keeping" not in rerun("--min-score", 0.1)
+    assert len(list(Path("out").glob("part-*.jsonl"))) == 3
+
+
+def test_a_finished_folder_stays_whole_when_its_replacement_fails(tag):
+    tag("in.parquet", "--out", "out/")
+    before = snapshot(Path("out"))
+    Path("bad.jsonl").write_text('{"text": "Ada"}\n' * 3000 + "{")
+    assert "line 3001" in tag("bad.jsonl", "--out", "out/", status=2).err
+    assert survive(before, Path("out"))
+    tag("in.parquet", "--out", "out/")
+    assert snapshot(Path("out")) == before
+
+
+def test_a_folder_never_takes_the_place_of_an_input_or_of_anothers_file(tag, tagger):
+    shutil.copytree(SAMPLE, "stored")
+    plant(Path("mine"), "_manifest.json")
+    Path("data").mkdir()
+    shutil.copy("in.parquet", "data")
+    before = snapshot(Path())
+    for arguments, message in [
+        (["in.parquet", "--out", "mine"], "holds _manifest.json"),
+        (["in.parquet", "--out", tagger], "holds an entitype-tagger"),
+        (["stored/part-*", "--out", "stored"], "is an input"),
+        (["in.parquet", "--out", shards("stored")[0]], "is part of the tagged-folder"),
+        (["data", "--out", "data/tagged/"], "is a folder that holds"),
+    ]:
+        assert message in tag(*arguments, status=2).err
+    assert snapshot(Path()) == before
+
+
+def test_a_stored_folder_is_an_input_and_can_be_replaced(tag):
+    shutil.copytree(SAMPLE, "stored")
+    assert [json.loads(line)["id"] for line in tag("stored").out.splitlines()] == ["n7"]
+    tag("in.parquet", "--out", "stored")
+    assert joined("stored") == tag("in.parquet").out
+
+
+def test_array_tasks_in_any_order_give_the_same_rows(tag):
+    command = "in.parquet", "--out", "out/", "--phase"
+    assert "has no plan yet" in tag(*command, "tag", status=2).err
+    tag(*command, "plan")
+    tag(*command, "tag", "--task", "1/2")
+    assert "2 of its tasks are missing" in tag(*command, "finish", status=2).err
+    assert "min_score (0.0, now 0.5)" in tag(*command, "tag", "--min-score=.5", status=2).err
+    tag(*command, "tag", "--task", "0/2")
+    tag(*command, "finish")
+    assert joined("out") == tag("in.parquet").out
+
+
+def test_the_folder_can_be_on_hdfs(tag, tmp_path, monkeypatch):
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    with hdfs.serve(tmp_path) as server:
+        tag("in.parquet", "--out", "hdfs://out", *server.options)
+        assert "0 are left" in tag("in.parquet", "--out", "hdfs://out", *server.options).err
+    assert joined("out") == tag("in.parquet").out
+
+
+def test_the_workers_wheel_holds_the_tagger_and_asks_for_torch(tmp_path):
+    with zipfile.ZipFile(TagJob(*[None] * 5).write_wheel(tmp_path)) as wheel:
+        names = wheel.namelist()
+        needs = wheel.read(next(name for name in names if name.endswith("METADATA"))).decode()
+    assert {"entitype/launch/tagging/job.py", "entitype/finetune/tagger/api.py"} < set(names)
+    assert ("Dist: torch" in needs, "deepspeed" in needs, "extra" in needs) == (True, False, False)
+
+
+def test_the_handler_tags_in_a_pipeline_of_ones_own(tagger):
+    examples = ["Ada Berg left Oslo.", None, {"id": 1, "body": "Mira visited Lyon."}]
+    tagged = Tagger.load(tagger).tag([examples[0], "", examples[2]["body"]])
+    spans = [[entity[:4] for entity in one.entities] for one in tagged]
+    with beam.Pipeline("FnApiRunner") as pipeline:
+        results = (
+            pipeline
+            | beam.Create(examples)
+            | RunInference(TaggerHandler(tagger, text_field="body", max_batch_size=2))
+            | beam.Map(lambda result: (result.example, [e[:4] for e in result.inference]))
+        )
+        assert_that(results, equal_to(list(zip(examples, spans, strict=True))))
+
+
+@pytest.mark.slow
+def test_a_workers_refusal_is_one_message(tag):
+    Path("broken").mkdir()
+    Path("broken/config.json").write_text("{}")
+    err = tag("in.parquet", "--workers", 2, tagger="broken", status=2).err
+    assert err.startswith("Error: broken is no entitype tagger")
+
+
+@pytest.mark.slow
+def test_one_worker_two_dask_and_a_killed_job_give_the_same_rows(tag, tagger, dask_cluster):
+    """ENTITYPE_TEST_DOCUMENTS sets the size."""
+    pq.write_table(typed_table(DOCUMENTS), "in.parquet")
+    common = "in.parquet", "--to", "parquet", "--out"
+    tag(*common, "one.parquet", "--workers", 1)
+    tag(*common, "two.parquet", "--workers", 2)
+    tag(*common, "dask/", "--runner=DaskRunner", f"--dask_client_address={dask_cluster[0]}")
+
+    def finished():
+        return list(Path("killed/work/tagged").glob("[0-9a-f]*.json"))
+
+    with subprocess.Popen([ENTITYPE, "tag", tagger, *common, "killed/", "--workers=2"]) as job:
+        wait_for(lambda: len(finished()) >= 2 or job.poll() is not None, pause=0.01)
+        workers = psutil.Process(job.pid).children()
+        job.kill()
+    wait_for(lambda: not any(w.is_running() and w.status() != "zombie" for w in workers), 30)
+    assert (len(workers), Path("killed/_manifest.json").exists()) == (2, False)
+    kept = len(finished())
+    assert f"Keeping {kept} finished tasks" in tag(*common, "killed/").err
+    assert len(shards("killed")) > kept
+    assert {path.name[:5] for path in Path("killed").iterdir()} == {"_mani", "part-"}
+
+    given, one = pq.read_table("in.parquet"), pq.read_table("one.parquet")
+    rows = one.to_pylist()
+    assert one.drop_columns("entities").schema.equals(given.schema, check_metadata=True)
+    assert one.drop_columns("entities").to_pylist() == given.to_pylist()
+    assert sum(len(row["entities"]) for row in rows) > DOCUMENTS
+    for name in ("two.parquet", "dask", "killed"):
+        other = pq.read_table(name)
+        assert other.schema.equals(one.schema, check_metadata=True), name
+        assert other.to_pylist() == rows, name
