@@ -17,6 +17,11 @@ def keep_freed_memory() -> None:
             ctypes.CDLL(None).mallopt(threshold, _GIGABYTE)
 
 
+def collect_rarely() -> None:
+    """Imports and tasks make millions of objects and few cycles, so collecting wastes time."""
+    gc.set_threshold(200_000)
+
+
 @contextmanager
 def collector_paused() -> Iterator[None]:
     """For work that makes many objects and no cycles. A full collection walks all of torch's."""

@@ -7,8 +7,18 @@ import numpy as np
 import pyarrow as pa
 
 
+def by_range(rows: pa.Table, count: int) -> list[pa.RecordBatch]:
+    """The rows of each of so many equal ranges of keys. Within a range they keep their order."""
+    places = ((rows["key"].to_numpy() >> 32) * count >> 32).astype(np.uint16)
+    whole = pa.record_batch([column.combine_chunks() for column in rows.columns], rows.schema)
+    if (places[1:] < places[:-1]).any():
+        whole = whole.take(np.argsort(places, kind="stable"))
+    sizes = np.bincount(places, minlength=count)
+    return [whole.slice(end - size, size) for end, size in zip(sizes.cumsum(), sizes, strict=True)]
+
+
 class Partitions:
-    """Partitions are ranges of keys, so reading them in turn keeps the keys in order."""
+    """A file for each range of keys, so reading them in turn keeps the keys in order."""
 
     def __init__(self, folder: Path, schema: pa.Schema, count: int) -> None:
         folder.mkdir()
@@ -21,13 +31,8 @@ class Partitions:
             file.close()
 
     def add(self, rows: pa.Table) -> None:
-        """Rows with one key stay in the order in which they were added."""
-        count = len(self._paths)
-        places = ((rows["key"].to_numpy() >> 32) * count >> 32).astype(np.uint16)
-        rows = rows.take(np.argsort(places, kind="stable"))
-        sizes = np.bincount(places, minlength=count)
-        for writer, end, size in zip(self._writers, sizes.cumsum(), sizes, strict=True):
-            writer.write_table(rows.slice(end - size, size))
+        for writer, batch in zip(self._writers, by_range(rows, len(self._paths)), strict=True):
+            writer.write_batch(batch)
 
     def drain(self) -> Iterator[pa.Table]:
         """Yield each partition once, and free its disk space."""

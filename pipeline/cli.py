@@ -1,11 +1,15 @@
 """The `entitype corpus` commands."""
 
+import gc
+from contextlib import nullcontext
 from typing import Annotated, Any
 
 import typer
 
 from entitype.common.cli import ConfigOption, SeedOption, SetOption, Share, new_app
 from entitype.common.errors import InputError
+from entitype.common.machine import processors
+from entitype.common.memory import collect_rarely
 from entitype.common.progress import warn
 from entitype.pipeline.inspection.cli import export, show, stats
 
@@ -48,18 +52,20 @@ def build(
         bool, typer.Option("--keep-whole-pages", help="Accept a dump that is cut short.")
     ] = False,
     phase: Annotated[
-        str | None, _option("NAME", "Run one phase: plan, extract, catalog, annotate or finish.")
+        str | None,
+        _option(
+            "NAME", "Run one phase: plan, extract, catalog, annotate, gather, count or finish."
+        ),
     ] = None,
     task: Annotated[
-        str | None, _option("I/N", "Run part I, from 0, of N of the extract or annotate phase.")
+        str | None, _option("I/N", "Run part I, from 0, of N of extract, annotate or count.")
     ] = None,
     config: ConfigOption = None,
     overrides: SetOption = None,
     seed: SeedOption = None,
 ) -> None:
     """Turn a dump or plain documents into Parquet shards of labelled, masked rows."""
-    from entitype.pipeline.job.build import build_corpus, run_phase
-    from entitype.pipeline.settings import load
+    from entitype.pipeline.job.runners.processes import BEAM, warming_up
 
     dumps, beam_args = split_arguments(arguments or [])
     flags = {
@@ -72,12 +78,19 @@ def build(
         "keep_whole_pages": keep_whole_pages or None,
         "seed": seed,
     }
-    settings = load(config, overrides or (), flags)
-    part = parse_task(task, phase) if task else None
-    if phase:
-        manifest = run_phase(settings, out, phase, part, beam_args)
-    else:
-        manifest = build_corpus(settings, out, beam_args)
+    collect_rarely()
+    has_workers = (workers or processors()) > 1 and phase != "plan" and not beam_args
+    with warming_up([*BEAM, "entitype.pipeline.job.steps"]) if has_workers else nullcontext():
+        from entitype.pipeline.job.build import build_corpus, run_phase
+        from entitype.pipeline.settings import load
+
+        settings = load(config, overrides or (), flags)
+        part = parse_task(task, phase) if task else None
+        if phase:
+            manifest = run_phase(settings, out, phase, part, beam_args)
+        else:
+            manifest = build_corpus(settings, out, beam_args)
+    gc.freeze()  # spares the collection at exit
     if manifest:
         _report(out, manifest)
 

@@ -14,10 +14,14 @@ RUNNING_SETTINGS = {"workers", "scratch"}  # may differ from one task or run to 
 
 
 class Phase(NamedTuple):
-    """The steps that one scheduler's job runs. A parallel phase can be a job array."""
+    """The steps that one scheduler's job runs. A parallel phase can be a job array.
+
+    What an optional phase was not run to do, the last one does.
+    """
 
     name: str
     parallel: bool
+    optional: bool = False
 
 
 PHASES = (
@@ -25,6 +29,8 @@ PHASES = (
     Phase("extract", parallel=True),
     Phase("catalog", parallel=False),
     Phase("annotate", parallel=True),
+    Phase("gather", parallel=False, optional=True),
+    Phase("count", parallel=True, optional=True),
     Phase("finish", parallel=False),
 )
 

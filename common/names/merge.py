@@ -11,7 +11,7 @@ import numpy as np
 import pyarrow as pa
 
 from entitype.common.names.cells import CELLS, added_up
-from entitype.common.names.table import ARRAYS, as_arrays
+from entitype.common.names.table import ARRAYS, Arrays, as_arrays
 from entitype.common.partitions import Partitions
 
 _CELLS_A_PARTITION = 4_000_000
@@ -23,18 +23,24 @@ def merge_cells(
 ) -> dict[str, Any]:
     """Write the arrays of about so many `cells` into `folder`, and return the manifest's body."""
     count = min(1 + cells // _CELLS_A_PARTITION, _MOST_PARTITIONS)
-    lengths: Counter[str] = Counter()
     with (
         TemporaryDirectory(dir=folder) as spill,
         closing(Partitions(Path(spill, "cells"), CELLS, count)) as partitions,
-        ExitStack() as opened,
     ):
         for part in parts:
             partitions.add(part)
+        ranges = (as_arrays(added_up([rows])) for rows in partitions.drain())
+        return join_ranges(ranges, labels, folder)
+
+
+def join_ranges(ranges: Iterable[Arrays], labels: Sequence[str], folder: Path) -> dict[str, Any]:
+    """As `merge_cells`, from the tables of ascending ranges of keys."""
+    lengths: Counter[str] = Counter()
+    with ExitStack() as opened:
         files = {name: opened.enter_context((folder / f"{name}.npy").open("wb")) for name in ARRAYS}
         _write_headers(files, lengths)
-        for rows in partitions.drain():
-            for name, array in as_arrays(added_up([rows]), lengths["counts"]).items():
+        for arrays in ranges:
+            for name, array in {**arrays, "ends": arrays["ends"] + lengths["counts"]}.items():
                 files[name].write(array.data)
                 lengths[name] += len(array)
         _write_headers(files, lengths)

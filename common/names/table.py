@@ -100,11 +100,11 @@ class NameTable:
         return ranges(starts, ends[names] - starts), ends[names] - starts
 
 
-def as_arrays(cells: pa.Table, first_cell: int = 0) -> Arrays:
-    """Cells that were added up, in the form of a table, or of the part of one at `first_cell`."""
+def as_arrays(cells: pa.Table) -> Arrays:
+    """Cells that were added up, in the form of a table."""
     key, words, *by_cell = (column.to_numpy() for column in cells.columns)
     starts = run_starts(key)
-    columns = key[starts], words[starts], first_cell + np.append(starts, len(key))[1:], *by_cell
+    columns = key[starts], words[starts], np.append(starts, len(key))[1:], *by_cell
     return {name: one.astype(ARRAYS[name]) for name, one in zip(ARRAYS, columns, strict=True)}
 
 

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from enum import IntEnum
 
+import numpy as np
 import pyarrow as pa
 
 from entitype.pipeline.catalog.tables import key_of
@@ -87,6 +88,25 @@ class Facts:
     def _title(self, title: str) -> int:
         if (key := self._keys.get(title)) is None:
             key = self._keys[title] = key_of(title)
-            name = title.rpartition(" (")[0] if title.endswith(")") else ""
-            self._rows.append((Role.TITLE, key, title, key_of(name) if name else key, 0, None))
+            self._rows.append((Role.TITLE, key, title, _unqualified(title) or key, 0, None))
         return key
+
+
+def type_facts(titles: Sequence[str], types: Sequence[Sequence[str]], rank: int) -> pa.Table:
+    """What `add_types` gives for each title, made a column at a time."""
+    size, keys = len(titles), np.fromiter(map(key_of, titles), np.uint64)
+    others = np.fromiter(map(_unqualified, titles), np.uint64)
+    columns = [
+        np.repeat(np.array([Role.TITLE, Role.TYPES], np.uint8), size),
+        np.tile(keys, 2),
+        [*titles, *map(TYPE_SEPARATOR.join, types)],
+        np.pad(np.where(others, others, keys), (0, size)),
+        np.repeat([0, rank], size),
+        pa.nulls(2 * size, FACTS.field("targets").type),
+    ]
+    return pa.table(columns, schema=FACTS)
+
+
+def _unqualified(title: str) -> int:
+    """The key of a title without its "(qualifier)", or 0 if it has none."""
+    return key_of(name) if title.endswith(")") and (name := title.rpartition(" (")[0]) else 0

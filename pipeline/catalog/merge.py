@@ -1,14 +1,13 @@
-"""Merging facts into a catalog, a range of keys at a time.
+"""Merging facts into a catalog, as work on ranges of keys that can be done side by side.
 
-Memory holds the redirects, the entities' keys and one partition. The result depends on the
-facts alone: not on how they were batched, nor on the number of partitions.
+Facts go to the range of their entity, which `merge_entities` reads. The names that it finds go to
+the range of their own key, which `merge_names` reads. `join_ranges` puts the arrays end to end. The
+result depends on the facts alone: not on how they were batched, nor on the number of ranges.
 """
 
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import closing
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from tempfile import TemporaryDirectory
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -16,7 +15,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from entitype.common.arrays import find, run_starts
-from entitype.common.partitions import Partitions
+from entitype.common.windows import Integers
 from entitype.pipeline.catalog.facts import (
     FACTS,
     MAX_NAME_LENGTH,
@@ -25,52 +24,128 @@ from entitype.pipeline.catalog.facts import (
     Role,
 )
 from entitype.pipeline.catalog.redirects import Keys, Redirects
-from entitype.pipeline.catalog.tables import TableWriter
+from entitype.pipeline.catalog.tables import TableWriter, text_arrays
 
 MAX_ALIASES = 32
-_MAX_PARTITIONS = 256  # each is an open file, three times over
-_FACTS_PER_PARTITION = 200_000
-_FACTS_PER_WRITE = 4000
+NAMES = pa.schema([("key", pa.uint64()), ("entity", pa.int64()), ("count", pa.int64())])
+_LOW_HALF = 0xFFFFFFFF
 
-_NAMES = pa.schema([("key", pa.uint64()), ("entity", pa.int64()), ("count", pa.int64())])
-_LINKS = pa.schema([FACTS.field("key"), FACTS.field("targets")])
+Arrays = dict[str, NDArray[Any]]
 
 
-def partitions_for(facts: int) -> int:
-    return min(1 + facts // _FACTS_PER_PARTITION, _MAX_PARTITIONS)
+class Entities(NamedTuple):
+    """One range's. Entities and sets of types are numbered within it."""
+
+    arrays: Arrays
+    type_sets: list[str]
+    names: pa.Table
+    links: Arrays
 
 
-def merge_facts(
-    read_facts: Callable[[list[str]], Iterable[pa.Table]],
-    folder: Path,
-    *,
-    partitions: int = 1,
-    scratch: Path | None = None,
+def follow_redirects(rows: pa.Table, redirects: Redirects) -> pa.Table:
+    """Move what is known of a redirect to its entity, of which its title becomes a name."""
+    role, key, other, number = _columns(rows, "role", "key", "other", "number")
+    followed, moved = redirects.follow(key)
+    is_redirect = role == Role.REDIRECT
+    # A redirect may name a part of its target (a song, to its band), so its types come last.
+    number = number + THROUGH_REDIRECT * (moved & (role == Role.TYPES))
+    other = np.where(is_redirect, key, other)
+    lists = rows["targets"].combine_chunks()
+    edges = np.append(0, lists.value_lengths().fill_null(0).to_numpy().cumsum())
+    targets = pa.ListArray.from_arrays(edges, redirects.follow(lists.flatten().to_numpy())[0])
+    rows = pa.table([role, followed, rows["text"], other, number, targets], schema=FACTS)
+    return rows.filter(np.where(moved, role != Role.TITLE, ~is_redirect))
+
+
+def merge_entities(rows: pa.Table) -> Entities:
+    """From all the facts of one range, with their redirects followed."""
+    role, key, other, number = _columns(rows, "role", "key", "other", "number")
+    keys, entity = np.unique(key, return_inverse=True)
+    texts, ids = rows["text"].combine_chunks(), np.arange(len(keys))
+
+    titled, titles = np.flatnonzero(role == Role.TITLE), np.zeros_like(ids)
+    titles[entity[titled]] = titled
+    disambiguation = np.zeros(len(keys), bool)
+    disambiguation[entity[role == Role.DISAMBIGUATION]] = True
+
+    # Each entity's types come from its best-ranked source, and there from the first row.
+    typed = _sorted(np.flatnonzero(role == Role.TYPES), entity, number)
+    typed = typed[run_starts(entity[typed])]
+    type_sets, type_set = texts.take(typed).dictionary_encode(), np.zeros_like(ids)
+    type_set[entity[typed]] = 1 + type_sets.indices.to_numpy()
+
+    named = np.flatnonzero((role == Role.REDIRECT) | (role == Role.ANCHOR))
+    in_links = np.bincount(entity[named], number[named], len(keys))
+    named = named[pc.utf8_length(texts).to_numpy()[named] <= MAX_NAME_LENGTH]
+    named = _sorted(named[np.argsort(other[named])], entity)
+    starts = run_starts(entity[named], other[named])
+    count = np.add.reduceat(number[named], starts)
+    is_redirect = np.logical_or.reduceat(role[named] == Role.REDIRECT, starts)
+    named = named[starts]
+    best = _commonest(np.flatnonzero(other[named] != key[named]), entity[named], count)
+    owners = entity[named[best]]
+    best = best[np.arange(len(best)) - np.searchsorted(owners, owners) < MAX_ALIASES]
+
+    arrays = {
+        "keys": keys,
+        **text_arrays("title", texts.take(titles)),
+        "disambiguation": disambiguation,
+        "type_set": type_set,
+        "in_links": in_links,
+        "alias_ends": np.bincount(entity[named[best]], minlength=len(keys)).cumsum(),
+        **text_arrays("alias_text", texts.take(named[best])),
+        "alias_counts": count[best],
+        "alias_is_redirect": is_redirect[best],
+    }
+    qualified = titles[other[titles] != keys]
+    names = [
+        np.concatenate([other[named], keys, other[qualified]]),
+        np.concatenate([entity[named], ids, entity[qualified]]),
+        np.pad(count, (0, len(keys) + len(qualified))),
+    ]
+    lists = rows["targets"].combine_chunks()
+    links = {
+        "sources": entity.repeat(lists.value_lengths().to_numpy()).astype(np.int32),
+        "targets": lists.flatten().to_numpy(),
+    }
+    return Entities(arrays, type_sets.dictionary.tolist(), pa.table(names, schema=NAMES), links)
+
+
+def merge_names(parts: Sequence[pa.Table], sizes: Sequence[int]) -> Arrays:
+    """From the names in one range that each range of entities found, and each of those's size."""
+    key, entity, count = _columns(pa.concat_tables(parts), *NAMES.names)
+    entity = entity + np.repeat(np.cumsum(sizes) - sizes, list(map(len, parts)))
+    keys, name = np.unique(key, return_inverse=True)
+    order = np.argsort(name << 32 | entity)
+    starts = run_starts(name[order], entity[order])
+    count, pairs = np.add.reduceat(count[order], starts), order[starts]
+    best = _commonest(np.arange(len(pairs)), name[pairs], count)
+    return {
+        "name_keys": keys[name[pairs[best]]],
+        "name_entities": entity[pairs[best]],
+        "name_counts": count[best],
+    }
+
+
+def number_links(links: Mapping[str, NDArray[Any]], size: int, keys: Keys) -> Arrays:
+    """The links of a range of so many entities, by their targets' places among all the `keys`."""
+    pairs = np.sort(links["sources"].astype(np.int64) << 32 | find(keys, links["targets"])[0])
+    pairs = pairs[run_starts(pairs)]
+    ends = np.bincount(pairs >> 32, minlength=size).cumsum()
+    return {"link": pairs & _LOW_HALF, "link_ends": ends}
+
+
+def join_ranges(
+    parts: Iterable[tuple[Arrays, Sequence[str]]], redirects: Redirects, folder: Path
 ) -> None:
-    """Write a catalog into `folder`.
-
-    `read_facts` is called twice, with the columns that are needed. They spill under `scratch`.
-    """
-    redirects = Redirects.gather(read_facts(Redirects.COLUMNS))
-    tables = TableWriter(folder)
-    type_sets = {"": 0}
-    with (
-        TemporaryDirectory(dir=scratch, prefix=".catalog-", suffix=".partial") as spill,
-        closing(Partitions(Path(spill, "facts"), FACTS, partitions)) as facts,
-        closing(Partitions(Path(spill, "names"), _NAMES, partitions)) as names,
-        closing(Partitions(Path(spill, "links"), _LINKS, partitions)) as links,
-    ):
-        for rows in _joined(read_facts(FACTS.names), partitions * _FACTS_PER_WRITE):
-            facts.add(_follow_redirects(rows, redirects))
-            links.add(_having(rows, Role.ARTICLE).select(_LINKS.names))
-        sizes = [_write_entities(rows, tables, type_sets, names) for rows in facts.drain()]
-        for rows in names.drain():
-            _write_names(rows, tables)
-        keys = tables.read("keys")
-        tables.append("redirect_keys", redirects.sources)
-        tables.append("redirect_entities", find(keys, redirects.targets)[0])
-        for rows, size in zip(links.drain(), sizes, strict=True):
-            _write_links(rows, size, keys, redirects, tables)
+    """Write a catalog into `folder`, from all the arrays of each range, and its sets of types."""
+    tables, type_sets = TableWriter(folder), {"": 0}
+    for arrays, own_sets in parts:
+        numbers = [type_sets.setdefault(text, len(type_sets)) for text in ("", *own_sets)]
+        tables.append(arrays | {"type_set": np.array(numbers)[arrays["type_set"]]})
+    keys = tables.read("keys")
+    entities = find(keys, redirects.targets)[0]
+    tables.append({"redirect_keys": redirects.sources, "redirect_entities": entities})
     tables.finish(
         [joined.split(TYPE_SEPARATOR) if joined else [] for joined in type_sets],
         {
@@ -82,117 +157,15 @@ def merge_facts(
     )
 
 
-def _joined(batches: Iterable[pa.Table], rows: int) -> Iterator[pa.Table]:
-    """Batches large enough that each partition's share is worth a write."""
-    held, size = [FACTS.empty_table()], 0
-    for batch in batches:
-        held.append(batch)
-        size += len(batch)
-        if size >= rows:
-            yield pa.concat_tables(held).combine_chunks()
-            held, size = held[:1], 0
-    yield pa.concat_tables(held).combine_chunks()
+def _commonest(places: Integers, groups: Integers, counts: Integers) -> Integers:
+    return _sorted(places, groups, counts.max(initial=0) - counts)
 
 
-def _follow_redirects(rows: pa.Table, redirects: Redirects) -> pa.Table:
-    """Move what is known of a redirect to its entity, of which its title becomes a name."""
-    role, key, other, number = _columns(rows, "role", "key", "other", "number")
-    followed, moved = redirects.follow(key)
-    is_redirect = role == Role.REDIRECT
-    # A redirect may name a part of its target (a song, to its band), so its types come last.
-    number = number + THROUGH_REDIRECT * (moved & (role == Role.TYPES))
-    other = np.where(is_redirect, key, other)
-    no_targets = pa.nulls(len(rows), FACTS.field("targets").type)
-    rows = pa.table([role, followed, rows["text"], other, number, no_targets], schema=FACTS)
-    return rows.filter(np.where(moved, role != Role.TITLE, ~is_redirect & (role != Role.ARTICLE)))
-
-
-def _write_entities(
-    rows: pa.Table, tables: TableWriter, type_sets: dict[str, int], names: Partitions
-) -> int:
-    """Write all that goes by entity except its links, and return the number of entities."""
-    first_id = tables.lengths["keys"]
-    titles = _having(rows, Role.TITLE)
-    keys, firsts = np.unique(titles["key"].to_numpy(), return_index=True)
-    titles = titles.take(firsts)
-    tables.append("keys", keys)
-    tables.append_texts("title", titles["text"])
-
-    disambiguation = np.isin(keys, _having(rows, Role.DISAMBIGUATION)["key"].to_numpy())
-    tables.append("disambiguation", disambiguation)
-    tables.append("type_set", _choose_types(_having(rows, Role.TYPES), keys, type_sets))
-
-    entity, name, count = _write_aliases(_having(rows, Role.REDIRECT, Role.ANCHOR), keys, tables)
-    names.add(pa.table([name, first_id + entity, count], schema=_NAMES))
-    ids, short = first_id + np.arange(len(keys)), titles["other"].to_numpy()
-    for name, entity in (keys, ids), (short[short != keys], ids[short != keys]):
-        names.add(pa.table([name, entity, np.zeros_like(entity)], schema=_NAMES))
-    return len(keys)
-
-
-def _choose_types(rows: pa.Table, keys: Keys, type_sets: dict[str, int]) -> NDArray[np.uint32]:
-    """Each entity's types come from its best-ranked source, and there from the first row."""
-    key, rank = _columns(rows, "key", "number")
-    order = np.lexsort((rank, key))
-    winners = order[run_starts(key[order])]
-    encoded = rows["text"].take(winners).combine_chunks().dictionary_encode()
-    numbers = [type_sets.setdefault(text, len(type_sets)) for text in encoded.dictionary.tolist()]
-    chosen = np.zeros(len(keys), np.uint32)
-    chosen[np.searchsorted(keys, key[winners])] = np.array(numbers)[encoded.indices.to_numpy()]
-    return chosen
-
-
-def _write_aliases(rows: pa.Table, keys: Keys, tables: TableWriter) -> tuple[NDArray[Any], ...]:
-    """Write each entity's commonest names, and return them all as (entity, name's key, count)."""
-    role, key, name, count = _columns(rows, "role", "key", "other", "number")
-    entity = find(keys, key)[0]
-    tables.append("in_links", np.bincount(entity, count, len(keys)))
-
-    order = np.lexsort((name, entity))
-    order = order[pc.utf8_length(rows["text"]).to_numpy()[order] <= MAX_NAME_LENGTH]
-    starts = run_starts(entity[order], name[order])
-    count = np.add.reduceat(count[order], starts)
-    is_redirect = np.logical_or.reduceat(role[order] == Role.REDIRECT, starts)
-    row = order[starts]
-    entity, name = entity[row], name[row]
-
-    best = np.lexsort((-count, entity))
-    best = best[name[best] != keys[entity[best]]]
-    owners = entity[best]
-    best = best[np.arange(len(best)) - np.searchsorted(owners, owners) < MAX_ALIASES]
-    tables.append_runs("alias", np.bincount(entity[best], minlength=len(keys)))
-    tables.append_texts("alias_text", rows["text"].take(row[best]))
-    tables.append("alias_counts", count[best])
-    tables.append("alias_is_redirect", is_redirect[best])
-    return entity, name, count
-
-
-def _write_names(rows: pa.Table, tables: TableWriter) -> None:
-    key, entity, count = _columns(rows, "key", "entity", "count")
-    order = np.lexsort((entity, key))
-    starts = run_starts(key[order], entity[order])
-    count = np.add.reduceat(count[order], starts)
-    key, entity = key[order[starts]], entity[order[starts]]
-    order = np.lexsort((-count, key))
-    tables.append("name_keys", key[order])
-    tables.append("name_entities", entity[order])
-    tables.append("name_counts", count[order])
-
-
-def _write_links(
-    rows: pa.Table, entities: int, keys: Keys, redirects: Redirects, tables: TableWriter
-) -> None:
-    lists = rows["targets"].combine_chunks()
-    sources = find(keys, rows["key"].to_numpy())[0] - tables.lengths["link_ends"]
-    targets = find(keys, redirects.follow(lists.flatten().to_numpy())[0])[0]
-    pairs = np.sort(np.repeat(sources, lists.value_lengths().to_numpy()) << 32 | targets)
-    pairs = pairs[run_starts(pairs)]
-    tables.append("link", pairs & 0xFFFFFFFF)
-    tables.append_runs("link", np.bincount(pairs >> 32, minlength=entities))
-
-
-def _having(rows: pa.Table, *roles: Role) -> pa.Table:
-    return rows.filter(np.isin(rows["role"].to_numpy(), roles))
+def _sorted(places: Integers, *columns: Integers) -> Integers:
+    """Stably, by columns of 31-bit numbers. Sorts of plain integers far outrun `lexsort`."""
+    for column in reversed(columns):
+        places = places[np.sort(column[places] << 32 | np.arange(len(places))) & _LOW_HALF]
+    return places
 
 
 def _columns(rows: pa.Table, *names: str) -> list[NDArray[Any]]:

@@ -6,6 +6,7 @@ among the sorted `keys`. An array called `x_ends` says where each item's run in 
 
 import mmap
 from collections import Counter
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +14,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import xxhash
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
 from entitype.common.errors import EntitypeError, InputError
 from entitype.common.files import fingerprint
@@ -66,6 +67,17 @@ def map_array(folder: Path, name: str, length: int) -> NDArray[Any]:
         return np.frombuffer(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ), dtype)
 
 
+def as_stored(arrays: Mapping[str, NDArray[Any]]) -> dict[str, NDArray[Any]]:
+    return {name: array.astype(ARRAYS[name], copy=False) for name, array in arrays.items()}
+
+
+def text_arrays(name: str, texts: pa.Array) -> dict[str, NDArray[Any]]:
+    """`texts` must own their buffers from the first byte, as the result of a `take` does."""
+    sizes = pc.binary_length(texts).to_numpy()
+    content = np.frombuffer(texts.buffers()[2], np.uint8, sizes.sum())
+    return {name: content, f"{name}_ends": sizes.cumsum()}
+
+
 class TableWriter:
     """Appends to the arrays, so that none of them needs to fit in memory."""
 
@@ -78,27 +90,19 @@ class TableWriter:
         for name in ARRAYS:
             (folder / array_file(name)).write_bytes(b"")
 
-    def append(self, name: str, values: ArrayLike) -> None:
-        array = np.ascontiguousarray(values, dtype=ARRAYS[name])
-        with (self.folder / array_file(name)).open("ab") as file:
-            file.write(array.data)
-        self._hashes[name].update(array.data)
-        self.lengths[name] += len(array)
-
-    def append_runs(self, name: str, sizes: NDArray[Any]) -> None:
-        ends = self._ends[name] + np.cumsum(sizes, dtype=np.int64)
-        self._ends[name] += int(sizes.sum())
-        if self._ends[name] >= 1 << 32:  # several times English Wikipedia
-            raise EntitypeError(f"The catalog's {name} table has outgrown its 32-bit offsets.")
-        self.append(f"{name}_ends", ends)
-
-    def append_texts(self, name: str, texts: pa.ChunkedArray) -> None:
-        """`texts` must own their buffers from the first byte, as the result of a `take` does."""
-        for chunk in texts.chunks:
-            if len(chunk):
-                sizes = pc.binary_length(chunk).to_numpy()
-                self.append(name, np.frombuffer(chunk.buffers()[2], np.uint8, sizes.sum()))
-                self.append_runs(name, sizes)
+    def append(self, arrays: Mapping[str, NDArray[Any]]) -> None:
+        """An array of ends counts from 0, and is moved to follow those that are there."""
+        for name, values in arrays.items():
+            if name.endswith("_ends") and len(values):
+                values = values.astype(np.int64) + self._ends[name]
+                self._ends[name] = int(values[-1])
+                if self._ends[name] >= 1 << 32:  # several times English Wikipedia
+                    raise EntitypeError(f"The catalog's {name} have outgrown their 32 bits.")
+            array = np.ascontiguousarray(values, dtype=ARRAYS[name])
+            with (self.folder / array_file(name)).open("ab") as file:
+                file.write(array.data)
+            self._hashes[name].update(array.data)
+            self.lengths[name] += len(array)
 
     def read(self, name: str) -> NDArray[Any]:
         return map_array(self.folder, name, self.lengths[name])

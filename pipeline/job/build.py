@@ -17,7 +17,7 @@ from entitype.common.shards import CORPUS, NAME_TABLE_FOLDER, NAMES_FILE, SUBSET
 from entitype.pipeline import storage
 from entitype.pipeline.job.claim import check_room, holding
 from entitype.pipeline.job.finish import SHARD_FILES, finish, tidy
-from entitype.pipeline.job.plan import CorpusPlan, make_plan
+from entitype.pipeline.job.plan import LEADS_TO, CorpusPlan, Task, make_plan
 from entitype.pipeline.job.runners.running import choose_runner, run_steps
 from entitype.pipeline.job.steps import STEPS, CorpusJob, Step
 from entitype.pipeline.job.workspace import (
@@ -63,7 +63,7 @@ def run_phase(
     task: tuple[int, int] | None = None,
     beam_args: Sequence[str] = (),
 ) -> Manifest | None:
-    """Run one of `PHASES`, or with `task` = (i, n) every nth of its tasks from the ith.
+    """Run one of `PHASES`, or with `task` = (i, n) every nth task of each kind, from the ith.
 
     The last phase returns the manifest.
     """
@@ -85,14 +85,18 @@ def run_phase(
     with holding(workspace.out, task[0] if task else None):
         if manifest := _finished(plan, workspace):
             return manifest if phase == names[-1] else None
+        is_last, optional = phase == names[-1], [one.name for one in PHASES if one.optional]
+        own = [phase, *optional] if is_last else [phase]
         for step in (step for step in STEPS if names.index(step.phase) < names.index(phase)):
-            if missing := workspace.pending(step.tasks(plan)):
+            if step.phase not in own and (
+                missing := workspace.pending(_needed(step, plan, workspace))
+            ):
                 raise InputError(
                     f"The phase {step.phase} of {out} has not ended: {len(missing)} of its tasks "
                     f"are missing. Run `--phase {step.phase}` again, with every --task."
                 )
-        _run(plan, workspace, [step for step in STEPS if step.phase == phase], runner, task)
-        if phase != names[-1]:
+        _run(plan, workspace, [step for step in STEPS if step.phase in own], runner, task)
+        if not is_last:
             return None
         check_room(settings, workspace.out)
         return finish(plan, workspace)
@@ -166,4 +170,11 @@ def _run(
 ) -> None:
     is_alone = (runner is None or runner.is_local) and not task
     job = CorpusJob(plan, workspace, is_alone, runner.arguments if runner else ())
-    run_steps(job, [step.tasks(plan) for step in steps], runner, plan.settings.workers, task)
+    needed = [_needed(step, plan, workspace) for step in steps]
+    run_steps(job, needed, runner, plan.settings.workers, task)
+
+
+def _needed(step: Step, plan: CorpusPlan, workspace: Workspace) -> list[Task]:
+    ends = {product: plan.tasks[LEADS_TO[product]] for product in step.products.keys() & LEADS_TO}
+    spent = {product for product, end in ends.items() if not workspace.pending(end)}
+    return [task for task in step.tasks(plan) if task.product not in spent]

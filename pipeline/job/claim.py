@@ -62,7 +62,7 @@ def holding(
 
 
 def _clear(folder: Path, layout: layouts.Layout) -> None:
-    """What killed tasks leave: drafts, leases, and the spill of the catalog's merge."""
+    """What killed tasks leave: drafts, leases, and the spill of release 0.1.0's merge."""
     OutputFolder(folder, layout).remove_drafts()
     remove_drafts(folder, f"{WORK}/*/{STAMP}.*/*")
     for pattern in (".task-[0-9]*.lock", f"{WORK}/.catalog-????????.partial"):

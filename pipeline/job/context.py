@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
-from entitype.common.files import draft_for
+from entitype.common.files import atomic, draft_for
 from entitype.pipeline import storage
 from entitype.pipeline.job.plan import CorpusPlan, Task
 from entitype.pipeline.job.workspace import Record, Workspace, task_file
@@ -48,13 +48,16 @@ class Worker:
     ) -> Iterator[tuple[Path, Record]]:
         """A local folder and a record to fill, which then complete the task with these `files`."""
         workspace, stored = self.workspace, task_file(task, kind)
-        # A merge spills several times its result, and a temporary folder is often small.
-        beside_output = storage.is_local(workspace.out) and not self.plan.settings.scratch
-        place = Path(workspace.name(stored)) if beside_output else self.scratch() / kind
+        is_local = storage.is_local(workspace.out)
+        place = Path(workspace.name(stored)) if is_local else self.scratch() / kind
         record: Record = {}
         with draft_for(place.with_suffix(".spill")) as folder:
             folder.mkdir(mode=0o700)
             yield folder, record
             for file in files:
-                storage.copy(str(folder / file), workspace.name(f"{stored}/{file}"))
+                if is_local:
+                    with atomic(place / file) as draft:
+                        (folder / file).replace(draft)
+                else:
+                    storage.copy(str(folder / file), workspace.name(f"{stored}/{file}"))
         workspace.complete(task, [f"{stored}/{file}" for file in files], record)

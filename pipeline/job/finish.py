@@ -12,8 +12,9 @@ from entitype.common.names.table import TABLE_FILES
 from entitype.common.pieces import TOKENIZER_FILE
 from entitype.common.shards import CORPUS, NAME_TABLE_FOLDER, NAMES_FILE, SUBSETS
 from entitype.pipeline import storage
-from entitype.pipeline.job.plan import CorpusPlan
-from entitype.pipeline.job.tasks.catalog import CATALOG_FILES, COMMONEST
+from entitype.pipeline.job.plan import LEADS_TO, CorpusPlan
+from entitype.pipeline.job.tasks.catalog import CATALOG_FILES
+from entitype.pipeline.job.tasks.merging import COMMONEST
 from entitype.pipeline.job.tasks.skips import MOST_NAMED
 from entitype.pipeline.job.workspace import (
     CATALOG_FOLDER,
@@ -57,7 +58,11 @@ _OF_DOCUMENTS = {"kind": "plain", "licence": "its documents"}
 
 
 def finish(plan: CorpusPlan, workspace: Workspace) -> dict[str, Any]:
-    records = {product: list(map(workspace.record, tasks)) for product, tasks in plan.tasks.items()}
+    records = {
+        product: list(map(workspace.record, tasks))
+        for product, tasks in plan.tasks.items()
+        if product not in LEADS_TO
+    }
     shards = {
         subset: [done["shards"][subset] for done in records["shards"] if subset in done["shards"]]
         for subset in SUBSETS
@@ -113,11 +118,12 @@ def finish(plan: CorpusPlan, workspace: Workspace) -> dict[str, Any]:
 
 
 def tidy(plan: CorpusPlan, workspace: Workspace) -> None:
-    """Drop what other plans wrote, and this plan's own file, which names local paths."""
+    """Drop what other plans wrote, the merges' parts, and the plan, which names local paths."""
     workspace.prune(SHARDS, SHARD_FILES, plan.tasks["shards"])
     for product, tasks in plan.tasks.items():
+        kept = [] if product in LEADS_TO else tasks
         for pattern in (f"{STAMP}.*/*", f"{STAMP}.*"):  # an object store lists no folders
-            workspace.prune(f"{WORK}/{product}", pattern, tasks)
+            workspace.prune(f"{WORK}/{product}", pattern, kept)
     workspace.prune(_WAITING, f"{STAMP}.*", [])
     for file in (REFUSAL_FILE, PLAN_FILE):
         storage.delete(workspace.name(file))

@@ -4,6 +4,7 @@ A stamp is a hash of all that a task's result depends on: its input, its setting
 the tasks that it reads, and the code and rule tables that do the work.
 """
 
+import math
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -20,13 +21,24 @@ from entitype.pipeline.dump.faults import CutShortError
 from entitype.pipeline.dump.header import Header, is_index, read_header
 from entitype.pipeline.dump.lines import check_wikidata
 from entitype.pipeline.dump.sources import InputFile, find_files, open_source
-from entitype.pipeline.dump.splits import Split, cut
+from entitype.pipeline.dump.splits import PACKING_RATIO, Split, cut
 from entitype.pipeline.job.stamps import USES, code_fingerprint
 from entitype.pipeline.records import Site
 from entitype.pipeline.settings import CorpusSettings
 from entitype.pipeline.wikitext import Wiki
 
 KEEP_WHOLE_PAGES = "To use the pages that are whole, add --keep-whole-pages."
+
+# Products that only lead to another. Once that is made they are not needed, and are deleted.
+LEADS_TO = {
+    **dict.fromkeys(("redirects", "facts", "entities", "links"), "catalog"),
+    **dict.fromkeys(("names", "phrases", "plain", "counts"), "name-table"),
+}
+
+# A range of keys then holds about 3 million facts. A small job has a few, to keep its workers busy.
+_PACKED_BYTES_A_RANGE, _FEWEST_RANGES = 128 << 20, 4
+# A packed table gives several times the facts of as much dump, and Wikidata far fewer.
+_WEIGHT_OF_TABLES, _WEIGHT_OF_WIKIDATA = 8, 0.01
 
 
 class Task(NamedTuple):
@@ -49,6 +61,7 @@ class CorpusPlan(BaseModel):
     dumps: list[OpenedDump]
     documents: list[InputFile] = []  # in place of dumps
     tables: list[tuple[str, str]]  # name and identity
+    table_bytes: int
     wikidata: list[InputFile]
     code: dict[str, str]  # a fingerprint for each product
     tokenizer: str | None = None  # its fingerprint, unless it is to be trained
@@ -70,6 +83,21 @@ class CorpusPlan(BaseModel):
     def item_splits(self) -> list[Split]:
         size = self.settings.split_bytes
         return [split for source in self.wikidata for split in cut(source, size)]
+
+    @cached_property
+    def ranges(self) -> int:
+        """Into how many ranges of keys the merges are cut. It does not change their results."""
+        size = (
+            sum(one.size / (PACKING_RATIO if one.packing == "plain" else 1) for one in self.sources)
+            + _WEIGHT_OF_TABLES * self.table_bytes
+            + _WEIGHT_OF_WIKIDATA * sum(one.size for one in self.wikidata)
+        )
+        splits = len(self.document_splits or self.page_splits)
+        return max(min(splits, _FEWEST_RANGES), math.ceil(size / _PACKED_BYTES_A_RANGE))
+
+    @cached_property
+    def fact_sources(self) -> list[Task]:
+        return [task for product in ("tables", "wikidata", "pages") for task in self.tasks[product]]
 
     @cached_property
     def tasks(self) -> dict[str, list[Task]]:
@@ -97,14 +125,18 @@ class CorpusPlan(BaseModel):
         )
         items = product("items", [split.identity for split in self.item_splits], reading)
         wikidata = product("wikidata", [items] if items else [], len(tables), reading)
-        catalog = product("catalog", [pages + tables + wikidata])
+        ranges = list(range(self.ranges))
+        redirects = product("redirects", [pages])
+        facts = product("facts", list(enumerate(tables + wikidata + pages)), redirects, ranges)
+        links = product("links", product("entities", ranges, facts))
+        catalog = product("catalog", [links])
         training = self.tokenizer or (settings.vocabulary_size, settings.vocabulary_articles)
         sample = product("sample", [pages], training, settings.validation.model_dump())
         product("titles", [catalog], sample)
         labelling = settings.model_dump(include={"max_pieces", "mentions", "masking", "seed"})
         shards = product("shards", list(enumerate(pages)), catalog, sample, labelling)
-        phrases = product("phrases", [product("names", shards, len(shards))])
-        product("name-table", [product("plain", shards, phrases)])
+        phrases = product("phrases", ranges, product("names", shards, len(shards)))
+        product("name-table", [product("counts", ranges, product("plain", shards, phrases))])
         return tasks
 
     @property
@@ -148,14 +180,16 @@ def make_plan(settings: CorpusSettings) -> CorpusPlan:
     for source in wikidata:
         check_wikidata(source)
     language = Wiki(site, settings.language).language  # refuses one that it cannot work with
+    tables = find_files(list(settings.types))
     return CorpusPlan(
         settings=settings,
         site=site,
         dumps=dumps,
         documents=documents,
-        tables=[(name, storage.identity(name)) for name in find_files(list(settings.types))],
+        tables=[(name, storage.identity(name)) for name in tables],
+        table_bytes=sum(map(storage.size, tables)),
         wikidata=wikidata,
-        code={product: code_fingerprint(product, language) for product in USES},
+        code={product: code_fingerprint(uses, language) for product, uses in USES.items()},
     )
 
 

@@ -1,7 +1,7 @@
 """The code and the rule tables that each product's result depends on, as a hash for its stamp."""
 
-import ast
 import json
+import re
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
@@ -20,6 +20,9 @@ _PLUMBING = {
     ),
 }
 _LATER_RULES = ("types", "mentions")
+# Parsing all the modules would take longer than the rest of the plan.
+_IMPORT = re.compile(r"^ *from entitype\.([\w.]+) import (\([^)]*|.*)", re.MULTILINE)
+_NAME = re.compile(r"(?:^|,)[\s(]*(\w+)")
 
 
 class Uses(NamedTuple):
@@ -42,17 +45,20 @@ USES = {
     "wikidata": Uses(
         ("job.tasks.wikidata", "wikitext.wiki"), ("types/data/wikidata_*.tsv",), _LATER_RULES
     ),
-    "catalog": Uses(("job.tasks.catalog",)),
+    **dict.fromkeys(
+        ("redirects", "facts", "entities", "links", "catalog"), Uses(("job.tasks.merging",))
+    ),
     "sample": Uses(("job.tasks.sample",)),
     "titles": Uses(("job.tasks.titles",), ("mentions/labels.toml",)),
     "shards": Uses(("job.tasks.shards",), ("mentions/labels.toml",), ignores=()),
-    **dict.fromkeys(("names", "phrases", "plain", "name-table"), Uses(("job.tasks.name_table",))),
+    **dict.fromkeys(
+        ("names", "phrases", "plain", "counts", "name-table"), Uses(("job.tasks.name_table",))
+    ),
 }
 
 
 @cache
-def code_fingerprint(product: str, language: str) -> str:
-    uses = USES[product]
+def code_fingerprint(uses: Uses, language: str) -> str:
     files = {path for pattern in uses.files for path in (_ROOT / "pipeline").glob(pattern)}
     seen, waiting = set(_PLUMBING), [f"pipeline.{name}" for name in uses.modules]
     while waiting:
@@ -78,10 +84,8 @@ def _source(module: str) -> Path | None:
 
 @cache
 def _imports(path: Path) -> list[str]:
-    modules = []
-    for node in ast.walk(ast.parse(path.read_bytes())):
-        if isinstance(node, ast.ImportFrom) and str(node.module).startswith("entitype."):
-            package = str(node.module).removeprefix("entitype.")
-            for name in (f"{package}.{alias.name}" for alias in node.names):
-                modules.append(name if _source(name) else package)
-    return modules
+    return [
+        module if _source(module := f"{package}.{name}") else package
+        for package, names in _IMPORT.findall(path.read_text(encoding="utf-8"))
+        for name in _NAME.findall(re.sub("#.*", "", names))
+    ]

@@ -1,20 +1,15 @@
 """The job's steps, in order. The tasks of one step are independent of each other."""
 
 from collections.abc import Callable
+from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
 from entitype.pipeline.job.context import Job, Worker
 from entitype.pipeline.job.plan import CorpusPlan, Task
 from entitype.pipeline.job.runners.wheel import write_worker_wheel
-from entitype.pipeline.job.tasks.catalog import merge_catalog
+from entitype.pipeline.job.tasks import merging, name_table
 from entitype.pipeline.job.tasks.items import extract_items
-from entitype.pipeline.job.tasks.name_table import (
-    count_names,
-    count_plain_phrases,
-    gather_phrases,
-    merge_name_table,
-)
 from entitype.pipeline.job.tasks.pages import extract_pages
 from entitype.pipeline.job.tasks.sample import choose_samples
 from entitype.pipeline.job.tasks.shards import write_shards
@@ -38,13 +33,21 @@ STEPS = (
         "Reading splits",
         {"tables": extract_table, "pages": extract_pages, "items": extract_items},
     ),
-    Step("catalog", "Typing Wikidata's items", {"wikidata": type_items}),
-    Step("catalog", "Merging the catalog", {"sample": choose_samples, "catalog": merge_catalog}),
+    Step(
+        "catalog",
+        "Resolving titles",
+        {"wikidata": type_items, "redirects": merging.gather_redirects},
+    ),
+    Step("catalog", "Sorting facts", {"sample": choose_samples, "facts": merging.sort_facts}),
+    Step("catalog", "Merging entities", {"entities": merging.merge_entities}),
+    Step("catalog", "Merging links", {"links": merging.merge_links}),
+    Step("catalog", "Joining the catalog", {"catalog": merging.join_catalog}),
     Step("annotate", "Writing shards", {"titles": write_titles, "shards": write_shards}),
-    Step("finish", "Counting names", {"names": count_names}),
-    Step("finish", "Gathering phrases", {"phrases": gather_phrases}),
-    Step("finish", "Counting plain phrases", {"plain": count_plain_phrases}),
-    Step("finish", "Merging the name table", {"name-table": merge_name_table}),
+    Step("annotate", "Counting names", {"names": name_table.count_names}),
+    Step("gather", "Gathering phrases", {"phrases": name_table.gather_phrases}),
+    Step("count", "Counting plain phrases", {"plain": name_table.count_plain_phrases}),
+    Step("finish", "Adding up the counts", {"counts": name_table.add_counts}),
+    Step("finish", "Joining the name table", {"name-table": name_table.join_name_table}),
 )
 
 WORK_OF = {product: function for step in STEPS for product, function in step.products.items()}
@@ -55,15 +58,15 @@ class CorpusJob(Job):
 
     @property
     def scratch_bytes(self) -> int:
-        """For English Wikipedia, a catalog and its spill are each as large as the packed dump."""
+        """Ample for a copy of the catalog, and for the folder in which that was joined."""
         return 2 * sum(source.size for source in self.plan.sources)
 
     def title(self, task: Task) -> str:
         return next(step.title for step in STEPS if task.product in step.products)
 
     def start(self) -> Callable[[Task], None]:
-        worker = Worker(self)
-        return lambda task: WORK_OF[task.product](worker, task)
+        worker_of = lru_cache(1)(lambda _step: Worker(self))  # drops what the last step loaded
+        return lambda task: WORK_OF[task.product](worker_of(self.title(task)), task)
 
     def write_wheel(self, folder: Path) -> Path:
         return write_worker_wheel(folder)

@@ -6,8 +6,7 @@ second sink, because Dask's runner gets those wrong.
 """
 
 import gc
-from collections.abc import Iterable, Iterator, Sequence
-from pathlib import Path
+from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 import apache_beam as beam
@@ -15,12 +14,11 @@ from apache_beam.io.filesystems import FileSystems
 from apache_beam.options.pipeline_options import PipelineOptions
 from apache_beam.pvalue import PCollection
 
+from entitype.common.memory import collect_rarely
 from entitype.pipeline.job.plan import Task
 from entitype.pipeline.job.runners.failures import reporting_failures
+from entitype.pipeline.job.runners.queue import Queue
 from entitype.pipeline.job.runners.work import Work
-
-# Tasks make millions of small objects and few cycles, so the collector mostly wastes time.
-_OBJECTS_BETWEEN_COLLECTIONS = 200_000
 
 
 class TaskResult(NamedTuple):
@@ -63,18 +61,19 @@ class RunStep(beam.PTransform):  # type: ignore[type-arg]
 
 
 class RunShare(beam.PTransform):  # type: ignore[type-arg]
-    """One local worker's part of a step. Tasks differ in length, so it draws one at a time."""
+    """One local worker's part of all steps. Tasks differ in length, so it draws one at a time."""
 
-    def __init__(self, job: Work, tasks: list[Task], queue: Path) -> None:
+    def __init__(self, job: Work, queue: Queue) -> None:
         super().__init__()
-        self.job, self.tasks, self.queue = job, tasks, queue
+        self.job, self.queue = job, queue
 
     def expand(self, begin: Any) -> PCollection[TaskResult]:
         return (  # type: ignore[no-any-return]
             begin
-            | "Name the queue" >> beam.Create([self.queue])
-            | "Draw tasks" >> beam.FlatMap(_draw, self.tasks)
+            | "Start" >> beam.Impulse()
+            | "Draw tasks" >> beam.FlatMap(lambda _, queue: queue.draw(), self.queue)
             | "Run tasks" >> beam.ParDo(RunTask(self.job))
+            | "Strike them off" >> beam.Map(lambda done, queue: queue.end(done), self.queue)
         )
 
 
@@ -93,7 +92,7 @@ class RunTask(beam.DoFn):
         if self.job.beam_args:  # Dask's workers would not know where an hdfs:// is
             FileSystems.set_options(PipelineOptions(self.job.beam_args))
         self.do, self.thresholds = self.job.start(), gc.get_threshold()
-        gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+        collect_rarely()
 
     def process(self, task: Task) -> Iterable[TaskResult]:
         with reporting_failures(self.job.workspace):
@@ -103,10 +102,3 @@ class RunTask(beam.DoFn):
 
     def teardown(self) -> None:
         gc.set_threshold(*self.thresholds)
-
-
-def _draw(queue: Path, tasks: list[Task]) -> Iterator[Task]:
-    """The tasks that no other worker drew. Appending to a file is atomic on a local disk."""
-    with queue.open("ab", buffering=0) as file:
-        while file.write(b".") and (drawn := file.tell()) <= len(tasks):
-            yield tasks[drawn - 1]

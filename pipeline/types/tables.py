@@ -3,8 +3,7 @@
 import gzip
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, groupby, islice
-from operator import itemgetter
+from itertools import chain, islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -28,6 +27,7 @@ Row = tuple[str, tuple[str, ...]]
 _LAYOUT = "Each line needs a title, a tab, and types with spaces between them."
 _LABEL = re.compile(r"[^\s,;|\[\]\"']+")
 _UNQUOTED_COMMA = re.compile(r'[^,"]*(?:, [^,]*)+,[^ ,]')
+_KNOWN = 100_000
 _ADDRESS = re.compile(r"https?://[^/]+/(?:wiki|resource)/")
 
 
@@ -53,16 +53,20 @@ def read_table(path: Path) -> Iterator[Row]:
         rows = read_dbpedia(path, chain(head, lines))
     else:
         rows = _read_rows(path, chain(head, lines), _find_layout(head))
-    empty = True
-    for title, group in groupby(rows, key=itemgetter(0)):
-        empty = False
-        yield title, tuple(dict.fromkeys(type_ for _, types in group for type_ in types))
-    if empty:
+    title, types = next(rows, ("", ()))
+    if not types:
         raise InputError(f"{path} gives no title a type. {_LAYOUT}")
+    for following, its_types in rows:
+        if following == title:
+            types = tuple(dict.fromkeys(types + its_types))
+        else:
+            yield title, types
+            title, types = following, its_types
+    yield title, types
 
 
-def write_table(path: Path, rows: Iterable[Row]) -> None:
-    """Write a table that `read_table` reads back. A name that ends in .gz packs it."""
+def written(path: Path, rows: Iterable[Row]) -> Iterator[Row]:
+    """The rows, while they go to a table that `read_table` reads. A name in .gz packs it."""
     with atomic(path) as draft, draft.open("wb") as raw:
         packed = path.suffix == ".gz"
         with gzip.GzipFile("", "wb", 6, raw, mtime=0) if packed else raw as file:
@@ -70,6 +74,7 @@ def write_table(path: Path, rows: Iterable[Row]) -> None:
             for title, types in rows:
                 cell = '"' + title.replace('"', '""') + '"' if is_quoted(title) else title
                 file.write(f"{cell}\t{' '.join(types)}\n".encode())
+                yield title, types
 
 
 def _find_layout(head: list[Line]) -> _Layout:
@@ -93,7 +98,13 @@ def _find_layout(head: list[Line]) -> _Layout:
 def _read_rows(path: Path, lines: Iterable[Line], layout: _Layout) -> Iterator[Row]:
     untyped: list[int] = []
     warned_of_spaces = False
+    # Few lines differ after their title, so most need not be taken apart.
+    known: dict[str, tuple[str, ...]] = {}
     for number, line in lines:
+        first, _, rest = line.partition(layout.delimiter)
+        if (seen := known.get(rest)) and _is_plain(first):
+            yield first, seen
+            continue
         if number <= layout.header_line:
             continue
         cells = cells_in(line, layout.delimiter)
@@ -117,10 +128,17 @@ def _read_rows(path: Path, lines: Iterable[Line], layout: _Layout) -> Iterator[R
                     f"{path}, line {number}: read as {len(types)} types, {', '.join(types)}. "
                     "If a type's name has several words, join them with _."
                 )
-        title = cells[layout.title]
+        title, types = cells[layout.title], tuple(dict.fromkeys(types))
+        # Whether a comma has split a title depends on the whole line.
+        if not layout.title and layout.delimiter != "," and '"' not in line and len(known) < _KNOWN:
+            known[rest] = types
         yield _ADDRESS.sub("", title) if title.startswith("http") else title, types
     if untyped:
         warn(f"{path}: {len(untyped):,} titles have no type, the first on line {untyped[0]}.")
+
+
+def _is_plain(title: str) -> bool:
+    return bool(title) and title == title.strip() and '"' not in title and title[:4] != "http"
 
 
 def _has_split_title(line: str, delimiter: str, type_cells: list[str]) -> bool:

@@ -284,6 +284,7 @@ def test_slurm_jobs_ask_for_the_recipes_resources(inputs, capsys):
     assert {name for name, words in jobs.items() if "--array=0-8" in words} == {
         "corpus-extract",
         "corpus-annotate",
+        "corpus-count",
     }
     assert jobs["pretrain"] & check >= {
         *("--partition=gpu", "--nodes=2", "--gres=gpu:a100:4", "--ntasks-per-node=4", "--qos=long")

@@ -10,15 +10,15 @@ import time
 from contextlib import contextmanager
 from pathlib import Path
 
+import psutil
 import pytest
 
 from entitype.common import lease as leases
 from entitype.common.errors import InputError
 from entitype.pipeline import storage
 from entitype.pipeline.job.build import run_phase
+from entitype.pipeline.job.plan import LEADS_TO
 from tests.pipeline.wikis import build, command, contents
-
-NAME_TABLE_PRODUCTS = ("names", "phrases", "plain", "name-table")
 
 
 def records(out):
@@ -61,20 +61,14 @@ def test_lost_names_are_written_again(invented, out, file):
 def test_new_masks_or_types_do_not_parse_again_and_leave_nothing_stale(invented, out, tmp_path):
     before = records(out)
     manifest = build(invented.settings, out, masking={"mention": 0.9})
-    assert set(redone(before, out)) == {"shards", *NAME_TABLE_PRODUCTS}
+    assert set(redone(before, out)) == {"shards", "name-table"}
     assert manifest["fingerprint"] != invented.contents["fingerprint"]
 
     (tmp_path / "more.tsv").write_text("Sea\t/location/body_of_water\n")
     manifest = build(
         invented.settings, out, types=[*invented.settings.types, f"{tmp_path}/more.tsv"]
     )
-    assert set(redone(before, out)) == {
-        "tables",
-        "catalog",
-        "titles",
-        "shards",
-        *NAME_TABLE_PRODUCTS,
-    }
+    assert set(redone(before, out)) == {"tables", "catalog", "titles", "shards", "name-table"}
     assert manifest["counts"]["by_type"]["/location/body_of_water"] > 1000
 
     build(invented.settings, out)
@@ -82,6 +76,21 @@ def test_new_masks_or_types_do_not_parse_again_and_leave_nothing_stale(invented,
     assert sorted(path.name for path in out.rglob("*")) == sorted(
         path.name for path in invented.corpus.rglob("*")
     )
+
+
+def test_a_merge_goes_on_from_its_parts_which_are_deleted_at_the_end(invented, tmp_path):
+    for phase in ("plan", "extract", "catalog"):
+        run_phase(invented.settings, tmp_path, phase)
+    for lost in (*tmp_path.glob("work/catalog/*.json"), min(tmp_path.glob("work/links/*.arrays"))):
+        lost.unlink()
+    before = records(tmp_path)
+    run_phase(invented.settings, tmp_path, "catalog")
+    assert redone(before, tmp_path) == ["catalog", "links"]
+
+    for phase in ("annotate", "finish"):  # as release 0.1.0 had them
+        run_phase(invented.settings, tmp_path, phase)
+    assert contents(tmp_path) == invented.contents
+    assert not [file for product in LEADS_TO for file in tmp_path.glob(f"work/{product}/*")]
 
 
 def test_a_dump_that_changed_under_the_same_name_and_size_is_read_again(invented, tmp_path):
@@ -100,9 +109,9 @@ def test_a_dump_that_grows_after_the_plan_is_refused(invented, tmp_path):
         run_phase(settings, tmp_path / "out", "extract")
 
 
-def children(process):
-    listed = Path(f"/proc/{process.pid}/task/{process.pid}/children")
-    return [int(pid) for pid in listed.read_text().split()]
+def family(process):
+    """The workers' parent, and then the workers."""
+    return [one.pid for one in psutil.Process(process.pid).children(recursive=True)]
 
 
 def is_running(pid):
@@ -132,26 +141,27 @@ def job_at(invented, out, pattern):
 
 
 @pytest.mark.parametrize(
-    "moment", ["work/pages/[!.]*.json", "work/catalog/.*spill*", "work/shards/.*train*"]
+    "moment", ["work/pages/[!.]*.json", "work/facts/[!.]*.json", "work/shards/.*train*"]
 )
 def test_after_kill_9_the_workers_end_and_a_rerun_finishes(invented, tmp_path, moment):
     with job_at(invented, tmp_path, moment) as process:
-        workers = children(process)
-    assert len(workers) == 2
+        workers = family(process)
+    assert len(workers) == 3
     wait_for(lambda: not any(map(is_running, workers)))
     assert not (tmp_path / "manifest.json").exists()
 
     before = records(tmp_path)
     build(invented.settings, tmp_path)
     assert before
-    assert before.items() <= records(tmp_path).items()
+    kept = {path: time for path, time in before.items() if path.parent.name not in LEADS_TO}
+    assert kept.items() <= records(tmp_path).items()
     assert contents(tmp_path) == invented.contents
     assert not list(tmp_path.rglob(".*"))
 
 
 def test_a_worker_that_is_killed_ends_the_job_with_a_message(invented, tmp_path):
     with job_at(invented, tmp_path, "work/pages/*") as process:
-        os.kill(children(process)[0], signal.SIGKILL)
+        os.kill(family(process)[-1], signal.SIGKILL)
         errors = process.communicate(timeout=120)[1]
     assert process.returncode == 1
     assert "A worker was ended" in errors

@@ -68,8 +68,9 @@ def test_array_tasks_in_any_order_give_the_same_rows(invented, tmp_path):
         with lease(out, "task-1"):
             for index in (2, 0):
                 run_phase(settings, out, phase.name, (index, 3))
-        with pytest.raises(InputError, match=f"phase {phase.name} .* has not ended"):
-            run_phase(settings, out, "finish")
+        if not phase.optional:
+            with pytest.raises(InputError, match=f"phase {phase.name} .* has not ended"):
+                run_phase(settings, out, "finish")
         done = run(
             *invented.arguments,
             "--out",

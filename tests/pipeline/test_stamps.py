@@ -1,5 +1,6 @@
 """Each product's stamp covers the code and rules that it uses, and no more."""
 
+import ast
 import shutil
 from pathlib import Path
 
@@ -10,6 +11,7 @@ from entitype.pipeline.job.steps import WORK_OF
 from entitype.pipeline.languages import rules
 
 ROOT = Path(__file__).parents[2]
+MERGING = {"redirects", "facts", "entities", "links", "catalog"}
 ENGLISH = "pipeline/languages/en.toml"
 
 
@@ -18,13 +20,14 @@ def fingerprints(root):
         patch.setattr(stamps, "_ROOT", root)
         patch.setattr(rules, "_FOLDER", root / "pipeline/languages")
         patch.setattr(stamps, "load_table", rules.load_table.__wrapped__)
-        return {product: stamps.code_fingerprint.__wrapped__(product, "en") for product in WORK_OF}
+        uncached = stamps.code_fingerprint.__wrapped__
+        return {product: uncached(stamps.USES[product], "en") for product in WORK_OF}
 
 
 @pytest.mark.parametrize(
     ("file", "marker", "expected"),
     [
-        ("common/text.py", "\nMAX_LINE", set(WORK_OF) - {"catalog"}),
+        ("common/text.py", "\nMAX_LINE", set(WORK_OF) - MERGING),
         (ENGLISH, "\n[mentions.pronouns]", {"shards"}),
         (ENGLISH, "\n[types.heads]", {"pages", "shards"}),
         (ENGLISH, "\n[print]", {"pages", "tables", "wikidata", "shards"}),
@@ -42,6 +45,19 @@ def test_a_change_restamps_the_tasks_that_use_it(tmp_path, file, marker, expecte
     assert marker in text
     (tmp_path / file).write_text(text.replace(marker, f"\nadded = []{marker}", 1))
     assert {product for product, _ in fingerprints(tmp_path).items() - before.items()} == expected
+
+
+def test_imports_are_found_as_pythons_own_parser_finds_them():
+    for path in ROOT.glob("pipeline/**/*.py"):
+        expected = {
+            f"{node.module}.{alias.name}"
+            if stamps._source(f"{node.module}.{alias.name}".removeprefix("entitype."))
+            else node.module
+            for node in ast.walk(ast.parse(path.read_bytes()))
+            if isinstance(node, ast.ImportFrom) and node.module.startswith("entitype.")
+            for alias in node.names
+        }
+        assert {f"entitype.{module}" for module in stamps._imports(path)} == expected, path
 
 
 def test_every_product_and_every_rule_table_is_listed():

@@ -1,6 +1,14 @@
-"""Worker processes on this machine, which open no port and end with the job that started them."""
+"""Worker processes on this machine, which open no port and end with the job that started them.
 
+A fork is unsafe in a program that has threads, as the job's has. So one new interpreter imports
+what the workers need, once, and they are forks of that.
+"""
+
+import gc
+import logging
 import os
+import signal
+import socket
 import subprocess
 import sys
 import threading
@@ -8,11 +16,13 @@ import traceback
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from importlib import import_module
 from multiprocessing.connection import Connection, Pipe, wait
 from queue import SimpleQueue
-from typing import Any, TypeVar, cast
+from typing import Any, NamedTuple, NoReturn, TypeVar, cast
 
 from entitype.common.errors import EntitypeError
+from entitype.common.memory import collector_paused
 
 T = TypeVar("T")
 
@@ -21,16 +31,48 @@ _BOOT = f"""
 import signal, sys
 signal.signal(signal.SIGINT, signal.SIG_IGN)
 import {__name__} as processes
-processes.serve(int(sys.argv[1]))
+processes.fork_workers(int(sys.argv[1]), sys.argv[2:])
 """
 _ANSWERS_HELD = 4  # for each worker, while a slower one holds up their order
 
+BEAM = ("entitype.pipeline.job.transforms", "apache_beam.runners.portability.fn_api_runner")
+
+
+class _Parent(NamedTuple):
+    """The workers' parent. It forks one for each descriptor that is sent to its `line`."""
+
+    process: subprocess.Popen[bytes]
+    line: socket.socket
+
+
+_warm: list[_Parent] = []
+
 
 @contextmanager
-def started(count: int) -> Iterator[list[Connection]]:
-    """New interpreters, since a fork is unsafe in a program that has threads."""
+def warming_up(modules: Sequence[str]) -> Iterator[None]:
+    """Import these for the workers that the block may start, while this process is still busy."""
+    with _parent(modules) as parent:
+        _warm.append(parent)
+        try:
+            yield
+        finally:
+            if _warm:  # it was not needed, and may still be importing
+                _warm.pop().process.kill()
+
+
+@contextmanager
+def started(count: int, modules: Sequence[str] = ()) -> Iterator[list[Connection]]:
     with ExitStack() as stack:
-        yield [stack.enter_context(_worker()) for _ in range(count)]
+        process, line = _warm.pop() if _warm else stack.enter_context(_parent(modules))
+        stack.callback(process.wait)
+        stack.enter_context(line)
+        pipes = []
+        for _ in range(count):
+            ours, theirs = Pipe()
+            pipes.append(stack.enter_context(ours))
+            with theirs, _alive():
+                socket.send_fds(line, [b"."], [theirs.fileno()])
+        yield pipes
 
 
 def in_order(pipes: Sequence[Connection], calls: Iterable[Callable[[], T]]) -> Iterator[T]:
@@ -73,23 +115,42 @@ def _alive() -> Iterator[None]:
 
 
 @contextmanager
-def _worker() -> Iterator[Connection]:
-    ours, theirs = Pipe()
-    command = [sys.executable, "-P", "-c", _BOOT, str(theirs.fileno())]
-    with ours, subprocess.Popen(command, pass_fds=[theirs.fileno()]) as process:
+def _parent(modules: Sequence[str]) -> Iterator[_Parent]:
+    ours, theirs = socket.socketpair()
+    command = [sys.executable, "-P", "-c", _BOOT, str(theirs.fileno()), *modules]
+    with subprocess.Popen(command, pass_fds=[theirs.fileno()]) as process, ours:
         theirs.close()
-        try:
-            yield ours
-        finally:
-            process.kill()
+        yield _Parent(process, ours)
 
 
-def serve(descriptor: int) -> None:
+def fork_workers(descriptor: int, modules: Sequence[str]) -> None:
+    """The line closes when the job ends, even by `kill -9`, and its workers end with it."""
+    logging.disable(logging.WARNING)  # Beam warns of cloud clients that are not needed
+    with collector_paused():
+        for module in modules:
+            import_module(module)
+        gc.freeze()  # a collection would write to each object, and so copy its page
+    logging.disable(logging.NOTSET)
+    line, workers = socket.socket(fileno=descriptor), []
+    while pipes := socket.recv_fds(line, 1, 1)[1]:
+        if not (worker := os.fork()):
+            line.close()
+            _serve(pipes[0])
+        os.close(pipes[0])
+        workers.append(worker)
+    for worker in workers:
+        os.kill(worker, signal.SIGKILL)
+    for worker in workers:
+        os.waitpid(worker, 0)
+    os._exit(0)
+
+
+def _serve(descriptor: int) -> NoReturn:
     pipe = Connection(descriptor)
     calls: SimpleQueue[Callable[[], Any]] = SimpleQueue()
 
     def listen() -> None:
-        """The pipe closes when the job ends, even by `kill -9`, and its workers end with it."""
+        """Calls are taken in while one runs, so that the job never waits to send."""
         try:
             while True:
                 calls.put(pipe.recv())

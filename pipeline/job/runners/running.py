@@ -33,9 +33,12 @@ def run_steps(
     workers: int | None,
     share: tuple[int, int] | None = None,
 ) -> None:
-    """With `share` = (i, n), only every nth task of each step, from the ith."""
+    """With `share` = (i, n), only every nth part of each product, from the ith.
+
+    A share therefore has the same parts in every step, and may read what it wrote in the last.
+    """
     workspace, (index, count) = job.workspace, share or (0, 1)
-    mine = [tasks[index::count] for tasks in steps]
+    mine = [[task for task in tasks if task.part % count == index] for tasks in steps]
     pending = [tasks for tasks in map(workspace.pending, mine) if tasks]
     every = [task for tasks in pending for task in tasks]
     if kept := sum(map(len, mine)) - len(every):

@@ -1,46 +1,23 @@
-"""All tasks' facts to one catalog, and that catalog onto each node."""
+"""The finished catalog onto each node."""
 
 import fcntl
 import os
 import shutil
 import time
-from collections.abc import Iterator
 from pathlib import Path
-
-import numpy as np
-import pyarrow as pa
 
 from entitype.common.cache import cached
 from entitype.common.manifest import Format
 from entitype.pipeline import storage
 from entitype.pipeline.catalog import Catalog
-from entitype.pipeline.catalog.merge import merge_facts, partitions_for
 from entitype.pipeline.catalog.tables import ARRAYS, CATALOG, array_file
 from entitype.pipeline.job.context import Worker
-from entitype.pipeline.job.plan import Task
 from entitype.pipeline.job.workspace import CATALOG_FOLDER, Record, task_file
 
-COMMONEST = 100
 CATALOG_FILES = (*map(array_file, ARRAYS), CATALOG.file_name)
 
 _COPY = Format("catalog-copy", 1, CATALOG.made_by, file_name="copy.json", checked=CATALOG_FILES)
 _UNUSED_COPY_SECONDS = 24 * 3600
-
-
-def merge_catalog(worker: Worker, task: Task) -> None:
-    workspace = worker.workspace
-    sources = [
-        task for product in ("tables", "wikidata", "pages") for task in worker.plan.tasks[product]
-    ]
-    partitions = partitions_for(sum(workspace.record(source)["facts"] for source in sources))
-
-    def read_facts(columns: list[str]) -> Iterator[pa.Table]:
-        for source in sources:
-            yield from workspace.tables(task_file(source, "facts"), columns)
-
-    with worker.building(task, CATALOG_FOLDER, CATALOG_FILES) as (folder, record):
-        merge_facts(read_facts, folder, partitions=partitions, scratch=folder)
-        record |= _describe(folder)
 
 
 def open_catalog(worker: Worker) -> Catalog:
@@ -66,15 +43,3 @@ def open_catalog(worker: Worker) -> Catalog:
             if other.stat().st_mtime < time.time() - _UNUSED_COPY_SECONDS:
                 shutil.rmtree(other)
         return Catalog.open(copy)
-
-
-def _describe(folder: Path) -> Record:
-    catalog = Catalog.open(folder)
-    links = np.where(catalog.typed, 0, catalog.all_in_links).astype(np.int64)
-    commonest = np.argsort(-links, kind="stable")[:COMMONEST]
-    return {
-        "fingerprint": catalog.fingerprint,
-        "labels": catalog.labels,
-        "counts": CATALOG.read(folder)["counts"],
-        "untyped_targets": {catalog.entity(i).title: int(links[i]) for i in commonest if links[i]},
-    }

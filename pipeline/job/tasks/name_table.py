@@ -1,7 +1,8 @@
-"""The name table, in four steps.
+"""The name table, in five steps.
 
-Each split counts its names. The names of several words are gathered, so that each split can count
-where it has them as plain words. Then all the counts are merged.
+Each split counts its names. Each range of keys gathers its names of several words, so that each
+split can count where it has them as plain words. Each range adds up its counts, and one task
+joins the ranges.
 """
 
 from collections.abc import Iterable, Iterator
@@ -13,19 +14,19 @@ import pyarrow.parquet as pq
 from entitype.common.names.cells import CELLS, added_up
 from entitype.common.names.counting import ROW_COLUMNS, NamedRows, phrase_keys
 from entitype.common.names.index import KeyIndex
-from entitype.common.names.merge import merge_cells
-from entitype.common.names.table import NAME_TABLE, TABLE_FILES
+from entitype.common.names.merge import join_ranges
+from entitype.common.names.table import NAME_TABLE, TABLE_FILES, as_arrays
 from entitype.common.shards import NAME_TABLE_FOLDER, SUBSETS
 from entitype.pipeline import storage
 from entitype.pipeline.catalog.names import CatalogNames
 from entitype.pipeline.job.context import Worker
 from entitype.pipeline.job.plan import Task
+from entitype.pipeline.job.ranges import read_arrays, read_range, write_arrays, write_ranges
 from entitype.pipeline.job.tasks.catalog import open_catalog
 from entitype.pipeline.job.workspace import task_file
 from entitype.pipeline.mentions.labels import corpus_labels
 
 _ROWS_AT_ONCE = 256
-_PHRASES = pa.schema([CELLS.field("key")])
 
 
 def count_names(worker: Worker, task: Task) -> None:
@@ -42,10 +43,8 @@ def count_names(worker: Worker, task: Task) -> None:
 
 
 def gather_phrases(worker: Worker, task: Task) -> None:
-    keys = phrase_keys(_cells(worker, "names", columns=["key", "words"]))
-    with worker.workspace.table_writer(file := task_file(task, "keys"), _PHRASES) as writer:
-        writer.write_table(pa.table([keys], schema=_PHRASES))
-    worker.workspace.complete(task, [file], {})
+    keys = phrase_keys(read_range(worker, task.part, "names"))
+    worker.workspace.complete(task, [write_arrays(worker, task, {"keys": keys})], {})
 
 
 def count_plain_phrases(worker: Worker, task: Task) -> None:
@@ -54,12 +53,16 @@ def count_plain_phrases(worker: Worker, task: Task) -> None:
     _write_cells(worker, task, found)
 
 
-def merge_name_table(worker: Worker, task: Task) -> None:
-    workspace, tasks = worker.workspace, worker.plan.tasks
-    labels = corpus_labels(workspace.record(tasks["catalog"][0])["labels"])
-    size = sum(workspace.record(one)["cells"] for one in tasks["names"] + tasks["plain"])
+def add_counts(worker: Worker, task: Task) -> None:
+    arrays = as_arrays(added_up(read_range(worker, task.part, "names", "plain")))
+    worker.workspace.complete(task, [write_arrays(worker, task, arrays)], {})
+
+
+def join_name_table(worker: Worker, task: Task) -> None:
+    tasks = worker.plan.tasks
+    labels = corpus_labels(worker.workspace.record(tasks["catalog"][0])["labels"])
     with worker.building(task, NAME_TABLE_FOLDER, TABLE_FILES) as (folder, record):
-        record |= merge_cells(_cells(worker, "names", "plain"), labels, folder, cells=size)
+        record |= join_ranges((read_arrays(worker, one) for one in tasks["counts"]), labels, folder)
         NAME_TABLE.write(folder, record)
 
 
@@ -69,8 +72,8 @@ def _catalog_names(worker: Worker) -> CatalogNames:
 
 
 def _phrases(worker: Worker) -> KeyIndex:
-    parts = worker.workspace.tables(task_file(worker.plan.tasks["phrases"][0], "keys"))
-    return KeyIndex(np.concatenate([part["key"].to_numpy() for part in parts]))
+    parts = [read_arrays(worker, task)["keys"] for task in worker.plan.tasks["phrases"]]
+    return KeyIndex(np.concatenate(parts))
 
 
 def _rows(worker: Worker, part: int) -> Iterator[NamedRows]:
@@ -86,13 +89,7 @@ def _rows(worker: Worker, part: int) -> Iterator[NamedRows]:
                     yield NamedRows(rows, subset)
 
 
-def _cells(worker: Worker, *products: str, columns: list[str] | None = None) -> Iterator[pa.Table]:
-    for source in (task for product in products for task in worker.plan.tasks[product]):
-        yield from worker.workspace.tables(task_file(source, "cells"), columns)
-
-
 def _write_cells(worker: Worker, task: Task, parts: Iterable[pa.Table]) -> None:
     cells = added_up(parts)
-    with worker.workspace.table_writer(file := task_file(task, "cells"), CELLS) as writer:
-        writer.write_table(cells)
+    file = write_ranges(worker, task, CELLS, [cells])
     worker.workspace.complete(task, [file], {"cells": len(cells)})

@@ -1,12 +1,14 @@
 """A user's table of types to facts for the catalog."""
 
 from collections.abc import Iterable, Sequence
+from itertools import compress, islice
+from operator import itemgetter
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from urllib.parse import unquote
 
 from entitype.pipeline import storage
-from entitype.pipeline.catalog.facts import FACTS, FACTS_PER_BATCH, Facts
+from entitype.pipeline.catalog.facts import FACTS, FACTS_PER_BATCH, type_facts
 from entitype.pipeline.dump.faults import changed
 from entitype.pipeline.job.context import Worker
 from entitype.pipeline.job.plan import Task
@@ -31,16 +33,14 @@ def write_type_facts(
     worker: Worker, task: Task, rows: Iterable[tuple[str, Sequence[str]]], rank: int
 ) -> Record:
     normalise = _as_listed if worker.plan.documents else worker.plan.wiki().normalise
-    facts, titles = Facts(), 0
+    waiting, count = iter(rows), 0
     with worker.workspace.table_writer(task_file(task, "facts"), FACTS) as writer:
-        for title, types in rows:
-            titles += 1
-            if title := normalise(title):
-                facts.add_types(title, types, rank)
-            if len(facts) >= FACTS_PER_BATCH:
-                writer.write_table(facts.take())
-        writer.write_table(facts.take())
-    return {"titles": titles, "facts": facts.taken}
+        while batch := list(islice(waiting, FACTS_PER_BATCH)):
+            count += len(batch)
+            titles = [normalise(title) for title, _ in batch]
+            types = list(compress(map(itemgetter(1), batch), titles))
+            writer.write_table(type_facts(list(filter(None, titles)), types, rank))
+    return {"titles": count}
 
 
 def _as_listed(title: str) -> str:

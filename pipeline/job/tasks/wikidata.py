@@ -11,7 +11,7 @@ from entitype.pipeline.job.context import Worker
 from entitype.pipeline.job.plan import Task
 from entitype.pipeline.job.tasks.tables import write_type_facts
 from entitype.pipeline.job.workspace import WIKIDATA_TABLE, task_file
-from entitype.pipeline.types.tables import write_table
+from entitype.pipeline.types.tables import written
 from entitype.pipeline.types.wikidata import ClassGraph, Item
 
 
@@ -37,8 +37,8 @@ def type_items(worker: Worker, task: Task) -> None:
                 yield title, types
 
     with TemporaryDirectory(dir=worker.scratch()) as folder:
-        write_table(table := Path(folder, WIKIDATA_TABLE), typed())
+        table = Path(folder, WIKIDATA_TABLE)
+        record = write_type_facts(worker, task, written(table, typed()), rank=len(plan.tables))
         storage.copy(str(table), workspace.name(task_file(task, "table")))
-    record = write_type_facts(worker, task, typed(), rank=len(plan.tables))
     record["counts"] = {"typed_items": record.pop("titles")}
     workspace.complete(task, [task_file(task, "facts"), task_file(task, "table")], record)

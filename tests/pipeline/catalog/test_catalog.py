@@ -6,10 +6,10 @@ from hypothesis import strategies as st
 
 from entitype.common.errors import InputError
 from entitype.pipeline.catalog import Alias, Catalog
-from entitype.pipeline.catalog.facts import Facts
-from entitype.pipeline.catalog.merge import MAX_ALIASES, merge_facts
+from entitype.pipeline.catalog.facts import Facts, type_facts
+from entitype.pipeline.catalog.merge import MAX_ALIASES
 from entitype.pipeline.records import Article, Link, Paragraph
-from tests.pipeline.catalog.building import build_catalog
+from tests.pipeline.catalog.building import build_catalog, merge_facts
 
 
 def article(title, links, **more):
@@ -30,7 +30,7 @@ types = st.sampled_from([("/a",), ("/b", "/a"), ("my label",)])
     st.integers(1, 5),
 )
 def test_a_merged_catalog_agrees_with_plain_dictionaries(
-    tmp_path_factory, articles, redirects, tables, partitions
+    tmp_path_factory, articles, redirects, tables, ranges
 ):
     def final(title):
         seen = [title]
@@ -47,12 +47,11 @@ def test_a_merged_catalog_agrees_with_plain_dictionaries(
     for title, target in redirects.items():
         facts.add_redirect(title, target)
     for rank, table in reversed(list(enumerate(tables))):
-        for title, its_types in table.items():
-            facts.add_types(title, its_types, rank)
+        batches.append(type_facts(list(table), list(table.values()), rank))
     batches.append(facts.take())
     folder, whole = tmp_path_factory.mktemp("parts"), tmp_path_factory.mktemp("whole")
-    merge_facts(lambda _: batches, folder, partitions=partitions)
-    merge_facts(lambda _: batches[::-1], whole)
+    merge_facts(batches, folder, ranges)
+    merge_facts(batches[::-1], whole)
     catalog = Catalog.open(folder)
     assert catalog.fingerprint == Catalog.open(whole).fingerprint
 

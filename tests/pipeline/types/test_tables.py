@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from entitype.common.errors import InputError
-from entitype.pipeline.types.tables import read_table, write_table
+from entitype.pipeline.types.tables import read_table, written
 
 ROWS = [("Oslo", ("/location/city", "/location")), ("Orla, Bodø", ("/person",))]
 TSV = "Oslo\t/location/city /location\nOrla, Bodø\t/person\n"
@@ -41,6 +41,16 @@ def test_a_table_reads_the_same_however_it_was_saved(tmp_path, content):
     assert read(tmp_path, content) == ROWS
 
 
+def test_a_title_reads_the_same_whether_or_not_an_earlier_line_had_its_types(tmp_path):
+    lines = ["Oslo", " Orla ", '"Orla, Bodø"', "https://en.wikipedia.org/wiki/Ada", "a\t/b"]
+    lines = [f"{title}\t/c /c /d\n" for title in lines]
+    alone = [row for line in lines for row in read(tmp_path, line)]
+    assert read(tmp_path, "".join(lines)) == alone
+    assert alone[2] == ("Orla, Bodø", ("/c", "/d"))
+    with pytest.raises(InputError, match="line 2"):
+        read(tmp_path, lines[0] + lines[0].removeprefix("Oslo"))
+
+
 def test_users_labels_are_kept_and_doubts_about_them_are_voiced(tmp_path, capsys):
     rows = read(tmp_path, 'Oslo\tLOC\n"Heroes"\tSONG\nRain\t\nBrann\tSports team\n')
     assert rows == [("Oslo", ("LOC",)), ('"Heroes"', ("SONG",)), ("Brann", ("Sports", "team"))]
@@ -72,7 +82,7 @@ titles = st.text("ab é,;\"'/", min_size=1, max_size=6).map(str.strip).filter(bo
 @given(st.dictionaries(titles, st.sampled_from([("/a",), ("/a/b", "/c")]), min_size=1))
 def test_a_written_table_reads_back(tmp_path_factory, table):
     path = tmp_path_factory.getbasetemp() / "written.tsv.gz"
-    write_table(path, table.items())
+    assert dict(written(path, table.items())) == table
     assert dict(read_table(path)) == table
 
 
