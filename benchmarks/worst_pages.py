@@ -42,7 +42,7 @@ def main() -> None:
         with suppress(PageSkipped):
             wiki.parse(Page("Title", 0, None, text), Counter())
 
-    parse("* [[Loads]] the kernels, which is no page's cost.")
+    parse("* {{a}} [[Loads]] the kernels, which is no page's cost.")
     seconds = {}
     for opening, closing, times in _PAGES:
         text = f"A {opening * times}{closing * times}"

@@ -4,9 +4,10 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import lru_cache
-from itertools import chain
 from typing import Any
 
+from entitype.pipeline.kernels import kernel
+from entitype.pipeline.wikitext.codes import Codes, Rows, encode, rows
 from entitype.pipeline.wikitext.limits import MAX_DEPTH
 from entitype.pipeline.wikitext.marks import (
     FORMULA,
@@ -19,8 +20,7 @@ from entitype.pipeline.wikitext.marks import (
 from entitype.pipeline.wikitext.printing import Printer, Rule, split_arguments
 from entitype.pipeline.wikitext.titles import fold
 
-# Two searches for a literal take half the time of one search for either.
-_OPENING, _CLOSING = re.compile(r"\{\{(?!\{)"), re.compile(r"\}\}")
+_OPEN, _CLOSE = b"{}"
 _PARAMETER = re.compile(r"\{\{\{(?<!-\{\{\{)[^{}|]*+(?:\|([^{}]*+))?\}\}\}")
 _NAME = re.compile(r"\s*+(?:(?i:subst|safesubst|template|msg):)?([^|:{}]{0,100})")
 _MODULE = re.compile(r"=\s*+\{\{([^|{}]{1,100}+)\|")
@@ -61,7 +61,7 @@ class Templates:
             text = _PARAMETER.sub(r"\1", text)
         kept: list[str] = []
         position = 0
-        for start, end in _outermost(text):
+        for start, end in outermost(text):
             body = text[start + 2 : end - 2]
             kept += (text[position:start], self._words(body, findings, depth))
             position = end
@@ -105,17 +105,32 @@ class Templates:
         return name, self._roles.get(listed)
 
 
-def _outermost(text: str) -> list[tuple[int, int]]:
+def outermost(text: str) -> list[list[int]]:
     """The spans of templates that lie in no other. Braces without a partner are passed over."""
-    opened: list[int] = []
-    spans: list[tuple[int, int]] = []
-    braces = chain(_OPENING.finditer(text), _CLOSING.finditer(text))
-    for position in sorted(map(re.Match.start, braces)):
-        if text[position] == "{":
-            opened.append(position)
-        elif opened:
-            start = opened.pop()
-            while spans and spans[-1][0] > start:
-                spans.pop()
-            spans.append((start, position + 2))
-    return spans
+    opened, spans = rows(len(text) // 2, 1), rows(len(text) // 4, 2)
+    count = _match_braces(encode(f"{text} {{"), opened, spans)
+    found: list[list[int]] = spans[:count].tolist()
+    return found
+
+
+@kernel
+def _match_braces(codes: Codes, opened: Rows, spans: Rows) -> int:
+    """A lone brace ends `codes`. Of a run of opening braces, only the last two count."""
+    at = depth = count = 0
+    while True:
+        while codes[at] != _OPEN and codes[at] != _CLOSE:
+            at += 1
+        code, at = codes[at], at + 1
+        if at == len(codes):
+            return count
+        if code == codes[at] == _OPEN and codes[at + 1] != _OPEN:
+            opened[depth, 0] = at - 1
+            depth += 1
+        elif code == codes[at] == _CLOSE:
+            at += 1
+            if depth:
+                depth -= 1
+                while count and spans[count - 1, 0] > opened[depth, 0]:
+                    count -= 1
+                spans[count, 0], spans[count, 1] = opened[depth, 0], at
+                count += 1

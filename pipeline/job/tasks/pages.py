@@ -4,8 +4,11 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
+import pyarrow as pa
+
 from entitype.common.errors import InputError
 from entitype.pipeline.catalog.facts import FACTS, FACTS_PER_BATCH, OWN_ARTICLE_RANK, Facts
+from entitype.pipeline.catalog.link_facts import LinkFacts
 from entitype.pipeline.documents.articles import articles_of
 from entitype.pipeline.documents.reading import read_documents
 from entitype.pipeline.dump.faults import CutShortError
@@ -99,7 +102,7 @@ class PageReader:
 
 def extract_pages(worker: Worker, task: Task) -> None:
     plan, workspace, wiki = worker.plan, worker.workspace, worker.once(_open_wiki)
-    settings, facts = plan.settings, Facts()
+    settings, facts, links = plan.settings, Facts(), LinkFacts()
     reader, batch = PageReader(wiki, settings.keep_whole_pages), ArticleBatch()
     pages = (
         reader.read_plain(plan.document_splits[task.part], settings.text_field)
@@ -120,17 +123,17 @@ def extract_pages(worker: Worker, task: Task) -> None:
                     types = article_types(found, wiki.language) if settings.dump_types else ()
                     if found.has_prose:
                         batch.add(found)
-                    facts.add_article(found)
+                    links.add(found)
                     facts.add_types(found.title, types, OWN_ARTICLE_RANK)
-            if len(facts) >= FACTS_PER_BATCH:
-                fact_file.write_table(facts.take())
+            if len(facts) + len(links) >= FACTS_PER_BATCH:
+                fact_file.write_table(pa.concat_tables([facts.take(), links.take()]))
             if batch.size >= _ARTICLE_BYTES_PER_BATCH:
                 articles.write_table(batch.take())
-        fact_file.write_table(facts.take())
+        fact_file.write_table(pa.concat_tables([facts.take(), links.take()]))
         articles.write_table(batch.take())
     record = {
         "counts": reader.counts,
-        "facts": facts.taken,
+        "facts": facts.taken + links.taken,
         "dropped_templates": reader.dropped_templates,
         "cut_short": reader.cut_short,
     }

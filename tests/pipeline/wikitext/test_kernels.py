@@ -13,6 +13,7 @@ from entitype.pipeline.wikitext.inline import Inline
 from entitype.pipeline.wikitext.links import Links
 from entitype.pipeline.wikitext.marks import BOLD, END, FORMULA, GAP, HOLE, LINK
 from entitype.pipeline.wikitext.spans import to_paragraphs
+from entitype.pipeline.wikitext.templates import outermost
 from entitype.pipeline.wikitext.tidy import tidy
 from entitype.pipeline.wikitext.titles import Titles
 from tests.pipeline.wikitext import textbook
@@ -26,6 +27,11 @@ def pages(pieces, longest):
         yield [
             "".join(rng.choices(some, k=rng.randint(0, longest))) for _ in range(rng.randrange(4))
         ]
+
+
+def test_braces_are_matched_as_in_the_textbook():
+    for text in map("".join, pages(["{{", "}}", "{", "}", "a"], longest=12)):
+        assert outermost(text) == textbook.outermost(text)
 
 
 def test_lines_become_the_blocks_of_the_textbook():

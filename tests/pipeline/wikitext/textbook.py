@@ -10,6 +10,16 @@ from entitype.pipeline.wikitext.tidy import FILLER, MENDS
 SILENT = f"(?:[ \t{GAP}{HOLE}{FORMULA}]|{UNKNOWN.pattern})*+"
 
 
+def outermost(text):
+    opened, spans = [], []
+    for braces in re.finditer(r"\{\{(?!\{)|\}\}", text):
+        if braces[0] == "{{":
+            opened.append(braces.start())
+        elif opened:
+            spans.append([opened.pop(), braces.end()])
+    return [span for span in spans if not any(a < span[0] < b for a, b in spans)]
+
+
 def blocks(text):
     """Each block's wikitext, section, and whether it is an item."""
     found, section, in_prose = [], "", False

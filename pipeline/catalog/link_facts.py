@@ -1,0 +1,88 @@
+"""The facts that articles and their links give, made a column at a time."""
+
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from entitype.pipeline.catalog.facts import FACTS, Role
+from entitype.pipeline.catalog.tables import key_of
+from entitype.pipeline.records import Article
+
+
+class LinkFacts:
+    """Gathers articles until `take` hands their facts over."""
+
+    def __init__(self) -> None:
+        self.taken = 0
+        self._start()
+
+    def _start(self) -> None:
+        self._titles: list[str] = []
+        self._disambiguation: list[bool] = []
+        self._link_edges = [0]
+        self._targets: list[str] = []
+        self._anchors: list[str] = []
+
+    def __len__(self) -> int:
+        return len(self._titles) + len(self._targets)
+
+    def add(self, article: Article) -> None:
+        targets, anchors = self._targets, self._anchors
+        for paragraph in article.paragraphs:
+            for start, end, target in paragraph.links:
+                targets.append(target)
+                anchors.append(paragraph.text[start:end])
+        self._titles.append(article.title)
+        self._disambiguation.append(article.disambiguation)
+        self._link_edges.append(len(targets))
+
+    def take(self) -> pa.Table:
+        """Most anchors are a title too, so all texts are numbered together, and hashed once."""
+        encoded = pa.array(self._titles + self._targets + self._anchors, pa.large_string())
+        encoded = encoded.dictionary_encode()
+        texts, numbers = encoded.dictionary, encoded.indices.to_numpy().astype(np.int64)
+        keys = np.fromiter(map(key_of, texts.to_numpy(zero_copy_only=False)), np.uint64)
+        linked = len(self)
+        titles, targets, anchors = np.split(numbers, [len(self._titles), linked])
+        named = numbers[:linked].max(initial=-1) + 1  # numbers are given in order of appearance
+        pairs, counts = np.unique(targets << 32 | anchors, return_counts=True)
+        targets_of = pa.ListArray.from_arrays(self._link_edges, keys[targets])
+        shown = pairs & 0xFFFFFFFF
+        bare = _bare_keys(texts[:named], keys[:named])
+        parts = [
+            _rows(Role.TITLE, keys[:named], text=texts[:named], other=bare),
+            _rows(Role.DISAMBIGUATION, keys[titles[self._disambiguation]]),
+            _rows(Role.ARTICLE, keys[titles], targets=targets_of),
+            _rows(
+                Role.ANCHOR,
+                keys[pairs >> 32],
+                text=texts.take(shown),
+                other=keys[shown],
+                number=counts,
+            ),
+        ]
+        self._start()
+        self.taken += sum(map(len, parts))
+        return pa.concat_tables(parts)
+
+
+def _bare_keys(titles: pa.Array, keys: NDArray[np.uint64]) -> NDArray[np.uint64]:
+    """The keys of the titles without a "(qualifier)"."""
+    bare = keys.copy()
+    qualified = pc.indices_nonzero(pc.ends_with(titles, ")"))
+    for place, title in zip(qualified.to_pylist(), titles.take(qualified).to_pylist(), strict=True):
+        if name := title.rpartition(" (")[0]:
+            bare[place] = key_of(name)
+    return bare
+
+
+def _rows(role: Role, keys: NDArray[np.uint64], **given: Any) -> pa.Table:
+    values = {"role": role, "text": "", "other": 0, "number": 0, "targets": None}
+    columns = {
+        name: pa.repeat(pa.scalar(value, FACTS.field(name).type), len(keys))
+        for name, value in values.items()
+    }
+    return pa.table(columns | given | {"key": keys}, schema=FACTS)
