@@ -39,7 +39,7 @@ class _Rules:
         votes = self._votes(article)
         boxes = [choices for name in article.infoboxes if (choices := self._choices(name))]
         of_people = [type_ for choices in boxes for type_ in choices if is_within(type_, PERSON)]
-        if any(map(self._person.search, article.categories)) and (of_people or not boxes):
+        if (of_people or not boxes) and any(map(self._person.search, article.categories)):
             return _refined([*of_people, PERSON], votes)
         if boxes:
             choice = max(boxes[0], key=lambda type_: _support(type_, votes))
