@@ -11,7 +11,7 @@ from entitype.finetune.data import ReadOptions
 from entitype.finetune.data.readers.surface import surface_of
 from entitype.finetune.data.reading import Reading
 from entitype.finetune.data.records import Sentence
-from entitype.finetune.output.json_lines import json_line
+from entitype.finetune.output.annotation import doccano_line
 from entitype.finetune.output.sentences import WRITERS, as_parquet, warn_of_losses
 
 
@@ -44,7 +44,7 @@ def convert(
 
 
 def _doccano_record(sentence: Sentence) -> str:
-    """The record's own ids and text, where it had them, with offsets in characters."""
+    """The record's own ids and text, where it had them."""
     text, offsets = sentence.surface or surface_of(sentence.tokens)
-    spans = [[offsets[s.start][0], offsets[s.end - 1][1], s.type] for s in sentence.entities]
-    return json_line({**(sentence.ids or {}), "text": text, "label": spans})
+    spans = [(offsets[s.start][0], offsets[s.end - 1][1], s.type) for s in sentence.entities]
+    return doccano_line(sentence.ids or {}, text, spans)

@@ -4,10 +4,10 @@ Both leave out blank texts, which give nothing to correct. `item` says where a t
 and its record's fields stand beside it.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
-from entitype.finetune.data.readers.offsets import utf16_offsets
+from entitype.finetune.data.readers.countings import offsets_in
 from entitype.finetune.output.form import Batches, Form
 from entitype.finetune.output.json_lines import json_line, rounded
 from entitype.finetune.tagger.results import Item
@@ -25,11 +25,18 @@ def write_label_studio(batches: Batches, form: Form) -> Iterator[str]:
 
 
 def write_doccano(batches: Batches, form: Form) -> Iterator[str]:
-    """doccano counts UTF-16 units. It exports a record's other keys again, so one says that."""
     for item in _with_text(batches):
-        units = utf16_offsets(item.text)
-        spans = [[units[entity.start], units[entity.end], entity.type] for entity in item.entities]
-        yield json_line(_data(item) | {"label": spans, "offsets": "utf-16"})
+        spans = ((entity.start, entity.end, entity.type) for entity in item.entities)
+        yield doccano_line(_data(item), item.text, spans)
+
+
+def doccano_line(
+    fields: Mapping[str, object], text: str, spans: Iterable[tuple[int, int, str]]
+) -> str:
+    """doccano counts UTF-16 units. It exports a record's other keys again, so one says that."""
+    units = offsets_in(text, "utf-16")
+    label = [[units[start], units[end], kind] for start, end, kind in spans]
+    return json_line({**fields, "text": text, "label": label, "offsets": "utf-16"})
 
 
 def _task(item: Item) -> dict[str, Any]:

@@ -8,7 +8,6 @@ from typing import Any
 
 from entitype.common.errors import InputError
 from entitype.common.progress import warn
-from entitype.finetune.data.readers.surface import surface_of
 from entitype.finetune.data.records import Sentence, Span
 from entitype.finetune.data.source import shown
 from entitype.finetune.data.spreadsheet import as_text
@@ -32,14 +31,6 @@ def write_tags(sentences: Iterable[Sentence], scheme: Scheme) -> Iterator[str]:
     """`tokens` and `ner_tags`, as Hugging Face's examples take them."""
     for sentence in sentences:
         yield json_line(_tagged(sentence, scheme))
-
-
-def write_doccano(sentences: Iterable[Sentence], scheme: Scheme) -> Iterator[str]:
-    """The tokens joined by spaces, and entities with offsets in characters."""
-    for sentence in sentences:
-        text, offsets = surface_of(sentence.tokens)
-        spans = [[offsets[s.start][0], offsets[s.end - 1][1], s.type] for s in sentence.entities]
-        yield json_line({"text": text, "label": spans})
 
 
 def write_conll(sentences: Iterable[Sentence], scheme: Scheme) -> Iterator[str]:
@@ -104,7 +95,6 @@ def as_parquet(sentences: Sequence[Sentence], scheme: Scheme) -> bytes:
 WRITERS: dict[str, Writer] = {
     "jsonl": write_jsonl,
     "tags": write_tags,
-    "doccano": write_doccano,
     "conll": write_conll,
     "conllu": write_conllu,
     "csv": write_csv,

@@ -6,7 +6,7 @@ from itertools import pairwise
 
 from entitype.finetune.data import limits
 from entitype.finetune.data.overlaps import flatten
-from entitype.finetune.data.readers.countings import MarkedText, located, offsets_in
+from entitype.finetune.data.readers.countings import MarkedText, located
 from entitype.finetune.data.readers.surface import surface_of
 from entitype.finetune.data.records import Sentence, Span, Surface, spans_within
 from entitype.finetune.data.source import Source, shown
@@ -26,11 +26,6 @@ def text_sentences(texts: Iterable[MarkedText], source: Source) -> Iterator[Sent
     for text in texts:
         place, surface = source.place(text.line), Surface(text.text, [])
         yield Sentence([], document=text.document, line=text.line, place=place, surface=surface)
-
-
-def utf16_offsets(text: str) -> Sequence[int]:
-    """Each offset in the text as a browser has it, which counts an emoji as two."""
-    return offsets_in(text, "utf-16")
 
 
 def _within_limit(text: MarkedText, source: Source) -> MarkedText:

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from entitype.finetune.data.records import Sentence, Span
 
 AWKWARD = ["#", "#x", '"', "'", ",", ";", "_", "-", "O", "B-X", "1", "2-3", "=1+1", "'=", "|", "["]
-WORDS = st.sampled_from(AWKWARD) | st.text("abcÅø北😀<&", min_size=1, max_size=6)
+WORDS = st.sampled_from(AWKWARD) | st.text("abcÅø北😀\u200b<&", min_size=1, max_size=6)
 TYPES = st.sampled_from(["PER", "creative-work", "/person/artist"])
 
 

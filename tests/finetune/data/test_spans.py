@@ -10,6 +10,8 @@ from hypothesis import strategies as st
 from entitype.common.errors import InputError
 from entitype.finetune.commands.convert import convert
 from entitype.finetune.data import ReadOptions
+from entitype.finetune.output.sentences import write_jsonl
+from tests.finetune.data.strategies import corpora
 
 TEXT = "We met Ada Berg in Oslo today."
 SPANS = [(7, 15, "PER"), (19, 23, "location")]
@@ -160,14 +162,33 @@ def test_spans_that_fit_tokens_and_characters_need_a_flag_or_their_words(read):
         assert read(lines(quoting)).entities == [(words, "X")]
 
 
+def to_doccano(folder, content, **options):
+    (folder / "in").write_text(content)
+    convert.__wrapped__(folder / "in", "doccano", folder / "out", read=ReadOptions(**options))
+    return list(map(json.loads, (folder / "out").read_text().splitlines()))
+
+
 @pytest.mark.parametrize("columns", [{}, {"document": "id"}])
 def test_ids_and_texts_reach_doccano_unchanged(tmp_path, columns):
     records = [
         {"id": "a-1", "text": " Ada  left Google.\r\nShe sang. ", "label": [[11, 17, "ORG"]]},
         {"id": 7, "text": "Cafe\u0301s don't.", "label": []},
     ]
-    (tmp_path / "in").write_text(lines(*records))
-    convert.__wrapped__(
-        tmp_path / "in", "doccano", tmp_path / "out", read=ReadOptions(columns=columns)
-    )
-    assert list(map(json.loads, (tmp_path / "out").read_text().splitlines())) == records
+    found = to_doccano(tmp_path, lines(*records), columns=columns)
+    assert found == [record | {"offsets": "utf-16"} for record in records]
+
+
+@given(sentences=corpora())
+def test_doccano_shows_every_entity_and_its_records_read_back(read, tmp_path, sentences):
+    def visible(entities):
+        seen = (("".join(words.replace("\u200b", "").split()), kind) for words, kind in entities)
+        return [(words, kind) for words, kind in seen if words]
+
+    records = to_doccano(tmp_path, "".join(write_jsonl(sentences, "iob2")))
+    entities = [(" ".join(s.tokens[a:b]), kind) for s in sentences for a, b, kind in s.entities]
+    assert entities == [
+        (record["text"].encode("utf-16-le")[2 * a : 2 * b].decode("utf-16-le"), kind)
+        for record in records
+        for a, b, kind in record["label"]
+    ]
+    assert visible(read(tmp_path / "out").entities) == visible(entities)

@@ -32,19 +32,6 @@ def test_writing_then_reading_loses_nothing(tmp_path, to, sentences, scheme):
     assert found == sentences
 
 
-@given(sentences=corpora())
-def test_offsets_keep_every_entity_and_character(tmp_path, sentences):
-    def essence(sentences):
-        entities = [
-            ("".join(s.tokens[start:end]), kind)
-            for s in sentences
-            for start, end, kind in s.entities
-        ]
-        return entities, "".join(token for s in sentences for token in s.tokens)
-
-    assert essence(written_and_read(tmp_path, sentences, "doccano")) == essence(sentences)
-
-
 def test_no_cell_of_a_sheet_starts_a_formula():
     tokens = ["=SUM(A1)", "+1", "-1", "@x", " =1", "\t=1"]
     sentence = Sentence(tokens, [Span(0, 1, "=X")], pos=tokens)
