@@ -12,7 +12,7 @@ from entitype.finetune.documents.records import ArrowRow, Fields
 from entitype.finetune.output.json_lines import json_text
 
 # Values that no one type holds are stored as their JSON. This stands for them until the end.
-_MIXED = pa.json_()
+_MIXED = pa.dense_union([])
 _LONGEST_TYPE = 20_000  # written out. Objects whose keys are data would have a column for each.
 _NOT_HELD = (pa.ArrowException, OverflowError, TypeError)
 

@@ -46,8 +46,10 @@ class DocumentFile:
         self._names = lru_cache(maxsize=256)(self._free_names)
         self.arriving = plain.arriving_lines(options) if path == STANDARD_INPUT else None
         self.table, self.is_plain = (None, True) if self.arriving else _recognise(source)
-        self.layout = "plain text" if self.is_plain else ""
-        self._shared = {"file": source.name} if names_file and not self.table else {}
+        self.layout = ""  # for the user, once the first record is read
+        is_empty = self.is_plain and not self.arriving and not any(source.lines())
+        has_name = names_file and not self.table and not is_empty
+        self._shared = {"file": source.name} if has_name else {}
         self.id_key = _id_key(self.table, source) if self.table else next(iter(self._shared), None)
 
     @property
@@ -172,12 +174,14 @@ def _recognise(source: Source) -> tuple[Table | None, bool]:
     if source.options.format == "text" or family not in ("text", "columns"):
         return None, family == "text"
     table = sheets.sheet_table(source)
-    if not table and family == "text" and sheets.is_named_a_sheet(source):
+    if not table and family == "text" and sheets.is_named_a_sheet(source) and any(source.lines()):
         raise source.error(
             0,
             f"no column has a usual name for texts (the first row: {sheets.columns_of(source)}). "
             "Name it with --columns text=NAME, or pass --from text to tag each line whole.",
         )
+    if table:  # lists of tokens in a sheet look like prose to the readers of labelled files
+        source.options = source.options.model_copy(update={"format": "columns"})
     return table, not table and family == "text"
 
 

@@ -79,7 +79,7 @@ class Documents:
 
     def batches(self, *, live: bool = False) -> Iterator[list[Record]]:
         """If `live`, lines of standard input come as they arrive. It warns at the end."""
-        findings, announced = Findings(), {"plain text"}
+        findings, announced = Findings(), {""}
         for file in self._files:
             idle = nothing_has_arrived if live and file.arriving else lambda: False
             records = _numbered_after(file.records(), self.count)

@@ -137,12 +137,13 @@ def _names(cells: Sequence[str]) -> list[str]:
 def _text_key(cells: Sequence[str], names: list[str], source: Source) -> str | None:
     if (given := source.options.columns.get("text")) is None:
         return next((names[at] for at in named("text", cells)), None)
-    places = {str(number + 1): name for number, name in enumerate(names)}
-    places |= {str(number - len(names)): name for number, name in enumerate(names)}
-    return places.get(given) if given in places else key_called(given, names, source)
+    return key_called(given, names, source)
 
 
 def key_called(given: str, keys: Sequence[str], source: Source) -> str:
+    """The key that --columns names, or counts from 1 or from the end."""
+    if given not in keys and re.fullmatch(r"-?[1-9][0-9]*", given) and abs(int(given)) <= len(keys):
+        return keys[int(given) - (int(given) > 0)]
     alike = (key for key in keys if simplified(key) == simplified(given))
     if found := given if given in keys else next(alike, None):
         return found

@@ -84,22 +84,21 @@ def _text_key(values: dict[str, list[Any]], source: Source) -> str | None:
     keys, given = list(values), source.options.columns
     if "word" in given:
         return None
-    if "text" in given:
-        is_task = any(isinstance(value, dict) for value in values.get("data", []))
-        nested = is_task and given["text"] not in values  # as Label Studio has it
-        return None if nested else key_called(given["text"], keys, source)
+    usual = [keys[at] for at in named("text", keys)]
+    nested = [key for key in keys if mostly(values[key], lambda v: isinstance(v, list | dict))]
+    is_within = any(key in nested for key in usual)  # as in Label Studio's `data`
+    if name := given.get("text"):
+        return None if is_within and name not in keys else key_called(name, keys, source)
     words = [value for at in named("word", keys) for value in values[keys[at]] if value]
     if mostly(words, lambda value: isinstance(value, list) and isinstance(value[0], str)):
         return None
     strings = [key for key in keys if mostly(values[key], lambda value: isinstance(value, str))]
     prose = [key for key in strings if any(" " in str(value) for value in values[key])]
-    usual = [keys[at] for at in named("text", keys)]
     if mostly(words, lambda value: isinstance(value, str)):
         return next((key for key in usual if key in prose), None)
     if found := [key for key in usual if key in strings] or [k for k in usual if not values[k]]:
         return found[0]
-    is_flat = not any(isinstance(v[0], list | dict) for v in values.values() if v)
-    return strings[0] if len(strings) == 1 and (is_flat or prose) else None
+    return strings[0] if len(strings) == 1 and not is_within and (prose or not nested) else None
 
 
 def _json_rows(source: Source) -> Iterator[tuple[int, Any]]:

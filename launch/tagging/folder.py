@@ -16,7 +16,14 @@ from entitype.common.progress import note
 from entitype.common.settings import differences
 from entitype.finetune.output.form import Form
 from entitype.launch.tagging.job import TagJob
-from entitype.launch.tagging.plan import TASKS_FOLDER, TagPlan, as_asked, make_plan, shard_name
+from entitype.launch.tagging.plan import (
+    TASKS_FOLDER,
+    TagPlan,
+    as_asked,
+    make_plan,
+    pinned,
+    shard_name,
+)
 from entitype.launch.tagging.request import Request
 from entitype.pipeline import storage
 from entitype.pipeline.job.claim import check_folder, holding
@@ -57,8 +64,8 @@ def tag_folder(
                 "Run `--phase tag` again, with every --task."
             )
         form = plan.form(request.form)
-        own = {"device": request.tagging.device, "one_thread": request.tagging.one_thread}
-        tagging = plan.tagging._replace(**own)  # type: ignore[arg-type]
+        own = request.tagging
+        tagging = plan.tagging._replace(device=own.device, one_thread=own.one_thread)
         job = TagJob(tagging, plan.models, form, workspace, tuple(beam_args))
         run_steps(job, [plan.tasks], runner, workers or (runner and runner.workers) or 1, share)
         return None if phase == "tag" else _finish(plan, form, workspace)
@@ -96,6 +103,8 @@ def _stored(request: Request, workspace: Workspace) -> TagPlan:
             f"{workspace.out} was planned with other settings: {', '.join(changed)}. "
             "Give every phase the same ones, or run `--phase plan` again."
         )
+    if pinned(plan.tagging)[1] != plan.models:
+        raise InputError(f"{plan.tagging.tagger} has changed since `--phase plan`. Run that again.")
     return plan
 
 

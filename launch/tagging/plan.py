@@ -59,7 +59,7 @@ def as_asked(request: Request) -> dict[str, Any]:
 
 def make_plan(request: Request, workspace: Workspace, finished: dict[str, Any]) -> TagPlan:
     """Read all input, and store the shards of it. The `finished` files need not be made again."""
-    tagging, models = _pinned(request.tagging)
+    tagging, models = pinned(request.tagging)
     documents, form = request.open()
     schema = None if form.schema is None else b64encode(form.schema.serialize()).decode()
     code = [file_fingerprint(path) for path in sorted(_CODE.rglob("*")) if _is_source(path)]
@@ -90,7 +90,7 @@ def make_plan(request: Request, workspace: Workspace, finished: dict[str, Any]) 
     )
 
 
-def _pinned(tagging: Tagging) -> tuple[Tagging, str]:
+def pinned(tagging: Tagging) -> tuple[Tagging, str]:
     """With names that mean the same on every worker, and a hash of the models' files."""
     name, folder = tagging.tagger, Path(tagging.tagger).expanduser()
     if (folder / "config.json").is_file():

@@ -2,8 +2,8 @@
 
 import sys
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import ExitStack
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from contextlib import ExitStack, closing
 from functools import partial
 from heapq import nsmallest
 from itertools import starmap
@@ -29,7 +29,7 @@ def tag_stream(request: Request, output: Destination, workers: int, least: int |
         batches = _tagged(documents.batches(live=workers == 1), tag_all)
         # A bar would run through the results on a terminal, also behind a pipe.
         if output.out or least or (sys.stdout.seekable() and not sys.stdout.isatty()):
-            batches = _with_progress(batches)
+            batches = stack.enter_context(closing(_with_progress(batches)))
         if least:
             items = (item for batch in batches for item in batch if item.text.strip())
             batches = iter([nsmallest(least, items, lambda item: item.certainty or 0.0)])
@@ -69,7 +69,7 @@ def _tagged(batches: Iterable[list[Record]], tag_all: _TagAll) -> Iterator[list[
     return (with_fields(items, waiting.popleft()) for items in tag_all(orders()))
 
 
-def _with_progress(batches: Iterable[list[Item]]) -> Iterator[list[Item]]:
+def _with_progress(batches: Iterable[list[Item]]) -> Generator[list[Item], None, None]:
     with progress("Tagging", None) as advance:
         for batch in batches:
             yield batch

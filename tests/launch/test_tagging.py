@@ -146,6 +146,14 @@ def test_array_tasks_in_any_order_give_the_same_rows(tag):
     assert joined("out") == tag("in.parquet").out
 
 
+def test_a_tagger_that_changes_between_two_phases_is_refused(tag, tagger):
+    own = shutil.copytree(tagger, "tagger")
+    tag("in.parquet", "--out", "out/", "--phase", "plan", tagger=own)
+    Path("tagger/segmenter.json").write_text("{}")
+    err = tag("in.parquet", "--out", "out/", "--phase", "tag", tagger=own, status=2).err
+    assert "has changed" in err
+
+
 def test_the_folder_can_be_on_hdfs(tag, tmp_path, monkeypatch):
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     with hdfs.serve(tmp_path) as server:

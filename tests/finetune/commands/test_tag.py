@@ -105,6 +105,13 @@ def test_a_sentence_of_20000_words_is_tagged_whole(entitype, tagger):
     assert len(found) == 10_000
 
 
+def test_a_line_without_spaces_is_tagged_in_parts_too(entitype, tagger):
+    result = entitype("tag", tagger, "--from", "text", "--to", "conll", stdin=b"1,a;" * 3000)
+    sentences = [block.splitlines() for block in result.out.strip().split("\n\n")[1:]]
+    assert max(map(len, sentences)) <= 2000
+    assert "".join(row.split("\t")[0] for rows in sentences for row in rows) == "1,a;" * 3000
+
+
 def test_standard_input_is_read_in_the_encodings_of_a_file(entitype, tagger):
     western, russian = "Ada left Tromsø.", "Москва стоит на реке"
     assert results(entitype("tag", tagger, stdin=western.encode("cp1252")))[0] == [western]

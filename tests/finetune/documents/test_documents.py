@@ -84,6 +84,7 @@ def test_any_cells_that_the_csv_module_wrote_come_back(tmp_path, cells, separato
         ("Content\nAda left\n", {}, ["Content", "Ada left"]),
         ('{"id": "a", "text": null}\n{"id": "b"}\n{"text": NaN}\nnull\n', {}, [""] * 4),
         ('{"n": 1, "review": "Ada left"}\n', {}, ["Ada left"]),
+        ('[{"data": {"text": "Ada left"}, "made": "2 May"}]', {}, ["Ada left"]),
     ],
 )
 def test_the_texts_are_told_from_the_rest(tmp_path, content, options, texts):
@@ -139,6 +140,11 @@ def test_records_of_tokens_keep_their_fields_and_gain_their_text(tmp_path):
     assert found == [row | {"text": " ".join(row["tokens"])} for row in rows]
 
 
+def test_so_do_rows_of_tokens_in_a_sheet(tmp_path):
+    row = {"id": "1", "tokens": "['Ada', 'left']"}
+    assert fields(tmp_path / "a.csv", sheet([row])) == [row | {"text": "Ada left"}]
+
+
 def test_globs_and_folders_give_their_files_in_order_and_lines_name_their_file(tmp_path):
     for name in ("b.txt", "a.txt", "_SUCCESS"):
         (tmp_path / name).write_text(name)
@@ -146,6 +152,13 @@ def test_globs_and_folders_give_their_files_in_order_and_lines_name_their_file(t
     assert fields(tmp_path) == fields(tmp_path / "*.txt") == expected
     with pytest.raises(InputError, match="does not exist"):
         read(tmp_path / "*.csv")
+
+
+def test_an_empty_file_among_others_adds_nothing(tmp_path):
+    (tmp_path / "a.csv").touch()
+    (tmp_path / "b.csv").write_text(sheet(ROWS))
+    documents = Documents(find_files([str(tmp_path)]), ReadOptions(), Wanted())
+    assert (documents.id_name, set(documents.schema().names)) == ("id", set(ROWS[0]))
 
 
 def test_wrapped_plain_text_comes_by_the_paragraph(tmp_path):
