@@ -1,7 +1,8 @@
-"""A synthetic catalog of English Wikipedia's size: the memory to build it, and its size mapped.
+"""A synthetic catalog of English Wikipedia's size: its tasks' time and memory, and its size mapped.
 
-Facts come in the batches that splits write, so a much-linked title is repeated as often as in a
-real job. They are made on the fly: the time to make them is left out, their memory is not.
+The job's own tasks run, each step in a new process, from a type table and Wikidata's items to the
+joined catalog. Facts come in the batches that splits write, so a much-linked title is repeated as
+often as in a real job.
 """
 
 import argparse
@@ -14,12 +15,21 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from benchmarks import english
 from benchmarks.harness import SCRATCH, report, side
-from entitype.pipeline.catalog import Catalog
+from entitype.pipeline import storage
 from entitype.pipeline.catalog.facts import FACTS, OWN_ARTICLE_RANK, Role
-from entitype.pipeline.catalog.merge import merge_facts, partitions_for
 from entitype.pipeline.catalog.tables import key_of
+from entitype.pipeline.job.context import Worker
+from entitype.pipeline.job.tasks.catalog import open_catalog
+from entitype.pipeline.job.tasks.items import ITEMS
+from entitype.pipeline.job.workspace import CATALOG_FOLDER, task_file
+from entitype.pipeline.types.maps import load_wikidata_map
+from entitype.pipeline.types.wikidata import HUMAN
 
+_PRODUCTS = ("tables", "wikidata", "redirects", "facts", "entities", "links", "catalog")
+_TITLES, _LINKS, _CLASSES = 18e6, 200e6, 4.5e6
+_FIRST_CLASS = 1 << 40  # above all of Wikidata's own ids
 _ARTICLE_SHARE = 7 / 18  # of the titles; the rest are redirects
 _LINKS_PER_BATCH = 30_000
 _REDIRECTED_LINKS = 0.15
@@ -36,17 +46,9 @@ class SyntheticWiki:
         self.batches = max(1, links // _LINKS_PER_BATCH)
         self.titles = _texts("Title number", np.arange(titles))
         self.keys = np.fromiter((key_of(_title(n)) for n in range(titles)), np.uint64, titles)
-        self.seconds = 0.0
 
-    def facts(self, columns: list[str]) -> Iterator[pa.Table]:
-        for batch in range(self.batches):
-            started = time.process_time()
-            tables = list(self._pages(batch))
-            if "text" in columns:  # the first pass takes nothing from the links
-                tables += self._links(batch)
-            rows = pa.concat_tables(tables).select(columns)
-            self.seconds += time.process_time() - started
-            yield rows
+    def facts(self, batch: int) -> pa.Table:
+        return pa.concat_tables([*self._pages(batch), *self._links(batch)])
 
     def _share(self, batch: int, first: int, last: int) -> np.ndarray:
         return np.arange(*(first + (last - first) * n // self.batches for n in (batch, batch + 1)))
@@ -70,12 +72,12 @@ class SyntheticWiki:
         types = _TYPES.take(typed % len(_TYPES))
         yield _rows(Role.TYPES, self.keys[typed], types, number=OWN_ARTICLE_RANK)
         redirects = self._share(batch, self.articles, len(self.keys))
-        meant = self.keys[self.meant(redirects)]
+        meant = self.keys[_meant(redirects, self.articles)]
         yield _rows(Role.REDIRECT, self.keys[redirects], self.titles.take(redirects), meant)
 
     def _links(self, batch: int) -> Iterator[pa.Table]:
         targets, redirects = self._targets(batch), self._share(batch, self.articles, len(self.keys))
-        pages = self._share(batch, 0, self.articles), redirects, self.meant(redirects)
+        pages = self._share(batch, 0, self.articles), redirects, _meant(redirects, self.articles)
         seen = np.unique(np.concatenate([targets, *pages]), return_counts=True)[0]
         yield _rows(Role.TITLE, self.keys[seen], self.titles.take(seen), self.keys[seen])
 
@@ -89,30 +91,77 @@ class SyntheticWiki:
         others = keys * (piped % 4 * 2 + 1).astype(np.uint64)  # stands in for the text's hash
         yield _rows(Role.ANCHOR, keys, _texts("Other name", piped), others, counts[names % 4 > 0])
 
-    def meant(self, redirects: np.ndarray) -> np.ndarray:
-        return redirects * 2_654_435_761 % self.articles
+
+def prepare(folder: str, scale: float) -> dict[str, int]:
+    """What reading the dumps would leave, and a type table. Both give every article a type."""
+    wiki, count = SyntheticWiki(round(_TITLES * scale), round(_LINKS * scale)), 0
+    with Path(folder, "types.tsv").open("w") as table:
+        table.writelines(f"{_title(n)}\t{_TYPES[n % len(_TYPES)]}\n" for n in range(wiki.articles))
+    worker = _worker(folder, scale)
+    workspace, tasks = worker.workspace, worker.plan.tasks
+    for task in tasks["pages"]:
+        with workspace.table_writer(task_file(task, "facts"), FACTS) as writer:
+            for rows in map(wiki.facts, range(task.part, wiki.batches, len(tasks["pages"]))):
+                writer.write_table(rows)
+                count += len(rows)
+    for task in tasks["items"]:
+        pages, classes = (
+            np.arange(task.part, total, len(tasks["items"]))
+            for total in (wiki.articles, round(_CLASSES * scale))
+        )
+        with workspace.table_writer(file := task_file(task, "items"), ITEMS) as writer:
+            writer.write_table(_items(wiki, pages, classes))
+        workspace.complete(task, [file], {"counts": {"items_with_a_page": len(pages)}})
+    return {"facts": count}
 
 
-def build(folder: str, titles: int, links: int) -> dict[str, float]:
-    wiki = SyntheticWiki(titles, links)
-    facts = sum(len(rows) for rows, _ in zip(wiki.facts(FACTS.names), "x", strict=False))
-    facts *= wiki.batches
-    started, wiki.seconds = time.process_time(), 0.0
-    merge_facts(wiki.facts, Path(folder), partitions=partitions_for(facts), scratch=SCRATCH)
-    seconds = time.process_time() - started - wiki.seconds
+def _items(wiki: SyntheticWiki, pages: np.ndarray, classes: np.ndarray) -> pa.Table:
+    """A third of the pages are people. The classes form a tree below those that a map lists."""
+    tops, jobs = (
+        [one.id for one in load_wikidata_map(name)] for name in ("classes", "occupations")
+    )
+    people = [([HUMAN], [jobs[n % len(jobs)], jobs[n % 97]]) for n in pages[::3].tolist()]
+    others = [([_FIRST_CLASS + n // 2], []) for n in pages[len(people) :].tolist()]
+    rows = [
+        (number, title, *lists, [])
+        for number, title, lists in zip(
+            pages.tolist(), wiki.titles.take(pages).tolist(), people + others, strict=True
+        )
+    ]
+    for n in classes.tolist():
+        above = tops[n] if n < len(tops) else _FIRST_CLASS + n // 8
+        rows.append((_FIRST_CLASS + n, None, [], [], [above]))
+    return pa.table(list(zip(*rows, strict=True)), schema=ITEMS)
 
-    catalog = Catalog.open(Path(folder))
-    redirects = np.random.default_rng(0).integers(wiki.articles, titles, 20_000)
+
+def run_tasks(folder: str, scale: float, product: str) -> dict[str, float]:
+    return english.run_tasks(_worker(folder, scale), product)
+
+
+def look_up(folder: str, scale: float) -> dict[str, float]:
+    worker, titles = _worker(folder, scale), round(_TITLES * scale)
+    catalog, articles = open_catalog(worker), round(titles * _ARTICLE_SHARE)
+    redirects = np.random.default_rng(0).integers(articles, titles, 20_000)
     started = time.process_time()
     found = [catalog.resolve(_title(number)).title for number in redirects]
-    lookup = (time.process_time() - started) / len(redirects)
-    if len(catalog) != wiki.articles or found != list(map(_title, wiki.meant(redirects))):
+    seconds = (time.process_time() - started) / len(redirects)
+    if len(catalog) != articles or found != list(map(_title, _meant(redirects, articles))):
         raise SystemExit("The catalog is wrong.")
-    return {
-        "facts": facts,
-        "merging_cpu_seconds": seconds,
-        "microseconds_to_resolve_a_redirect": lookup * 1e6,
-    }
+    stored = Path(folder, task_file(worker.plan.tasks["catalog"][0], CATALOG_FOLDER))
+    return {"seconds": seconds, "mapped": _gigabytes(stored)}
+
+
+def _worker(folder: str, scale: float) -> Worker:
+    table = f"{folder}/types.tsv"
+    return english.worker_at(folder, scale, [(table, storage.identity(table))])
+
+
+def _meant(redirects: np.ndarray, articles: int) -> np.ndarray:
+    return redirects * 2_654_435_761 % articles
+
+
+def _gigabytes(folder: Path) -> float:
+    return sum(path.stat().st_size for path in folder.rglob("*")) / 1e9
 
 
 def _title(number: int) -> str:
@@ -139,21 +188,31 @@ def _rows(role, keys, text=None, other=0, number=0, targets=None) -> pa.Table:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--scale", type=float, default=1.0, help="1 needs about 25 GB of disk")
+    parser.add_argument("--scale", type=float, default=1.0, help="1 needs about 30 GB of disk")
     scale = parser.parse_args().scale
-    titles, links = round(18e6 * scale), round(200e6 * scale)
     folder = SCRATCH / "catalog"
-    folder.mkdir(parents=True, exist_ok=True)
+    shutil.rmtree(folder, ignore_errors=True)
+    folder.mkdir(parents=True)
     try:
-        figures = side("catalog_scale.build", folder, titles, links)
-        mapped = sum(path.stat().st_size for path in folder.iterdir()) / 1e9
+        facts = side("catalog_scale.prepare", folder, scale)["facts"]
+        steps = {one: side("catalog_scale.run_tasks", folder, scale, one) for one in _PRODUCTS}
+        found = side("catalog_scale.look_up", folder, scale)
+        parts = sum(_gigabytes(folder / "work" / one) for one in _PRODUCTS[2:-1])
     finally:
         shutil.rmtree(folder)
-    memory = figures.pop("peak_memory_mb") * 2**20 / 1e9
-    for name, size, limit in (("peak_memory", memory, 12), ("mapped", mapped, 3)):
+    figures = {
+        "facts": facts,
+        "steps": steps,
+        "parts_on_disk": f"{parts:.2f} GB",
+        "microseconds_to_resolve_a_redirect": found["seconds"] * 1e6,
+    }
+    memory = max(step["peak_memory_mb"] for step in steps.values()) * 2**20 / 1e9
+    for name, size, limit in (("peak_memory", memory, 12), ("mapped", found["mapped"], 3)):
         verdict = f" (limit {limit}: {'met' if size < limit else 'MISSED'})" if scale >= 1 else ""
         figures[name] = f"{size:.2f} GB{verdict}"
-    report(f"A synthetic catalog of {titles:,} titles and {links:,} links", figures)
+    figures |= english.longest_tasks(english.projected(steps, scale))
+    title = f"A synthetic catalog of {_TITLES * scale:,.0f} titles and {_LINKS * scale:,.0f} links"
+    report(title, figures)
 
 
 if __name__ == "__main__":

@@ -1,41 +1,123 @@
-"""A dump against ten times that dump: the time to build a corpus, and a worker's peak memory."""
+"""A dump against ten times that dump: the time to build a corpus, and a worker's peak memory.
+
+What each step takes for a further megabyte gives its longest task for English Wikipedia, up to
+pretraining's data cache. The steps that grow with the titles, and not with the text, are in
+`catalog_scale` and `name_table`.
+"""
 
 import shutil
-import sys
+import time
+from collections import Counter
+from collections.abc import Callable
+from pathlib import Path
 
-from benchmarks.harness import SCRATCH, dump_arguments, repeated_dump, report, run
+from benchmarks import english
+from benchmarks.harness import DATA, SCRATCH, dump_arguments, existing, repeated_dump, report, side
+from entitype.pipeline.job import build as job
+from entitype.pipeline.job.steps import WORK_OF
+from entitype.pipeline.settings import CorpusSettings
+
+ITEMS = DATA / "wikidata" / "items-100.json.bz2"
+FOLDER = SCRATCH / "corpus-scale"
+
+_GROWING_WITH_TITLES = ("tables", "wikidata", "titles")
+_SHARE_CHOSEN = 0.1  # about what the recipe `english` reads
 
 
-def build(dump, options) -> dict[str, float]:
+def build(dump: str, types: str, tokenizer: str) -> dict:
     """With one worker, the job and the worker are one process, so this is its memory."""
-    out = SCRATCH / "corpus-scale"
-    shutil.rmtree(out, ignore_errors=True)
-    usage = run(
-        [sys.executable, "-m", "entitype.pipeline", dump, "--out", out, "--workers=1", *options]
-    )
+    seconds: Counter[str] = Counter()
+    for product, work in WORK_OF.items():
+        WORK_OF[product] = _timed(work, seconds, product)
+    job.make_plan = _timed(job.make_plan, seconds, "plan")
+    job.finish = _timed(job.finish, seconds, "finish")
+    inputs = {"dumps": [dump], "types": [types], "wikidata": str(ITEMS), "tokenizer": tokenizer}
+    job.build_corpus(CorpusSettings(**inputs, workers=1), FOLDER / "corpus")
     stored = {
-        f"{name}_mb": sum(path.stat().st_size for path in (out / name).rglob("*")) / 1e6
+        f"{name}_mb": sum(path.stat().st_size for path in (FOLDER / "corpus" / name).rglob("*"))
+        / 1e6
         for name in ("data", "work")
     }
-    shutil.rmtree(out)
-    return {"cpu_seconds": usage.cpu_seconds, "peak_memory_mb": usage.peak_memory_mb, **stored}
+    return {"cpu_seconds": time.process_time(), **stored, "steps": seconds}
+
+
+def fill_caches() -> dict:
+    """The passes are shared out by shard. One process does the rest, such as adding up counts."""
+    from entitype.common.shards import Corpus
+    from entitype.common.tensors.backbone import Backbone
+    from entitype.pretrain import settings
+    from entitype.pretrain.data import cache, parts
+    from entitype.pretrain.run.plan import TrainingPlan
+    from entitype.pretrain.run.signals import StopRequest
+
+    passes: Counter[str] = Counter()
+    run, rest = parts.Passes.run, Counter[str]()
+    parts.Passes.run = lambda self, title, *more: _timed(run, passes, title)(self, title, *more)
+    tokens = round(_SHARE_CHOSEN * Corpus.open(FOLDER / "corpus").total("pieces"))
+    for config, name in (("mini", "rest of caching rows"), ("transformer", "rest of choosing")):
+        chosen = settings.load(config, [f"data_cache={FOLDER / 'cache'}", f"tokens={tokens}"])
+        plan = TrainingPlan.make(chosen, FOLDER / "corpus", FOLDER / "unused")
+        if plan.backbone:
+            Backbone(plan.backbone)  # its imports take seconds, whatever the corpus
+        rest[name] = passes.total()
+        _timed(cache.prepare_cache, rest, name)(plan, StopRequest())
+        rest[name] -= passes.total()
+    return {"passes": passes, "rest": rest}
+
+
+def _timed(work: Callable, seconds: Counter[str], name: str) -> Callable:
+    def timed(*arguments):
+        started = time.process_time()
+        result = work(*arguments)
+        seconds[name] += time.process_time() - started
+        return result
+
+    return timed
+
+
+def _longest(small: dict, large: dict, sizes: list[int]) -> dict[str, float]:
+    def grown(kind: str, name: str, tasks: int) -> float:
+        rate = max(0, large[kind][name] - small[kind][name]) / (sizes[1] - sizes[0])
+        return (large[kind][name] + rate * (english.XML_BYTES - sizes[1])) / tasks
+
+    steps = {
+        name: grown("steps", name, english.tasks_of(name) if name in WORK_OF else 1)
+        for name in large["steps"]
+        if name not in _GROWING_WITH_TITLES
+    }
+    return {
+        **steps,
+        "items": large["steps"]["items"] * english.SPLIT_BYTES / ITEMS.stat().st_size,
+        **{n.lower(): grown("passes", n, english.tasks_of("shards")) for n in large["passes"]},
+        **{name: grown("rest", name, 1) for name in large["rest"]},
+    }
 
 
 def main() -> None:
     source, megabytes, options = dump_arguments(__doc__, megabytes=28)
+    existing(ITEMS)
 
-    runs = []
-    for times in (1, 10):
-        dump, size = repeated_dump(source, megabytes * times)
-        runs.append({"xml_mb": size / 1e6, **build(dump, options)})
-    small, large = runs
-    figures = {"once": small, "ten_times": large}
+    def measure(dump: Path, *, with_caches: bool = True) -> tuple[dict, dict]:
+        shutil.rmtree(FOLDER, ignore_errors=True)
+        built = side("corpus_scale.build", dump, *options[1::2])
+        caches = side("corpus_scale.fill_caches") if with_caches else {}
+        shutil.rmtree(FOLDER)
+        return built, caches | {"steps": built.pop("steps")}
+
+    measure(repeated_dump(source, 0.1)[0], with_caches=False)  # compiles the kernels
+    dumps, sizes = zip(*(repeated_dump(source, megabytes * n) for n in (1, 10)), strict=True)
+    (small, large), times = zip(*map(measure, dumps), strict=True)
+    figures = {
+        "once": {"xml_mb": sizes[0] / 1e6, **small},
+        "ten_times": {"xml_mb": sizes[1] / 1e6, **large},
+    }
     for name, limit in (("cpu_seconds", 11), ("peak_memory_mb", 1.3)):
         ratio = large[name] / small[name]
         verdict = "met" if ratio <= limit else "MISSED"
         figures[f"ratio_of_{name}"] = f"{ratio:.3g} (limit {limit:g}: {verdict})"
-    more = {name: large[name] - small[name] for name in ("xml_mb", "cpu_seconds")}
-    figures["further_mb_per_cpu_second"] = more["xml_mb"] / more["cpu_seconds"]
+    further = large["cpu_seconds"] - small["cpu_seconds"]
+    figures["further_mb_per_cpu_second"] = (sizes[1] - sizes[0]) / 1e6 / further
+    figures |= english.longest_tasks(_longest(*times, sizes))
     report("Building a corpus, at one and ten times the size", figures)
 
 

@@ -1,9 +1,9 @@
 """The name table of a synthetic corpus of English Wikipedia's size: memory, time and matching.
 
-The job's own tasks run, each in a new process. Those that read one split run on the first alone,
-which has a real split's size, beside a catalog and a list of phrases of full size. The other splits
-repeat its counts, under new keys until there are enough names, so the tasks that gather and merge
-read as many counts as a whole dump gives.
+The job's own tasks run, each step in a new process. Those that read one split run on the first
+alone, which has a real split's size, beside a catalog and a list of phrases of full size. The other
+splits repeat its counts, under new keys until there are enough names, so the tasks that gather and
+merge read as many counts as a whole dump gives. Last, pretraining's lexicon is filled from it.
 """
 
 import argparse
@@ -15,25 +15,23 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from benchmarks import english
+from benchmarks.english import worker_at
 from benchmarks.harness import SCRATCH, cpu_seconds, report, side
 from entitype.common.masking import mix
 from entitype.common.names.cells import CELLS
 from entitype.common.names.matching import find_matches
 from entitype.common.names.table import NameTable
+from entitype.common.pieces import WordPieces
 from entitype.common.shards import NAME_TABLE_FOLDER
 from entitype.pipeline.catalog.facts import FACTS, FACTS_PER_BATCH, Role
-from entitype.pipeline.catalog.tables import TableWriter
-from entitype.pipeline.dump.header import Header
-from entitype.pipeline.dump.sources import InputFile
-from entitype.pipeline.job.context import Job, Worker
-from entitype.pipeline.job.plan import CorpusPlan, OpenedDump
-from entitype.pipeline.job.steps import WORK_OF
-from entitype.pipeline.job.workspace import CATALOG_FOLDER, Workspace, task_file, tokenizer_file
-from entitype.pipeline.records import Site
-from entitype.pipeline.settings import CorpusSettings
+from entitype.pipeline.catalog.tables import TableWriter, text_arrays
+from entitype.pipeline.job.ranges import write_ranges
+from entitype.pipeline.job.workspace import CATALOG_FOLDER, task_file, tokenizer_file
 from entitype.pipeline.shards.vocabulary import train_vocabulary
 
-_DUMP_BYTES, _NAMES, _ENTITIES, _REDIRECTS = 27e9, 20e6, 7e6, 11e6
+_BY_SPLIT = ("names", "plain")
+_NAMES, _ENTITIES, _REDIRECTS = 20e6, 7e6, 11e6
 # Of one split. A sentence is a name of two words among 18 others.
 _ROWS, _SENTENCES_A_ROW, _WORDS_A_SENTENCE, _ANCHORS = 12_500, 16, 20, 150_000
 _LABELS = [f"/type/{number}" for number in range(113)]
@@ -44,19 +42,23 @@ _SENTENCES_MATCHED, _SENTENCES_AT_ONCE = 50_000, 1000
 
 def prepare(folder: str, scale: float) -> dict[str, int]:
     """What the earlier steps would leave: a catalog, word pieces, and the first split's files."""
-    worker, rng = _worker(folder, scale), np.random.default_rng(0)
+    worker, rng = worker_at(folder, scale), np.random.default_rng(0)
     workspace, tasks = worker.workspace, worker.plan.tasks
     keys, redirects = (
         np.sort(rng.integers(1 << 64, size=round(count * scale), dtype=np.uint64))
         for count in (_ENTITIES, _REDIRECTS)
     )
     tables = TableWriter(Path(workspace.name(task_file(tasks["catalog"][0], CATALOG_FOLDER))))
-    tables.append("keys", keys)
-    tables.append_texts("title", pa.chunked_array([_names(np.arange(len(keys)))]))
     typed = rng.random(len(keys)) < 0.75
-    tables.append("type_set", typed * rng.integers(1, len(_LABELS) + 1, len(keys)))
-    tables.append("redirect_keys", redirects)
-    tables.append("redirect_entities", rng.integers(len(keys), size=len(redirects)))
+    tables.append(
+        {
+            "keys": keys,
+            **text_arrays("title", _names(np.arange(len(keys)))),
+            "type_set": typed * rng.integers(1, len(_LABELS) + 1, len(keys)),
+            "redirect_keys": redirects,
+            "redirect_entities": rng.integers(len(keys), size=len(redirects)),
+        }
+    )
     tables.finish([[], *([label] for label in _LABELS)], {})
     workspace.complete(tasks["catalog"][0], [], {"labels": _LABELS})
 
@@ -78,37 +80,42 @@ def prepare(folder: str, scale: float) -> dict[str, int]:
     return {"splits": len(tasks["pages"])}
 
 
-def run_task(folder: str, scale: float, product: str) -> dict[str, float]:
-    worker = _worker(folder, scale)
-    task = worker.plan.tasks[product][0]
-    return {"cpu_seconds": cpu_seconds(lambda: WORK_OF[product](worker, task))}
+def run_tasks(folder: str, scale: float, product: str) -> dict[str, float]:
+    return english.run_tasks(worker_at(folder, scale), product, 1 if product in _BY_SPLIT else None)
 
 
 def repeat_counts(folder: str, scale: float, product: str) -> dict[str, int]:
     """Give every split the first one's cells. Splits with the same keys share a file."""
-    worker = _worker(folder, scale)
+    worker = worker_at(folder, scale)
     workspace, tasks = worker.workspace, worker.plan.tasks[product]
     names, cells = (
-        pa.concat_tables(workspace.tables(task_file(first, "cells")))
+        pa.ipc.open_file(workspace.name(task_file(first, "ranges"))).read_all()
         for first in (worker.plan.tasks["names"][0], tasks[0])
     )
     distinct = np.ceil(_NAMES * scale / len(pc.unique(names["key"])))
     for task in tasks[1:]:
-        file = task_file(task, "cells")
         if task.part < distinct:
             keys = pa.array(cells["key"].to_numpy() * np.uint64(2 * task.part + 1))
-            with workspace.table_writer(file, CELLS) as writer:
-                writer.write_table(cells.set_column(0, "key", keys).sort_by("key"))
+            write_ranges(worker, task, CELLS, [cells.set_column(0, "key", keys).sort_by("key")])
         else:
-            same = task_file(tasks[task.part % int(distinct)], "cells")
-            Path(workspace.name(file)).hardlink_to(workspace.name(same))
-        workspace.complete(task, [file], {"cells": len(cells)})
+            same = task_file(tasks[task.part % int(distinct)], "ranges")
+            Path(workspace.name(task_file(task, "ranges"))).hardlink_to(workspace.name(same))
     return {"cells": len(cells) * len(tasks)}
+
+
+def fill_lexicon(folder: str, scale: float) -> dict[str, float]:
+    """As each rank of pretraining does, at its start."""
+    from entitype.pretrain.data.lexicon import word_counts
+
+    worker = worker_at(folder, scale)
+    pieces = WordPieces.load(Path(folder, tokenizer_file(worker.plan)))
+    stored = Path(folder, task_file(worker.plan.tasks["name-table"][0], NAME_TABLE_FOLDER))
+    return {"cpu_seconds": cpu_seconds(lambda: word_counts(NameTable.open(stored), pieces))}
 
 
 def match(folder: str, scale: float) -> dict[str, float]:
     """From lists of tokens to all their matches, in the whole table, which is not pruned."""
-    worker = _worker(folder, scale)
+    worker = worker_at(folder, scale)
     workspace, tasks = worker.workspace, worker.plan.tasks
     stored = Path(workspace.name(task_file(tasks["name-table"][0], NAME_TABLE_FOLDER)))
     rows = pa.concat_tables(workspace.tables(task_file(tasks["shards"][0], "train")))
@@ -131,19 +138,6 @@ def match(folder: str, scale: float) -> dict[str, float]:
         "seconds_to_index": indexing,
         "words_matched_a_second": len(tokens) / seconds,
     }
-
-
-def _worker(folder: str, scale: float) -> Worker:
-    source = InputFile("synthetic", round(_DUMP_BYTES * scale), "synthetic", "bzip2")
-    plan = CorpusPlan(
-        settings=CorpusSettings(split_bytes=32 << 20),
-        site=Site(),
-        dumps=[OpenedDump(source, Header(None, None, (), "page"))],
-        tables=[],
-        wikidata=[],
-        code=dict.fromkeys(WORK_OF, ""),
-    )
-    return Worker(Job(plan, Workspace(folder), on_one_machine=True))
 
 
 def _words(chances: np.ndarray) -> pa.Array:
@@ -206,11 +200,12 @@ def main() -> None:
     tasks, cells = {}, 0
     try:
         splits = side("name_table.prepare", folder, scale)["splits"]
-        for product in ("titles", "names", "phrases", "plain", "name-table"):
-            tasks[product] = side("name_table.run_task", folder, scale, product)
-            if product in ("names", "plain"):
+        for product in ("titles", "names", "phrases", "plain", "counts", "name-table"):
+            tasks[product] = side("name_table.run_tasks", folder, scale, product)
+            if product in _BY_SPLIT:
                 cells += side("name_table.repeat_counts", folder, scale, product)["cells"]
         matched = side("name_table.match", folder, scale)
+        lexicon = side("name_table.fill_lexicon", folder, scale)
     finally:
         shutil.rmtree(folder, ignore_errors=True)
 
@@ -222,12 +217,14 @@ def main() -> None:
     figures = {
         "counts_merged": cells,
         "tasks": tasks,
-        "longest_task_cpu_seconds": max(task["cpu_seconds"] for task in tasks.values()),
+        "lexicon": lexicon,
         "peak_memory_of_a_task": judged(f"{memory:.2f} GB", memory < 8, "limit 8"),
         "mapped": judged(f"{mapped:.2f} GB", mapped < 2, "limit 2"),
         "seconds_to_index": matched["seconds_to_index"],
         "words_matched_a_second": judged(f"{speed:,.0f}", speed >= 5e5, "target 500,000"),
     }
+    longest = english.projected(tasks, scale) | {"lexicon": lexicon["cpu_seconds"] / scale}
+    figures |= english.longest_tasks(longest)
     words = splits * _ROWS * _SENTENCES_A_ROW * _WORDS_A_SENTENCE
     report(f"A name table of {matched['names']:,} names, from {words:,} synthetic words", figures)
 

@@ -1,5 +1,7 @@
 """What a byte of a dump costs in time and disk: the rates in launch/estimate/rates.toml.
 
+Those of the data cache are in pretrain/data/size.py.
+
 The sample is built twice, whole and with its first hundred pages alone. The difference leaves out
 the start-up and the type table, which do not grow with a dump.
 """
@@ -46,7 +48,6 @@ def build(name: str, dump: Path, phases=PHASES, **values) -> dict[str, float]:
     seconds = [cpu_seconds(partial(run_phase, settings, out, phase.name)) for phase in phases]
     return {
         "seconds": sum(seconds),
-        "finish_seconds": seconds[-1],
         "bytes": size(out),
         "work_bytes": size(out / "work"),
     }

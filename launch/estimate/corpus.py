@@ -33,12 +33,10 @@ def corpus_cost(settings: CorpusSettings, coming: Mapping[str, Cost]) -> tuple[C
     wiki, items = RATES["wiki"], RATES["wikidata"]
     xml, how = unpacked_size(settings.dumps, coming, wiki["packing"])
     counted = 1e9 * wiki["packing"] if xml is None else xml
-    seconds, finish, disk, work = (
-        counted * wiki[rate] for rate in ("seconds", "finish_seconds", "bytes", "work_bytes")
-    )
+    seconds, disk, work = (counted * wiki[rate] for rate in ("seconds", "bytes", "work_bytes"))
     grounds = [
         f"The dump: {how}. {'Each GB of bz2' if xml is None else 'It'} takes "
-        f"{duration(seconds, 'core-')}, of which {duration(finish, 'core-')} for the name table, "
+        f"{duration(seconds, 'core-')} "
         f"and {size(disk)}, of which {size(work)} can be deleted afterwards."
     ]
     is_known = xml is not None
@@ -52,7 +50,7 @@ def corpus_cost(settings: CorpusSettings, coming: Mapping[str, Cost]) -> tuple[C
         seconds, is_known = seconds + (more if json else 0), is_known and json is not None
     grounds.append(
         "The rates were measured on small samples of wikis, on another machine. They leave out "
-        "start-up, type tables, and what the merges spill for a while."
+        "start-up, type tables, and the parts that the merges write for a while."
     )
     is_trained = settings.tokenizer == TRAIN_TOKENIZER
     shape = CorpusShape(

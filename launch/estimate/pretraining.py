@@ -6,6 +6,7 @@ from entitype.common.errors import EntitypeError
 from entitype.launch.chain.recipe import Recipe
 from entitype.launch.estimate.corpus import CorpusShape
 from entitype.launch.estimate.costs import RATES, Cost, rounded, size
+from entitype.pretrain.data.size import cache_bytes
 from entitype.pretrain.run.plan import TOKENS_A_SENTENCE
 from entitype.pretrain.settings import PretrainSettings
 from entitype.pretrain.training.trial import RowShape, Trial, time_steps
@@ -31,7 +32,7 @@ def pretraining_cost(
     saved = _FLOAT_BYTES * _NUMBERS_A_TRAINED_WEIGHT * trial.trained_weights
     # A new checkpoint is written before the oldest is deleted.
     model = saved * (settings.checkpoint.keep + 1) + _FLOAT_BYTES * trial.weights
-    cache = _cache_bytes(settings, corpus, steps * tokens_a_step)
+    cache = cache_bytes(settings, corpus.pieces, steps * tokens_a_step)
     grounds = [
         f"It is {steps:,} steps of {tokens_a_step:,.0f} tokens{length}. A step takes "
         f"{rounded(trial.step_seconds)} seconds, scaled from "
@@ -62,11 +63,3 @@ def _mismatch(recipe: Recipe, trial: Trial, on_slurm: bool) -> list[str]:
             "Repeat the dry run where there is one."
         ]
     return ["The nodes that Slurm gives may be of another speed."] if on_slurm else []
-
-
-def _cache_bytes(settings: PretrainSettings, corpus: CorpusShape, read: float) -> float | None:
-    tokens = corpus.pieces
-    if epochs := settings.selection.epochs:
-        tokens = min(read / epochs, tokens or math.inf)
-    kind = "words" if settings.backbone else "fresh" if settings.masking.fresh else "stored"
-    return tokens and tokens * RATES["cache"][kind]

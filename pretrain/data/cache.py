@@ -1,8 +1,10 @@
 """The columns that training reads, copied once from Parquet into memory-mapped Arrow files.
 
-The ranks of a node map the same file, so they share one copy in the page cache.
+The ranks of a node map the same files, so they share one copy in the page cache.
 """
 
+import math
+import shutil
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -11,18 +13,22 @@ import numpy as np
 import pyarrow as pa
 
 from entitype.common.cache import cache_folder, cached
-from entitype.common.files import atomic, fingerprint
+from entitype.common.errors import EntitypeError
+from entitype.common.files import fingerprint
 from entitype.common.manifest import Format
+from entitype.common.progress import note
 from entitype.common.shards import SCHEMA, SUBSETS, Subset
 from entitype.common.windows import Integers
 from entitype.pretrain.data.choosing import chosen_pieces, chosen_words, token_budget
-from entitype.pretrain.data.reading import read_shards
+from entitype.pretrain.data.parts import Passes, StoppedError, write_part
+from entitype.pretrain.data.reading import LENGTH, read_shard, with_lengths
 from entitype.pretrain.data.sentences import LABELLED_WORDS
+from entitype.pretrain.data.size import cache_bytes
 from entitype.pretrain.run.plan import TrainingPlan
 from entitype.pretrain.run.signals import StopRequest
 
 _CACHE = Format(
-    "data-cache", version=3, made_by="entitype pretrain --prepare", checked=("*.arrow", "*.npy")
+    "data-cache", version=4, made_by="entitype pretrain --prepare", checked=("*.arrow",)
 )
 
 _MENTION = SCHEMA.field("mentions").type.value_type
@@ -40,11 +46,14 @@ class CachedRows:
     """One subset of a prepared cache. `lengths` is the only part that is held in memory."""
 
     def __init__(self, plan: TrainingPlan, subset: Subset) -> None:
-        from datasets import Dataset
+        from datasets import Dataset, concatenate_datasets
 
         folder = _folder(plan)
-        self.lengths: Integers = np.load(folder / f"{subset}.lengths.npy")
-        self._rows = Dataset.from_file(str(folder / f"{subset}.arrow")).with_format("arrow")
+        files = _CACHE.read(folder)["files"][subset]
+        rows = concatenate_datasets([Dataset.from_file(str(folder / file)) for file in files])
+        chunks = rows.data.column(LENGTH.name).chunks
+        self.lengths: Integers = np.concatenate([np.zeros(0, np.int32), *chunks])
+        self._rows = rows.remove_columns(LENGTH.name).with_format("arrow")
 
     def take(self, indices: Integers) -> pa.Table:
         if not len(indices):
@@ -69,34 +78,45 @@ def _folder(plan: TrainingPlan) -> Path:
 
 
 def _fill(folder: Path, plan: TrainingPlan, stop: StopRequest) -> dict[str, Any] | None:
-    for subset in SUBSETS:
-        is_stored = subset == "train" and not plan.settings.masking.fresh
-        schema = _FOR_STORED_MASKS if is_stored else _FOR_FRESH_MASKS
-        if plan.backbone:
-            schema, parts = LABELLED_WORDS, chosen_words(plan, subset, stop)
-        elif subset == "train" and plan.settings.selection.epochs:
-            parts = chosen_pieces(plan, schema, stop)
-        else:
-            parts = _whole_rows(plan, subset, schema, stop)
-        lengths = [np.zeros(0, np.int32)]
-        with (
-            atomic(folder / f"{subset}.arrow") as draft,
-            draft.open("wb") as file,
-            pa.ipc.new_stream(file, schema) as writer,
-        ):
-            for rows, sizes in parts:
-                writer.write_batch(rows)
-                lengths.append(sizes.astype(np.int32))
-        if stop.made:
+    _announce(folder, plan)
+    try:
+        parts = {subset: _fill_subset(Passes(plan, subset, folder, stop)) for subset in SUBSETS}
+    except StoppedError:
+        return None
+    except EntitypeError:
+        if stop.made:  # a scheduler's TERM also reaches the workers
             return None
-        with atomic(folder / f"{subset}.lengths.npy") as draft, draft.open("wb") as file:
-            np.save(file, np.concatenate(lengths))
-    return {}
+        raise
+    for spent in set(folder.glob("*.arrow")).difference(*parts.values()):
+        spent.unlink()
+    return {"files": {subset: [part.name for part in parts[subset]] for subset in SUBSETS}}
 
 
-def _whole_rows(
-    plan: TrainingPlan, subset: Subset, schema: pa.Schema, stop: StopRequest
-) -> Iterator[tuple[pa.RecordBatch, Integers]]:
-    for batch in read_shards(plan, subset, schema.names, stop, title="Caching shards"):
-        rows = batch.cast(schema)
-        yield rows, rows.column(1).value_lengths().to_numpy()
+def _announce(folder: Path, plan: TrainingPlan) -> None:
+    read, shards = plan.steps * plan.tokens_a_step, len(plan.corpus.files("train"))
+    size = cache_bytes(plan.settings, plan.corpus.total("pieces"), read) or 0
+    free = shutil.disk_usage(folder).free
+    there = sum(part.stat().st_size for part in folder.glob("*.arrow"))
+    note(
+        f"Filling the data cache at {folder} from {shards:,} shards. It will take about "
+        f"{math.ceil(size / 1e6):,} MB, and {free / 1e6:,.0f} MB are free."
+        + (f" Going on from the {there / 1e6:,.0f} MB that are there." if there else "")
+    )
+
+
+def _fill_subset(passes: Passes) -> list[Path]:
+    plan, is_training = passes.plan, passes.subset == "train"
+    is_stored = is_training and not plan.settings.masking.fresh
+    schema = _FOR_STORED_MASKS if is_stored else _FOR_FRESH_MASKS
+
+    def whole_rows(shard: Path) -> Iterator[pa.RecordBatch]:
+        for rows in read_shard(plan, shard, schema.names):
+            yield with_lengths(rows.cast(schema), rows[schema.names[1]].value_lengths())
+
+    if plan.backbone:
+        schema, parts = LABELLED_WORDS, chosen_words(passes)
+    elif is_training and plan.settings.selection.epochs:
+        parts = chosen_pieces(passes, schema)
+    else:
+        parts = passes.run("Caching shards", schema.append(LENGTH), whole_rows)
+    return parts or [write_part(passes.folder / passes.subset, schema.append(LENGTH), [])]

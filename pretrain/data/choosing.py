@@ -1,6 +1,7 @@
 """A run's chosen sentences, with their lengths in tokens, after three passes over the shards."""
 
 from collections.abc import Callable, Iterator
+from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
@@ -9,13 +10,13 @@ from numpy.typing import NDArray
 from entitype.common.arrays import edges_of
 from entitype.common.errors import InputError
 from entitype.common.progress import note
-from entitype.common.shards import CORPUS, Subset
+from entitype.common.shards import CORPUS
 from entitype.common.windows import Integers
-from entitype.pretrain.data.reading import read_shards
-from entitype.pretrain.data.selection import Selection
-from entitype.pretrain.data.sentences import SCORED_COLUMNS, WORD_COLUMNS, Sentences
+from entitype.pretrain.data.parts import Passes, read_parts
+from entitype.pretrain.data.reading import LENGTH, read_shard, with_lengths
+from entitype.pretrain.data.selection import RANKS, Selection, lowest_rank, slots
+from entitype.pretrain.data.sentences import LABELLED_WORDS, SCORED_COLUMNS, WORD_COLUMNS, Sentences
 from entitype.pretrain.run.plan import TrainingPlan
-from entitype.pretrain.run.signals import StopRequest
 from entitype.pretrain.settings import SelectionSettings
 
 # English has about so many in BERT's pieces. A wrong guess only changes the number of epochs.
@@ -23,63 +24,88 @@ _PIECES_A_WORD = 1.2
 # A transformer is validated on a fixed draw of the held-out sentences that have names.
 _VALIDATION_TOKENS, _VALIDATION_DRAW = 20_000, SelectionSettings(power=0)
 
-Sized = Iterator[tuple[pa.RecordBatch, Integers]]
+# What the first two passes keep of a shard: by slot or by rank, how many and at what cost.
+_SUMS = pa.schema([(name, pa.int32()) for name in ("place", "count", "cost")])
+
+Form = Callable[[Sentences, NDArray[np.bool_]], pa.RecordBatch]
 
 
 def token_budget(plan: TrainingPlan) -> int:
     return round(max(1, plan.steps) * plan.tokens_a_step / (plan.settings.selection.epochs or 1))
 
 
-def chosen_pieces(plan: TrainingPlan, schema: pa.Schema, stop: StopRequest) -> Sized:
-    for sentences, chosen in _chosen(plan, "train", [], lambda some: some.pieces, stop):
-        yield sentences.as_pieces(chosen, schema), sentences.pieces[chosen]
+def chosen_pieces(passes: Passes, schema: pa.Schema) -> list[Path]:
+    def form(some: Sentences, chosen: NDArray[np.bool_]) -> pa.RecordBatch:
+        return with_lengths(some.as_pieces(chosen, schema), some.pieces[chosen])
+
+    return _choose(passes, schema, [], lambda some: some.pieces, form)
 
 
-def chosen_words(plan: TrainingPlan, subset: Subset, stop: StopRequest) -> Sized:
+def chosen_words(passes: Passes) -> list[Path]:
     from entitype.common.tensors.backbone import Backbone
 
-    assert plan.backbone
-    backbone = Backbone(plan.backbone)
+    assert passes.plan.backbone
+    backbone = Backbone(passes.plan.backbone)
     frame = len(backbone.opening) + len(backbone.closing)
 
     def cost(some: Sentences) -> Integers:
         return frame + (_PIECES_A_WORD * some.words).round().astype(np.int64)
 
-    for sentences, chosen in _chosen(plan, subset, WORD_COLUMNS, cost, stop):
-        rows = sentences.as_words(chosen)
+    def form(some: Sentences, chosen: NDArray[np.bool_]) -> pa.RecordBatch:
+        rows = some.as_words(chosen)
         words = rows["words"].flatten().dictionary_encode()
         sizes = np.fromiter(map(len, backbone.cut(words.dictionary.to_pylist())), np.int64)
         ends = np.append(0, np.cumsum(sizes[words.indices.to_numpy()]))
-        yield rows, frame + np.diff(ends[edges_of(rows["words"])])
+        return with_lengths(rows, frame + np.diff(ends[edges_of(rows["words"])]))
+
+    return _choose(passes, LABELLED_WORDS, WORD_COLUMNS, cost, form)
 
 
-def _chosen(
-    plan: TrainingPlan,
-    subset: Subset,
+def _choose(
+    passes: Passes,
+    schema: pa.Schema,
     more_columns: list[str],
     cost: Callable[[Sentences], Integers],
-    stop: StopRequest,
-) -> Iterator[tuple[Sentences, NDArray[np.bool_]]]:
-    def sentences(title: str, columns: list[str] = SCORED_COLUMNS) -> Iterator[Sentences]:
-        return map(Sentences, read_shards(plan, subset, columns, stop, title=title))
-
+    form: Form,
+) -> list[Path]:
+    plan = passes.plan
     settings, seed, budget = plan.settings.selection, plan.settings.seed, token_budget(plan)
-    if subset == "validation":
+    if passes.subset == "validation":
         settings, seed, budget = _VALIDATION_DRAW, 0, _VALIDATION_TOKENS
     selection = Selection(settings, types=len(plan.corpus.labels), seed=seed)
-    for some in sentences("Counting entities"):
-        selection.count(some)
-    costed = ((some, cost(some)) for some in sentences("Weighing sentences"))
-    lowest, taken, seen = selection.lowest_rank(costed, budget), 0, 0
-    for some in sentences("Caching sentences", SCORED_COLUMNS + more_columns):
-        chosen = selection.ranks(some) >= lowest
-        taken, seen = taken + int(chosen.sum()), seen + len(chosen)
-        if chosen.any():
-            yield some, chosen
-    if subset == "train" and not stop.made:
-        if not taken:
+
+    def sentences(shard: Path, columns: list[str] = SCORED_COLUMNS) -> Iterator[Sentences]:
+        return map(Sentences, read_shard(plan, shard, columns))
+
+    def counted(shard: Path) -> Iterator[pa.RecordBatch]:
+        return (_summed(slots(some)) for some in sentences(shard))
+
+    def weighed(shard: Path) -> Iterator[pa.RecordBatch]:
+        return (_summed(selection.ranks(some), cost(some)) for some in sentences(shard))
+
+    def kept(shard: Path) -> Iterator[pa.RecordBatch]:
+        for some in sentences(shard, SCORED_COLUMNS + more_columns):
+            if (chosen := selection.ranks(some) >= lowest).any():
+                yield form(some, chosen)
+
+    for sums in read_parts(passes.run("Counting entities", _SUMS, counted)):
+        selection.count(sums["place"].to_numpy(), sums["count"].to_numpy())
+    counts, costs = np.zeros((2, RANKS), np.int64)
+    for sums in read_parts(passes.run("Weighing sentences", _SUMS, weighed)):
+        ranks = sums["place"].to_numpy()
+        counts[ranks] += sums["count"].to_numpy()
+        costs[ranks] += sums["cost"].to_numpy()
+    lowest = lowest_rank(costs, budget)
+    if passes.subset == "train":
+        if not (taken := counts[lowest:].sum()):
             raise InputError(
                 f"The corpus at {plan.corpus.folder} has no sentence with a name. "
                 f"Run `{CORPUS.made_by}` on a larger dump, or with a type table."
             )
-        note(f"Chose {taken:,} of {seen:,} sentences.")
+        note(f"Chose {taken:,} of {counts.sum():,} sentences.")
+    return passes.run("Caching sentences", schema.append(LENGTH), kept)
+
+
+def _summed(places: Integers, costs: Integers | None = None) -> pa.RecordBatch:
+    distinct, which, counts = np.unique(places, return_inverse=True, return_counts=True)
+    return pa.record_batch([distinct, counts, np.bincount(which, costs)], _SUMS.names).cast(_SUMS)

@@ -1,32 +1,29 @@
-"""One pass over a corpus's shards, which shows progress and heeds a request to stop."""
+"""A shard's rows, checked against the corpus's word pieces, and their lengths in the cache."""
 
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from entitype.common.errors import InputError
-from entitype.common.progress import progress
-from entitype.common.shards import CORPUS, Subset
+from entitype.common.shards import CORPUS
 from entitype.pretrain.run.plan import TrainingPlan
-from entitype.pretrain.run.signals import StopRequest
 
-_ROWS_A_CHUNK = 8192
+_ROWS_A_CHUNK = 4096
+LENGTH = pa.field("length", pa.int32())  # a cached row's, in tokens
 
 
-def read_shards(
-    plan: TrainingPlan, subset: Subset, columns: Sequence[str], stop: StopRequest, *, title: str
-) -> Iterator[pa.RecordBatch]:
+def read_shard(plan: TrainingPlan, path: Path, columns: Sequence[str]) -> Iterator[pa.RecordBatch]:
     """The second of `columns` holds pieces."""
-    with progress(title, len(files := plan.corpus.files(subset))) as advance:
-        for path in files:
-            if stop.made:
-                return
-            for rows in plan.corpus.read(path, columns, _ROWS_A_CHUNK):
-                if (pc.max(rows[columns[1]].flatten()).as_py() or 0) >= plan.pieces.size:
-                    raise InputError(
-                        f"The shard {path} is damaged (it has pieces that the corpus's tokenizer "
-                        f"lacks). Delete it and run `{CORPUS.made_by}` again."
-                    )
-                yield rows
-            advance()
+    for rows in plan.corpus.read(path, columns, _ROWS_A_CHUNK):
+        if (pc.max(rows[columns[1]].flatten()).as_py() or 0) >= plan.pieces.size:
+            raise InputError(
+                f"The shard {path} is damaged (it has pieces that the corpus's tokenizer "
+                f"lacks). Delete it and run `{CORPUS.made_by}` again."
+            )
+        yield rows
+
+
+def with_lengths(rows: pa.RecordBatch, lengths: object) -> pa.RecordBatch:
+    return rows.append_column(LENGTH, pa.array(lengths, LENGTH.type))

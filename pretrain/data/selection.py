@@ -5,8 +5,6 @@ its length. Sentences are drawn without replacement, by a power of their worth. 
 depends on the seed and its id alone, and memory does not grow with the corpus.
 """
 
-from collections.abc import Iterable
-
 import numpy as np
 from numpy.typing import NDArray
 from xxhash import xxh3_64_intdigest
@@ -24,27 +22,20 @@ _RAREST_TYPE = 3e-4
 _EXTRA_WORDS = 8
 _UNTYPED_WORTH = 0.01
 # Ranks are whole numbers, so that a histogram of them finds the budget's edge.
-_RANKS, _RANKS_A_UNIT = 1 << 20, 1 << 12
+RANKS, _RANKS_A_UNIT = 1 << 20, 1 << 12
 
 
 class Selection:
-    """Give it every sentence to `count`, then to `weigh`, and then ask which are `chosen`."""
+    """Give it the `slots` of every sentence to `count`, and then ask for their `ranks`."""
 
     def __init__(self, settings: SelectionSettings, *, types: int, seed: int) -> None:
         self._settings, self._seed = settings, seed
-        self._entities, self._types = np.zeros(_ENTITY_SLOTS, np.uint32), np.zeros(types)
+        self._counts = np.zeros(_ENTITY_SLOTS + types, np.uint32)
+        self._entities, self._types = np.split(self._counts, [_ENTITY_SLOTS])
 
-    def count(self, sentences: Sentences) -> None:
-        entities, types = _names(sentences)
-        np.add.at(self._entities, entities, 1)
-        np.add.at(self._types, types, 1)
-
-    def lowest_rank(self, costed: Iterable[tuple[Sentences, Integers]], budget: float) -> int:
-        """The rank from which sentences, each at its cost, just fill the budget."""
-        costs = np.zeros(_RANKS)
-        for sentences, cost in costed:
-            np.add.at(costs, self.ranks(sentences), cost)
-        return max(1, _RANKS - 1 - int(np.searchsorted(costs[::-1].cumsum(), budget)))
+    def count(self, slots: Integers, amounts: Integers) -> None:
+        """No slot is given twice in one call."""
+        self._counts[slots] += amounts.astype(np.uint32)
 
     def ranks(self, sentences: Sentences) -> Integers:
         """Higher is better. A sentence without a name has rank 0, and is never chosen."""
@@ -59,8 +50,19 @@ class Selection:
         with np.errstate(divide="ignore", invalid="ignore"):
             density = np.log(worth / (sentences.words + _EXTRA_WORDS))
             keys: NDArray[np.float64] = settings.power * density - np.log(-np.log(draws))
-        ranks = (_RANKS // 2 + _RANKS_A_UNIT * keys).clip(1, _RANKS - 1)
+        ranks = (RANKS // 2 + _RANKS_A_UNIT * keys).clip(1, RANKS - 1)
         return np.where(worth > 0, ranks, 0).astype(np.int64)
+
+
+def slots(sentences: Sentences) -> Integers:
+    """Where each name's entity is counted, and its type."""
+    entities, types = _names(sentences)
+    return np.append(entities, _ENTITY_SLOTS + types)
+
+
+def lowest_rank(costs: Integers, budget: float) -> int:
+    """The rank from which sentences just fill the budget, by the costs of all at each rank."""
+    return max(1, RANKS - 1 - int(np.searchsorted(costs[::-1].cumsum(), budget)))
 
 
 def _names(sentences: Sentences) -> tuple[Integers, Integers]:

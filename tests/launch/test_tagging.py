@@ -206,7 +206,7 @@ def test_one_worker_two_dask_and_a_killed_job_give_the_same_rows(tag, tagger, da
 
     with subprocess.Popen([ENTITYPE, "tag", tagger, *common, "killed/", "--workers=2"]) as job:
         wait_for(lambda: len(finished()) >= 2 or job.poll() is not None, pause=0.01)
-        workers = psutil.Process(job.pid).children()
+        workers = psutil.Process(job.pid).children(recursive=True)[1:]  # less their parent
         job.kill()
     wait_for(lambda: not any(w.is_running() and w.status() != "zombie" for w in workers), 30)
     assert (len(workers), Path("killed/_manifest.json").exists()) == (2, False)

@@ -14,16 +14,16 @@ from entitype.pipeline.job.workspace import task_file
 from entitype.pipeline.types.wikidata import Item, read_item
 
 _IDS = pa.list_(pa.int64())
-_ITEMS = pa.schema(zip(Item._fields, [pa.int64(), pa.string(), _IDS, _IDS, _IDS], strict=True))
+ITEMS = pa.schema(zip(Item._fields, [pa.int64(), pa.string(), _IDS, _IDS, _IDS], strict=True))
 _ITEMS_PER_BATCH = 20_000
 
 
 def extract_items(worker: Worker, task: Task) -> None:
     items = _read_items(worker.plan.item_splits[task.part], worker.plan.database)
     file, with_page = task_file(task, "items"), 0
-    with worker.workspace.table_writer(file, _ITEMS) as writer:
+    with worker.workspace.table_writer(file, ITEMS) as writer:
         while batch := list(islice(items, _ITEMS_PER_BATCH)):
-            writer.write_table(pa.Table.from_pylist([item._asdict() for item in batch], _ITEMS))
+            writer.write_table(pa.Table.from_pylist([item._asdict() for item in batch], ITEMS))
             with_page += sum(item.title is not None for item in batch)
     worker.workspace.complete(task, [file], {"counts": {"items_with_a_page": with_page}})
 

@@ -1,0 +1,122 @@
+"""One pass over a corpus, which leaves a file for each shard and so goes on after a kill.
+
+A file's name holds its rows' places in the corpus, and its own checksum.
+"""
+
+import multiprocessing
+import os
+import signal
+import threading
+from collections.abc import Callable, Generator, Iterable, Iterator
+from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
+from contextlib import closing
+from dataclasses import dataclass
+from itertools import accumulate, pairwise
+from pathlib import Path
+
+import pyarrow as pa
+
+from entitype.common.errors import EntitypeError
+from entitype.common.files import checksum, draft_for, flush
+from entitype.common.machine import processors
+from entitype.common.progress import progress
+from entitype.common.shards import Subset
+from entitype.pretrain.run.plan import TrainingPlan
+from entitype.pretrain.run.signals import StopRequest
+
+_PIECES_A_WORKER = 20_000_000  # fewer are not worth a process
+
+Work = Callable[[Path], Iterable[pa.RecordBatch]]
+
+
+class StoppedError(Exception):
+    """A signal asked the run to stop."""
+
+
+@dataclass(frozen=True)
+class Passes:
+    plan: TrainingPlan
+    subset: Subset
+    folder: Path
+    stop: StopRequest
+
+    def run(self, title: str, schema: pa.Schema, work: Work) -> list[Path]:
+        """The files that hold what `work` gives for each shard. Those that are there are kept."""
+        corpus, kind = self.plan.corpus, title.partition(" ")[0].lower()
+        shards, listed = corpus.files(self.subset), corpus.manifest["shards"][self.subset]
+        edges = pairwise(accumulate((shard["rows"] for shard in listed), initial=0))
+        stems = [f"{self.subset}-{kind}-{first}-{end}" for first, end in edges]
+        there = {path.name.partition(".")[0]: path for path in self.folder.glob("*.arrow")}
+
+        def make(number: int) -> Path:
+            if old := there.get(stems[number]):
+                if old.name.split(".")[1] == checksum(old):
+                    return old
+                old.unlink()
+            return write_part(self.folder / stems[number], schema, work(shards[number]))
+
+        pieces = sum(shard["pieces"] for shard in listed)
+        workers = min(processors(), len(shards), pieces // _PIECES_A_WORKER)
+        parts: list[Path] = []
+        with (
+            progress(title, len(shards)) as advance,
+            closing(_each(make, len(shards), workers)) as made,
+        ):
+            while not self.stop.made:
+                if not (part := next(made, None)):
+                    return parts
+                parts.append(part)
+                advance()
+        raise StoppedError
+
+
+def write_part(stem: Path, schema: pa.Schema, batches: Iterable[pa.RecordBatch]) -> Path:
+    with draft_for(stem) as draft:
+        with draft.open("wb") as file, pa.ipc.new_stream(file, schema) as writer:
+            for batch in batches:
+                writer.write_batch(batch)
+        flush(draft)
+        return draft.replace(f"{stem}.{checksum(draft)}.arrow")
+
+
+def read_parts(parts: Iterable[Path]) -> Iterator[pa.RecordBatch]:
+    for part in parts:
+        with pa.OSFile(str(part)) as file:
+            yield from pa.ipc.open_stream(file)
+
+
+def _each(make: Callable[[int], Path], count: int, workers: int) -> Generator[Path, None, None]:
+    """The workers are forks, as the loader's are, and so share the counts of an earlier pass."""
+    if workers < 2:
+        yield from map(make, range(count))
+        return
+    with ProcessPoolExecutor(workers, multiprocessing.get_context("fork"), _begin, (make,)) as pool:
+        try:
+            yield from pool.map(_make_in_worker, range(count))
+        except BrokenExecutor:
+            raise EntitypeError(
+                "A process that filled the data cache was ended, perhaps for lack of memory. "
+                "Run the same command again; the finished shards are kept."
+            ) from None
+
+
+_in_worker: list[Callable[[int], Path]] = []
+
+
+def _begin(make: Callable[[int], Path]) -> None:
+    """The job alone heeds a request to stop, and its workers end with it, even by `kill -9`."""
+
+    def watch() -> None:
+        if job := multiprocessing.parent_process():
+            job.join()
+        os._exit(1)
+
+    _in_worker.append(make)
+    for number in (signal.SIGINT, signal.SIGUSR1):
+        signal.signal(number, signal.SIG_IGN)
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)  # by which a broken pool ends its workers
+    threading.Thread(target=watch, daemon=True).start()
+
+
+def _make_in_worker(number: int) -> Path:
+    return _in_worker[0](number)
