@@ -1,10 +1,10 @@
 """Word pieces, cut a word at a time so that pretraining and tagging see the same ones."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import lru_cache
 from pathlib import Path
 
-from tokenizers import Tokenizer
+from tokenizers import Tokenizer, normalizers, pre_tokenizers
 
 from entitype.common.errors import InputError
 from entitype.common.text import read_text
@@ -27,7 +27,8 @@ class WordPieces:
         self.size: int = self._tokenizer.get_vocab_size()
         self.mask_id = self._special(source, "[MASK]", "<mask>")
         self.unknown_id = self._special(source, "[UNK]", "<unk>")
-        self.cut = lru_cache(maxsize=1 << 18)(self._cut)
+        self.cut = lru_cache(maxsize=1 << 18)(self.cut_anew)
+        self._model, self._plain_form = self._tokenizer.model, _plain_form(self._tokenizer)
 
     @classmethod
     def load(cls, path: Path) -> "WordPieces":
@@ -47,9 +48,12 @@ class WordPieces:
     def texts(self, cut: Sequence[Sequence[int]]) -> list[str]:
         return list(self._tokenizer.decode_batch(cut))
 
-    def _cut(self, word: str) -> tuple[int, ...]:
+    def cut_anew(self, word: str) -> tuple[int, ...]:
         """A word's piece ids: at least one, even for an invisible character."""
-        ids = self._tokenizer.encode(word, add_special_tokens=False).ids
+        if self._plain_form and word.isascii() and word.isalnum():
+            ids = [token.id for token in self._model.tokenize(self._plain_form(word))]
+        else:
+            ids = self._tokenizer.encode(word, add_special_tokens=False).ids
         return tuple(ids) or (self.unknown_id,)
 
     def _special(self, source: str, *names: str) -> int:
@@ -57,3 +61,15 @@ class WordPieces:
             if (piece_id := self._tokenizer.token_to_id(name)) is not None:
                 return int(piece_id)
         raise InputError(f"{source} has no {names[0]} piece. Use a masked language model's.")
+
+
+def _plain_form(tokenizer: Tokenizer) -> Callable[[str], str] | None:
+    """All that BERT's steps before its model do to ASCII letters and digits, in far less time."""
+    normalizer = tokenizer.normalizer
+    if (
+        isinstance(normalizer, normalizers.BertNormalizer)
+        and isinstance(tokenizer.pre_tokenizer, pre_tokenizers.BertPreTokenizer)
+        and all(token.special for token in tokenizer.get_added_tokens_decoder().values())
+    ):
+        return str.lower if normalizer.lowercase else str
+    return None

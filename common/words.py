@@ -1,21 +1,68 @@
-"""Splitting text into sentences and words, as character offsets."""
+"""Splitting text into sentences and words, as character offsets.
+
+The pipeline's rows are split by kernels that follow the same rules, from the same constants.
+"""
 
 import regex
 
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}"
-_LETTERS = rf"[[\p{{L}}\p{{N}}\p{{M}}]--[{_UNSPACED}]]"
-_WORD = regex.compile(rf"\d+(?:[.,]\d+)+|{_LETTERS}+|\S\p{{M}}*", regex.V1)
+LETTER = rf"[[\p{{L}}\p{{N}}\p{{M}}]--[{_UNSPACED}]]"
+_WORD = regex.compile(rf"\d+(?:[.,]\d+)+|{LETTER}+|\S\p{{M}}*", regex.V1)
 
-_CLOSERS = r"""["'”’»)\]）」』]*+"""
+STOPS, WIDE_STOPS, CLOSERS, OPENERS = ".!?…", "。！？", "\"'”’»)]）」』", "\"'“‘«„([¿¡"
+ABBREVIATIONS = [
+    "Mr",
+    "Mrs",
+    "Ms",
+    "Dr",
+    "Prof",
+    "St",
+    "Mt",
+    "Ft",
+    "Jr",
+    "Sr",
+    "Sra",
+    "Dra",
+    "Gen",
+    "Col",
+    "Lt",
+    "Capt",
+    "Sgt",
+    "Gov",
+    "Sen",
+    "Rep",
+    "Rev",
+    "Hon",
+    "No",
+    "Nr",
+    "Vol",
+    "Op",
+    "Co",
+    "Bros",
+    "Mme",
+    "Mlle",
+    "vs",
+    "ca",
+    "cf",
+    "pp",
+    "approx",
+    "bzw",
+    "núm",
+    "Jan",
+    "Feb",
+    "Aug",
+    "Sep",
+    "Sept",
+    "Oct",
+    "Nov",
+    "Dec",
+]
+_CLOSING, _OPENING = (f"[{regex.escape(signs)}]*+" for signs in (CLOSERS, OPENERS))
 _SENTENCE_END = regex.compile(
-    rf"""[.!?…]++{_CLOSERS}(?=\s++["'“‘«„(\[¿¡]*+[\p{{Lu}}\p{{Lo}}\p{{N}}])"""
-    rf"|[。！？]++{_CLOSERS}|\n"
+    rf"[{STOPS}]++{_CLOSING}(?=\s++{_OPENING}[\p{{Lu}}\p{{Lo}}\p{{N}}])"
+    rf"|[{WIDE_STOPS}]++{_CLOSING}|\n"
 )
-_ABBREVIATION = regex.compile(
-    r"(?r)(?<![\p{L}\p{N}])(?:\p{L}|Mr|Mrs|Ms|Dr|Prof|St|Mt|Ft|Jr|Sr|Sra|Dra|Gen|Col|Lt|Capt|Sgt"
-    r"|Gov|Sen|Rep|Rev|Hon|No|Nr|Vol|Op|Co|Bros|Mme|Mlle|vs|ca|cf|pp|approx|bzw|núm"
-    r"|Jan|Feb|Aug|Sept?|Oct|Nov|Dec)\."
-)
+_ABBREVIATION = regex.compile(rf"(?r)(?<![\p{{L}}\p{{N}}])(?:\p{{L}}|{'|'.join(ABBREVIATIONS)})\.")
 
 
 def split_words(text: str) -> list[tuple[int, int]]:

@@ -1,9 +1,7 @@
 """The records that pass between the pipeline's steps. Offsets count characters of a paragraph."""
 
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple
-
-Kind = Literal["name", "nominal", "pronoun", "date", "number"]
+from typing import NamedTuple
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,16 +64,3 @@ class Entity(NamedTuple):
     id: int
     title: str
     types: tuple[str, ...]
-
-
-class Mention(NamedTuple):
-    """A span and its type. A name whose `type` is None was seen, but could not be typed."""
-
-    start: int
-    end: int
-    kind: Kind
-    source: str
-    type: str | None
-    candidates: tuple[str, ...] = ()
-    entity: str | None = None
-    primary: bool = False

@@ -1,6 +1,6 @@
 """The cells of listed names, and of a corpus's rows."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 import numpy as np
 import pyarrow as pa
@@ -23,21 +23,36 @@ ROW_COLUMNS = [
 ]
 _PART_OF = {Use.TITLE: Use.IN_TITLE, Use.MENTION: Use.IN_MENTION}
 
+# `Words.of`, or a faster function that gives the same.
+Split = Callable[[Sequence[str]], Words]
+# Likewise for `known_phrases`.
+Sift = Callable[[Keys, Integers, KeyIndex], tuple[Keys, Integers]]
+
 
 def listed_cells(
-    names: Sequence[str], use: Use, labels: ArrayLike, counts: ArrayLike = 1
+    names: Sequence[str],
+    use: Use,
+    labels: ArrayLike,
+    counts: ArrayLike = 1,
+    split: Split = Words.of,
 ) -> Iterator[pa.Table]:
-    words = Words.of(names)
+    words = split(names)
     edges = words.before(words.origins)
     yield from _name_cells(words.keys, edges[:-1], np.diff(edges), use, labels, counts)
+
+
+def known_phrases(words: Keys, room: Integers, known: KeyIndex) -> tuple[Keys, Integers]:
+    """The keys and sizes of those `phrases` that are known, in no fixed order."""
+    found = {size: keys[known.find(keys)[0]] for size, _, keys in phrases(words, room)}
+    return np.concatenate([*found.values()]), np.repeat([*found], [*map(len, found.values())])
 
 
 class NamedRows:
     """The words of some rows, and which of them make names. Dates and pronouns are plain words."""
 
-    def __init__(self, rows: pa.RecordBatch, subset: Subset) -> None:
+    def __init__(self, rows: pa.RecordBatch, subset: Subset, split: Split = Words.of) -> None:
         self._rows, self._flag = rows, HELD_OUT if subset == "validation" else 0
-        self._words = words = Words.of(rows["text"].to_pylist())
+        self._words = words = split(rows["text"].to_pylist())
         mentions, untyped = rows["mentions"], rows["untyped"]
         is_name = np.asarray(pc.equal(mentions.flatten().field("kind"), "name"))
         self._firsts, ends = (
@@ -62,7 +77,7 @@ class NamedRows:
         plain, counts = np.unique(keys[self._is_plain], return_counts=True)
         yield cells_of(plain, words=1, use=Use.PLAIN + flag, counts=counts)
 
-    def plain_phrases(self, known: KeyIndex) -> Iterator[pa.Table]:
+    def plain_phrases(self, known: KeyIndex, sift: Sift = known_phrases) -> Iterator[pa.Table]:
         """Of the runs of plain words, within a sentence, that are spelled like a known name."""
         words, word_ends = self._words, self._rows["word_ends"]
         row_starts = np.append(0, np.cumsum(word_ends.value_lengths().to_numpy()))
@@ -70,8 +85,8 @@ class NamedRows:
         sentence_ends = words.before(shifted(word_ends, words.origins)[last_words])
         stops = np.sort(np.append(sentence_ends, self._firsts))
         room = room_before(stops, len(words.keys)) * self._is_plain
-        for size, _, keys in phrases(words.keys, room):
-            yield cells_of(keys[known.find(keys)[0]], words=size, use=Use.PLAIN + self._flag)
+        keys, sizes = sift(words.keys, room, known)
+        yield cells_of(keys, words=sizes, use=Use.PLAIN + self._flag)
 
 
 def phrase_keys(cells: Iterable[pa.Table]) -> Keys:

@@ -7,7 +7,7 @@ from entitype.common.arrays import find
 from entitype.common.names.keys import Keys
 
 _KEYS_AT_ONCE = 1 << 20
-_MARKS = np.array([1 << one | 1 << other for one in range(8) for other in range(8)], np.uint8)
+MARKS = np.array([1 << one | 1 << other for one in range(8) for other in range(8)], np.uint8)
 
 
 class KeyIndex:
@@ -18,18 +18,18 @@ class KeyIndex:
 
     def __init__(self, keys: Keys) -> None:
         bits = len(keys).bit_length() + 2
-        self._keys, self._shift = keys, np.uint64(64 - bits - 6)
-        self._marks = np.zeros(1 << bits, np.uint8)
+        self._keys, self.shift = keys, np.uint64(64 - bits - 6)
+        self.marks = np.zeros(1 << bits, np.uint8)
         for start in range(0, len(keys), _KEYS_AT_ONCE):
-            np.bitwise_or.at(self._marks, *self._slots(keys[start : start + _KEYS_AT_ONCE]))
+            np.bitwise_or.at(self.marks, *self._slots(keys[start : start + _KEYS_AT_ONCE]))
 
     def find(self, wanted: Keys) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
         """The places in `wanted` of those that are there, and their places among the keys."""
         slots, marks = self._slots(wanted)
-        possible = np.flatnonzero(self._marks.take(slots) & marks == marks)
+        possible = np.flatnonzero(self.marks.take(slots) & marks == marks)
         places, is_there = find(self._keys, wanted[possible])
         return possible[is_there], places[is_there]
 
     def _slots(self, keys: Keys) -> tuple[NDArray[np.int64], NDArray[np.uint8]]:
-        top = (keys >> self._shift).view(np.int64)
-        return top >> 6, _MARKS.take(top & 63)
+        top = (keys >> self.shift).view(np.int64)
+        return top >> 6, MARKS.take(top & 63)

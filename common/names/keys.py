@@ -21,21 +21,21 @@ Keys = NDArray[np.uint64]
 
 BASE, LONGEST_WORD, LONGEST_NAME = 0x9E3779B97F4A7C15, 128, 16
 # A short word's spelling is a small number. This spreads it over all bits, and can be undone.
-_SPREAD = 0xD6E8FEB86659FD93
-_POWERS = np.array([pow(BASE, place, 1 << 64) for place in range(LONGEST_WORD)], np.uint64)
+SPREAD = 0xD6E8FEB86659FD93
+POWERS = np.array([pow(BASE, place, 1 << 64) for place in range(LONGEST_WORD)], np.uint64)
 
 # `Words.of` needs about 70 bytes a character, so long lists go through it in parts.
 NAMES_AT_ONCE = 100_000
 
-_UNSEEN, _GAP, _LETTER, _WHOLE_WORD = range(4)
+_UNSEEN, GAP, LETTER, WHOLE_WORD = range(4)
 _UNSPACED = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}]")
 _ALPHANUMERIC = regex.compile(r"[\p{L}\p{N}\p{M}]")
 _LETTERS = regex.compile(f"(?:(?!{_UNSPACED.pattern}){_ALPHANUMERIC.pattern})+")
 _ACCENTS = regex.compile("[\u0300-\u036f\u3099\u309a]")
 
 # By code point. An entry is filled when its character is first met.
-_KINDS, _SIZES = np.zeros((2, sys.maxunicode + 1), np.uint8)
-_SPELLINGS = np.zeros(sys.maxunicode + 1, np.uint64)
+_KINDS, SIZES = np.zeros((2, sys.maxunicode + 1), np.uint8)
+SPELLINGS = np.zeros(sys.maxunicode + 1, np.uint64)
 
 
 def fold(text: str) -> str:
@@ -49,7 +49,7 @@ def spelling_of(letters: str) -> int:
 
 def spellings(keys: Keys) -> Keys:
     """The spellings of the single words that have these keys."""
-    return keys * np.uint64(pow(_SPREAD, -1, 1 << 64))
+    return keys * np.uint64(pow(SPREAD, -1, 1 << 64))
 
 
 class Words(NamedTuple):
@@ -68,18 +68,19 @@ class Words(NamedTuple):
         origins = np.append(0, np.cumsum(np.fromiter(map(len, texts), np.int64) + 1))
         joined = "\n".join(texts).encode("utf-32-le", "surrogatepass")
         points = np.frombuffer(joined, "<u4").astype(np.intp)
-        _learn(points)
+        for point in np.unique(points[_KINDS[points] == _UNSEEN]).tolist():
+            learn(chr(point))
         kinds = _KINDS[points]
-        goes_on = (kinds == _LETTER) & np.append(False, kinds == _LETTER)[:-1]
-        places = np.flatnonzero(kinds != _GAP)
+        goes_on = (kinds == LETTER) & np.append(False, kinds == LETTER)[:-1]
+        places = np.flatnonzero(kinds != GAP)
         points, firsts = points[places], np.flatnonzero(~goes_on[places])
 
-        sizes = _SIZES[points]
+        sizes = SIZES[points]
         before = np.cumsum(sizes, dtype=np.int64) - sizes
         within = before - before[firsts].repeat(np.diff(firsts, append=len(points)))
-        sums = np.add.reduceat(_SPELLINGS[points] * _POWERS.take(within, mode="clip"), firsts)
+        sums = np.add.reduceat(SPELLINGS[points] * POWERS.take(within, mode="clip"), firsts)
         is_word = sums != 0  # an accent by itself is none
-        return cls(sums[is_word] * np.uint64(_SPREAD), places[firsts[is_word]], origins)
+        return cls(sums[is_word] * np.uint64(SPREAD), places[firsts[is_word]], origins)
 
     def before(self, characters: Integers) -> Integers:
         """How many words start before each of these characters."""
@@ -124,10 +125,10 @@ def room_before(stops: Integers, words: int) -> Integers:
     return room
 
 
-def _learn(points: NDArray[np.intp]) -> None:
-    for point in np.unique(points[_KINDS[points] == _UNSEEN]).tolist():
-        character = chr(point)
-        letters = fold(character)
-        _SPELLINGS[point], _SIZES[point] = spelling_of(letters), len(letters)
-        kind = _LETTER if _ALPHANUMERIC.match(character) else _GAP
-        _KINDS[point] = _WHOLE_WORD if _UNSPACED.match(character) else kind
+def learn(character: str) -> int:
+    """Fill its entries in the tables, and give its kind."""
+    point, letters = ord(character), fold(character)
+    SPELLINGS[point], SIZES[point] = spelling_of(letters), len(letters)
+    kind = LETTER if _ALPHANUMERIC.match(character) else GAP
+    _KINDS[point] = kind = WHOLE_WORD if _UNSPACED.match(character) else kind
+    return kind

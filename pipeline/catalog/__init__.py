@@ -1,5 +1,5 @@
 """What the whole dump knows of each title: its entity, types, other names and links."""
 
-from entitype.pipeline.catalog.lookup import Alias, Catalog
+from entitype.pipeline.catalog.lookup import Catalog
 
-__all__ = ["Alias", "Catalog"]
+__all__ = ["Catalog"]

@@ -1,28 +1,29 @@
 """Questions to a finished catalog."""
 
 from bisect import bisect_left
-from collections.abc import Sequence
 from functools import cached_property, lru_cache
 from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from entitype.common.arrays import find
+from entitype.common.arrays import find, ranges
+from entitype.common.windows import Integers
 from entitype.pipeline.catalog.tables import ARRAYS, CATALOG, key_of, map_array
+from entitype.pipeline.columns.strings import Strings
 from entitype.pipeline.records import Entity
 
 _CACHED_ANSWERS = 1 << 16
 
 
-class Alias(NamedTuple):
-    """Another name of an entity. `count` is the number of links to it that show this text."""
+class Aliases(NamedTuple):
+    """Other names of some entities. `counts` is the number of links that show the text."""
 
-    text: str
-    source: Literal["redirect", "anchor"]
-    count: int  # type: ignore[assignment]
+    owners: Integers
+    texts: Strings
+    counts: Integers
 
 
 class Catalog:
@@ -60,9 +61,42 @@ class Catalog:
         """By entity id, the place of its types in `type_sets`."""
         return self._arrays["type_set"]
 
-    def titles(self, start: int, end: int) -> pa.Array:
-        """Those of a range of entity ids."""
-        return pa.array([self._text("title", entity) for entity in range(start, end)], pa.string())
+    def titles(self, entities: Integers) -> Strings:
+        return self._texts("title", entities)
+
+    def keys_of(self, entities: Integers) -> NDArray[np.uint64]:
+        """Those of their titles."""
+        return self._arrays["keys"][entities]
+
+    def aliases(self, entities: Integers, *, redirects: bool) -> Aliases:
+        """Of each entity's commonest other names, the redirects or else the anchors, in order."""
+        starts, sizes = self._runs("alias_ends", entities)
+        owners, places = np.arange(len(entities)).repeat(sizes), ranges(starts, sizes)
+        wanted = self._arrays["alias_is_redirect"][places] == redirects
+        texts = self._texts("alias_text", places[wanted])
+        return Aliases(
+            owners[wanted], texts, self._arrays["alias_counts"][places[wanted]].astype(int)
+        )
+
+    def named(self, keys: NDArray[np.uint64], most: int) -> tuple[Integers, Integers, Integers]:
+        """What titles or anchor texts stand for: the key's place, an entity, and its links.
+
+        Each has at `most` so many, commonest first. A title also counts without its "(qualifier)".
+        """
+        known = self._arrays["name_keys"]
+        starts, is_known = find(known, keys)
+        sizes, going = is_known.astype(np.int64), np.flatnonzero(is_known)
+        for size in range(1, most):
+            going = going[starts[going] + size < len(known)]
+            going = going[known[starts[going] + size] == keys[going]]
+            sizes[going] += 1
+        places = ranges(starts, sizes)
+        entities, links = (self._arrays[name][places] for name in ("name_entities", "name_counts"))
+        return np.arange(len(keys)).repeat(sizes), entities.astype(int), links.astype(int)
+
+    def out_links(self, entities: Integers) -> tuple[NDArray[np.int32], Integers, Integers]:
+        """All articles' links as entity ids, and where and how long the runs of these are."""
+        return self._arrays["link"], *self._runs("link_ends", entities)
 
     def resolve_keys(self, keys: NDArray[np.uint64]) -> NDArray[np.int64]:
         """As `resolve`, from the titles' keys to ids. An unknown title gets -1."""
@@ -71,10 +105,6 @@ class Catalog:
         places, is_redirect = find(self._arrays["redirect_keys"], keys)
         entities[is_redirect] = self._arrays["redirect_entities"][places[is_redirect]]
         return entities
-
-    def out_links(self, entity_id: int) -> NDArray[np.int32]:
-        """The sorted ids of the entities that this one's article links to."""
-        return self._arrays["link"][self._run("link_ends", entity_id)]
 
     def _resolve(self, title: str) -> Entity | None:
         """The entity of a normalised title, with redirects followed."""
@@ -87,39 +117,24 @@ class Catalog:
 
     def _entity(self, entity_id: int) -> Entity:
         types = self.type_sets[self._views["type_set"][entity_id]]
-        return Entity(int(entity_id), self._text("title", entity_id), types)
-
-    def aliases(self, entity_id: int) -> Sequence[Alias]:
-        """An entity's commonest names other than its exact title, commonest first."""
-        run = self._run("alias_ends", entity_id)
-        is_redirect, counts = self._views["alias_is_redirect"], self._views["alias_counts"]
-        return tuple(
-            Alias(
-                self._text("alias_text", i), "redirect" if is_redirect[i] else "anchor", counts[i]
-            )
-            for i in range(run.start, run.stop)
-        )
-
-    def named(self, text: str) -> Sequence[tuple[int, int]]:
-        """The entities that a title or anchor text stands for, as (id, links with that text).
-
-        The commonest comes first. A title also counts without its "(qualifier)".
-        """
-        key, keys = key_of(text), self._views["name_keys"]
-        start = end = bisect_left(keys, key)
-        while end < len(keys) and keys[end] == key:
-            end += 1
-        entities, counts = self._views["name_entities"], self._views["name_counts"]
-        return tuple(zip(entities[start:end], counts[start:end], strict=True))
+        ends = self._views["title_ends"]
+        title = self._views["title"][ends[entity_id - 1] if entity_id else 0 : ends[entity_id]]
+        return Entity(int(entity_id), str(title, "utf-8"), types)
 
     def _find(self, name: str, key: int) -> int | None:
         keys = self._views[name]
         place = bisect_left(keys, key)
         return place if place < len(keys) and keys[place] == key else None
 
-    def _run(self, name: str, index: int) -> slice:
-        ends = self._views[name]
-        return slice(ends[index - 1] if index else 0, ends[index])
+    def _runs(self, name: str, indices: Integers) -> tuple[Integers, Integers]:
+        """Their starts and sizes."""
+        ends = self._arrays[name]
+        starts = np.where(indices > 0, ends[indices - 1], 0).astype(np.int64)
+        return starts, ends[indices] - starts
 
-    def _text(self, name: str, index: int) -> str:
-        return str(self._views[name][self._run(f"{name}_ends", index)], "utf-8")
+    def _texts(self, name: str, indices: Integers) -> Strings:
+        starts, sizes = self._runs(f"{name}_ends", indices)
+        offsets = np.append(0, np.cumsum(sizes)).astype(np.int32)
+        content = self._arrays[name][ranges(starts, sizes)]
+        texts = pa.StringArray.from_buffers(len(sizes), *map(pa.py_buffer, (offsets, content)))
+        return np.asarray(texts)

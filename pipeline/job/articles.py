@@ -1,46 +1,75 @@
 """Parsed articles on disk, so that wikitext is parsed once however often labels change."""
 
-import orjson
+from itertools import chain
+
+import numpy as np
 import pyarrow as pa
 
+from entitype.common.arrays import edges_of, shifted
 from entitype.pipeline.catalog.tables import key_of
-from entitype.pipeline.records import Article, Link, Paragraph
+from entitype.pipeline.columns.records import Articles, Links
+from entitype.pipeline.columns.strings import strings
+from entitype.pipeline.records import Article
 
-ARTICLES = pa.schema([("key", pa.uint64()), ("article", pa.large_binary())])
+_INTEGERS = pa.list_(pa.int32())
 
-
-def pack(article: Article) -> bytes:
-    return orjson.dumps(article, default=tuple)
-
-
-def unpack(packed: bytes) -> Article:
-    fields = orjson.loads(packed)
-    fields["paragraphs"] = [
-        Paragraph(
-            paragraph["text"],
-            paragraph["section"],
-            list(map(Link._make, paragraph["links"])),
-            [(start, end) for start, end in paragraph["bold"]],
-        )
-        for paragraph in fields["paragraphs"]
+# What labelling needs. Offsets count characters of `text`, in which a line break ends each
+# paragraph, and each span of `links` and `bold` is two numbers.
+ARTICLES = pa.schema(
+    [
+        ("key", pa.uint64()),
+        ("title", pa.string()),
+        ("text", pa.string()),
+        ("paragraph_sizes", _INTEGERS),
+        ("links", _INTEGERS),
+        ("targets", pa.list_(pa.binary())),
+        ("bold", _INTEGERS),
     ]
-    return Article(**fields)
+)
+_BYTES_A_LINK = 30
 
 
 class ArticleBatch:
     """Gathers articles until `take` hands them over."""
 
     def __init__(self) -> None:
-        self._keys: list[int] = []
-        self._packed: list[bytes] = []
+        self._rows: list[tuple[object, ...]] = []
         self.size = 0
 
     def add(self, article: Article) -> None:
-        self._packed.append(pack(article))
-        self._keys.append(key_of(article.title))
-        self.size += len(self._packed[-1])
+        """Text is encoded here, so that a page that cannot be fails alone."""
+        paragraphs, offset = article.paragraphs, 0
+        texts, sizes, links, targets = [], [], list[int](), []
+        for paragraph in paragraphs:
+            for start, end, target in paragraph.links:
+                links += offset + start, offset + end
+                targets.append(target.encode())
+            texts.append(paragraph.text)
+            sizes.append(len(paragraph.text) + 1)
+            offset += sizes[-1]
+        bold = list(chain(*paragraphs[0].bold)) if paragraphs and not paragraphs[0].section else []
+        title, text = article.title, "\n".join([*texts, ""]).encode()
+        self._rows.append((key_of(title), title.encode(), text, sizes, links, targets, bold))
+        self.size += len(text) + _BYTES_A_LINK * (len(targets) + 1)
 
     def take(self) -> pa.Table:
-        table = pa.table([self._keys, self._packed], schema=ARTICLES)
-        self._keys, self._packed, self.size = [], [], 0
-        return table
+        columns = list(zip(*self._rows, strict=True)) or [()] * len(ARTICLES)
+        self._rows, self.size = [], 0
+        return pa.table(columns, schema=ARTICLES)
+
+
+def unpack(stored: pa.Table) -> Articles:
+    sizes, links, targets, bold = (
+        stored[name].combine_chunks() for name in ("paragraph_sizes", "links", "targets", "bold")
+    )
+    starts = np.append(0, np.cumsum(sizes.flatten().to_numpy(), dtype=np.int64))
+    origins = starts[firsts := edges_of(sizes)]
+    edges = shifted(links, origins)
+    return Articles(
+        titles=strings(stored["title"].to_pylist()),
+        text="".join(stored["text"].to_pylist()),
+        paragraph_starts=starts,
+        first_paragraphs=firsts,
+        links=Links(edges[::2], edges[1::2], targets.flatten().to_numpy(zero_copy_only=False)),
+        bold=shifted(bold, origins).reshape(-1, 2),
+    )

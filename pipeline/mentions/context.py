@@ -2,13 +2,20 @@
 
 from dataclasses import dataclass
 
-from entitype.pipeline.mentions.knowledge import Knowledge, split_qualifier
-from entitype.pipeline.mentions.labels import PLACE, family
+import numpy as np
+
+from entitype.common.windows import Integers
+from entitype.pipeline.catalog.qualifiers import unqualified
+from entitype.pipeline.columns.hashing import grouped, numbered
+from entitype.pipeline.columns.strings import Flags, Strings, containing, ending_with, holds
+from entitype.pipeline.mentions.knowledge import Knowledge
+from entitype.pipeline.mentions.labels import KNOWN_FAMILIES, PERSON, PLACE, family
+from entitype.pipeline.mentions.referents import NO_ENTITY, Referents
 from entitype.pipeline.mentions.settings import MentionSettings
-from entitype.pipeline.mentions.shapes import Shapes
-from entitype.pipeline.mentions.sheet import Referent, Sheet
+from entitype.pipeline.mentions.shapes import A_PERSON, Shapes
+from entitype.pipeline.mentions.sheet import Sheet
+from entitype.pipeline.mentions.type_sets import UNTYPED, TypeSets
 from entitype.pipeline.mentions.word_lists import WordLists
-from entitype.pipeline.records import Entity
 
 _A_PLACE, _SETTLEMENT = "/location", "/location/city"
 _REGIONS = ("/location/province", "/location/county")
@@ -18,26 +25,66 @@ _LANDSCAPE = ("/location/body_of_water", "/geography", "/park", "/person")
 @dataclass(frozen=True)
 class Context:
     knowledge: Knowledge
+    types: TypeSets
     word_lists: WordLists
     shapes: Shapes
     settings: MentionSettings
 
-    def referent(self, sheet: Sheet, entity: Entity) -> Referent:
-        """The article's one record of an entity. An untyped one is typed by its title's words."""
-        if known := sheet.referents.get(entity.id):
-            return known
-        types = entity.types
-        if not types and self.settings.guesses:
-            types = self._guess(entity.title)
-        referent = Referent(split_qualifier(entity.title)[0], types, entity.title, entity.id)
-        sheet.referents[entity.id] = referent
-        return referent
+    def referents(self, sheet: Sheet, articles: Integers, entities: Integers) -> Integers:
+        """Each article's one record of an entity. An untyped one is typed by its title's words."""
+        known = sheet.referents
+        rows = np.flatnonzero(known.noted & (known.entities != NO_ENTITY))
+        pairs = grouped(known.entities[rows], known.articles[rows]), grouped(entities, articles)
+        numbers, firsts = numbered(np.concatenate(pairs))
+        new = firsts[len(rows) :] - len(rows)
+        articles, entities = articles[new], entities[new]
 
-    def _guess(self, title: str) -> tuple[str, ...]:
+        titles, types = self.knowledge.catalog.titles(entities), self.knowledge.types(entities)
+        if self.settings.guesses:
+            untyped = types == UNTYPED
+            types[untyped] = list(map(self._guess, titles[untyped]))
+        names = unqualified(titles)
+        added = Referents.of(
+            types, articles=articles, names=names, titles=titles, entities=entities, noted=True
+        )
+        return np.append(rows, sheet.add(added))[numbers[len(rows) :]]
+
+    def other_names(self, sheet: Sheet, *, redirects: bool) -> tuple[Strings, Integers]:
+        """The catalog's redirects to the typed referents, or else its anchors, with their rows."""
+        known = sheet.referents
+        rows = np.flatnonzero(
+            known.noted & (known.types != UNTYPED) & (known.entities != NO_ENTITY)
+        )
+        names = self.knowledge.catalog.aliases(known.entities[rows], redirects=redirects)
+        return names.texts, rows[names.owners]
+
+    def people(self, sheet: Sheet) -> Integers:
+        """By their type, or by their name where the type is a label of the user's own."""
+        known = sheet.referents
+        unclear = known.noted & (known.types != UNTYPED)
+        unclear &= ~self.types.are(known.types, *KNOWN_FAMILIES)
+        named = holds(
+            lambda name: self.shapes.of_name(name) == A_PERSON, known.names, among=unclear
+        )
+        return np.flatnonzero(named | (known.noted & self.types.are(known.types, PERSON)))
+
+    def may_be_people(self, types: Integers) -> Flags:
+        return self.types.are(types, PERSON) | ~self.types.are(types, *KNOWN_FAMILIES)
+
+    def are_nationalities(self, texts: Strings, names: Strings, types: Integers) -> Flags:
+        """Listed words, and those like `Athenian` that stand for a place but are not its name."""
+        derived = self.types.are(types, PLACE)
+        places = texts[derived]
+        endings = self.word_lists.nationality_endings
+        derived[derived] = ending_with(places, endings) & ~containing(places, " ")
+        derived = holds(lambda text, name: text not in name, texts, names, among=derived)
+        return derived | holds(self.word_lists.countries.__contains__, texts)
+
+    def _guess(self, title: str) -> int:
         label = self.shapes.of_title(title)
         # `Mill Creek, Ohio` is how a settlement is titled, whatever it is named after.
         if ", " in title and (label is None or label.startswith(_LANDSCAPE)):
-            within = self.knowledge.resolve(title.rpartition(", ")[2])
+            within = self.knowledge.catalog.resolve(title.rpartition(", ")[2])
             if within and within.types and family(within.types[0]) == PLACE:
                 label = _SETTLEMENT if within.types[0] in _REGIONS else _A_PLACE
-        return self.knowledge.in_use(label)
+        return self.types.in_use(label) if label else UNTYPED

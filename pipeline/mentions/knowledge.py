@@ -1,70 +1,64 @@
-"""What the finders ask of the catalog. Answers are kept: common names recur in every article."""
+"""What the finders ask of the catalog, for many names at once."""
 
-import re
-from functools import lru_cache
-from typing import NamedTuple
+from collections.abc import Iterable
+from dataclasses import dataclass
 
+import numpy as np
+import xxhash
+from numpy.typing import NDArray
+
+from entitype.common.arrays import run_starts
+from entitype.common.windows import Integers
 from entitype.pipeline.catalog import Catalog
-from entitype.pipeline.mentions.labels import parent
-from entitype.pipeline.records import Entity
+from entitype.pipeline.columns.strings import Columns, Flags, Strings, holds
 
-_KEPT = 1 << 16
 _MOST_MEANINGS = 8
-_QUALIFIER = re.compile(r" ?[(（]([^()（）]*)[)）]$")
 
 
-class Meaning(NamedTuple):
-    """An entity that a text can stand for, and how many of the dump's links say so."""
+@dataclass(frozen=True)
+class Meanings(Columns):
+    """The entities that some texts can stand for, each text's commonest first.
 
-    entity: Entity
-    links: int
+    `links` of the dump's links say so, of `all_links` with that text. `owners` number the texts.
+    """
 
+    owners: Integers
+    entities: Integers
+    links: Integers
+    all_links: Integers
+    is_title: Flags
 
-Meanings = tuple[Meaning, ...]
-
-
-class OtherNames(NamedTuple):
-    redirects: tuple[str, ...]
-    anchors: tuple[str, ...]
-    mostly_lower_case: bool
+    def firsts(self) -> Integers:
+        return run_starts(self.owners)
 
 
 class Knowledge:
     def __init__(self, catalog: Catalog) -> None:
         self.catalog = catalog
-        self._labels = frozenset(catalog.labels)
-        self.resolve = catalog.resolve
-        self.meanings = lru_cache(_KEPT)(self._meanings)
-        self.other_names = lru_cache(_KEPT)(self._other_names)
 
-    def in_use(self, label: str | None) -> tuple[str, ...]:
-        """A rule's type, or else its parent, if the corpus has it: a user's labels stay theirs."""
-        while label and label not in self._labels:
-            label = parent(label)
-        return (label,) if label else ()
+    def resolve(self, titles: Iterable[bytes]) -> Integers:
+        """The entities of normalised titles, with redirects followed, or -1."""
+        return self.catalog.resolve_keys(_keys(titles))
 
-    def _meanings(self, text: str) -> Meanings:
-        """Commonest first."""
-        if not (named := self.catalog.named(text)):
-            return ()
-        entity = self.catalog.entity
-        return tuple(Meaning(entity(each), links) for each, links in named[:_MOST_MEANINGS])
+    def types(self, entities: Integers) -> Integers:
+        return self.catalog.type_set_of[entities].astype(np.int64)
 
-    def _other_names(self, entity: int) -> OtherNames:
-        redirects, anchors, lower_case_lead = [], [], 0
-        for text, source, count in self.catalog.aliases(entity):
-            if source == "redirect":
-                redirects.append(split_qualifier(text)[0])
-            elif text.islower():
-                lower_case_lead += count
-            else:
-                anchors.append(text)
-                lower_case_lead -= count
-        return OtherNames(tuple(redirects), tuple(anchors), lower_case_lead > 0)
+    def meanings(self, texts: Strings) -> Meanings:
+        keys = _keys(map(str.encode, texts.tolist()))
+        owners, entities, links = self.catalog.named(keys, _MOST_MEANINGS)
+        all_links = np.bincount(owners, links).astype(np.int64)[owners]
+        is_title = self.catalog.keys_of(entities) == keys[owners]
+        return Meanings(owners, entities, links, all_links, is_title)
+
+    def mostly_lower_case(self, entities: Integers, among: Flags) -> Flags:
+        """Whether most links to each of them show a text in lower case."""
+        distinct, places = np.unique(entities[among], return_inverse=True)
+        names = self.catalog.aliases(distinct, redirects=False)
+        votes = np.where(holds(str.islower, names.texts), names.counts, -names.counts)
+        found = among.copy()
+        found[among] = np.bincount(names.owners, votes, len(distinct))[places] > 0
+        return found
 
 
-def split_qualifier(title: str) -> tuple[str, str]:
-    """`Rain (1932 film)` as `Rain` and `1932 film`."""
-    if title.endswith((")", "）")) and (found := _QUALIFIER.search(title)) and found.start():
-        return title[: found.start()], found[1]
-    return title, ""
+def _keys(texts: Iterable[bytes]) -> NDArray[np.uint64]:
+    return np.fromiter(map(xxhash.xxh3_64_intdigest, texts), np.uint64)

@@ -33,9 +33,5 @@ def parent(label: str) -> str:
     return label.rpartition("/")[0]
 
 
-def may_be_person(family_name: str) -> bool:
-    return family_name == PERSON or family_name not in KNOWN_FAMILIES
-
-
 def corpus_labels(catalog_labels: list[str]) -> list[str]:
     return sorted({*catalog_labels, *VALUE_LABELS})

@@ -17,16 +17,17 @@ from entitype.common.names.index import KeyIndex
 from entitype.common.names.keys import (
     LONGEST_NAME,
     NAMES_AT_ONCE,
-    Words,
     name_keys,
     phrases,
     room_before,
     word_end,
 )
 from entitype.pipeline.catalog import Catalog
-from entitype.pipeline.mentions.knowledge import split_qualifier
+from entitype.pipeline.catalog.qualifiers import split_qualifier, unqualified
+from entitype.pipeline.columns.name_keys import name_words
+from entitype.pipeline.columns.records import Articles
 from entitype.pipeline.mentions.names import looks_like_name
-from entitype.pipeline.records import Article, Entity
+from entitype.pipeline.records import Entity
 
 _LONGEST_ACRONYM = 4
 _EDGES = regex.compile(r"([^\p{L}\p{N}]*)(.*?)([^\p{L}\p{N}\p{M}]*)", regex.DOTALL)
@@ -34,9 +35,8 @@ _SIGNS = regex.compile(r"[^\p{L}\p{N}\p{M}\p{Pd} '’]")
 
 
 class Listed(NamedTuple):
-    """Offsets count the characters of the article's `paragraph`."""
+    """Offsets count the characters of the articles' text."""
 
-    paragraph: int
     start: int
     end: int
     entity: Entity
@@ -55,8 +55,7 @@ class Listing:
         self._catalog, self._any_case = catalog, any_case
         parts, entities = [np.zeros(0, np.uint64)], [np.zeros(0, np.int32)]
         for first, last in pairwise([*range(0, len(catalog), NAMES_AT_ONCE), len(catalog)]):
-            titles = catalog.titles(first, last).to_pylist()
-            words = Words.of([split_qualifier(title)[0] for title in titles])
+            words = name_words(unqualified(catalog.titles(np.arange(first, last))).tolist())
             sizes = np.diff(edges := words.before(words.origins))
             usable = np.flatnonzero((sizes > 0) & (sizes <= LONGEST_NAME))
             parts.append(name_keys(words.keys, edges[usable], sizes[usable]))
@@ -68,24 +67,22 @@ class Listing:
         self._edges = np.append(starts, len(keys)).astype(np.int32)
         self._readings = lru_cache(1 << 17)(self._read)
 
-    def find(self, articles: Sequence[Article]) -> list[list[Listed]]:
-        """Each article's finds from left to right, the longest first. They may overlap."""
-        texts = [paragraph.text for article in articles for paragraph in article.paragraphs]
-        owners = [(n, at) for n, one in enumerate(articles) for at in range(len(one.paragraphs))]
-        found: list[list[Listed]] = [[] for _ in articles]
+    def find(self, articles: Articles) -> list[Listed]:
+        """From left to right, the longest first. They may overlap."""
+        texts, origins, found = articles.paragraphs(), articles.paragraph_starts.tolist(), []
         for place, start, last_word, name in self._spelled(texts):
-            text, (article, paragraph) = texts[place], owners[place]
+            text, origin = texts[place], origins[place]
             end = word_end(text, last_word)
             for before, after, entity in self._readings(name, text[start:end]):
                 if text.endswith(before, 0, start) and text.startswith(after, end):
-                    span = start - len(before), end + len(after)
-                    found[article].append(Listed(paragraph, *span, entity))
+                    span = origin + start - len(before), origin + end + len(after)
+                    found.append(Listed(*span, entity))
                     break
         return found
 
     def _spelled(self, texts: Sequence[str]) -> Iterator[tuple[int, int, int, int]]:
         """Each match's text, where its first and last words start, and its name's number."""
-        words = Words.of(texts)
+        words = name_words(texts)
         firsts, names = self._index.find(words.keys)
         found = [(firsts, firsts, names)]
         room = room_before(words.before(words.origins), len(words.keys))

@@ -1,88 +1,121 @@
-"""The names that an article's entities go by, and the search for them in its text."""
+"""The names that each article's entities go by, and the search for them in its text."""
 
-from ahocorasick_rs import AhoCorasick, Implementation, MatchKind
+from dataclasses import dataclass
 
-from entitype.pipeline.mentions.labels import may_be_person
+import numpy as np
+
+from entitype.common.arrays import ranges, run_starts
+from entitype.common.windows import Integers
+from entitype.pipeline.columns.hashing import grouped, is_in, numbered
+from entitype.pipeline.columns.strings import Columns, Flags, Strings, containing, holds, strings
+from entitype.pipeline.columns.trie import Trie
+from entitype.pipeline.mentions.context import Context
 from entitype.pipeline.mentions.runs import Runs
-from entitype.pipeline.mentions.sheet import Referent, Sheet
-from entitype.pipeline.mentions.word_lists import WordLists
+from entitype.pipeline.mentions.sheet import Sheet
+from entitype.pipeline.mentions.sources import Source
 
 LONGEST_NAME = 120
 _MOST_BEARERS = 8
-_SPACE = ord(" ")
+_FAR = 1 << 32
 
 
-# Who goes by a name, and the finder that says so.
-Bearer = tuple[Referent, str]
+@dataclass(frozen=True)
+class _Offers(Columns):
+    """Who goes by a name, and the finder that says so."""
+
+    names: Strings
+    referents: Integers
+    sources: Integers
+    only_if_new: Flags
 
 
 class Names:
     """Finders add names, the surest first; `mark` then labels them all in one pass."""
 
-    def __init__(self, sheet: Sheet, word_lists: WordLists) -> None:
-        self._sheet, self._word_lists = sheet, word_lists
-        self._bearers: dict[str, list[Bearer]] = {}
+    def __init__(self, context: Context, sheet: Sheet) -> None:
+        self._context, self._sheet = context, sheet
+        self._offers = _Offers(strings([]), *np.zeros((2, 0), np.int64), np.zeros(0, bool))
 
-    def __contains__(self, name: str) -> bool:
-        return name in self._bearers
-
-    def add(self, name: str, referent: Referent, source: str) -> None:
-        if bearers := self._bearers.get(name):
-            if len(bearers) < _MOST_BEARERS and all(known is not referent for known, _ in bearers):
-                bearers.append((referent, source))
-        elif self._can_be_name(name):
-            self._bearers[name] = [(referent, source)]
+    def add(
+        self, names: Strings, referents: Integers, source: Source, *, only_if_new: bool = False
+    ) -> None:
+        """A name that is `only_if_new` counts unless its article has been given it before."""
+        size = len(names)
+        self._offers += _Offers(names, referents, np.full(size, source), np.full(size, only_if_new))
 
     def mark(self, runs: Runs) -> None:
-        if not self._bearers:
-            return
-        sheet, names = self._sheet, list(self._bearers)
-        text, folded, taken, within = sheet.text, sheet.folded, sheet.taken, runs.within
-        heads = () if self._word_lists.spaced else tuple(self._word_lists.last_word_types)
-        nationalities = self._word_lists.countries
-        matcher = AhoCorasick(
-            names,
-            MatchKind.LeftmostLongest,
-            store_patterns=False,
-            implementation=Implementation.NoncontiguousNFA,
-        )
-        for index, start, end in matcher.find_matches_as_indexes(text):
-            if taken[start] or within[start] or within[end]:
-                continue
-            if (
-                folded[end] != _SPACE != folded[end - 1]
-                or folded[start] != _SPACE != folded[start - 1]
-            ):
-                continue
-            if heads and (text.startswith(heads, end) or text[start : end + 1] in nationalities):
-                continue
-            if bearer := self._bearer(names[index], start, titled=start in runs.titled):
-                sheet.mark(start, end, "name", bearer[1], bearer[0])
+        sheet, barred = self._sheet, self._context.word_lists.never_aliases
+        offers = self._offers[holds(lambda one: _can_be_name(one, barred), self._offers.names)]
+        trie = Trie(offers.names, sheet.referents.articles[offers.referents])
+        starts, ends, numbers = trie.search(sheet.codes, sheet.edges)
+        whole = self._are_whole(starts, ends, runs)
+        starts, ends, numbers = starts[whole], ends[whole], numbers[whole]
 
-    def _can_be_name(self, name: str) -> bool:
-        word_lists = self._word_lists
-        return (
-            1 < len(name) <= LONGEST_NAME
-            and looks_like_name(name)
-            and name == name.strip()
-            and name not in word_lists.never_names
-            and name not in word_lists.countries
-        )
+        titled = is_in(runs.starts[runs.titled], starts)
+        places, bearers = self._choose(_bearers(offers, trie.numbers, numbers), starts, titled)
+        starts, ends, chosen = starts[places], ends[places], offers[bearers]
+        unsure = sheet.open_sentences(starts) & ~sheet.referents.primary[chosen.referents]
+        unsure[unsure] = ~containing(chosen.names[unsure], " ")
+        kept = ~sheet.in_lower_case(chosen.names, sheet.articles_of(starts), unsure)
+        sheet.mark(starts[kept], ends[kept], chosen.sources[kept], chosen.referents[kept])
 
-    def _bearer(self, name: str, start: int, *, titled: bool) -> Bearer | None:
-        """Whom a name means here: the subject, or else whoever was mentioned last."""
-        sheet, bearers = self._sheet, self._bearers[name]
-        if titled:
-            bearers = [bearer for bearer in bearers if may_be_person(bearer[0].family)]
-        if not bearers:
-            return None
-        if len(bearers) == 1:
-            bearer = bearers[0]
-        else:
-            bearer = min(bearers, key=lambda one: -1 if one[0].primary else one[0].distance(start))
-        if " " in name or bearer[0].primary:
-            return bearer
-        return None if sheet.opens_sentence(start) and sheet.has_in_lower_case(name) else bearer
+    def _are_whole(self, starts: Integers, ends: Integers, runs: Runs) -> Flags:
+        sheet, word_lists = self._sheet, self._context.word_lists
+        whole = ~sheet.taken[starts]
+        for edges in (starts, ends):
+            whole &= ~(runs.within(edges) | sheet.words.splits_word(edges))
+        if word_lists.spaced or not word_lists.last_word_types:
+            return whole
+        text, heads, countries = sheet.text, tuple(word_lists.last_word_types), word_lists.countries
+
+        def ends_there(start: int, end: int) -> bool:
+            return not text.startswith(heads, end) and text[start : end + 1] not in countries
+
+        return holds(ends_there, starts, ends, among=whole)
+
+    def _choose(
+        self, bearers: tuple[Integers, Integers, Integers], starts: Integers, titled: Flags
+    ) -> tuple[Integers, Integers]:
+        """Whom a name means at each place: the subject, or else whoever was mentioned last."""
+        places, offers, referents = bearers
+        known = self._sheet.referents
+        fits = ~titled[places] | self._context.may_be_people(known.types[referents])
+        places, offers, referents = places[fits], offers[fits], referents[fits]
+        distances = self._distances(referents, starts[places])
+        order = np.lexsort((np.where(known.primary[referents], -1, distances), places))
+        best = order[run_starts(places)]
+        return places[best], offers[best]
+
+    def _distances(self, referents: Integers, starts: Integers) -> Integers:
+        """How far off each one's nearest link is. Any earlier one is nearer than a later one."""
+        sheet = self._sheet
+        links = np.sort(
+            np.append(sheet.link_referents * _FAR + sheet.link_starts, [-1, _FAR << 30])
+        )
+        origins = referents * _FAR
+        following = np.searchsorted(links, origins + starts)
+        before, after = links[following - 1] - origins, links[following] - origins
+        return np.where(before >= 0, starts - before, np.minimum(after, _FAR))
+
+
+def _bearers(
+    offers: _Offers, offered: Integers, found: Integers
+) -> tuple[Integers, Integers, Integers]:
+    """Each offer that stands for each name that was found: the find, the offer and its referent."""
+    counts = ~offers.only_if_new
+    counts[numbered(offered)[1]] = True
+    standing = np.flatnonzero(counts)
+    standing = standing[numbered(grouped(offered[standing], offers.referents[standing]))[1]]
+    standing = standing[np.argsort(offered[standing], kind="stable")]
+    sizes = np.bincount(offered[standing])
+    firsts, sizes = (np.cumsum(sizes) - sizes)[found], np.minimum(sizes[found], _MOST_BEARERS)
+    chosen = standing[ranges(firsts, sizes)]
+    return np.arange(len(found)).repeat(sizes), chosen, offers.referents[chosen]
+
+
+def _can_be_name(name: str, barred: frozenset[str]) -> bool:
+    is_tidy = 1 < len(name) <= LONGEST_NAME and name == name.strip()
+    return is_tidy and name not in barred and looks_like_name(name)
 
 
 def looks_like_name(text: str) -> bool:
@@ -93,3 +126,7 @@ def looks_like_name(text: str) -> bool:
     if first.islower():
         return any(map(str.isupper, text.partition(" ")[0]))
     return any(map(str.isupper, text))
+
+
+def ends_in_lower_case(text: str) -> bool:
+    return text.rpartition(" ")[2].islower()

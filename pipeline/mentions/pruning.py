@@ -5,19 +5,22 @@ holds unless there is evidence for another: the name's own head word, a noun jus
 mention ("the actor X"), cue words near it ("X starred"), and the paragraph's other entities.
 """
 
-import re
-from collections import Counter
-from functools import lru_cache
+from functools import cache
 from typing import NamedTuple
 
-from entitype.pipeline.mentions.context import Context
-from entitype.pipeline.mentions.labels import COMPANY, PLACE, family, parent
-from entitype.pipeline.mentions.patterns import any_of
-from entitype.pipeline.mentions.sheet import Mark, Referent, Sheet
+import numpy as np
 
-_BESIDE, _NEAR, _DEFINITION = 24, 80, 400
-_CUE_WEIGHT, _MOST_VOTES = 2, 3
-_WORD = re.compile(r"\w+")
+from entitype.common.arrays import run_starts
+from entitype.common.windows import Integers
+from entitype.pipeline.columns.strings import Strings, lengths, numbers, strings
+from entitype.pipeline.mentions.context import Context
+from entitype.pipeline.mentions.evidence import CUE_WEIGHT, Evidence
+from entitype.pipeline.mentions.labels import PLACE, family, parent
+from entitype.pipeline.mentions.letters import WordSet
+from entitype.pipeline.mentions.sheet import Marks, Sheet
+from entitype.pipeline.mentions.type_sets import NO_LABEL
+
+_BESIDE, _DEFINITION = 24, 400
 
 
 class Choice(NamedTuple):
@@ -33,74 +36,92 @@ class Choice(NamedTuple):
 
 class Pruner:
     def __init__(self, context: Context) -> None:
-        word_lists = context.word_lists
-        self._shapes, self._connectors = context.shapes, word_lists.connectors
-        self._noun_types = word_lists.noun_types
-        self._cue_types = {
-            word: label for label, words in word_lists.cues.items() for word in words
-        }
-        self._cue_types |= word_lists.noun_types
-        words = _WORD if word_lists.spaced else re.compile(any_of(self._cue_types))
-        self._words = words.findall
-        self._choice = lru_cache(1 << 16)(self._choose_among)
+        self._context, word_lists = context, context.word_lists
+        self._connectors, self._noun_types = word_lists.connectors, word_lists.noun_types
+        self._before_names = WordSet(self._connectors.union(self._noun_types), last=True)
+        self._evidence = Evidence(context)
+        self._numbers = numbers = context.types.label_numbers
+        self._parents = np.array([numbers.get(parent(label), NO_LABEL) for label in numbers])
+        self._choice = cache(self._choose_among)
 
-    def choices(self, sheet: Sheet) -> dict[Referent, Choice]:
-        """For each of the article's entities that has several types."""
-        choices = {
-            referent: self._choice(referent.name, referent.types)
-            for referent in {mark[4] for mark in sheet.marks}
-            if len(referent.types) > 1
-        }
+    def labels(self, sheet: Sheet, marks: Marks) -> Integers:
+        """The number of each mark's type."""
+        known, types = sheet.referents, self._context.types
+        usual = types.first_labels[known.types]
+        several = np.unique(marks.referents[types.sizes[known.types[marks.referents]] > 1])
+        listed = self._choices(sheet, several)
+        usual[several] = [self._numbers[choice.usual] for choice in listed]
+        choices, rivals, kin = np.empty(len(known), object), *np.zeros((2, len(known)), bool)
+        choices[several] = strings(listed)
+        rivals[several] = [bool(choice.rivals) for choice in listed]
+        kin[several] = [bool(choice.kin) for choice in listed]
+
+        labels, named = usual[marks.referents], np.full(len(marks), NO_LABEL)
+        unsure = rivals[marks.referents]
+        unsure[unsure] = sheet.may_follow(marks.starts[unsure], self._before_names)
+        named[unsure] = self._by_noun(sheet, marks.starts[unsure], choices[marks.referents[unsure]])
+
+        unsure = kin[marks.referents] & (named == NO_LABEL)
+        options = [choice.kin for choice in choices[marks.referents[unsure]]]
+        labels[unsure] = self._by_evidence(sheet, marks, labels, np.flatnonzero(unsure), options)
+        return np.where(named == NO_LABEL, labels, named)
+
+    def _choices(self, sheet: Sheet, referents: Integers) -> list[Choice]:
+        known = sheet.referents[referents]
+        shapes = map(self._context.shapes.of_name, known.names.tolist())
+        choices = list(map(self._choice, shapes, known.types.tolist()))
         # An article opens by saying what its subject mainly is.
-        if (subject := sheet.subject) and (choice := choices.get(subject)) and choice.rivals:
-            start = sheet.starts[0]
-            opening = sheet.text[start : min(sheet.sentence_end(start), start + _DEFINITION)]
-            said = (self._noun_types.get(word) for word in self._words(opening))
-            options = (choice.usual, *choice.rivals)
-            if usual := next((label for label in said if label in options and parent(label)), None):
-                choices[subject] = _choice(usual, options)
+        for subject in np.flatnonzero(known.primary).tolist():
+            if (choice := choices[subject]).rivals:
+                start = int(sheet.openings[known.articles[subject]])
+                opening = sheet.text[start : min(sheet.sentence_end(start), start + _DEFINITION)]
+                said = map(self._noun_types.get, self._evidence.words.findall(opening))
+                options = (choice.usual, *choice.rivals)
+                if usual := next((one for one in said if one in options and parent(one)), None):
+                    choices[subject] = _choice(usual, options)
         return choices
 
-    def choose(self, choice: Choice, text: str, start: int, end: int, company: Counter[str]) -> str:
-        """`company` counts the usual types of the entities in the mention's paragraph."""
-        usual, rivals, kin = choice
-        before = self._words(text, max(0, start - _BESIDE), start)
-        if before and text.endswith((before[-1], f"{before[-1]} "), 0, start):
-            noun = before[-2] if before[-1] in self._connectors and len(before) > 1 else before[-1]
-            if (label := self._noun_types.get(noun)) == usual or label in rivals:
-                return label
-        if not kin:
-            return usual
-        first = text.rfind("\n", max(0, start - _NEAR), start)
-        last = text.find("\n", end, end + _NEAR)
-        near = self._words(text, first if first >= 0 else max(0, start - _NEAR), start)
-        near += self._words(text, end, last if last >= 0 else end + _NEAR)
-        cued = [self._cue_types[word] for word in self._cue_types.keys() & near]
+    def _by_noun(self, sheet: Sheet, starts: Integers, choices: Strings) -> Integers:
+        text, words = sheet.text, self._evidence.words.findall
 
-        def evidence(label: str) -> float:
-            votes = company[label] - (label == usual)
-            for other in COMPANY.get(label, ()):
-                votes += company[other]
-            return _CUE_WEIGHT * cued.count(label) + min(votes, _MOST_VOTES)
+        def label_of(first: int, start: int, choice: Choice) -> int:
+            before = words(text, first, start)
+            if before and text.endswith((before[-1], f"{before[-1]} "), 0, start):
+                is_joined = before[-1] in self._connectors and len(before) > 1
+                label = self._noun_types.get(before[-2] if is_joined else before[-1])
+                if label == choice.usual or label in choice.rivals:
+                    return self._numbers[label]
+            return NO_LABEL
 
-        best = max(kin, key=evidence)
+        firsts = np.maximum(starts - _BESIDE, sheet.origins[sheet.articles_of(starts)])
+        return numbers(label_of, firsts, starts, choices)
+
+    def _by_evidence(
+        self,
+        sheet: Sheet,
+        marks: Marks,
+        labels: Integers,
+        unsure: Integers,
+        options: list[tuple[str, ...]],
+    ) -> Integers:
+        weigh = self._evidence.scales(sheet, marks, labels, unsure)
+        owners = np.arange(len(unsure)).repeat(lengths(options))
+        kin = np.array([self._numbers[label] for some in options for label in some], np.int64)
+        weights, usual = weigh(owners, kin), labels[unsure]
+        best = np.lexsort((-weights, owners))[run_starts(owners)]
         # A subtype needs any evidence to replace its parent, and more to replace its sister.
-        needed = 1 if usual == parent(best) else evidence(usual) + _CUE_WEIGHT
-        return best if evidence(best) >= needed else usual
+        against = weigh(np.arange(len(unsure)), usual) + CUE_WEIGHT
+        needed = np.where(self._parents[kin[best]] == usual, 1, against)
+        return np.where(weights[best] >= needed, kin[best], usual)
 
-    def _choose_among(self, name: str, types: tuple[str, ...]) -> Choice:
-        shape = self._shapes.of_name(name)
+    def _choose_among(self, shape: str | None, type_set: int) -> Choice:
+        types = self._context.types.sets[type_set]
         if shape in types and parent(shape):
             return Choice(shape, (), ())
         usual = types[0]
         subtypes = [label for label in types if parent(label) == usual]
         # Tables list a parent's subtypes in no order, so among several the context must decide.
         return _choice(subtypes[0] if len(subtypes) == 1 else usual, types)
-
-
-def count_company(marks: list[Mark], choices: dict[Referent, Choice]) -> Counter[str]:
-    present = {mark[4] for mark in marks if mark[4].types}
-    return Counter(choices[each].usual if each in choices else each.types[0] for each in present)
 
 
 def _choice(usual: str, types: tuple[str, ...]) -> Choice:

@@ -1,30 +1,21 @@
 """Finding a pattern that starts with a digit or one of a few words, at the speed of a word list.
 
-`re` would try the pattern at every word. Here the text is folded to a byte a character, with a
-space for all that parts words; Aho-Corasick finds the openings in that, and `re` looks only there.
+`re` would try the pattern at every word. Here it looks only at the words that can open a match.
 """
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
+from itertools import chain
 
 import numpy as np
-from ahocorasick_rs import BytesAhoCorasick, Implementation
 
-from entitype.pipeline.mentions.patterns import LETTER, NOTHING, UNSPACED, any_of
+from entitype.common.arrays import ranges
+from entitype.common.windows import Integers
+from entitype.pipeline.mentions.letters import ZERO, WordSet
+from entitype.pipeline.mentions.patterns import LETTER, NOTHING, any_of
+from entitype.pipeline.mentions.sheet import Sheet
 
-_PLANE = "".join(map(chr, range(0x10000)))
-_BYTES = np.full(len(_PLANE), ord(" "), np.uint8)
-for _letters in re.finditer(f"{LETTER}+", _PLANE):
-    _codes = np.arange(*_letters.span())
-    _BYTES[_codes] = np.where(_codes < 128, _codes, _codes | 128).astype(np.uint8)
-_BYTES[[digit.start() for digit in re.finditer(r"\d", _PLANE)]] = ord("0")
-_HAS_UNSPACED = re.compile(f"[{UNSPACED}]").search
-
-
-def fold(text: str) -> bytes:
-    """Different letters may share a byte, so what is found in this is only a candidate."""
-    codes = np.frombuffer(text.encode("utf-32-le", "surrogatepass"), np.uint32)
-    return _BYTES.take(codes, mode="clip").tobytes()
+Matches = list[re.Match[str]]
 
 
 class Scanner:
@@ -33,28 +24,43 @@ class Scanner:
     def __init__(self, body: str, openings: Iterable[str], *, digits: bool = False) -> None:
         edge = rf"(?!(?<={LETTER}){LETTER})"
         self.pattern = re.compile(f"{edge}(?:{body}){edge}")
-        words = sorted(set(openings))
-        self._openings = None
-        if not any(map(_HAS_UNSPACED, words)):
-            keys = {b" %s " % fold(word).split()[0] for word in words if fold(word).strip()}
-            self._openings = BytesAhoCorasick(
-                [*sorted(keys), *([b" 0"] if digits else [])], implementation=Implementation.DFA
-            )
+        self._openings, self._digits = WordSet(openings), digits
 
-    def matches(self, text: str, folded: bytes, taken: bytearray) -> Iterator[re.Match[str]]:
-        """Those that start where nothing is `taken` yet."""
-        if self._openings is None:
-            yield from (found for found in self.pattern.finditer(text) if not taken[found.start()])
-            return
-        match, reached = self.pattern.match, 0
-        for _, start, _ in self._openings.find_matches_as_indexes(folded, overlapping=True):
-            start += 1
-            if start >= reached and not taken[start] and (found := match(text, start)):
+    def matches(self, sheet: Sheet, origins: Integers, limits: Integers) -> Matches:
+        """Those in these ascending ranges that start where nothing is labelled yet."""
+        text, words = sheet.text, sheet.words
+        if not self._openings.is_spaced:
+            spans = zip(origins.tolist(), limits.tolist(), strict=True)
+            every = (found for span in spans for found in self.pattern.finditer(text, *span))
+            return [found for found in every if not sheet.taken[found.start()]]
+
+        firsts = np.searchsorted(words.starts, origins)
+        sizes = np.maximum(np.searchsorted(words.ends, limits) - firsts, 0)
+        inside = slice(None) if sizes.sum() == len(words.starts) else ranges(firsts, sizes)
+        starts, opens = words.starts[inside], self._openings.has(words.hashes[inside])
+        if self._digits:
+            opens |= words.bytes[starts] == ZERO
+        starts = starts[opens]
+        starts = starts[~sheet.taken[starts]]
+        limits = limits[np.searchsorted(origins, starts, "right") - 1]
+
+        match, matches, reached = self.pattern.match, [], 0
+        for start, limit in zip(starts.tolist(), limits.tolist(), strict=True):
+            if start >= reached and (found := match(text, start, limit)):
                 reached = found.end()
-                yield found
+                matches.append(found)
+        return matches
+
+    def everywhere(self, sheet: Sheet) -> Matches:
+        return self.matches(sheet, sheet.origins, sheet.limits)
 
     @classmethod
     def of_words(cls, words: Iterable[str], unless: str = NOTHING) -> "Scanner":
         """Any of `words`, unless the pattern `unless` follows."""
         words = list(words)
         return cls(f"{any_of(words)}(?!{unless})", words)
+
+
+def edges_of_matches(matches: Matches) -> tuple[Integers, Integers]:
+    edges = np.fromiter(chain.from_iterable(map(re.Match.span, matches)), np.int64)
+    return edges[::2].copy(), edges[1::2].copy()

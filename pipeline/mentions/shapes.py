@@ -3,15 +3,15 @@
 import re
 from functools import lru_cache
 
-from entitype.pipeline.mentions.knowledge import split_qualifier
-from entitype.pipeline.mentions.labels import KNOWN_FAMILIES, PERSON, PLACE
+from entitype.pipeline.catalog.qualifiers import split_qualifier
 from entitype.pipeline.mentions.patterns import UPPER
-from entitype.pipeline.mentions.sheet import Referent
 from entitype.pipeline.mentions.word_lists import WordLists
 
 A_PERSON = "/person"
 _MOST_NAME_PARTS = 4
 _LONGEST_ENDING = 4
+_ROMAN = frozenset("IVX")
+_NAME_DOT = "·"  # parts the names of foreigners in Chinese
 _REGNAL_NUMBER = re.compile(r"X{0,2}(?:I[XV]|V?I{1,3}|V)|X{1,2}").fullmatch
 _INITIAL = re.compile(rf"{UPPER}\.").fullmatch
 
@@ -27,8 +27,8 @@ class Shapes:
         self._no_surnames = word_lists.not_names.union(
             self._last, self._first, word_lists.countries
         )
-        self._endings = tuple(word_lists.nationality_endings)
         self.of_name = lru_cache(1 << 16)(self._of_name)
+        self.name_parts = lru_cache(1 << 16)(self._name_parts)
 
     def of_title(self, title: str) -> str | None:
         name, qualifier = split_qualifier(title)
@@ -50,12 +50,6 @@ class Shapes:
         # A qualifier that is no known noun often marks a work named after something.
         return None if qualifier and label == A_PERSON and not qualifier.islower() else label
 
-    def is_person(self, referent: Referent) -> bool:
-        """By its type, or by its name where the type is a label of the user's own."""
-        if referent.family in KNOWN_FAMILIES or not referent.types:
-            return referent.family == PERSON
-        return self.of_name(referent.name) == A_PERSON
-
     def could_be_person(self, words: list[str]) -> bool:
         """Whether these words have the form of a personal name."""
         return (
@@ -65,12 +59,17 @@ class Shapes:
             and all(map(self._is_name_part, words))
         )
 
-    def is_nationality(self, text: str, meant: Referent) -> bool:
-        """A listed word, or one like `Athenian` that stands for a place without being its name."""
-        if text in self._word_lists.countries:
-            return True
-        derived = meant.family == PLACE and " " not in text and text not in meant.name
-        return derived and text.endswith(self._endings)
+    def _name_parts(self, name: str) -> tuple[str, ...]:
+        """A person's own names: without `Sir`, `Jr.`, `VIII`, `of Hesse` or `, Duke of York`."""
+        word_lists, parts = self._word_lists, list[str]()
+        for word in name.partition(",")[0].replace(_NAME_DOT, " ").split():
+            if word.islower() and word not in word_lists.particles:
+                break
+            if word in word_lists.name_suffixes or _ROMAN.issuperset(word):
+                continue
+            if parts or word not in word_lists.honorifics:
+                parts.append(word)
+        return tuple(parts)
 
     def _is_name_part(self, word: str) -> bool:
         if word in self._particles:

@@ -1,15 +1,33 @@
-"""An article while it is being labelled: its text, whom it speaks of, and what is marked."""
+"""Some articles while they are being labelled: their text, whom they speak of, and what is marked.
+
+Finders work on all of them at once, but no article's labels depend on the others.
+"""
 
 import re
-from bisect import bisect_left
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
-from itertools import accumulate
 
-from entitype.pipeline.mentions.labels import family
-from entitype.pipeline.mentions.scanner import Scanner, fold
-from entitype.pipeline.records import Article, Kind
+import numpy as np
+
+from entitype.common.arrays import ranges
+from entitype.common.windows import Integers
+from entitype.pipeline.columns.characters import codes_of
+from entitype.pipeline.columns.hashing import Hashes, HashTable, grouped, span_hashes
+from entitype.pipeline.columns.records import Articles
+from entitype.pipeline.columns.strings import Columns, Flags, Strings, holds, slices, strings
+from entitype.pipeline.kernels import kernel
+from entitype.pipeline.mentions.letters import (
+    ALPHABETIC,
+    CASELESS,
+    CLASSES,
+    SPACE,
+    WORD,
+    FoldedWords,
+    WordSet,
+    folded_hashes,
+)
+from entitype.pipeline.mentions.referents import Referents
+from entitype.pipeline.mentions.sources import Source
 from entitype.pipeline.wikitext import PageSkipped
 
 # Bounds the work on one page. Prose of the largest size that a wiki saves has half as many.
@@ -17,80 +35,103 @@ MOST_MENTIONS = 100_000
 
 # Every paragraph follows this, so that each word has two characters before it to look at.
 _BREAK = "\n "
-_BEFORE_SENTENCE = frozenset(".!?:\n")
-_OPENING_QUOTES = frozenset('"“‘«„¿¡')
-_CLOSING_QUOTES = frozenset('"”’»)')
+_BEFORE_SENTENCE, _OPENING_QUOTES, _CLOSING_QUOTES = ".!?:\n", '"“‘«„¿¡', '"”’»)'
 _SENTENCE_END = re.compile(r"[.!?。！？\n](?:(?<![.!?])|(?<!\b\w\.)[\"”’»)]? (?![a-z\d]))")
 _LONGEST_SENTENCE = 600
+_SCRIPT_SAMPLE = 200
 
 
-@dataclass(slots=True, eq=False)
-class Referent:
-    """Something that an article mentions. Only what the catalog holds has a `title` and an `id`."""
-
-    name: str
-    types: tuple[str, ...]
-    title: str | None = None
-    id: int | None = None
-    primary: bool = False
-    places: list[int] = field(default_factory=list)
-    """Where it is linked, in order."""
-    family: str = field(init=False)
-
-    def __post_init__(self) -> None:
-        self.retype(self.types)
-
-    def retype(self, types: tuple[str, ...]) -> None:
-        self.types, self.family = types, family(types[0]) if types else ""
-
-    def distance(self, place: int) -> int:
-        """How far off its nearest mention is. Any earlier one is nearer than a later one."""
-        if before := bisect_left(self.places, place):
-            return place - self.places[before - 1]
-        return self.places[0] if self.places else 1 << 30
+@dataclass(frozen=True)
+class Spans(Columns):
+    starts: Integers
+    ends: Integers
+    articles: Integers
+    texts: Strings
 
 
-# Start, end, kind, source and referent. Plain tuples, as a dump has hundreds of millions.
-Mark = tuple[int, int, Kind, str, Referent]
+@dataclass(frozen=True)
+class Marks(Columns):
+    starts: Integers
+    ends: Integers
+    sources: Integers
+    referents: Integers
 
 
 class Sheet:
-    """Offsets count characters of `text`, which holds all the paragraphs."""
+    """Offsets count characters of `text`, which holds all the paragraphs.
 
-    def __init__(self, article: Article) -> None:
-        self.article = article
-        texts = [paragraph.text for paragraph in article.paragraphs]
-        self.text = _BREAK.join(["", *texts, ""]).replace("\xa0", " ")
-        self.starts = list(
-            accumulate((len(text) + len(_BREAK) for text in texts), initial=len(_BREAK))
-        )
-        self.folded = fold(self.text)
-        self.taken = bytearray(len(self.text))
-        self.marks: list[Mark] = []
-        self.subject: Referent | None = None
-        self.referents: dict[int | str, Referent] = {}
-        """By catalog id, or else by name."""
+    An article lies between its `origins` and its `limits`, with a break at both ends.
+    """
 
-    def mark(self, start: int, end: int, kind: Kind, source: str, referent: Referent) -> None:
-        """Label a span, unless a surer finder has taken any of it."""
-        if self.taken.find(1, start, end) >= 0:
-            return
-        if len(self.marks) >= MOST_MENTIONS:
+    def __init__(self, articles: Articles) -> None:
+        self.articles = articles
+        self.text = _BREAK.join(["", *articles.paragraphs(), ""]).replace("\xa0", " ")
+        self.paragraph_starts = self.places_of(articles.paragraph_starts)
+        self.edges = self.paragraph_starts[articles.first_paragraphs] - len(_BREAK)
+        self.origins, self.limits = self.edges[:-1], self.edges[1:] + len(_BREAK)
+        self.openings = self.origins + len(_BREAK)
+        self.codes = codes_of(self.text)
+        self.classes, self.words = CLASSES.of(self.codes), FoldedWords(self.codes)
+
+        self.taken = np.zeros(len(self.text), bool)
+        self.marks = Marks(*np.zeros((4, 0), np.int64))
+        self.referents = Referents.of(np.zeros(0, np.int64))
+        self.subjects = np.full(len(self.origins), -1)
+        self.link_referents = self.link_starts = np.zeros(0, np.int64)
+
+    def places_of(self, offsets: Integers) -> Integers:
+        """From offsets of the articles' own text."""
+        paragraphs = np.searchsorted(self.articles.paragraph_starts, offsets, "right") - 1
+        return offsets + paragraphs + len(_BREAK)
+
+    def offsets_of(self, places: Integers) -> Integers:
+        return places - self.paragraphs_of(places) - len(_BREAK)
+
+    def paragraphs_of(self, places: Integers) -> Integers:
+        return np.searchsorted(self.paragraph_starts, places, "right") - 1
+
+    def articles_of(self, places: Integers) -> Integers:
+        return np.searchsorted(self.edges, places, "right") - 1
+
+    def spans(self, starts: Integers, ends: Integers) -> Spans:
+        return Spans(starts, ends, self.articles_of(starts), slices(self.text, starts, ends))
+
+    def hashes(self, spans: Spans) -> Hashes:
+        """Equal for equal texts of one article."""
+        return grouped(span_hashes(self.codes, spans.starts, spans.ends), spans.articles)
+
+    def add(self, referents: Referents) -> Integers:
+        """Gives their rows."""
+        self.referents += referents
+        return np.arange(len(self.referents) - len(referents), len(self.referents))
+
+    def note_links(self, referents: Integers, starts: Integers) -> None:
+        self.link_referents = np.append(self.link_referents, referents)
+        self.link_starts = np.append(self.link_starts, starts)
+
+    def mark(
+        self, starts: Integers, ends: Integers, sources: Source | Integers, referents: Integers
+    ) -> None:
+        """Label each span in turn, unless a surer finder or an earlier span has taken any of it."""
+        marks = Marks(starts, ends, np.full(len(starts), sources), referents)
+        self.marks += marks[self._free(starts, ends, take=True)]
+        may_overflow = len(self.marks) > MOST_MENTIONS
+        if may_overflow and np.bincount(self.articles_of(self.marks.starts)).max() > MOST_MENTIONS:
             raise PageSkipped("too many mentions")
-        self.taken[start:end] = b"\1" * (end - start)
-        self.marks.append((start, end, kind, source, referent))
 
-    def scan(self, scanner: Scanner) -> Iterator[re.Match[str]]:
-        """A scanner's matches in what is still unlabelled."""
-        return scanner.matches(self.text, self.folded, self.taken)
+    def are_free(self, starts: Integers, ends: Integers) -> Flags:
+        return self._free(starts, ends, take=False)
 
-    def opens_sentence(self, start: int) -> bool:
+    def has_at(self, places: Integers, characters: str) -> Flags:
+        found: Flags = (self.codes[places] == codes_of(characters)[:, None]).any(axis=0)
+        return found
+
+    def open_sentences(self, starts: Integers) -> Flags:
         """Whether a capital here may be owed to its place alone."""
-        text = self.text
-        if text[start - 1] != " ":
-            return text[start - 1] in _OPENING_QUOTES
-        before = text[start - 2]
-        return before in _BEFORE_SENTENCE or (before in _CLOSING_QUOTES and text[start - 3] == ".")
+        closed = self.has_at(starts - 2, _CLOSING_QUOTES) & self.has_at(starts - 3, ".")
+        after_stop = self.has_at(starts - 2, _BEFORE_SENTENCE) | closed
+        is_spaced = self.codes[starts - 1] == SPACE
+        return np.where(is_spaced, after_stop, self.has_at(starts - 1, _OPENING_QUOTES))
 
     def sentence_end(self, start: int) -> int:
         """Where the sentence ends, or would if it were no longer than any real one."""
@@ -98,20 +139,58 @@ class Sheet:
         found = _SENTENCE_END.search(self.text, start, limit)
         return found.start() if found else limit
 
-    def has_in_lower_case(self, word: str) -> bool:
-        """Whether the article also uses this as an ordinary word."""
-        lowered = word.lower()
-        if lowered == word or not word.isalpha():
-            return False
-        folded = lowered.encode() if lowered.isascii() else fold(lowered)
-        return folded in self._words
+    def may_follow(self, starts: Integers, phrases: WordSet) -> Flags:
+        """False where none of the phrases can be the last words before this place."""
+        if not phrases.is_spaced or not len(self.words.starts):
+            return np.ones(len(starts), bool)
+        before = self.words.hashes[np.searchsorted(self.words.starts, starts) - 1]
+        return phrases.has(before) | (self.classes[starts - 1] & WORD > 0)
+
+    def in_lower_case(self, words: Strings, articles: Integers, among: Flags) -> Flags:
+        """Whether their articles also use these as ordinary words."""
+        found = holds(str.isalpha, words, among=among)
+        words = words[found]
+        lowered = strings(map(str.lower, words.tolist()))
+        hashes = grouped(folded_hashes(lowered), articles[found])
+        found[found] = (self._vocabulary.find(hashes) >= 0) & (lowered != words)
+        return found
 
     @cached_property
-    def caseless(self) -> bool:
-        """Whether the article's script lacks capitals, as Chinese and Arabic do."""
-        letters = [character for character in self.text[:200] if character.isalpha()]
-        return sum(letter.lower() == letter.upper() for letter in letters) * 3 > len(letters)
+    def texts(self) -> Strings:
+        """By article."""
+        return slices(self.text, self.origins, self.limits)
 
     @cached_property
-    def _words(self) -> frozenset[bytes]:
-        return frozenset(self.folded.split())
+    def caseless(self) -> Flags:
+        """By article, whether its script lacks capitals, as Chinese and Arabic do."""
+        sizes = np.minimum(self.limits - self.origins, _SCRIPT_SAMPLE)
+        classes = self.classes[ranges(self.origins, sizes)]
+        caseless, letters = (
+            np.add.reduceat(classes & bit > 0, np.cumsum(sizes) - sizes, dtype=np.int64)
+            for bit in (CASELESS, ALPHABETIC)
+        )
+        return np.greater(caseless * 3, letters)
+
+    @cached_property
+    def _vocabulary(self) -> HashTable:
+        counts = np.diff(np.searchsorted(self.words.starts, self.edges))
+        table = HashTable(len(self.words.hashes))
+        table.add(grouped(self.words.hashes, np.arange(len(counts)).repeat(counts)))
+        return table
+
+    def _free(self, starts: Integers, ends: Integers, *, take: bool) -> Flags:
+        free = np.ones(len(starts), bool)
+        _find_free(self.taken, starts, ends, take, free)
+        return free
+
+
+@kernel
+def _find_free(taken: Flags, starts: Integers, ends: Integers, take: bool, free: Flags) -> None:
+    for span in range(len(starts)):
+        for at in range(starts[span], ends[span]):
+            if taken[at]:
+                free[span] = False
+                break
+        if take and free[span]:
+            for at in range(starts[span], ends[span]):
+                taken[at] = True

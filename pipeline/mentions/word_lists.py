@@ -124,6 +124,10 @@ class WordLists(Settings):
         capitalised = {word.capitalize() for word in self.function_words}
         return self.not_names | self.honorifics | self.months | self.weekdays | capitalised
 
+    @cached_property
+    def never_aliases(self) -> frozenset[str]:
+        return self.never_names.union(self.countries)
+
 
 def _inverted(groups: dict[str, frozenset[str]]) -> dict[str, str]:
     """The key that lists each word; the first, where several do."""

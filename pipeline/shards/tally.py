@@ -1,17 +1,18 @@
 """Counts of rows, and a fingerprint of them, that add up the same however they are batched."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
-import orjson
 import pyarrow as pa
 import pyarrow.compute as pc
 import xxhash
 from numpy.typing import NDArray
 
-from entitype.pipeline.shards.rows import Row
+from entitype.common.arrays import edges_of
+from entitype.common.windows import Integers
 
 # The rows' hashes are the digits of one number, so shards' numbers can be joined in order.
 _BASE, _MODULUS = 0x9E3779B97F4A7C15, (1 << 127) - 1
@@ -24,10 +25,8 @@ class Tally:
         self._by_source: Counter[str] = Counter()
         self._digest = 0
 
-    def add(self, rows: list[Row], table: pa.Table) -> None:
-        """`table` holds the same rows."""
-        for row in rows:
-            digit = xxhash.xxh3_128_intdigest(orjson.dumps(row, option=orjson.OPT_SERIALIZE_NUMPY))
+    def add(self, table: pa.Table) -> None:
+        for digit in _row_hashes(table):
             self._digest = (self._digest * _BASE + digit) % _MODULUS
         mentions = table["mentions"].combine_chunks().flatten()
         for counter, name in ((self._by_type, "type"), (self._by_source, "source")):
@@ -35,9 +34,9 @@ class Tally:
             counter.update(dict(zip(values.to_pylist(), counts.to_pylist(), strict=True)))
         self._counts.update(
             rows=len(table),
-            pieces=sum(len(row["pieces"]) for row in rows),
+            pieces=pc.sum(pc.list_value_length(table["pieces"])).as_py(),
             mentions=len(mentions),
-            untyped_names=sum(len(row["untyped"]) for row in rows),
+            untyped_names=pc.sum(pc.list_value_length(table["untyped"])).as_py(),
             **_count_words(table),
         )
 
@@ -56,6 +55,33 @@ def join_digests(records: Iterable[dict[str, Any]]) -> int:
         shift = pow(_BASE, record["counts"]["rows"], _MODULUS)
         digest = (digest * shift + int(record["digest"], 16)) % _MODULUS
     return digest
+
+
+def _row_hashes(table: pa.Table) -> Iterator[int]:
+    rows = np.arange(len(table) + 1)
+    parts = [
+        [content[start:end] for start, end in pairwise(edges.tolist())]
+        for column in table.columns
+        for content, edges in _buffers(column.combine_chunks(), rows)
+    ]
+    return map(xxhash.xxh3_128_intdigest, map(b"".join, zip(*parts, strict=True)))
+
+
+def _buffers(values: pa.Array, edges: Integers) -> Iterator[tuple[memoryview, Integers]]:
+    """The bytes of the values and of their lengths, and where the rows' `edges` are in each."""
+    if pa.types.is_struct(values.type):
+        for field in values.flatten():
+            yield from _buffers(field, edges)
+    elif pa.types.is_list(values.type):
+        yield from _buffers(values.value_lengths(), edges)
+        yield from _buffers(values.flatten(), edges_of(values)[edges])
+    elif pa.types.is_string(values.type):
+        yield from _buffers(pc.binary_length(values).fill_null(-1), edges)
+        _, offsets, content = values.buffers()
+        yield memoryview(content), np.frombuffer(offsets, np.int32)[values.offset + edges]
+    else:
+        numbers = values.to_numpy(zero_copy_only=False)
+        yield numbers.view(np.uint8).data, edges * numbers.itemsize
 
 
 def _count_words(table: pa.Table) -> dict[str, int]:

@@ -1,22 +1,28 @@
 from itertools import pairwise
 
+import numpy as np
 import pyarrow as pa
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
-from tokenizers import Tokenizer
+from tokenizers import Tokenizer, normalizers
 
-from entitype.common.shards import SCHEMA
-from entitype.common.words import split_words
-from entitype.pipeline.records import Article, Mention, Paragraph
+from entitype.common.pieces import WordPieces
+from entitype.common.words import split_sentences, split_words
+from entitype.pipeline.columns.characters import codes_of
+from entitype.pipeline.records import Article, Paragraph
 from entitype.pipeline.shards.rows import RowCutter
+from entitype.pipeline.shards.sentences import sentence_stops
 from entitype.pipeline.shards.tally import Tally, join_digests
 from entitype.pipeline.shards.vocabulary import train_vocabulary
+from entitype.pipeline.shards.words import WordCutter
+from tests.pipeline.labelling import Mention, as_columns, mention_columns
 
 VOCABULARY = train_vocabulary(["Ada left Oslo . Dr. Berg's 3.5 km Norwegians 北京"] * 2, 100)
 TOKENIZER = Tokenizer.from_str(VOCABULARY.serialized)
 TOKENIZER.encode_special_tokens = True
 LABELS = ["/a", "/b"]
+WORDS = WordCutter(VOCABULARY)
 
 fragments = st.sampled_from(
     [" ", " ", ". Ada ", "Oslo", "Norwegians", "3.5", "'s", "北京。", "[MASK]", "\u200b", "\xa0"]
@@ -33,7 +39,7 @@ def annotated_paragraphs(draw):
             end,
             draw(st.sampled_from(["name", "date"])),
             "link",
-            draw(st.sampled_from(LABELS)),
+            *draw(st.sampled_from([("/a", 0), ("/b", 1)])),
         )
         if draw(st.integers(0, 3))
         else Mention(start, end, "name", "link", None)
@@ -44,10 +50,14 @@ def annotated_paragraphs(draw):
 
 
 def cut(annotated, max_pieces):
-    cutter = RowCutter(VOCABULARY, LABELS, max_pieces)
-    article = Article("T", [paragraph for paragraph, _ in annotated])
-    rows = cutter.cut(article, [mentions for _, mentions in annotated])
-    return rows, pa.Table.from_pylist(rows, SCHEMA), cutter.overlong_mentions
+    return cut_articles([annotated], max_pieces)
+
+
+def cut_articles(articles, max_pieces):
+    cutter = RowCutter(WORDS, max_pieces)
+    columns = as_columns(Article("T", [paragraph for paragraph, _ in one]) for one in articles)
+    mentions = mention_columns(columns, [found for one in articles for _, found in one])
+    return cutter.cut(columns, mentions)[0], cutter.overlong_mentions
 
 
 def pieces_of(words):
@@ -57,7 +67,7 @@ def pieces_of(words):
 
 @given(st.lists(annotated_paragraphs(), min_size=1, max_size=4), st.sampled_from([24, 40, 512]))
 def test_any_text_gives_spans_in_bounds_that_match_their_pieces(annotated, max_pieces):
-    _, table, overlong = cut(annotated, max_pieces)
+    table, overlong = cut(annotated, max_pieces)
     found = []
     for position, row in enumerate(table.to_pylist()):
         text, pieces = row["text"], row["pieces"]
@@ -100,19 +110,19 @@ def test_any_text_gives_spans_in_bounds_that_match_their_pieces(annotated, max_p
     ],
 )
 def test_a_row_ends_at_a_paragraph_else_at_a_sentence_else_at_a_word(paragraphs, expected):
-    rows, _, _ = cut([(Paragraph(text), []) for text in paragraphs], max_pieces=8)
+    rows = cut([(Paragraph(text), []) for text in paragraphs], max_pieces=8)[0].to_pylist()
     assert [row["text"] for row in rows] == expected
     assert len({row["id"] for row in rows}) == len(rows)
 
 
 @given(st.lists(annotated_paragraphs(), min_size=1, max_size=4), st.integers(1, 3))
 def test_counts_and_digest_are_those_of_the_rows_however_they_are_batched(annotated, size):
-    rows, table, _ = cut([(Paragraph("Ada left."), []), *annotated], 24)
+    table, _ = cut([(Paragraph("Ada left."), []), *annotated], 24)
     whole, parts = Tally(), []
-    whole.add(rows, table)
-    for at in range(0, len(rows), size):
+    whole.add(table)
+    for at in range(0, len(table), size):
         parts.append(Tally())
-        parts[-1].add(rows[at : at + size], table.slice(at, size))
+        parts[-1].add(table.slice(at, size))
     assert join_digests(part.record() for part in parts) == join_digests([whole.record()])
 
     expected = dict.fromkeys(["words", "labelled_words", "name_words"], 0)
@@ -129,3 +139,67 @@ def test_counts_and_digest_are_those_of_the_rows_however_they_are_batched(annota
             expected["labelled_words"] += bool(kinds)
             expected["name_words"] += "name" in kinds
     assert {name: whole.record()["counts"][name] for name in expected} == expected
+
+
+@given(st.lists(st.lists(annotated_paragraphs(), max_size=2), max_size=3))
+def test_articles_give_the_same_rows_together_as_alone(articles):
+    alone = [row for article in articles for row in cut(article, 24)[0].to_pylist()]
+    assert cut_articles(articles, 24)[0].to_pylist() == alone
+
+
+def test_the_digest_changes_with_every_field_of_a_row():
+    def digest(row):
+        tally = Tally()
+        tally.add(pa.Table.from_pylist([row], table.schema))
+        return tally.record()["digest"]
+
+    def changed(value):
+        if isinstance(value, dict):
+            return [value | {name: new} for name in value for new in changed(value[name])]
+        if isinstance(value, list):
+            return [[new, *value[1:]] for new in changed(value[0])]
+        return [f"{value}x" if isinstance(value, str) else type(value)(not value)]
+
+    typed = Mention(0, 3, "name", "link", "/a", 0, ("/a",), "Ada")
+    table, _ = cut(
+        [(Paragraph("Ada left Oslo"), [typed, Mention(9, 13, "name", "link", None)])], 24
+    )
+    [row] = table.to_pylist()
+    rows = [row, *changed(row)]
+    assert len(set(map(digest, rows))) == len(rows)
+
+
+signs = [*" .,!?…。！\"'“”»)(（」¿\n\x1c\xa0\u0301Aaǅ北1½٣", "Mr", "approx", "Sept", ". A", "3.5"]
+prose = st.lists(st.sampled_from(signs), max_size=25).map("".join)
+
+
+@settings(max_examples=500)
+@given(prose)
+def test_the_kernels_split_words_and_sentences_as_the_patterns_do(text):
+    words = WORDS.cut(text, codes_of(text), np.zeros(0, int), 512)
+    expected = [span for span in split_words(text) if not text[span[0]].isspace()]
+    if "\x1c\u0301" not in text:  # a space to Python, and a sign with an accent to `regex`
+        assert list(zip(words.starts, words.ends, strict=True)) == expected
+    stops = [*sentence_stops(codes_of(text)), len(text)]
+    ends = {len(text[:stop].rstrip()) for stop in stops} - {0}
+    assert sorted(ends) == [end for _, end in split_sentences(text)]
+
+
+def test_words_keep_their_pieces_when_the_cutter_has_met_too_many(monkeypatch):
+    monkeypatch.setattr("entitype.pipeline.shards.words._CACHED_WORDS", 4)
+    cutter = WordCutter(VOCABULARY)
+    for text in ("Ada left", "Oslo Ada", "km Berg Ada Dr left Oslo", "left"):
+        pieces = cutter.cut(text, codes_of(text), np.zeros(0, int), 512).pieces
+        assert pieces.tolist() == pieces_of(text.split())
+
+
+@pytest.mark.parametrize("change", [None, "uncased", "added"])
+def test_plain_words_get_the_tokenizers_own_pieces(change):
+    tokenizer = Tokenizer.from_str(VOCABULARY.serialized)
+    if change == "uncased":
+        tokenizer.normalizer = normalizers.BertNormalizer(lowercase=True)
+    elif change == "added":
+        tokenizer.add_tokens(["slo"])
+    for word in ("Ada", "Oslo", "Norwegians35", "left", "Q", "a" * 101):
+        expected = tokenizer.encode(word, add_special_tokens=False).ids
+        assert list(WordPieces(tokenizer.to_str()).cut(word)) == expected

@@ -7,8 +7,9 @@ import pytest
 from entitype.common.names.cells import HELD_OUT, Use
 from entitype.common.names.corpus import name_table
 from entitype.common.shards import Corpus
-from entitype.pipeline.catalog import Alias, Catalog
+from entitype.pipeline.catalog import Catalog
 from tests.common.name_tables import cells_named
+from tests.pipeline.catalog.building import aliases, named, out_links
 
 SAMPLES = Path(__file__).parents[1] / "samples"
 
@@ -55,11 +56,8 @@ def test_a_version_1_catalog_opens():
     catalog = Catalog.open(SAMPLES / "catalog-v1")
     river, town = catalog.resolve("River Orla"), catalog.resolve("Viksund")
     assert (river.title, river.types) == ("Orla (river)", ("/location/body_of_water",))
-    assert catalog.aliases(river.id) == (
-        Alias("Orla", "anchor", 2),
-        Alias("River Orla", "redirect", 0),
-    )
-    assert catalog.named("Orla") == ((river.id, 2),)
-    assert list(catalog.out_links(river.id)) == [town.id]
+    assert aliases(catalog, river.id) == [("River Orla", "redirect", 0), ("Orla", "anchor", 2)]
+    assert named(catalog, "Orla") == [(river.id, 2)]
+    assert out_links(catalog, river.id) == [town.id]
     assert catalog.all_in_links[town.id] == 2
     assert not catalog._arrays["disambiguation"][town.id]

@@ -19,6 +19,7 @@ from entitype.common.names.table import NAME_TABLE, TABLE_FILES, as_arrays
 from entitype.common.shards import NAME_TABLE_FOLDER, SUBSETS
 from entitype.pipeline import storage
 from entitype.pipeline.catalog.names import CatalogNames
+from entitype.pipeline.columns.name_keys import name_words, sift_phrases
 from entitype.pipeline.job.context import Worker
 from entitype.pipeline.job.plan import Task
 from entitype.pipeline.job.ranges import read_arrays, read_range, write_arrays, write_ranges
@@ -49,7 +50,11 @@ def gather_phrases(worker: Worker, task: Task) -> None:
 
 def count_plain_phrases(worker: Worker, task: Task) -> None:
     known = worker.once(_phrases)
-    found = (cells for rows in _rows(worker, task.part) for cells in rows.plain_phrases(known))
+    found = (
+        cells
+        for rows in _rows(worker, task.part)
+        for cells in rows.plain_phrases(known, sift_phrases)
+    )
     _write_cells(worker, task, found)
 
 
@@ -86,7 +91,7 @@ def _rows(worker: Worker, part: int) -> Iterator[NamedRows]:
             with storage.reading(name) as source:
                 stored = pq.ParquetFile(source, pre_buffer=False)
                 for rows in stored.iter_batches(_ROWS_AT_ONCE, None, ROW_COLUMNS, False):
-                    yield NamedRows(rows, subset)
+                    yield NamedRows(rows, subset, name_words)
 
 
 def _write_cells(worker: Worker, task: Task, parts: Iterable[pa.Table]) -> None:

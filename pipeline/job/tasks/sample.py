@@ -11,12 +11,12 @@ import numpy as np
 from entitype.common.errors import InputError
 from entitype.common.pieces import WordPieces
 from entitype.pipeline import storage
-from entitype.pipeline.job.articles import unpack
 from entitype.pipeline.job.context import Worker
 from entitype.pipeline.job.plan import Task
 from entitype.pipeline.job.workspace import task_file, tokenizer_file
 from entitype.pipeline.settings import ValidationSettings
 from entitype.pipeline.shards.vocabulary import train_vocabulary
+from entitype.pipeline.shards.words import WordCutter
 
 
 def choose_samples(worker: Worker, task: Task) -> None:
@@ -37,10 +37,9 @@ def choose_samples(worker: Worker, task: Task) -> None:
     workspace.complete(task, written, {"first_training_key": first_training_key})
 
 
-def open_vocabulary(worker: Worker) -> WordPieces:
-    return WordPieces(
-        storage.read_bytes(worker.workspace.name(tokenizer_file(worker.plan))).decode()
-    )
+def open_word_cutter(worker: Worker) -> WordCutter:
+    serialized = storage.read_bytes(worker.workspace.name(tokenizer_file(worker.plan)))
+    return WordCutter(WordPieces(serialized.decode()))
 
 
 def validation_size(articles: int, settings: ValidationSettings) -> int:
@@ -50,9 +49,8 @@ def validation_size(articles: int, settings: ValidationSettings) -> int:
 
 def _texts(worker: Worker, files: list[str], lowest_key: int) -> Iterator[str]:
     for file in files:
-        for rows in worker.workspace.tables(file):
-            for packed in rows["article"].filter(rows["key"].to_numpy() >= lowest_key).to_pylist():
-                yield " ".join(paragraph.text for paragraph in unpack(packed).paragraphs)
+        for rows in worker.workspace.tables(file, ["key", "text"]):
+            yield from rows["text"].filter(rows["key"].to_numpy() >= lowest_key).to_pylist()
 
 
 def _no_articles(worker: Worker) -> InputError:

@@ -1,7 +1,7 @@
 """One split's articles to a shard of training rows, and one of validation rows."""
 
 from collections.abc import Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 
 import numpy as np
 import pyarrow as pa
@@ -9,21 +9,20 @@ import pyarrow.parquet as pq
 
 from entitype.common.masking import mask_rows
 from entitype.common.shards import SCHEMA, SUBSETS, Subset
+from entitype.common.windows import Integers
 from entitype.pipeline.job.articles import unpack
 from entitype.pipeline.job.context import Worker
 from entitype.pipeline.job.plan import Task
 from entitype.pipeline.job.tasks.catalog import open_catalog
-from entitype.pipeline.job.tasks.sample import open_vocabulary
+from entitype.pipeline.job.tasks.sample import open_word_cutter
 from entitype.pipeline.job.tasks.skips import Skips
 from entitype.pipeline.job.workspace import SHARDS, task_file
 from entitype.pipeline.mentions import Annotator
-from entitype.pipeline.mentions.labels import corpus_labels
 from entitype.pipeline.mentions.listing import Listing
-from entitype.pipeline.shards.rows import Row, RowCutter
+from entitype.pipeline.shards.rows import RowCutter
 from entitype.pipeline.shards.tally import Tally
 
-_ROWS_PER_GROUP = 512
-_UNMASKED = pa.schema([field for field in SCHEMA if field.name not in ("input_ids", "labels")])
+_ROWS_PER_GROUP = 384  # at least; a batch of stored articles gives about 500
 _REPETITIVE = [
     "title",
     *(f"mentions.list.element.{name}" for name in ("type", "entity", "kind", "source")),
@@ -49,9 +48,8 @@ def write_shards(worker: Worker, task: Task) -> None:
             if subset not in writers:  # opened late, so that no shard is empty
                 opened = worker.workspace.table_writer(task_file(task, subset), SCHEMA, **_ENCODING)
                 writers[subset] = stack.enter_context(opened)
-            table = labeller.masked(rows)
-            writers[subset].write_table(table)
-            tallies[subset].add(rows, table)
+            writers[subset].write_table(labeller.masked(rows))
+            tallies[subset].add(rows)
     record = {
         "shards": {
             subset: {"file": files[subset], **tallies[subset].record()} for subset in writers
@@ -67,35 +65,46 @@ class _Labeller:
 
     def __init__(self, worker: Worker) -> None:
         self.worker, settings = worker, worker.plan.settings
-        catalog, vocabulary = open_catalog(worker), open_vocabulary(worker)
-        self.cutter = RowCutter(vocabulary, corpus_labels(catalog.labels), settings.max_pieces)
-        self._mask_id = vocabulary.mask_id
+        catalog, words = open_catalog(worker), worker.once(open_word_cutter)
+        self.cutter = RowCutter(words, settings.max_pieces)
+        self._mask_id = words.vocabulary.mask_id
         self._annotator = Annotator(catalog, worker.plan.wiki(), settings.mentions)
         any_case = settings.mentions.common_nouns
         self._listing = Listing(catalog, any_case=any_case) if worker.plan.documents else None
         sample = worker.workspace.record(worker.plan.tasks["sample"][0])
         self._first_training_key: int = sample["first_training_key"]
 
-    def batches(self, source: Task, skips: Skips) -> Iterator[tuple[Subset, list[Row]]]:
-        held: dict[Subset, list[Row]] = {subset: [] for subset in SUBSETS}
+    def batches(self, source: Task, skips: Skips) -> Iterator[tuple[Subset, pa.Table]]:
+        held: dict[Subset, list[pa.Table]] = {subset: [] for subset in SUBSETS}
         for stored in self.worker.workspace.tables(task_file(source, "articles")):
-            articles = list(map(unpack, stored["article"].to_pylist()))
-            finds = self._listing.find(articles) if self._listing else [[] for _ in articles]
-            for key, article, listed in zip(
-                stored["key"].to_pylist(), articles, finds, strict=True
-            ):
-                subset: Subset = "train" if key >= self._first_training_key else "validation"
-                with skips.guarding(article.title, "labelling"):
-                    mentions = self._annotator.annotate(article, listed)
-                    held[subset] += self.cutter.cut(article, mentions)
-                if len(held[subset]) >= _ROWS_PER_GROUP:
-                    yield subset, held[subset]
-                    held[subset] = []
-        yield from ((subset, rows) for subset, rows in held.items() if rows)
+            trains = stored["key"].to_numpy() >= np.uint64(self._first_training_key)
+            for rows, articles in self._labelled(stored, skips):
+                for subset, chosen in zip(SUBSETS, (trains, ~trains), strict=True):
+                    if (kept := chosen[articles]).any():
+                        held[subset].append(rows if kept.all() else rows.filter(kept))
+                    if sum(map(len, held[subset])) >= _ROWS_PER_GROUP:
+                        yield subset, pa.concat_tables(held[subset])
+                        held[subset] = []
+        yield from ((subset, pa.concat_tables(parts)) for subset, parts in held.items() if parts)
 
-    def masked(self, rows: list[Row]) -> pa.Table:
+    def _labelled(self, stored: pa.Table, skips: Skips) -> list[tuple[pa.Table, Integers]]:
+        """Rows, and the article of each. If all at once fail, only the article at fault is lost."""
+        with suppress(Exception):
+            return [self._rows(stored)] if len(stored) else []
+        parts = []
+        for article, title in enumerate(stored["title"].to_pylist()):
+            with skips.guarding(title, "labelling"):
+                rows, articles = self._rows(stored.slice(article, 1))
+                parts.append((rows, articles + article))
+        return parts
+
+    def _rows(self, stored: pa.Table) -> tuple[pa.Table, Integers]:
+        articles = unpack(stored)
+        listed = self._listing.find(articles) if self._listing else []
+        return self.cutter.cut(articles, self._annotator.annotate(articles, listed))
+
+    def masked(self, table: pa.Table) -> pa.Table:
         settings = self.worker.plan.settings
-        table = pa.Table.from_pylist(rows, _UNMASKED)
         masked = mask_rows(table, rates=settings.masking, mask_id=self._mask_id, seed=settings.seed)
         offsets = np.append(0, masked.lengths.cumsum()).astype(np.int32)
         for name, values in (("input_ids", masked.input_ids), ("labels", masked.labels)):

@@ -2,11 +2,17 @@
 
 import re
 
+import numpy as np
+
+from entitype.pipeline.columns.hashing import places_in
+from entitype.pipeline.columns.strings import flattened, holds, lengths, slices, strings
 from entitype.pipeline.mentions.context import Context
 from entitype.pipeline.mentions.labels import ORGANIZATION, PERSON
 from entitype.pipeline.mentions.names import Names
 from entitype.pipeline.mentions.patterns import UPPER
+from entitype.pipeline.mentions.scanner import edges_of_matches
 from entitype.pipeline.mentions.sheet import Sheet
+from entitype.pipeline.mentions.sources import Source
 
 _BRACKETED = re.compile(rf"\(({UPPER}[\w&.]{{0,8}}{UPPER}\.?)[)）,;，]")
 _CAPITALS = re.compile(rf"\b{UPPER}{{3,10}}\b")
@@ -14,28 +20,37 @@ _FEWEST_INITIALS = 3
 
 
 def add_acronyms(context: Context, sheet: Sheet, names: Names) -> None:
-    if defined := list(_BRACKETED.finditer(sheet.text.replace("（", "("))):
-        ending_at = {mark[1]: mark for mark in sheet.marks}
-        for found in defined:
-            mark = ending_at.get(found.start() - 1) or ending_at.get(found.start())
-            if (
-                mark
-                and mark[4].family != PERSON
-                and _shortens(found[1], sheet.text[mark[0] : mark[1]])
-            ):
-                names.add(found[1], mark[4], "acronym")
+    known = sheet.referents
+    impersonal = ~context.types.are(known.types, PERSON)
 
-    if (subject := sheet.subject) and subject.family != PERSON:
-        start = sheet.starts[0]
-        for acronym in _CAPITALS.findall(sheet.text, start, sheet.sentence_end(start)):
-            if acronym not in subject.name and _shortens(acronym, _initials(subject.name)):
-                names.add(acronym, subject, "acronym")
+    defined = list(_BRACKETED.finditer(sheet.text.replace("（", "(")))
+    brackets, _ = edges_of_matches(defined)
+    spaced, attached = (places_in(sheet.marks.ends, brackets - gap) for gap in (1, 0))
+    before = np.where(spaced >= 0, spaced, attached)
+    acronyms, marks = (
+        strings(one[1] for one in defined)[before >= 0],
+        sheet.marks[before[before >= 0]],
+    )
+    texts = slices(sheet.text, marks.starts, marks.ends)
+    fit = holds(_shortens, acronyms, texts, among=impersonal[marks.referents])
+    names.add(acronyms[fit], marks.referents[fit], Source.ACRONYM)
 
-    for referent in sheet.referents.values():
-        if referent.family == ORGANIZATION:
-            initials = _initials(referent.name)
-            if len(initials) >= _FEWEST_INITIALS and initials not in names:
-                names.add(initials, referent, "acronym")
+    subjects = np.flatnonzero(known.primary & impersonal)
+    starts = sheet.openings[known.articles[subjects]].tolist()
+    owners, acronyms = flattened(
+        [_CAPITALS.findall(sheet.text, start, sheet.sentence_end(start)) for start in starts]
+    )
+    fit = holds(_is_initials_of, acronyms, known.names[subjects[owners]])
+    names.add(acronyms[fit], subjects[owners[fit]], Source.ACRONYM)
+
+    organizations = np.flatnonzero(known.noted & context.types.are(known.types, ORGANIZATION))
+    initials = strings(map(_initials, known.names[organizations]))
+    fit = lengths(initials) >= _FEWEST_INITIALS
+    names.add(initials[fit], organizations[fit], Source.ACRONYM, only_if_new=True)
+
+
+def _is_initials_of(acronym: str, name: str) -> bool:
+    return acronym not in name and _shortens(acronym, _initials(name))
 
 
 def _initials(name: str) -> str:

@@ -1,41 +1,66 @@
 """Linked entities again: under their titles, their redirects and this article's link texts."""
 
+import numpy as np
+
+from entitype.common.windows import Integers
+from entitype.pipeline.catalog.qualifiers import before_commas, unqualified
+from entitype.pipeline.columns.strings import (
+    Flags,
+    Strings,
+    containing,
+    ending_with,
+    holds,
+    strings,
+)
 from entitype.pipeline.mentions.context import Context
 from entitype.pipeline.mentions.labels import PERSON, PLACE
 from entitype.pipeline.mentions.names import Names
-from entitype.pipeline.mentions.sheet import Referent, Sheet
+from entitype.pipeline.mentions.sheet import Sheet
+from entitype.pipeline.mentions.sources import Source
 
 
 def add_aliases(context: Context, sheet: Sheet, names: Names) -> None:
-    for referent in sheet.referents.values():
-        names.add(referent.name, referent, "alias")
-        if ", " in referent.name and referent.family in (PLACE, PERSON, ""):
-            names.add(referent.name.partition(", ")[0], referent, "alias")
-        shorter, _, last = referent.name.rpartition(" ")
-        if last in context.word_lists.company_suffixes:
-            names.add(shorter.rstrip(","), referent, "alias")
-        if referent.types and referent.id is not None:
-            for redirect in context.knowledge.other_names(referent.id).redirects:
-                if not context.shapes.is_nationality(redirect, referent):
-                    names.add(redirect, referent, "alias")
+    known, suffixes = sheet.referents, context.word_lists.company_suffixes
+    noted = np.flatnonzero(known.noted)
+    own = known.names[noted]
+    placed = containing(own, ", ") & context.types.are(known.types[noted], PLACE, PERSON, "")
+    firms = ending_with(own, suffixes)
+    firms = holds(lambda name: name.rpartition(" ")[2] in suffixes, own, among=firms)
+    heads = before_commas(own[placed])
+    shorter = strings(name.rpartition(" ")[0].rstrip(",") for name in own[firms])
 
-    for start, end, _, source, referent in sheet.marks:
-        text = sheet.text[start:end]
-        if source == "link" and text != referent.name and names_alone(context, text, referent):
-            names.add(text, referent, "alias")
+    redirects, targets = context.other_names(sheet, redirects=True)
+    redirects = unqualified(redirects)
+    fit = ~context.are_nationalities(redirects, known.names[targets], known.types[targets])
+
+    texts = np.concatenate([own, heads, shorter, redirects[fit]])
+    referents = np.concatenate([noted, noted[placed], noted[firms], targets[fit]])
+    order = np.argsort(referents, kind="stable")
+    names.add(texts[order], referents[order], Source.ALIAS)
+
+    links = sheet.marks[sheet.marks.sources == Source.LINK]
+    texts = sheet.spans(links.starts, links.ends).texts
+    others = np.flatnonzero(texts != known.names[links.referents])
+    others = others[name_alone(context, sheet, texts[others], links.referents[others])]
+    names.add(texts[others], links.referents[others], Source.ALIAS)
 
 
-def names_alone(context: Context, text: str, referent: Referent) -> bool:
-    """Whether a link's text names its target even without the link.
+def name_alone(context: Context, sheet: Sheet, texts: Strings, referents: Integers) -> Flags:
+    """Whether links' texts name their targets even without the link.
 
     Not so in `[[2004 Summer Olympics|Athens]]`, where the dump mostly uses the text for something
     else or has it as a title, nor in `[[Siege of Charleston|Charleston]]`.
     """
-    if referent.family not in (PLACE, PERSON) and referent.name.endswith(f" {text}"):
-        joint = referent.name[: -len(text) - 1].rpartition(" ")[2]
-        if joint in context.word_lists.connectors:
-            return False
-    return not any(
-        other.id != referent.id and (at == 0 or other.title == text)
-        for at, (other, _) in enumerate(context.knowledge.meanings(text))
-    )
+    known, connectors = sheet.referents, context.word_lists.connectors
+
+    def follows_connector(text: str, name: str) -> bool:
+        return name.endswith(f" {text}") and name[: -len(text) - 1].rpartition(" ")[2] in connectors
+
+    things = ~context.types.are(known.types[referents], PLACE, PERSON)
+    alone = ~holds(follows_connector, texts, known.names[referents], among=things)
+    meanings = context.knowledge.meanings(texts)
+    has_claim = meanings.is_title.copy()
+    has_claim[meanings.firsts()] = True
+    is_other = meanings.entities != known.entities[referents[meanings.owners]]
+    alone[meanings.owners[has_claim & is_other]] = False
+    return alone

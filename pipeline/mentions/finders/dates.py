@@ -1,14 +1,21 @@
 """Dates: the forms in the language's table, and years and ISO dates in any language."""
 
 import re
+from functools import partial
 
+import numpy as np
+
+from entitype.pipeline.columns.strings import holds
+from entitype.pipeline.mentions.context import Context
 from entitype.pipeline.mentions.labels import DATE
+from entitype.pipeline.mentions.letters import ALPHABETIC
 from entitype.pipeline.mentions.patterns import LETTER, any_of, with_capitals
-from entitype.pipeline.mentions.scanner import Scanner
-from entitype.pipeline.mentions.sheet import Referent, Sheet
+from entitype.pipeline.mentions.referents import Referents
+from entitype.pipeline.mentions.scanner import Scanner, edges_of_matches
+from entitype.pipeline.mentions.sheet import Sheet
+from entitype.pipeline.mentions.sources import Source
 from entitype.pipeline.mentions.word_lists import WordLists
 
-_A_DATE = Referent("", (DATE,))
 _ISO = r"[12]\d{3}-[01]\d-[0-3]\d"
 _UNITS = ("I", "II", "III", "IV", "V", "VI", "VII", "VIII", "IX", "X")
 _ROMAN = [tens + units for tens in ("", "X", "XX") for units in _UNITS]
@@ -49,17 +56,18 @@ class Dates:
         self._scanner = Scanner(body, openings, digits=True)
         self.is_date = self._scanner.pattern.fullmatch
 
-    def mark(self, sheet: Sheet) -> None:
-        text = sheet.text
-        for found in sheet.scan(self._scanner):
-            start, end = found.span()
-            # A lone month beside a capitalised word is a name, as in `Theresa May`.
-            if found[0].isalpha() and found[0].istitle() and _is_beside_name(text, start, end):
-                continue
-            sheet.mark(start, end, "date", "date", _A_DATE)
+    def mark(self, context: Context, sheet: Sheet) -> None:
+        starts, ends = edges_of_matches(self._scanner.everywhere(sheet))
+        worded = sheet.classes[starts] & sheet.classes[ends - 1] & ALPHABETIC > 0
+        kept = ~holds(partial(_is_part_of_name, sheet.text), starts, ends, among=worded)
+        a_date = sheet.add(Referents.of(np.array([context.types.alone(DATE)])))
+        sheet.mark(starts[kept], ends[kept], Source.DATE, a_date.repeat(kept.sum()))
 
 
-def _is_beside_name(text: str, start: int, end: int) -> bool:
+def _is_part_of_name(text: str, start: int, end: int) -> bool:
+    """As a lone month beside a capitalised word is, in `Theresa May`."""
+    if not (text[start:end].isalpha() and text[start:end].istitle()):
+        return False
     before = text[max(0, start - 20) : start - 1].rpartition(" ")[2]
     named_before = len(before) > 3 and before.istitle() and before.isalpha()
     return named_before or (text[end] == " " and text[end + 1].isupper())

@@ -1,17 +1,16 @@
 """People by their first name alone, which in much of Asia is the family name."""
 
+from entitype.pipeline.columns.strings import holds, strings
 from entitype.pipeline.mentions.context import Context
-from entitype.pipeline.mentions.finders.surnames import name_parts
 from entitype.pipeline.mentions.names import Names
 from entitype.pipeline.mentions.sheet import Sheet
+from entitype.pipeline.mentions.sources import Source
 
 
 def add_first_names(context: Context, sheet: Sheet, names: Names) -> None:
-    for person in sheet.referents.values():
-        if not context.shapes.is_person(person):
-            continue
-        parts = name_parts(context.word_lists, person.name)
-        if len(parts) < 2 or parts[0] in names or parts[0].endswith("."):
-            continue
-        if person.primary or not sheet.has_in_lower_case(parts[0]):
-            names.add(parts[0], person, "first_name")
+    known, people = sheet.referents, context.people(sheet)
+    parted = strings(map(context.shapes.name_parts, known.names[people].tolist()))
+    has_one = holds(lambda parts: len(parts) > 1 and not parts[0].endswith("."), parted)
+    people, firsts = people[has_one], strings([parts[0] for parts in parted[has_one]])
+    kept = ~sheet.in_lower_case(firsts, known.articles[people], ~known.primary[people])
+    names.add(firsts[kept], people[kept], Source.FIRST_NAME, only_if_new=True)

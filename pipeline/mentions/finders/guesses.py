@@ -4,69 +4,100 @@
 """
 
 import re
+from functools import partial
 
+import numpy as np
+
+from entitype.common.windows import Integers
+from entitype.pipeline.columns.hashing import places_in
+from entitype.pipeline.columns.strings import holds, numbers, strings
 from entitype.pipeline.mentions.context import Context
 from entitype.pipeline.mentions.labels import PERSON, PLACE, family
+from entitype.pipeline.mentions.letters import WordSet
+from entitype.pipeline.mentions.referents import Referents
 from entitype.pipeline.mentions.runs import Runs
 from entitype.pipeline.mentions.shapes import A_PERSON
-from entitype.pipeline.mentions.sheet import Referent, Sheet
+from entitype.pipeline.mentions.sheet import Sheet, Spans
+from entitype.pipeline.mentions.sources import Source
+from entitype.pipeline.mentions.type_sets import UNTYPED
 
 _REACH = 32
 _NUMBERED = ("/event", "/military", "/award", "/organization/sports_league")
 _NUMBER = re.compile(r"(?<![\w,.])(?:\d{4}(?:[-–/]\d\d)?|\d{1,3}[a-zºª]{1,2}) \Z")
 
 
-def mark_guesses(context: Context, sheet: Sheet, runs: Runs) -> None:
-    shapes, in_use = context.shapes, context.knowledge.in_use
-    for start, end, text, titled in runs.unlabelled():
-        if known := sheet.referents.get(text):
-            types = known.types
-        elif titled:
-            named = shapes.could_be_person(text.split()) and not sheet.has_in_lower_case(text)
-            types = in_use(A_PERSON) if named else ()
-        elif " " in text and (label := shapes.of_name(text)):
-            types = () if _may_be_part(context, sheet, label, start, end) else in_use(label)
-        else:
-            types = _introduced_run(context, sheet, text, start)
-        if types:
-            referent = sheet.referents[text] = known or Referent(text, types)
-            sheet.mark(start, end, "name", "guess", referent)
+class Guesses:
+    def __init__(self, context: Context) -> None:
+        self._word_lists, self._shapes, self._types = (
+            context.word_lists,
+            context.shapes,
+            context.types,
+        )
+        self._introductions = WordSet(context.word_lists.introduced_types, last=True)
 
+    def mark(self, context: Context, sheet: Sheet, runs: Runs) -> None:
+        """A name keeps its first guess for the rest of its article."""
+        types, hashes = self._guess(sheet, runs), sheet.hashes(runs)
+        typed = np.flatnonzero(types != UNTYPED)
+        firsts = np.append(typed, len(runs))[places_in(hashes[typed], hashes)]
+        later = firsts <= np.arange(len(runs))
+        new, referents = np.unique(firsts[later], return_inverse=True)
+        added = Referents.of(
+            types[new], articles=runs.articles[new], names=runs.texts[new], noted=True
+        )
+        sheet.mark(runs.starts[later], runs.ends[later], Source.GUESS, sheet.add(added)[referents])
 
-def _may_be_part(context: Context, sheet: Sheet, label: str, start: int, end: int) -> bool:
-    """As of `1998 World Cup`, `Lyon and Orla Railway` or `Ministry of Trade and Industry`."""
-    if label == A_PERSON:
-        return False
-    text, word_lists = sheet.text, context.word_lists
-    if label.startswith(_NUMBERED) and _NUMBER.search(text, max(0, start - 9), start):
-        return True
-    *_, first, joint, _ = ["", "", *text[max(0, start - _REACH) : start].split(" ")]
-    if joint in word_lists.conjunctions and first.istitle() and first.isalpha():
-        return first not in word_lists.last_word_types and family(label) != PLACE
-    _, joint, following, *_ = [*text[end : end + _REACH].split(" "), "", ""]
-    goes_on = text[end] == " " and joint in word_lists.conjunctions and following[:1].isupper()
-    return goes_on and not word_lists.connectors.isdisjoint(text[start:end].split())
+    def from_introductions(self, sheet: Sheet, names: Spans) -> Integers:
+        """The types that the word or two before names give them."""
+        types = np.full(len(names), UNTYPED)
+        may = sheet.may_follow(names.starts, self._introductions)
+        may &= ~sheet.has_at(names.starts - 2, ".,;:\n")
+        introduced = partial(self._introduced, sheet.text)
+        types[may] = numbers(introduced, names.texts[may], names.starts[may])
+        return types
 
+    def _guess(self, sheet: Sheet, runs: Runs) -> Integers:
+        types, could_be_person = np.full(len(runs), UNTYPED), self._shapes.could_be_person
+        people = holds(lambda text: could_be_person(text.split()), runs.texts, among=runs.titled)
+        people &= ~sheet.in_lower_case(runs.texts, runs.articles, people)
+        types[people] = self._types.in_use(A_PERSON)
 
-def _introduced_run(context: Context, sheet: Sheet, name: str, start: int) -> tuple[str, ...]:
-    """A work's title may go on in lower case, as in `the novel Gone with the Wind`."""
-    types = guess_from_introduction(context, sheet, name, start)
-    after = sheet.text[start + len(name) : start + len(name) + 2]
-    whole = not types or family(types[0]) in (PERSON, PLACE) or after[0] != " " or after == " ("
-    return types if whole else ()
+        shaped = runs.has_space & ~runs.titled
+        labels = strings(map(self._shapes.of_name, runs.texts[shaped].tolist()))
+        shaped[shaped] = has_label = labels.astype(bool)
+        edges = runs.starts[shaped], runs.ends[shaped]
+        types[shaped] = numbers(partial(self._if_whole, sheet.text), labels[has_label], *edges)
 
+        others = ~runs.titled & ~shaped
+        introduced, ends = self.from_introductions(sheet, runs[others]), runs.ends[others]
+        # A work's title may go on in lower case, as in `the novel Gone with the Wind`.
+        goes_on = sheet.has_at(ends, " ") & ~sheet.has_at(ends + 1, "(")
+        whole = self._types.are(introduced, PERSON, PLACE) | ~goes_on
+        types[others] = np.where(whole, introduced, UNTYPED)
+        return types
 
-def guess_from_introduction(
-    context: Context, sheet: Sheet, name: str, start: int
-) -> tuple[str, ...]:
-    """The type that the word or two before a name give it."""
-    introduced = context.word_lists.introduced_types
-    if sheet.text[start - 2] in ".,;:\n":
-        return ()
-    before = sheet.text[max(0, start - _REACH) : start].rstrip('"“').rsplit(" ", 3)
-    if len(before) < 3 or before[-1]:
-        return ()
-    label = introduced.get(before[-2]) or introduced.get(f"{before[-3]} {before[-2]}")
-    if not label or (family(label) == PERSON and not context.shapes.could_be_person(name.split())):
-        return ()
-    return context.knowledge.in_use(label)
+    def _if_whole(self, text: str, label: str, start: int, end: int) -> int:
+        is_part = label != A_PERSON and self._may_be_part(text, label, start, end)
+        return UNTYPED if is_part else self._types.in_use(label)
+
+    def _may_be_part(self, text: str, label: str, start: int, end: int) -> bool:
+        """As of `1998 World Cup`, `Lyon and Orla Railway` or `Ministry of Trade and Industry`."""
+        word_lists = self._word_lists
+        if label.startswith(_NUMBERED) and _NUMBER.search(text, max(0, start - 9), start):
+            return True
+        *_, first, joint, _ = ["", "", *text[max(0, start - _REACH) : start].split(" ")]
+        if joint in word_lists.conjunctions and first.istitle() and first.isalpha():
+            return first not in word_lists.last_word_types and family(label) != PLACE
+        _, joint, following, *_ = [*text[end : end + _REACH].split(" "), "", ""]
+        goes_on = text[end] == " " and joint in word_lists.conjunctions and following[:1].isupper()
+        return goes_on and not word_lists.connectors.isdisjoint(text[start:end].split())
+
+    def _introduced(self, text: str, name: str, start: int) -> int:
+        introduced = self._word_lists.introduced_types
+        before = text[max(0, start - _REACH) : start].rstrip('"“').rsplit(" ", 3)
+        if len(before) < 3 or before[-1]:
+            return UNTYPED
+        label = introduced.get(before[-2]) or introduced.get(f"{before[-3]} {before[-2]}")
+        if label and family(label) == PERSON and not self._shapes.could_be_person(name.split()):
+            return UNTYPED
+        return self._types.in_use(label)

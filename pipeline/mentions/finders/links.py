@@ -1,71 +1,118 @@
 """Links whose text is a name, typed by their target."""
 
+import numpy as np
+
+from entitype.common.windows import Integers
+from entitype.pipeline.columns.strings import Flags, Strings, containing, holds, lengths
 from entitype.pipeline.mentions.context import Context
 from entitype.pipeline.mentions.finders.dates import Dates
-from entitype.pipeline.mentions.finders.guesses import guess_from_introduction
+from entitype.pipeline.mentions.finders.guesses import Guesses
 from entitype.pipeline.mentions.finders.nationalities import Nationalities
-from entitype.pipeline.mentions.labels import COMMON_FAMILIES, family
-from entitype.pipeline.mentions.names import LONGEST_NAME, looks_like_name
-from entitype.pipeline.mentions.sheet import Sheet
-from entitype.pipeline.records import Entity
+from entitype.pipeline.mentions.labels import COMMON_FAMILIES
+from entitype.pipeline.mentions.names import LONGEST_NAME, ends_in_lower_case, looks_like_name
+from entitype.pipeline.mentions.sheet import Sheet, Spans
+from entitype.pipeline.mentions.sources import Source
+from entitype.pipeline.mentions.type_sets import UNTYPED
 
 _EDGES = ' ,;:"“”«»'
 
 
-def read_links(context: Context, sheet: Sheet, nationalities: Nationalities, dates: Dates) -> None:
-    """Note whom the article links to, and label the links unless that is switched off."""
-    settings, resolve = context.settings, context.knowledge.resolve
-    common_nouns, whole, is_date = settings.common_nouns, sheet.text, dates.is_date
-    for paragraph, offset in zip(sheet.article.paragraphs, sheet.starts, strict=False):
-        for start, end, target in paragraph.links:
-            start += offset
-            text = whole[start : offset + end]
-            if text.islower() and not common_nouns:
-                continue
-            if text != target:
-                start, text = _trimmed(context, text, start, target)
-            if not text or len(text) > LONGEST_NAME or is_date(text):
-                continue
-            if (entity := resolve(target)) is None:
-                continue
-            wanted_anyway = common_nouns and entity.types and text.islower()
-            if not (wanted_anyway or _is_name(context, sheet, text, start, entity)):
-                continue
-            end = start + len(text)
-            referent = context.referent(sheet, entity)
-            referent.places.append(start)
-            if not referent.types and settings.guesses:
-                referent.retype(guess_from_introduction(context, sheet, text, start))
-            if text != referent.name and context.shapes.is_nationality(text, referent):
-                referent = nationalities.referent(sheet, start, end, referent)
-            if settings.links:
-                sheet.mark(start, end, "name", "link", referent)
+class Links:
+    def __init__(
+        self, context: Context, nationalities: Nationalities, guesses: Guesses, dates: Dates
+    ) -> None:
+        self._context, self._nationalities = context, nationalities
+        self._guesses, self._dates = guesses, dates
+        self._determiners = tuple(f"{word} " for word in context.word_lists.determiners)
+        self._possessives = tuple(context.word_lists.possessives)
 
-
-def _trimmed(context: Context, text: str, start: int, target: str) -> tuple[int, str]:
-    """A link's text without the punctuation, article or possessive that an editor took in."""
-    kept = text.strip().strip(_EDGES).strip()
-    first, _, rest = kept.partition(" ")
-    if first in context.word_lists.determiners and rest:
-        kept = rest.lstrip()
-    if kept[-2:] in context.word_lists.possessives and kept[:-2] in target and kept not in target:
-        kept = kept[:-2].rstrip()
-    return start + text.rfind(kept), kept
-
-
-def _is_name(context: Context, sheet: Sheet, text: str, start: int, entity: Entity) -> bool:
-    """Whether a link's capital makes it a name: not so in `French history`, or `Water is wet`."""
-    if not looks_like_name(text):
-        return False
-    last = text.rpartition(" ")[2]
-    common = not entity.types or family(entity.types[0]) in COMMON_FAMILIES
-    if common and last.islower():
-        return False
-    if common and entity.types and (sheet.caseless or context.word_lists.capitalises_nouns):
-        return context.settings.common_nouns
-    if common and last == text and text[1:].islower() and sheet.opens_sentence(start):
-        return not (
-            sheet.has_in_lower_case(text)
-            or context.knowledge.other_names(entity.id).mostly_lower_case
+    def read(self, sheet: Sheet) -> None:
+        """Note whom the articles link to, and label the links unless that is switched off."""
+        context = self._context
+        links, entities = self._names(sheet)
+        referents = context.referents(sheet, links.articles, entities)
+        sheet.note_links(referents, links.starts)
+        types = self._types(sheet, links, referents)
+        names = sheet.referents.names[referents]
+        others = np.flatnonzero(links.texts != names)
+        words = others[context.are_nationalities(links.texts[others], names[others], types[others])]
+        referents[words] = self._nationalities.of_links(
+            sheet, links[words], referents[words], types[words]
         )
-    return True
+        if context.settings.links:
+            sheet.mark(links.starts, links.ends, Source.LINK, referents)
+
+    def _names(self, sheet: Sheet) -> tuple[Spans, Integers]:
+        """The links whose text is a name, and their entities."""
+        knowledge, given = self._context.knowledge, sheet.articles.links
+        starts = sheet.places_of(given.starts)
+        links, targets = sheet.spans(starts, starts + given.ends - given.starts), given.targets
+        if not self._context.settings.common_nouns:
+            capitalised = ~holds(str.islower, links.texts)
+            links, targets = links[capitalised], targets[capitalised]
+        self._trim(links, targets)
+        entities, sizes = knowledge.resolve(targets.tolist()), links.ends - links.starts
+        usable = (entities >= 0) & (sizes > 0) & (sizes <= LONGEST_NAME)
+        links, entities = links[usable], entities[usable]
+
+        wanted = self._are_names(sheet, links, entities)
+        if self._context.settings.common_nouns:
+            wanted |= holds(str.islower, links.texts, among=knowledge.types(entities) != UNTYPED)
+        wanted &= ~holds(self._dates.is_date, links.texts, among=wanted)
+        return links[wanted], entities[wanted]
+
+    def _trim(self, links: Spans, targets: Strings) -> None:
+        """Drop the punctuation, article or possessive that an editor took in."""
+        determiners, possessives = self._determiners, self._possessives
+
+        def may_be_loose(text: str) -> bool:
+            is_loose = text.startswith(determiners) or text.endswith(possessives)
+            return is_loose or text.strip().strip(_EDGES) != text
+
+        for link in np.flatnonzero(holds(may_be_loose, links.texts)).tolist():
+            text, target = links.texts[link], targets[link].decode()
+            if text != target:
+                links.texts[link] = kept = self._trimmed(text, target)
+                links.starts[link] += text.rfind(kept)
+        links.ends[:] = links.starts + lengths(links.texts)
+
+    def _trimmed(self, text: str, target: str) -> str:
+        kept = text.strip().strip(_EDGES).strip()
+        first, _, rest = kept.partition(" ")
+        if first in self._context.word_lists.determiners and rest:
+            kept = rest.lstrip()
+        if kept[-2:] in self._possessives and kept[:-2] in target and kept not in target:
+            kept = kept[:-2].rstrip()
+        return kept
+
+    def _are_names(self, sheet: Sheet, links: Spans, entities: Integers) -> Flags:
+        """Whether a capital makes a link a name: not so in `French history`, or `Water is wet`."""
+        context, texts = self._context, links.texts
+        types, named = context.knowledge.types(entities), holds(looks_like_name, texts)
+        common = named & ((types == UNTYPED) | context.types.are(types, *COMMON_FAMILIES))
+        named &= ~holds(ends_in_lower_case, texts, among=common)
+
+        unmarked = sheet.caseless[links.articles] | context.word_lists.capitalises_nouns
+        unmarked &= common & named & (types != UNTYPED)
+        named[unmarked] = context.settings.common_nouns
+
+        unsure = common & named & ~unmarked & sheet.open_sentences(links.starts)
+        unsure[unsure] = ~containing(texts[unsure], " ")
+        unsure = holds(lambda text: text[1:].islower(), texts, among=unsure)
+        named &= ~sheet.in_lower_case(texts, links.articles, unsure)
+        return named & ~context.knowledge.mostly_lower_case(entities, unsure)
+
+    def _types(self, sheet: Sheet, links: Spans, referents: Integers) -> Integers:
+        """Each link's referent's. An untyped one is typed by the first link to introduce it."""
+        types = sheet.referents.types[referents]
+        if not self._context.settings.guesses:
+            return types
+        untyped = np.flatnonzero(types == UNTYPED)
+        guessed = self._guesses.from_introductions(sheet, links[untyped])
+        typed, guessed = untyped[guessed != UNTYPED], guessed[guessed != UNTYPED]
+        retyped, firsts = np.unique(referents[typed], return_index=True)
+        sheet.referents.types[retyped] = guessed[firsts]
+        since = np.zeros(len(sheet.referents), np.int64)
+        since[retyped] = typed[firsts]
+        is_known = np.arange(len(links)) >= since[referents]
+        return np.where(is_known, sheet.referents.types[referents], UNTYPED)

@@ -2,11 +2,18 @@
 
 import re
 
+import numpy as np
+
+from entitype.common.windows import Integers
+from entitype.pipeline.columns.strings import Strings, holds, slices, strings
 from entitype.pipeline.mentions.context import Context
 from entitype.pipeline.mentions.labels import PLACE
+from entitype.pipeline.mentions.referents import Referents
 from entitype.pipeline.mentions.runs import Runs
-from entitype.pipeline.mentions.scanner import Scanner
-from entitype.pipeline.mentions.sheet import Referent, Sheet
+from entitype.pipeline.mentions.scanner import Scanner, edges_of_matches
+from entitype.pipeline.mentions.sheet import Sheet, Spans
+from entitype.pipeline.mentions.sources import Source
+from entitype.pipeline.mentions.type_sets import UNTYPED
 
 _PEOPLE, _LANGUAGE = "/people/ethnicity", "/language"
 _REACH = 16
@@ -15,32 +22,49 @@ _WORD = "\0"
 
 class Nationalities:
     def __init__(self, context: Context) -> None:
-        word_lists, self._knowledge = context.word_lists, context.knowledge
+        word_lists, self._types = context.word_lists, context.types
         self._countries = word_lists.countries
-        self._people = self._knowledge.in_use(_PEOPLE)
-        self._language = self._knowledge.in_use(_LANGUAGE)
+        self._people, self._language = map(context.types.in_use, (_PEOPLE, _LANGUAGE))
         self._as_language = re.compile(word_lists.as_language.replace("<word>", _WORD)).search
         uncapitalised = [word for word in self._countries if not word[0].isupper()]
         self._uncapitalised = Scanner.of_words(uncapitalised) if uncapitalised else None
 
     def mark(self, context: Context, sheet: Sheet, runs: Runs) -> None:
-        countries = self._countries
-        spans = [run[:2] for run in runs.unlabelled() if run[2] in countries and not run[3]]
+        runs = runs[holds(self._countries.__contains__, runs.texts, among=~runs.titled)]
+        words = Spans(runs.starts, runs.ends, runs.articles, runs.texts)
         if self._uncapitalised:
-            spans += [found.span() for found in sheet.scan(self._uncapitalised)]
-        for start, end in spans:
-            title = countries[sheet.text[start:end]]
-            entity = self._knowledge.resolve(title)
-            country = Referent(title, entity.types if entity else (), title)
-            meant = self.referent(sheet, start, end, country)
-            if meant.types or not sheet.text[start].islower():
-                sheet.mark(start, end, "name", "nationality", meant)
+            words += sheet.spans(*edges_of_matches(self._uncapitalised.everywhere(sheet)))
+        titles = strings(map(self._countries.__getitem__, words.texts.tolist()))
+        entities = context.knowledge.resolve(map(str.encode, titles.tolist()))
+        types = np.full(len(words), UNTYPED)
+        types[entities >= 0] = context.knowledge.types(entities[entities >= 0])
+        places = self._types.are(types, PLACE, "")
+        types[places] = self._as_peoples(sheet, words[places], types[places])
 
-    def referent(self, sheet: Sheet, start: int, end: int, meant: Referent) -> Referent:
-        """What a nationality word stands for, given the country or other target behind it."""
-        if meant.family not in (PLACE, ""):
-            return meant
-        text = sheet.text
-        around = text[max(0, start - _REACH) : start] + _WORD + text[end : end + _REACH]
-        types = (self._as_language(around) and self._language) or self._people or meant.types
-        return Referent(meant.name, types, meant.title)
+        kept = ~holds(lambda word: word[0].islower(), words.texts, among=types == UNTYPED)
+        words = words[kept]
+        referents = _add(sheet, words, types[kept], titles[kept], titles[kept])
+        sheet.mark(words.starts, words.ends, Source.NATIONALITY, referents)
+
+    def of_links(self, sheet: Sheet, words: Spans, meant: Integers, types: Integers) -> Integers:
+        """What nationality words stand for, given the countries or other targets behind them."""
+        places, referents = self._types.are(types, PLACE, ""), meant.copy()
+        words, known = words[places], sheet.referents[meant[places]]
+        types = self._as_peoples(sheet, words, types[places])
+        referents[places] = _add(sheet, words, types, known.names, known.titles)
+        return referents
+
+    def _as_peoples(self, sheet: Sheet, words: Spans, types: Integers) -> Integers:
+        """A language's type or a people's, as far as the corpus has them, in place of `types`."""
+        types = np.full(len(words), self._people or types)
+        if self._language:
+            firsts = np.maximum(words.starts - _REACH, sheet.origins[words.articles])
+            lasts = np.minimum(words.ends + _REACH, sheet.limits[words.articles])
+            before = slices(sheet.text, firsts, words.starts)
+            around = before + strings([_WORD]) + slices(sheet.text, words.ends, lasts)
+            types[holds(self._as_language, around)] = self._language
+        return types
+
+
+def _add(sheet: Sheet, words: Spans, types: Integers, names: Strings, titles: Strings) -> Integers:
+    return sheet.add(Referents.of(types, articles=words.articles, names=names, titles=titles))

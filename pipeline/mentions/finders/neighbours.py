@@ -1,17 +1,24 @@
 """Entities two links away: those that the article's own links link to."""
 
-from bisect import bisect_left
-
 import numpy as np
 from numpy.typing import NDArray
 
+from entitype.common.arrays import ranges
+from entitype.common.windows import Integers
+from entitype.pipeline.catalog.qualifiers import unqualified
+from entitype.pipeline.columns.hashing import GROUP_STEP, HashTable, Slots, grouped, slot_of
+from entitype.pipeline.columns.strings import Flags
+from entitype.pipeline.kernels import kernel
 from entitype.pipeline.mentions.context import Context
-from entitype.pipeline.mentions.finders.titles import candidates, mark_candidate
-from entitype.pipeline.mentions.knowledge import split_qualifier
-from entitype.pipeline.mentions.labels import COMMON_FAMILIES, family
+from entitype.pipeline.mentions.finders.titles import mark_known
+from entitype.pipeline.mentions.knowledge import Meanings
+from entitype.pipeline.mentions.labels import COMMON_FAMILIES
 from entitype.pipeline.mentions.names import Names
+from entitype.pipeline.mentions.referents import NO_ENTITY, Referents
 from entitype.pipeline.mentions.runs import Runs
-from entitype.pipeline.mentions.sheet import Referent, Sheet
+from entitype.pipeline.mentions.sheet import Sheet
+from entitype.pipeline.mentions.sources import Source
+from entitype.pipeline.mentions.type_sets import UNTYPED
 
 _MOST_FOLLOWED = 5000
 _MOST_SEARCHED = 1000
@@ -20,33 +27,58 @@ _LEAST_SHARE = 0.3
 
 def mark_neighbours(context: Context, sheet: Sheet, runs: Runs) -> None:
     """An article has thousands of neighbours and few unlabelled names, so start from the names."""
-    neighbours = _neighbours(context, sheet).data
-    if not neighbours:
-        return
-    for run, meanings in candidates(context, sheet, runs):
-        links = sum(meaning.links for meaning in meanings)
-        for entity, count in meanings:
-            place = bisect_left(neighbours, entity.id, hi=len(neighbours) - 1)
-            if neighbours[place] == entity.id and count >= _LEAST_SHARE * links:
-                mark_candidate(context, sheet, run, entity, "neighbour")
-                break
+
+    def are_neighbours(meanings: Meanings) -> Flags:
+        asked = HashTable(4 * len(meanings))
+        numbers, _ = asked.add(grouped(meanings.entities, runs.articles[meanings.owners]))
+        articles, entities = _followed(sheet)
+        reached = np.zeros(asked.size + 1, bool)
+        _reach(asked.slots, articles, *context.knowledge.catalog.out_links(entities), reached)
+        return reached[numbers + 1] & (meanings.links >= _LEAST_SHARE * meanings.all_links)
+
+    mark_known(context, sheet, runs, Source.NEIGHBOUR, are_neighbours)
 
 
 def add_neighbours(context: Context, sheet: Sheet, names: Names) -> None:
     """A script without capitals shows no names to start from, so search for the titles."""
-    if not sheet.caseless:
+    if not sheet.caseless.any():
         return
-    ids, paths = np.unique(_neighbours(context, sheet), return_counts=True)
-    for neighbour in ids[np.argsort(-paths, kind="stable")[:_MOST_SEARCHED]].tolist():
-        entity = context.knowledge.catalog.entity(neighbour)
-        name = split_qualifier(entity.title)[0]
-        if entity.types and family(entity.types[0]) not in COMMON_FAMILIES and name not in names:
-            names.add(name, Referent(name, entity.types, entity.title, entity.id), "neighbour")
+    knowledge, (articles, followed) = context.knowledge, _followed(sheet)
+    caseless, chosen = np.flatnonzero(sheet.caseless), []
+    for article in caseless:
+        links, starts, sizes = knowledge.catalog.out_links(followed[articles == article])
+        ids, paths = np.unique(links[ranges(starts, sizes)], return_counts=True)
+        chosen.append(ids[np.argsort(-paths, kind="stable")[:_MOST_SEARCHED]])
+    articles, entities = caseless.repeat(list(map(len, chosen))), np.concatenate(chosen, dtype=int)
+    types = knowledge.types(entities)
+    kept = (types != UNTYPED) & ~context.types.are(types, *COMMON_FAMILIES)
+    titles = knowledge.catalog.titles(entities[kept])
+    new = Referents.of(
+        types[kept], articles=articles[kept], names=unqualified(titles), titles=titles
+    )
+    names.add(new.names, sheet.add(new), Source.NEIGHBOUR, only_if_new=True)
 
 
-def _neighbours(context: Context, sheet: Sheet) -> NDArray[np.int32]:
-    """Sorted ids, each as often as the article's links lead to it."""
-    referents = sheet.referents.values()
-    linked = [each.id for each in referents if each.id is not None and not each.primary]
-    lists = map(context.knowledge.catalog.out_links, linked[:_MOST_FOLLOWED])
-    return np.sort(np.concatenate([np.empty(0, np.int32), *lists]))
+def _followed(sheet: Sheet) -> tuple[Integers, Integers]:
+    """Pairs of an article and an entity whose links are followed for it."""
+    known = sheet.referents
+    rows = np.flatnonzero(known.noted & (known.entities != NO_ENTITY) & ~known.primary)
+    rows = rows[np.argsort(known.articles[rows], kind="stable")]
+    articles = known.articles[rows]
+    kept = np.arange(len(rows)) - np.searchsorted(articles, articles) < _MOST_FOLLOWED
+    return articles[kept], known.entities[rows[kept]]
+
+
+@kernel
+def _reach(
+    slots: Slots,
+    articles: Integers,
+    links: NDArray[np.int32],
+    starts: Integers,
+    sizes: Integers,
+    reached: Flags,
+) -> None:
+    """`reached` is by the table's numbers plus one."""
+    for run in range(len(starts)):
+        for at in range(starts[run], starts[run] + sizes[run]):
+            reached[slots[slot_of(slots, links[at] + articles[run] * GROUP_STEP), 1]] = True

@@ -1,12 +1,18 @@
 """The subject as `the park` or `the band`, by the noun that its first sentence defines it with."""
 
 import re
+from collections.abc import Iterator
 
-from entitype.pipeline.mentions.knowledge import split_qualifier
+import numpy as np
+
+from entitype.pipeline.catalog.qualifiers import split_qualifier
+from entitype.pipeline.mentions.context import Context
 from entitype.pipeline.mentions.labels import PERSON, parent
 from entitype.pipeline.mentions.patterns import UPPER, any_of, with_capitals
 from entitype.pipeline.mentions.scanner import Scanner
-from entitype.pipeline.mentions.sheet import Referent, Sheet
+from entitype.pipeline.mentions.sheet import Sheet
+from entitype.pipeline.mentions.sources import Source
+from entitype.pipeline.mentions.type_sets import UNTYPED
 from entitype.pipeline.mentions.word_lists import WordLists
 
 _DEFINITION_REACH, _DETERMINER_REACH, _AFTER = 90, 8, 12
@@ -29,34 +35,40 @@ class Nominals:
             with_capitals(word_lists.determiners),
         ).pattern
 
-    def mark(self, sheet: Sheet) -> None:
-        subject = sheet.subject
-        if subject is None or not subject.types or subject.family == PERSON:
-            return
-        text, after_definition = sheet.text, sheet.sentence_end(sheet.starts[0])
-        # An article has a noun or two, and far fewer of them than of `the`.
-        for noun in sorted(self._nouns(sheet, subject)):
-            at = after_definition
+    def mark(self, context: Context, sheet: Sheet) -> None:
+        known, types, found = sheet.referents, context.types, list[int]()
+        things = known.primary & (known.types != UNTYPED) & ~types.are(known.types, PERSON)
+        for subject in np.flatnonzero(things).tolist():
+            article, label = known.articles[subject], types.sets[known.types[subject]][0]
+            origin, start = int(sheet.origins[article]), int(sheet.openings[article])
+            defined = sheet.sentence_end(start)
+            nouns = self._nouns(known.titles[subject], label, sheet.text, start, defined)
+            for start, end in self._phrases(sheet.texts[article], nouns, defined - origin):
+                found += origin + start, origin + end, subject
+        starts, ends, subjects = np.array(found, np.int64).reshape(-1, 3).T.copy()
+        sheet.mark(starts, ends, Source.NOMINAL, subjects)
+
+    def _phrases(self, text: str, nouns: set[str], start: int) -> Iterator[tuple[int, int]]:
+        """An article has a noun or two, and far fewer of them than of `the`."""
+        for noun in sorted(nouns):
+            at = start
             while (at := text.find(noun, at + 1)) >= 0:
                 end = at + len(noun)
                 found = self._phrase.search(text, max(0, at - _DETERMINER_REACH), end + _AFTER)
                 if found and found.span("noun") == (at, end):
-                    sheet.mark(*found.span(), "nominal", "nominal", subject)
+                    yield found.span()
 
-    def _nouns(self, sheet: Sheet, subject: Referent) -> set[str]:
+    def _nouns(self, title: str, label: str, text: str, start: int, end: int) -> set[str]:
         """The known nouns in the subject's title and in what its first sentence says it is."""
-        name, qualifier = split_qualifier(subject.title or "")
+        name, qualifier = split_qualifier(title)
         head = self._clause_end.split(name)[0].rpartition(" ")[2]
         nouns = {head.lower(), qualifier.rpartition(" ")[2]} & self._word_lists.noun_types.keys()
-        text, start = sheet.text, sheet.starts[0]
-        end = sheet.sentence_end(start)
         if copula := self._copula.search(text, start, end):
             end = min(end, copula.end() + _DEFINITION_REACH)
             if clause_end := self._clause_end.search(text, copula.end(), end):
                 end = clause_end.start()
             nouns.update(self._noun.findall(text, copula.end(), end))
         # A city is also called a town, but a building is not both a church and a station.
-        label = subject.types[0]
         if parent(label):
             nouns |= self._word_lists.nouns.get(label, frozenset())
         return nouns

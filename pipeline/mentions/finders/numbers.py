@@ -2,20 +2,23 @@
 
 import re
 
+import numpy as np
+
 from entitype.pipeline.mentions import labels
+from entitype.pipeline.mentions.context import Context
 from entitype.pipeline.mentions.patterns import LETTER, any_of, with_capitals
-from entitype.pipeline.mentions.scanner import Scanner
-from entitype.pipeline.mentions.sheet import Referent, Sheet
+from entitype.pipeline.mentions.referents import Referents
+from entitype.pipeline.mentions.scanner import Scanner, edges_of_matches
+from entitype.pipeline.mentions.sheet import Sheet
+from entitype.pipeline.mentions.sources import Source
 from entitype.pipeline.mentions.word_lists import WordLists
 
 _CURRENCY_SIGNS = frozenset("$€£¥₹₽₩")
 _PERCENT_SIGNS = frozenset("%％‰")
 _DIGITS = r"(?<!\d[.,])\d{1,24}+(?:[.,]\d{1,24}+|[ \u202f]\d{3}(?!\d)){0,8}"
 _RANGE_END = r"(?:[-–]| \w{1,3} )[\d.,]{1,24}"
-_ORDINAL, _CARDINAL, _PERCENT, _MONEY, _MEASURE = (
-    Referent("", (label,))
-    for label in (labels.ORDINAL, labels.CARDINAL, labels.PERCENT, labels.MONEY, labels.MEASURE)
-)
+# By the group that matches in the pattern of units. Ordinals have none.
+_LABELS = labels.CARDINAL, labels.PERCENT, labels.MONEY, labels.MEASURE, labels.ORDINAL
 
 
 class Numbers:
@@ -39,16 +42,14 @@ class Numbers:
             rf"(?!(?<={LETTER}){LETTER})"
         ).match
 
-    def mark(self, sheet: Sheet) -> None:
-        text = sheet.text
-        by_group = (_CARDINAL, _PERCENT, _MONEY, _MEASURE)
-        for found in sheet.scan(self._scanner):
-            start, end = found.span()
-            if found["ordinal"]:
-                value = _ORDINAL
-            elif text[start - 1] in _CURRENCY_SIGNS:
-                value = _MONEY
-            else:
-                unit = self._unit(text, end)
-                value = by_group[unit.lastindex or 0] if unit else _CARDINAL
-            sheet.mark(start, end, "number", "number", value)
+    def mark(self, context: Context, sheet: Sheet) -> None:
+        matches, text, unit = self._scanner.everywhere(sheet), sheet.text, self._unit
+        starts, ends = edges_of_matches(matches)
+        ordinal = np.array([bool(found["ordinal"]) for found in matches], bool)
+        sorts = np.where(ordinal, _LABELS.index(labels.ORDINAL), _LABELS.index(labels.MONEY))
+        others = ~ordinal & ~sheet.has_at(starts - 1, "".join(_CURRENCY_SIGNS))
+        sorts[others] = [
+            found.lastindex if (found := unit(text, end)) else 0 for end in ends[others].tolist()
+        ]
+        values = sheet.add(Referents.of(np.array(list(map(context.types.alone, _LABELS)))))
+        sheet.mark(starts, ends, Source.NUMBER, values[sorts])

@@ -1,18 +1,22 @@
 """Pronouns that stand for the subject: those of its gender, while it is the one spoken of."""
 
-from bisect import bisect_left
-from operator import itemgetter
+import numpy as np
 
-from entitype.pipeline.mentions.labels import PERSON, PLACE, may_be_person
+from entitype.common.windows import Integers
+from entitype.pipeline.columns.strings import Flags, holds
+from entitype.pipeline.mentions.context import Context
+from entitype.pipeline.mentions.labels import PERSON, PLACE
 from entitype.pipeline.mentions.patterns import with_capitals
-from entitype.pipeline.mentions.scanner import Scanner
-from entitype.pipeline.mentions.sheet import Referent, Sheet
+from entitype.pipeline.mentions.scanner import Scanner, edges_of_matches
+from entitype.pipeline.mentions.sheet import Sheet
+from entitype.pipeline.mentions.sources import Source
+from entitype.pipeline.mentions.type_sets import UNTYPED
 from entitype.pipeline.mentions.word_lists import WordLists
 
-_START = itemgetter(0)
 _OPENING = 1500
 _REACH = 400
 _PREAMBLE = 45  # as in "At the census of 2010, its ..."
+_ARTICLE = 6
 _VEHICLES = "product"  # a ship is "she"
 
 
@@ -24,68 +28,89 @@ class Pronouns:
             for words in (pronouns.male, pronouns.female, pronouns.thing, pronouns.group)
         )
 
-    def mark(self, sheet: Sheet) -> None:
-        """The subject's gender is that of the pronouns in the article's opening."""
-        subject = sheet.subject
-        if subject is None or not subject.types:
-            return
-        opening = sheet.text[:_OPENING], sheet.folded[:_OPENING], sheet.taken
+    def mark(self, context: Context, sheet: Sheet) -> None:
+        """A subject's gender is that of the pronouns in its article's opening."""
+        known = sheet.referents
+        subjects = known[known.primary & (known.types != UNTYPED)]
+        articles, types = subjects.articles, subjects.types
         male, female, thing, group = (
-            len(list(scanner.matches(*opening)))
+            _count_in_openings(sheet, articles, scanner)
             for scanner in (self._male, self._female, self._thing, self._group)
         )
-        if subject.family == PERSON or (may_be_person(subject.family) and male + female > thing):
-            self._mark_person(sheet, subject, self._female if female > male else self._male)
-        elif subject.family == _VEHICLES and female > male + thing:
-            self._mark_person(sheet, subject, self._female)
-        else:
-            self._mark_thing(sheet, subject, self._thing)
-            if subject.family not in (PLACE, _VEHICLES) and group > thing + male + female:
-                self._mark_thing(sheet, subject, self._group)
+        people = context.types.are(types, PERSON)
+        people |= context.may_be_people(types) & (male + female > thing)
+        ships = ~people & context.types.are(types, _VEHICLES) & (female > male + thing)
+        women, things = ships | (people & (female > male)), ~people & ~ships
+        groups = ~context.types.are(types, PLACE, _VEHICLES) & (group > thing + male + female)
 
-    def _mark_person(self, sheet: Sheet, subject: Referent, scanner: Scanner) -> None:
-        """Each pronoun, unless the last person named in its sentence is someone else."""
-        people = sorted(
-            (mark for mark in sheet.marks if mark[4].primary or mark[4].family == PERSON),
-            key=_START,
-        )
-        for found in sheet.scan(scanner):
-            start, end = found.span()
-            if before := bisect_left(people, start, key=_START):
-                _, named_until, _, _, person = people[before - 1]
-                near = start - named_until < _REACH
-                if person is not subject and near and not _ends_sentence(sheet, named_until, start):
-                    continue
-            sheet.mark(start, end, "pronoun", "pronoun", subject)
+        _mark_people(context, sheet, articles[people & ~women], self._male)
+        _mark_people(context, sheet, articles[women], self._female)
+        _mark_things(sheet, articles[things], self._thing)
+        _mark_things(sheet, articles[things & groups], self._group)
 
-    def _mark_thing(self, sheet: Sheet, subject: Referent, scanner: Scanner) -> None:
-        """`It` can be anything, so only while the subject is the topic.
 
-        It is that in a sentence that it leads, and in the next if the pronoun leads there.
-        """
-        own = sorted(mark[0] for mark in sheet.marks if mark[4] is subject)
-        own = [sheet.starts[0], *(start for start in own if _leads(sheet, start))]
-        topic = 0
-        for found in sheet.scan(scanner):
-            start, end = found.span()
-            topic = max(topic, own[max(0, bisect_left(own, start) - 1)])
-            if start - topic > _REACH:
+def _count_in_openings(sheet: Sheet, articles: Integers, scanner: Scanner) -> Integers:
+    origins = sheet.origins[articles]
+    limits = np.minimum(origins + _OPENING, sheet.limits[articles])
+    starts, _ = edges_of_matches(scanner.matches(sheet, origins, limits))
+    return np.bincount(sheet.articles_of(starts), minlength=len(sheet.origins))[articles]
+
+
+def _mark_people(context: Context, sheet: Sheet, articles: Integers, scanner: Scanner) -> None:
+    """Each pronoun, unless the last person named in its sentence is someone else."""
+    starts, ends = _find(sheet, articles, scanner)
+    known = sheet.referents
+    is_person = known.primary | context.types.are(known.types, PERSON)
+    people = sheet.marks[is_person[sheet.marks.referents]]
+    people = people[np.argsort(people.starts)]
+    last = np.searchsorted(people.starts, starts)
+    named_until = np.append(0, people.ends)[last]
+    is_other = np.append(False, ~known.primary[people.referents])[last]
+    near = is_other & (starts - named_until < _REACH)
+    taken = holds(
+        lambda end, start: sheet.sentence_end(end) >= start, named_until, starts, among=near
+    )
+    _mark(sheet, starts[~taken], ends[~taken])
+
+
+def _mark_things(sheet: Sheet, articles: Integers, scanner: Scanner) -> None:
+    """`It` can be anything, so only while the subject is the topic.
+
+    It is that in a sentence that it leads, and in the next if the pronoun leads there.
+    """
+    starts, ends = _find(sheet, articles, scanner)
+    own = np.sort(sheet.marks.starts[sheet.referents.primary[sheet.marks.referents]])
+    own = np.append(0, own[_lead(sheet, own)])
+    latest = own[np.searchsorted(own, starts) - 1]
+    latest = np.maximum(latest, sheet.openings[sheet.articles_of(starts)])
+
+    topic, kept = 0, []
+    columns = starts.tolist(), latest.tolist(), _lead(sheet, starts).tolist()
+    for at, (start, named, leads) in enumerate(zip(*columns, strict=True)):
+        topic = max(topic, named)
+        if start - topic > _REACH:
+            continue
+        topic_end = sheet.sentence_end(topic)
+        if start > topic_end:
+            if start - topic_end > _PREAMBLE or sheet.sentence_end(topic_end + 2) < start:
                 continue
-            topic_end = sheet.sentence_end(topic)
-            if start > topic_end:
-                if start - topic_end > _PREAMBLE or _ends_sentence(sheet, topic_end + 2, start):
-                    continue
-                if not _leads(sheet, start) and start - topic_end > _PREAMBLE // 3:
-                    continue
-                topic = start
-            sheet.mark(start, end, "pronoun", "pronoun", subject)
+            if not leads and start - topic_end > _PREAMBLE // 3:
+                continue
+            topic = start
+        kept.append(at)
+    _mark(sheet, starts[kept], ends[kept])
 
 
-def _ends_sentence(sheet: Sheet, start: int, end: int) -> bool:
-    return sheet.sentence_end(start) < end
+def _find(sheet: Sheet, articles: Integers, scanner: Scanner) -> tuple[Integers, Integers]:
+    return edges_of_matches(scanner.matches(sheet, sheet.origins[articles], sheet.limits[articles]))
 
 
-def _leads(sheet: Sheet, start: int) -> bool:
-    """Whether a mention opens its sentence or main clause, with at most an article before it."""
-    before = sheet.text[max(0, start - 6) : start]
-    return any(sign in before for sign in ".,\n。，")
+def _mark(sheet: Sheet, starts: Integers, ends: Integers) -> None:
+    sheet.mark(starts, ends, Source.PRONOUN, sheet.subjects[sheet.articles_of(starts)])
+
+
+def _lead(sheet: Sheet, starts: Integers) -> Flags:
+    """Whether mentions open their sentence or main clause, with at most an article before them."""
+    before = np.maximum(starts[:, None] - 1 - np.arange(_ARTICLE), 0)
+    leads: Flags = sheet.has_at(before.ravel(), ".,\n。，").reshape(before.shape).any(axis=1)
+    return leads

@@ -1,54 +1,58 @@
 """The article's own subject, under its title and the names in bold in its first paragraph."""
 
-from collections.abc import Iterator
+import numpy as np
 
+from entitype.common.windows import Integers
+from entitype.pipeline.catalog.qualifiers import before_commas, unqualified
+from entitype.pipeline.columns.strings import holds, slices
 from entitype.pipeline.mentions.context import Context
 from entitype.pipeline.mentions.names import LONGEST_NAME, Names, looks_like_name
-from entitype.pipeline.mentions.sheet import Sheet
+from entitype.pipeline.mentions.sheet import Sheet, Spans
+from entitype.pipeline.mentions.sources import Source
 
 
 def read_subject(context: Context, sheet: Sheet) -> None:
-    """Find whom the article is about, if that has a name, and label its bold names."""
-    article = sheet.article
-    entity = context.knowledge.resolve(article.title)
-    if entity is None or article.disambiguation or not article.paragraphs:
-        return
-    subject = context.referent(sheet, entity)
-    if _is_common_noun(sheet, subject.name) and not context.settings.common_nouns:
-        del sheet.referents[entity.id]
-        return
-    subject.primary = True
-    sheet.subject = subject
+    """Find whom each article is about, if that has a name, and label its bold names."""
+    entities = context.knowledge.resolve(map(str.encode, sheet.articles.titles))
+    articles = np.flatnonzero((entities >= 0) & (np.diff(sheet.articles.first_paragraphs) > 0))
+    if not context.settings.common_nouns:
+        names = unqualified(context.knowledge.catalog.titles(entities[articles]))
+        articles = articles[~holds(_is_common_noun, names, sheet.texts[articles])]
+    sheet.subjects[articles] = context.referents(sheet, articles, entities[articles])
+    sheet.referents.primary[sheet.subjects[articles]] = True
     if context.settings.subject:
-        for start, end in _bold_names(sheet):
-            sheet.mark(start, end, "name", "subject", subject)
+        bold, subjects = _bold_names(sheet)
+        sheet.mark(bold.starts, bold.ends, Source.SUBJECT, subjects)
 
 
 def add_subject(context: Context, sheet: Sheet, names: Names) -> None:
-    if subject := sheet.subject:
-        names.add(subject.name, subject, "subject")
-        names.add(subject.name.partition(", ")[0], subject, "subject")
-        for start, end in _bold_names(sheet):
-            names.add(sheet.text[start:end], subject, "subject")
+    subjects = np.flatnonzero(sheet.referents.primary)
+    own = sheet.referents.names[subjects]
+    names.add(own, subjects, Source.SUBJECT)
+    names.add(before_commas(own), subjects, Source.SUBJECT)
+    bold, subjects = _bold_names(sheet)
+    names.add(bold.texts, subjects, Source.SUBJECT)
 
 
-def _bold_names(sheet: Sheet) -> Iterator[tuple[int, int]]:
-    lead, offset = sheet.article.paragraphs[0], sheet.starts[0]
-    if lead.section:
-        return
-    for start, end in lead.bold:
-        text = lead.text[start:end]
+def _bold_names(sheet: Sheet) -> tuple[Spans, Integers]:
+    """With their subjects."""
+    starts, ends = sheet.articles.bold.T
+    edges = list[int]()
+    texts = slices(sheet.articles.text, starts, ends)
+    for start, text in zip(sheet.places_of(starts).tolist(), texts, strict=True):
         name = text.strip().strip(",;:").strip()
         if 1 < len(name) <= LONGEST_NAME and looks_like_name(name):
-            start += offset + text.index(name)
-            yield start, start + len(name)
+            start += text.index(name)
+            edges += start, start + len(name)
+    bold = sheet.spans(np.array(edges[::2], int), np.array(edges[1::2], int))
+    bold = bold[sheet.subjects[bold.articles] >= 0]
+    return bold, sheet.subjects[bold.articles]
 
 
-def _is_common_noun(sheet: Sheet, name: str) -> bool:
+def _is_common_noun(name: str, text: str) -> bool:
     """Every title starts with a capital, so only the text can tell `Anarchism` from `Angola`."""
     lowered = name[:1].lower() + name[1:]
     if lowered == name or not name[1:].islower():
         return False
-    text = sheet.text
     opening = text.count(f". {name}") + text.count(f"\n {name}")
     return text.count(f" {lowered}") > text.count(f" {name}") - opening

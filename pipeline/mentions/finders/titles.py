@@ -1,64 +1,83 @@
 """Names that mean one entity throughout the dump, though the article has no link near it."""
 
-from collections.abc import Iterator
+from collections.abc import Callable
 
+import numpy as np
+
+from entitype.common.windows import Integers
+from entitype.pipeline.catalog.qualifiers import unqualified
+from entitype.pipeline.columns.hashing import Hashes, grouped, is_in, string_hashes
+from entitype.pipeline.columns.strings import Flags, Strings, holds
 from entitype.pipeline.mentions.context import Context
 from entitype.pipeline.mentions.knowledge import Meanings
-from entitype.pipeline.mentions.labels import COMMON_FAMILIES, PERSON, PLACE, family
-from entitype.pipeline.mentions.runs import Run, Runs
+from entitype.pipeline.mentions.labels import COMMON_FAMILIES, PERSON, PLACE
+from entitype.pipeline.mentions.runs import Runs
 from entitype.pipeline.mentions.sheet import Sheet
-from entitype.pipeline.records import Entity
+from entitype.pipeline.mentions.sources import Source
+from entitype.pipeline.mentions.type_sets import UNTYPED
 
 _LEAST_SHARE = 0.7
 _FEWEST_LINKS = 3
 
 
 def mark_titles(context: Context, sheet: Sheet, runs: Runs) -> None:
-    for run, meanings in candidates(context, sheet, runs):
-        text, links = run[2], sum(meaning.links for meaning in meanings)
-        for entity, count in meanings:
-            if count < _LEAST_SHARE * links or not entity.types:
-                continue
-            if entity.title == text:
-                # Every common word is also some album's title, so one word needs more evidence.
-                sure = count > 0 or " " in text or family(entity.types[0]) == PLACE
-            else:
-                sure = count >= _FEWEST_LINKS
-            if sure:
-                mark_candidate(context, sheet, run, entity, "title")
-                break
+    def are_sure(meanings: Meanings) -> Flags:
+        links, types = meanings.links, context.knowledge.types(meanings.entities)
+        # Every common word is also some album's title, so one word needs more evidence.
+        as_title = (links > 0) | runs.has_space[meanings.owners] | context.types.are(types, PLACE)
+        sure = np.where(meanings.is_title, as_title, links >= _FEWEST_LINKS)
+        return sure & (types != UNTYPED) & (links >= _LEAST_SHARE * meanings.all_links)
+
+    mark_known(context, sheet, runs, Source.TITLE, are_sure)
 
 
-def candidates(context: Context, sheet: Sheet, runs: Runs) -> Iterator[tuple[Run, Meanings]]:
-    """The unlabelled runs that the catalog knows, but for words that may be something else here."""
-    left, given_names = runs.unlabelled(), context.word_lists.given_names
-    meanings_of, surnames = context.knowledge.meanings, None
-    for run in left:
-        _, _, text, titled = run
-        if not (meanings := meanings_of(text)):
-            continue
-        if " " not in text:
-            if len(text) < 2 or titled or text in given_names or sheet.has_in_lower_case(text):
-                continue
-            if surnames is None:
-                names = [run[2] for run in left] + [each.name for each in sheet.referents.values()]
-                parted = (name.split(" ") for name in names if " " in name)
-                people = (words for words in parted if words[0] in given_names)
-                surnames = {words[-1] for words in people if context.shapes.could_be_person(words)}
-            if text in surnames:
-                continue
-        yield run, meanings
+def mark_known(
+    context: Context, sheet: Sheet, runs: Runs, source: Source, fit: Callable[[Meanings], Flags]
+) -> None:
+    """Label runs by their first meaning to `fit`, but for words that may be something else here."""
+    knowledge, given_names = context.knowledge, context.word_lists.given_names
+    meanings = knowledge.meanings(runs.texts)
+    words = np.zeros(len(runs), bool)
+    words[meanings.owners] = True
+    words &= ~runs.has_space & ~runs.titled & (runs.ends - runs.starts > 1)
+    words &= ~holds(given_names.__contains__, runs.texts, among=words)
+    words &= ~sheet.in_lower_case(runs.texts, runs.articles, words)
+
+    meanings = meanings[(words | runs.has_space)[meanings.owners]]
+    meanings = meanings[fit(meanings)]
+    meanings = meanings[meanings.firsts()]
+    found, entities = runs[meanings.owners], meanings.entities
+    types = knowledge.types(entities)
+    kept = (types != UNTYPED) & ~context.types.are(types, *COMMON_FAMILIES)
+    kept &= ~found.titled | context.types.are(types, PERSON)
+    kept &= ~knowledge.mostly_lower_case(entities, kept & ~found.has_space)
+    found, entities = found[kept], entities[kept]
+
+    # The people are those known by the time that the article's first single word is reached.
+    first_words = sheet.limits.copy()
+    np.minimum.at(first_words, runs.articles[words], runs.starts[words])
+    early = found.starts < first_words[found.articles]
+    met, noted = unqualified(knowledge.catalog.titles(entities[early])), sheet.referents.noted
+    surnames = _surnames(
+        context,
+        np.concatenate([runs.texts[runs.has_space], sheet.referents.names[noted], met]),
+        np.concatenate(
+            [runs.articles[runs.has_space], sheet.referents.articles[noted], found.articles[early]]
+        ),
+    )
+    kept = found.has_space | ~is_in(surnames, sheet.hashes(found))
+    found, entities = found[kept], entities[kept]
+
+    referents = context.referents(sheet, found.articles, entities)
+    known = sheet.referents[referents]
+    kept = ~context.are_nationalities(found.texts, known.names, known.types)
+    sheet.mark(found.starts[kept], found.ends[kept], source, referents[kept])
 
 
-def mark_candidate(context: Context, sheet: Sheet, run: Run, entity: Entity, source: str) -> None:
-    start, end, text, titled = run
-    if not entity.types:
-        return
-    kind = family(entity.types[0])
-    if kind in COMMON_FAMILIES or (titled and kind != PERSON):
-        return
-    if " " not in text and context.knowledge.other_names(entity.id).mostly_lower_case:
-        return
-    referent = context.referent(sheet, entity)
-    if not context.shapes.is_nationality(text, referent):
-        sheet.mark(start, end, "name", source, referent)
+def _surnames(context: Context, names: Strings, articles: Integers) -> Hashes:
+    """The last words of those names that are people's."""
+    given_names, could_be_person = context.word_lists.given_names, context.shapes.could_be_person
+    given = [at for at, name in enumerate(names.tolist()) if name.partition(" ")[0] in given_names]
+    parted = {at: names[at].split(" ") for at in given}
+    people = [at for at, words in parted.items() if len(words) > 1 and could_be_person(words)]
+    return grouped(string_hashes([parted[at][-1] for at in people]), articles[people])

@@ -7,6 +7,7 @@ from entitype.common.partitions import by_range
 from entitype.pipeline.catalog import Catalog, merge
 from entitype.pipeline.catalog.facts import Facts
 from entitype.pipeline.catalog.redirects import Redirects
+from entitype.pipeline.catalog.tables import key_of
 
 
 def merge_facts(batches, folder, ranges=1):
@@ -38,3 +39,23 @@ def build_catalog(folder, articles, redirects=None, types=None):
         facts.add_types(title, its_types, rank=0)
     merge_facts([facts.take()], folder)
     return Catalog.open(folder)
+
+
+def aliases(catalog, entity):
+    """Its redirects and then its anchors, each as text, source and count."""
+    return [
+        (text, source, count)
+        for source in ("redirect", "anchor")
+        for found in [catalog.aliases(np.array([entity]), redirects=source == "redirect")]
+        for text, count in zip(found.texts, found.counts, strict=True)
+    ]
+
+
+def named(catalog, text):
+    _, entities, links = catalog.named(np.array([key_of(text)], np.uint64), 100)
+    return list(zip(entities, links, strict=True))
+
+
+def out_links(catalog, entity):
+    links, [start], [size] = catalog.out_links(np.array([entity]))
+    return links[start : start + size].tolist()

@@ -5,11 +5,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from entitype.common.errors import InputError
-from entitype.pipeline.catalog import Alias, Catalog
+from entitype.pipeline.catalog import Catalog
 from entitype.pipeline.catalog.facts import Facts, type_facts
 from entitype.pipeline.catalog.merge import MAX_ALIASES
 from entitype.pipeline.records import Article, Link, Paragraph
-from tests.pipeline.catalog.building import build_catalog, merge_facts
+from tests.pipeline.catalog.building import aliases, build_catalog, merge_facts, named, out_links
 
 
 def article(title, links, **more):
@@ -69,20 +69,20 @@ def test_a_merged_catalog_agrees_with_plain_dictionaries(
         direct = [table[name] for table in tables if name in table]
         moved = [table[one] for table in tables for one in table if final(one) == name]
         assert entity.types == (direct + moved + [()])[0]
-        linked = {catalog.entity(one).title for one in catalog.out_links(entity.id)}
+        linked = {catalog.entity(one).title for one in out_links(catalog, entity.id)}
         assert linked == {final(target) for _, target in articles.get(name, [])}
         counts = {text: count for (text, target), count in anchors.items() if target == name}
         assert catalog.all_in_links[entity.id] == sum(counts.values())
         others = {one for one in redirects if final(one) == name}
-        assert set(catalog.aliases(entity.id)) == {
-            Alias(text, "redirect" if text in others else "anchor", counts.get(text, 0))
+        assert set(aliases(catalog, entity.id)) == {
+            (text, "redirect" if text in others else "anchor", counts.get(text, 0))
             for text in {*counts, *others} - {name}
         }
     for text in ("A", "D", "an ø", "nothing"):
         meant = {final(one) for one in known if one == text}
         meant |= {one for one in map(final, known) if one.startswith(f"{text} (")}
         meant |= {target for shown, target in anchors if shown == text}
-        found = [(catalog.entity(one).title, count) for one, count in catalog.named(text)]
+        found = [(catalog.entity(one).title, count) for one, count in named(catalog, text)]
         assert dict(found) == {title: anchors[text, title] for title in meant}
         assert found == sorted(found, key=lambda pair: -pair[1])
 
@@ -91,10 +91,10 @@ def test_only_the_commonest_aliases_are_kept_but_all_can_be_looked_up(tmp_path):
     found = [(f"name {count}", "B") for count in range(1, 50) for _ in range(count)]
     catalog = build_catalog(tmp_path, [article("A", found), article("D", [], disambiguation=True)])
     entity = catalog.resolve("B")
-    assert [alias.count for alias in catalog.aliases(entity.id)] == [*range(49, 0, -1)][
+    assert [count for _, _, count in aliases(catalog, entity.id)] == [*range(49, 0, -1)][
         :MAX_ALIASES
     ]
-    assert catalog.named("name 1") == ((entity.id, 1),)
+    assert named(catalog, "name 1") == [(entity.id, 1)]
     assert catalog._arrays["disambiguation"][catalog.resolve("D").id]
     assert not catalog._arrays["disambiguation"][entity.id]
 

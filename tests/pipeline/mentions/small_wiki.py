@@ -7,6 +7,7 @@ from entitype.pipeline.mentions import Annotator, MentionSettings
 from entitype.pipeline.records import Page, Site
 from entitype.pipeline.wikitext import Wiki
 from tests.pipeline.catalog.building import build_catalog
+from tests.pipeline.labelling import annotate
 
 TYPES = {
     "Ada Berg": "/person/musician",
@@ -81,7 +82,7 @@ class Labeller:
     def __call__(self, text, *fields, title="Notes", language="en", only=None, **settings):
         """Each typed mention's text, with the `fields` asked for. `only` names a finder."""
         article = parse(text, title, language)
-        found = self.annotator(language, **settings).annotate(article)
+        found = annotate(self.annotator(language, **settings), article)
         return [
             (words, *(getattr(mention, field) for field in fields)) if fields else words
             for paragraph, mentions in zip(article.paragraphs, found, strict=True)

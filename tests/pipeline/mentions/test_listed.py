@@ -1,6 +1,6 @@
 """A type table's names in plain documents."""
 
-from itertools import combinations
+from itertools import chain, combinations
 
 import pytest
 from hypothesis import given
@@ -10,6 +10,7 @@ from entitype.pipeline.mentions import Annotator, MentionSettings, listing
 from entitype.pipeline.mentions.listing import Listing
 from entitype.pipeline.records import Article, Paragraph
 from tests.pipeline.catalog.building import build_catalog
+from tests.pipeline.labelling import annotate, as_columns
 from tests.pipeline.mentions.small_wiki import wiki
 
 NAMES = [
@@ -31,8 +32,8 @@ def label(tmp_path_factory):
 
     def label(text, common_nouns=False):
         article = Article("Notes", [Paragraph("First."), Paragraph(text)])
-        [listed] = Listing(catalog, any_case=common_nouns).find([article])
-        found = annotators[common_nouns].annotate(article, listed)[1]
+        index = Listing(catalog, any_case=common_nouns)
+        found = annotate(annotators[common_nouns], article, listing=index)[1]
         return {text[one.start : one.end]: one.type for one in found if one.source == "listed"}
 
     return label
@@ -77,13 +78,12 @@ def test_the_finds_are_those_of_trying_every_run_of_words(tmp_path_factory, name
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(listing, "NAMES_AT_ONCE", 2)
         index = Listing(catalog, any_case=False)
-    found = index.find([Article("A", list(map(Paragraph, texts))) for texts in documents])
-    for texts, finds in zip(documents, found, strict=True):
-        expected = [
-            (number, start, end, text[start:end])
-            for number, text in enumerate(texts)
-            for start, end in combinations(range(len(text) + 1), 2)
-            if text[start:end] in names and f" {text} "[start] == " " == f"{text} "[end]
-        ]
-        expected.sort(key=lambda one: (one[0], one[1], -one[2]))
-        assert [(*one[:3], one.entity.title) for one in finds] == expected
+    columns = as_columns([Article("A", list(map(Paragraph, texts))) for texts in documents])
+    expected = [
+        (origin + start, origin + end, text[start:end])
+        for origin, text in zip(columns.paragraph_starts, chain(*documents), strict=False)
+        for start, end in combinations(range(len(text) + 1), 2)
+        if text[start:end] in names and f" {text} "[start] == " " == f"{text} "[end]
+    ]
+    expected.sort(key=lambda one: (one[0], -one[1]))
+    assert [(*one[:2], one.entity.title) for one in index.find(columns)] == expected

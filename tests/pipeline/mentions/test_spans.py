@@ -7,11 +7,13 @@ from hypothesis import strategies as st
 from entitype.pipeline.mentions.labels import VALUE_LABELS
 from entitype.pipeline.records import Article, Link, Paragraph
 from entitype.pipeline.wikitext import PageSkipped
+from tests.pipeline.labelling import annotate
 from tests.pipeline.mentions.small_wiki import TYPES, parse
 
 WORDS = "Berg Ada the The of de d' L' 's Dr. King May 5 1950 3rd km (NRU) is a city it She he U.S."
 SIGNS = '年月第他是该市,.;"()-–%$ \xa0\u3000\u200b\u0301😀İßǅ٣'
 BITS = [*TYPES, *WORDS.split(), *SIGNS, "French"]
+titles = st.sampled_from([*TYPES, "Quill"])
 texts = st.lists(
     st.tuples(st.sampled_from(BITS) | st.text(max_size=3), st.sampled_from([" ", " ", ""])),
     max_size=30,
@@ -29,9 +31,9 @@ def paragraphs(draw):
 
 
 @pytest.mark.parametrize("language", ["en", "es", "ca", "fr", "de", "zh", "ltg"])
-@given(title=st.sampled_from([*TYPES, "Quill"]), drawn=st.lists(paragraphs(), max_size=3))
+@given(title=titles, drawn=st.lists(paragraphs(), max_size=3))
 def test_any_text_gives_ordered_spans_in_bounds_that_never_overlap(label, language, title, drawn):
-    found = label.annotator(language).annotate(Article(title, drawn))
+    found = annotate(label.annotator(language), Article(title, drawn))
     for paragraph, mentions in zip(drawn, found, strict=True):
         reached = 0
         for mention in mentions:
@@ -45,19 +47,27 @@ def test_any_text_gives_ordered_spans_in_bounds_that_never_overlap(label, langua
 def test_an_articles_labels_do_not_depend_on_the_articles_before_it(label):
     article = parse("They saw [[Quill]] and Zorba Quux, then Kowal.")
     annotator = label.annotator("en")
-    before = annotator.annotate(article)
-    annotator.annotate(parse("The film [[Quill]] has the actor Zorba Quux and Mary Kowal."))
-    assert annotator.annotate(article) == before
+    before = annotate(annotator, article)
+    annotate(annotator, parse("The film [[Quill]] has the actor Zorba Quux and Mary Kowal."))
+    assert annotate(annotator, article) == before
+
+
+@pytest.mark.parametrize("language", ["en", "zh"])
+@given(st.lists(st.builds(Article, titles, st.lists(paragraphs(), max_size=2)), max_size=4))
+def test_articles_get_the_same_labels_together_as_alone(label, language, articles):
+    annotator = label.annotator(language)
+    alone = [found for article in articles for found in annotate(annotator, article)]
+    assert annotate(annotator, *articles) == alone
 
 
 def test_prose_of_the_largest_size_is_labelled_to_its_end(label):
     sentence = "After a long and rather dull winter by the sea, Berg went back to Oslo in 1950. "
     copies = 2**21 // len(sentence)
     paragraph = Paragraph(f"Ada Berg sang. {sentence * copies}", links=[Link(0, 8, "Ada Berg")])
-    (found,) = label.annotator("en").annotate(Article("Notes", [paragraph]))
+    (found,) = annotate(label.annotator("en"), Article("Notes", [paragraph]))
     assert len(found) == 1 + 3 * copies
 
 
 def test_a_page_of_nothing_but_mentions_is_skipped_with_a_reason(label):
     with pytest.raises(PageSkipped, match="too many mentions"):
-        label.annotator("en").annotate(Article("Notes", [Paragraph("1 " * 2**20)]))
+        annotate(label.annotator("en"), Article("Notes", [Paragraph("1 " * 2**20)]))

@@ -1,0 +1,1 @@
+"""Text of many articles at once, as arrays: what the finders and the rows are computed with."""

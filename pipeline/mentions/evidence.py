@@ -1,0 +1,91 @@
+"""What speaks for a type at a mention: cue words near it, and the paragraph's other entities."""
+
+import re
+from collections.abc import Callable
+
+import numpy as np
+
+from entitype.common.windows import Integers
+from entitype.pipeline.columns.characters import Joined, stretches
+from entitype.pipeline.columns.hashing import (
+    Hashes,
+    HashTable,
+    grouped,
+    numbered,
+    span_hashes,
+    string_hashes,
+)
+from entitype.pipeline.columns.strings import slices
+from entitype.pipeline.mentions.context import Context
+from entitype.pipeline.mentions.labels import COMPANY
+from entitype.pipeline.mentions.letters import CLASSES, WORD
+from entitype.pipeline.mentions.patterns import any_of
+from entitype.pipeline.mentions.scanner import edges_of_matches
+from entitype.pipeline.mentions.sheet import Marks, Sheet
+from entitype.pipeline.mentions.type_sets import NO_LABEL
+
+CUE_WEIGHT = 2
+_NEAR, _MOST_VOTES = 80, 3
+
+# Weighs pairs of a mention and a label's number.
+Scales = Callable[[Integers, Integers], Integers]
+
+
+class Evidence:
+    def __init__(self, context: Context) -> None:
+        word_lists, numbers = context.word_lists, context.types.label_numbers
+        cues = {word: label for label, words in word_lists.cues.items() for word in words}
+        cues |= word_lists.noun_types
+        self._spaced = word_lists.spaced
+        self.words = re.compile(r"\w+" if self._spaced else any_of(cues))
+        self._cues = HashTable(8 * len(cues))
+        self._cues.add(string_hashes(list(cues)))
+        self._cued = np.array([numbers.get(label, NO_LABEL) for label in cues.values()], np.int64)
+
+        # By label: itself, and the types in whose company it is likelier.
+        self._voters = np.full((len(numbers), 1 + max(map(len, COMPANY.values()))), NO_LABEL)
+        for label, number in numbers.items():
+            voters = [numbers.get(one, NO_LABEL) for one in (label, *COMPANY.get(label, ()))]
+            self._voters[number, : len(voters)] = voters
+
+    def scales(self, sheet: Sheet, marks: Marks, labels: Integers, asked: Integers) -> Scales:
+        """For the marks that are `asked` about, by their places in that. `labels` are the usual."""
+        paragraphs = sheet.paragraphs_of(marks.starts)
+        present = numbered(grouped(marks.referents, paragraphs))[1]
+        present = present[labels[present] != NO_LABEL]
+        company = _counter(grouped(labels[present], paragraphs[present]))
+        cues = _counter(self._cues_near(sheet, marks[asked], paragraphs[asked]))
+        usual, paragraphs = labels[asked], paragraphs[asked]
+
+        def weigh(owners: Integers, options: Integers) -> Integers:
+            voters = grouped(self._voters[options], paragraphs[owners, None])
+            votes = company(voters.ravel()).reshape(voters.shape).sum(axis=1)
+            votes = np.minimum(votes - (options == usual[owners]), _MOST_VOTES)
+            weights: Integers = CUE_WEIGHT * cues(grouped(options, owners)) + votes
+            return weights
+
+        return weigh
+
+    def _cues_near(self, sheet: Sheet, marks: Marks, paragraphs: Integers) -> Hashes:
+        """The label of each distinct cue word in reach, grouped by mark."""
+        firsts = np.maximum(marks.starts - _NEAR, sheet.paragraph_starts[paragraphs])
+        lasts = np.minimum(marks.ends + _NEAR, sheet.paragraph_starts[paragraphs + 1] - 1)
+        sides = (
+            np.stack([firsts, marks.ends], 1).ravel(),
+            np.stack([marks.starts, lasts], 1).ravel(),
+        )
+        near = Joined.of(slices(sheet.text, *sides))
+        if self._spaced:
+            starts, ends = stretches(CLASSES.of(near.codes) & WORD > 0)
+        else:
+            starts, ends = edges_of_matches(list(self.words.finditer(near.text)))
+        cues = self._cues.find(span_hashes(near.codes, starts, ends))
+        owners, cues = np.searchsorted(near.ends, starts[cues >= 0]) // 2, cues[cues >= 0]
+        distinct = numbered(grouped(cues, owners))[1]
+        return grouped(self._cued[cues[distinct]], owners[distinct])
+
+
+def _counter(hashes: Hashes) -> Callable[[Hashes], Integers]:
+    table = HashTable(2 * len(hashes))
+    counts = np.append(np.bincount(table.add(hashes)[0]), 0)
+    return lambda wanted: counts[table.find(wanted)]

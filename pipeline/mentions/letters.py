@@ -1,0 +1,84 @@
+"""What the finders need to know of each character, and the words that this gives.
+
+Words are compared *folded*: a byte a character, with 0 for every digit. Different letters may
+share a byte, so a folded word that is found is only a candidate.
+"""
+
+import re
+from collections.abc import Iterable
+from functools import cached_property
+
+import numpy as np
+
+from entitype.common.windows import Integers
+from entitype.pipeline.columns.characters import CharacterTable, Codes, Joined, stretches
+from entitype.pipeline.columns.hashing import Hashes, HashTable, span_hashes
+from entitype.pipeline.columns.strings import Flags, Strings
+from entitype.pipeline.mentions import patterns
+
+CAPITAL, WORD, DIGIT, LETTER, ALPHABETIC, CASELESS, _ANY = (1 << bit for bit in range(7))
+SPACE, ZERO = ord(" "), ord("0")
+
+_TESTS = {
+    CAPITAL: re.compile(patterns.UPPER).match,
+    WORD: re.compile(r"\w").match,
+    DIGIT: re.compile(r"\d").match,
+    LETTER: re.compile(patterns.LETTER).match,
+    ALPHABETIC: str.isalpha,
+    CASELESS: lambda character: character.isalpha() and character.lower() == character.upper(),
+}
+_HAS_UNSPACED = re.compile(f"[{patterns.UNSPACED}]").search
+_LAST_FOLDED = 0xFFFF
+
+
+def _classify(character: str) -> int:
+    return _ANY + sum(bit for bit, test in _TESTS.items() if test(character))
+
+
+def _fold(character: str) -> int:
+    code, classes = ord(character), _classify(character)
+    if code > _LAST_FOLDED or not classes & LETTER:
+        return SPACE
+    return ZERO if classes & DIGIT else code if character.isascii() else code & 127 | 128
+
+
+CLASSES, FOLDED = CharacterTable(_classify), CharacterTable(_fold)
+
+
+class FoldedWords:
+    """A text's runs of letters and digits, in the scripts that put spaces between words."""
+
+    def __init__(self, codes: Codes) -> None:
+        self.bytes = FOLDED.of(codes)
+        self.starts, self.ends = stretches(self.bytes != SPACE)
+        self.hashes = span_hashes(self.bytes, self.starts, self.ends)
+
+    def splits_word(self, places: Integers) -> Flags:
+        inside: Flags = (self.bytes[places] != SPACE) & (self.bytes[places - 1] != SPACE)
+        return inside
+
+
+def folded_hashes(texts: Strings) -> Hashes:
+    joined = Joined.of(texts)
+    return span_hashes(FOLDED.of(joined.codes), joined.starts, joined.ends)
+
+
+class WordSet:
+    """The first or the `last` folded word of each of some phrases."""
+
+    def __init__(self, phrases: Iterable[str], *, last: bool = False) -> None:
+        self._phrases, self._last = sorted(phrases), last
+        self.is_spaced = not any(map(_HAS_UNSPACED, self._phrases))
+
+    def has(self, hashes: Hashes) -> Flags:
+        return self._table.find(hashes) >= 0
+
+    @cached_property
+    def _table(self) -> HashTable:
+        joined = Joined.of(self._phrases)
+        words = FoldedWords(joined.codes)
+        firsts, ends = (np.searchsorted(words.starts, at) for at in (joined.starts, joined.ends))
+        # Nearly all words are absent, and a sparse table says so at the first try.
+        table = HashTable(32 * len(firsts))
+        table.add(words.hashes[(ends - 1 if self._last else firsts)[ends > firsts]])
+        return table

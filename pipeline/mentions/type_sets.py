@@ -1,0 +1,43 @@
+"""Every tuple of types that a referent can have, by number. Number 0 is the empty one."""
+
+from functools import cache
+
+import numpy as np
+
+from entitype.common.windows import Integers
+from entitype.pipeline.catalog import Catalog
+from entitype.pipeline.columns.strings import Flags, lengths
+from entitype.pipeline.mentions.labels import corpus_labels, family, parent
+
+UNTYPED = 0
+NO_LABEL = -1
+
+
+class TypeSets:
+    """The catalog's keep their numbers, and each label alone follows them."""
+
+    def __init__(self, catalog: Catalog) -> None:
+        self.labels, self._in_use = corpus_labels(catalog.labels), frozenset(catalog.labels)
+        self.label_numbers = {label: number for number, label in enumerate(self.labels)}
+        self.sets = [*catalog.type_sets, *((label,) for label in self.labels)]
+        self.sizes = lengths(self.sets)
+        self.first_labels = np.array(
+            [self.label_numbers[types[0]] if types else NO_LABEL for types in self.sets]
+        )
+        self._of_families = cache(self._find_families)
+
+    def alone(self, label: str) -> int:
+        return len(self.sets) - len(self.labels) + self.label_numbers[label]
+
+    def in_use(self, label: str | None) -> int:
+        """A rule's type, or else its parent, if the corpus has it: a user's labels stay theirs."""
+        while label and label not in self._in_use:
+            label = parent(label)
+        return self.alone(label) if label else UNTYPED
+
+    def are(self, sets: Integers, *families: str) -> Flags:
+        """Whether their first types are of one of these families. The untyped are of `""`."""
+        return self._of_families(frozenset(families))[self.first_labels[sets]]
+
+    def _find_families(self, families: frozenset[str]) -> Flags:
+        return np.array([name in families for name in (*map(family, self.labels), "")])

@@ -1,0 +1,101 @@
+"""The words of many articles, as `split_words` gives them, and their pieces."""
+
+from itertools import chain
+from typing import NamedTuple
+
+import numpy as np
+import regex
+from numpy.typing import NDArray
+
+from entitype.common.arrays import ranges
+from entitype.common.pieces import WordPieces
+from entitype.common.windows import Integers
+from entitype.common.words import LETTER
+from entitype.pipeline.columns.characters import Bytes, CharacterTable, Codes
+from entitype.pipeline.columns.hashing import HashTable, span_hashes
+from entitype.pipeline.columns.strings import lengths, slices
+from entitype.pipeline.kernels import kernel
+
+_CACHED_WORDS = 1 << 20
+_SPACE, _VISIBLE, _LETTER, _DIGIT, _MARK, _POINT = (1 << bit for bit in range(6))
+_PATTERNS = {_LETTER: LETTER, _DIGIT: r"\d", _MARK: r"\p{M}", _POINT: "[.,]"}
+_TESTS = {bit: regex.compile(pattern, regex.V1).match for bit, pattern in _PATTERNS.items()}
+
+
+def _classify(character: str) -> int:
+    bits = sum(bit for bit, test in _TESTS.items() if test(character))
+    return _SPACE if character.isspace() else _VISIBLE | bits
+
+
+_CLASSES = CharacterTable(_classify)
+
+
+class Words(NamedTuple):
+    """`first_pieces` has one more item than there are words: the number of pieces."""
+
+    starts: Integers
+    ends: Integers
+    first_pieces: Integers
+    pieces: NDArray[np.int32]
+
+
+class WordCutter:
+    """Asks the tokenizer once for each distinct word, until it has met a great many."""
+
+    def __init__(self, vocabulary: WordPieces) -> None:
+        self.vocabulary = vocabulary
+        self._forget(_CACHED_WORDS)
+
+    def cut(self, text: str, codes: Codes, edges: Integers, max_pieces: int) -> Words:
+        """Words never straddle one of the ascending edges, and cover every visible character."""
+        starts, ends = np.empty((2, len(codes)), np.int64)
+        count = _split(_CLASSES.of(codes), np.append(edges, len(codes)), starts, ends)
+        starts, ends = starts[:count], ends[:count]
+        numbers = self._numbers(text, codes, starts, ends)
+        sizes = np.minimum(self._sizes[numbers], max_pieces, dtype=np.int64)
+        pieces = self._pieces[ranges(self._firsts[numbers], sizes)]
+        return Words(starts, ends, np.append(0, np.cumsum(sizes)), pieces)
+
+    def _numbers(self, text: str, codes: Codes, starts: Integers, ends: Integers) -> Integers:
+        if self._known.size + len(starts) > self._known.capacity:
+            self._forget(max(_CACHED_WORDS, len(starts)))
+        before = self._known.size
+        try:
+            numbers, new = self._known.add(span_hashes(codes, starts, ends))
+            cut = list(map(self.vocabulary.cut_anew, slices(text, starts[new], ends[new])))
+        except Exception:  # the table would hold words that have no pieces
+            self._forget(_CACHED_WORDS)
+            raise
+        added, sizes = slice(before, self._known.size), lengths(cut)
+        self._firsts[added] = len(self._pieces) + np.cumsum(sizes) - sizes
+        self._sizes[added] = sizes
+        self._pieces = np.append(self._pieces, np.fromiter(chain.from_iterable(cut), np.int32))
+        return numbers
+
+    def _forget(self, capacity: int) -> None:
+        self._known, self._pieces = HashTable(capacity), np.zeros(0, np.int32)
+        self._firsts, self._sizes = np.zeros(capacity, np.int64), np.zeros(capacity, np.int32)
+
+
+@kernel
+def _split(classes: Bytes, limits: Integers, starts: Integers, ends: Integers) -> int:
+    count = at = 0
+    for limit in limits:
+        while at < limit:
+            start, first = at, classes[at]
+            at += 1
+            if first == _SPACE:
+                continue
+            goes_on = _LETTER if first & _LETTER else _MARK
+            # A number such as `3.5` or `1,000` ends with its last digit.
+            while first & _DIGIT and at < limit:
+                if classes[at] & _POINT and at + 1 < limit and classes[at + 1] & _DIGIT:
+                    goes_on = 0
+                elif not classes[at] & _DIGIT:
+                    break
+                at += 1
+            while at < limit and classes[at] & goes_on:
+                at += 1
+            starts[count], ends[count] = start, at
+            count += 1
+    return count
