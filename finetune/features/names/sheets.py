@@ -173,11 +173,18 @@ def _by_content(path: Path, lines: Sequence[Line], delimiter: str, is_spaced: bo
         is_typed = recur(values) or (are_few and (are_tags(values) or are_words))
     if is_typed and signs_of_types(values) >= signs_of_types(names):
         for at in range(name + 1, len(columns)):
-            if at not in layout.types and not _are_numbers(columns[at]):
-                warn(
-                    f"{path}: column {at + 1} is not read as types. If it holds some, add a first "
-                    "line that calls the columns `name`, `type` and `type 2`."
+            if at in layout.types or _are_numbers(columns[at]):
+                continue
+            if _signs_of_remarks(columns[at], len(rows)) <= _signs_of_remarks(names, len(rows)):
+                raise InputError(
+                    f"{path}, line {typed[0][0][0]}: it is unclear whether column {name + 1} or "
+                    f"{at + 1} holds the names. Add a first line that calls the columns `name`, "
+                    "`type` and `note`, in their order."
                 )
+            warn(
+                f"{path}: column {at + 1} is not read as types. If it holds some, add a first "
+                "line that calls the columns `name`, `type` and `type 2`."
+            )
         return layout
     if delimiter != "\t" and not are_most:
         return _Layout()
@@ -187,6 +194,15 @@ def _by_content(path: Path, lines: Sequence[Line], delimiter: str, is_spaced: bo
         "first line that calls the columns `name` and `type`, or that is just `name` if each line "
         "is one name."
     )
+
+
+def _signs_of_remarks(values: Sequence[str], rows: int) -> int:
+    """Unlike names, remarks and ids are often missing, repeated, numbered or in running words."""
+    words = [word for value in values for word in value.split()]
+    lower = sum(map(str.islower, words))
+    is_prose = lower >= 2 * len(values) and 2 * lower > len(words) >= 3 * len(values)
+    are_ids = all(_ID.fullmatch(value) or "://" in value for value in values)
+    return (len(values) < 0.9 * rows) + recur(values) + is_prose + are_ids
 
 
 def _are_numbers(values: Sequence[str]) -> bool:

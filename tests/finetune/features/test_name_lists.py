@@ -130,6 +130,11 @@ def test_types_may_have_any_name_and_some_names_none(tmp_path):
         ("name,type\n", "lists no names"),
         ("name,type\nOslo,LOC\nSmith, John,PER\n", "line 3: .* in double quotes"),
         ("Oslo,LOC\nLyon,LOC\nBodø,LOC\nBern,LOC\nSmith, John\n", "line 5: .* in double quotes"),
+        (
+            "checked\tDRUG\taspirin\nnew\tDRUG\tinsulin\n",
+            "line 1: .* column 1 or 3 holds the names",
+        ),
+        ("eases most pain,DRUG,aspirin\nup the coast,LOC,Bodø\n", "column 1 or 3 holds the names"),
         ("DRUG\taspirin\nDRUG\tinsulin\n", "line 1: it is unclear"),
         ("".join(f"name {n}\tQ{n}\n" for n in range(30)), "line 1: it is unclear"),
         ("name,type\n" + "".join(f"a,t{n}\n" for n in range(MOST_TYPES + 1)), "1,001 types"),
