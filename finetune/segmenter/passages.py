@@ -14,22 +14,29 @@ from entitype.common.words import ends_abbreviation
 _UNSEEN = re.compile(rf"[{INVISIBLE}]|[\u200c\u200d](?<![^\s\0-\u024f\u200b-\u200f].)")
 _PARTS_WORDS = regex.compile(r"(?<=\p{L})\u200b++(?=[\p{Lu}\p{Lo}])")
 
-_NOTE = r"(?: ?\[\^?\d[\d,;–\- ]{0,20}\](?::\d[\d–-]*)?|\[[^\[\]]{1,30}\]|[⁰¹²³⁴-⁹†‡*][⁰¹²³⁴-⁹,]*)"
+_NOTE = (
+    r"(?: ?\[\^?\d[\d,;–\- ]{0,20}\](?::\s?\d[\d–-]*)?|\[[^\[\]]{1,30}\]|[⁰¹²³⁴-⁹†‡*][⁰¹²³⁴-⁹,]*)"
+)
 NOTES = re.compile(rf"(?:{_NOTE})++\s*")
-_STOP = "[.!?…。！？।؟۔]"
+_STOPS = ".!?…。！？।؟۔"
 _CLOSERS, _OPENERS = r"""["'”’»)」』]*+""", r"""["'“‘«„(¿¡「]*+"""
 _END = regex.compile(
     rf"""
-      {_STOP} {_CLOSERS} (?-x:{_NOTE})++ (?= \s*+ {_OPENERS} [\p{{Lu}}\p{{Lo}}] | \s++ \d )
+      [{_STOPS}] {_CLOSERS} (?-x:{_NOTE})++ (?= \s*+ {_OPENERS} [\p{{Lu}}\p{{Lo}}] | \s++ \d )
     | (?<=\p{{Ll}}{{4}}|[)%]) [.!?] {_CLOSERS} (?: \d{{1,3}} (?:[,–-]\d{{1,3}})*+ | \(\d{{1,3}}\) )
       (?= \s++ {_OPENERS} \p{{Lu}} )                       # as text from a PDF file has its notes
-    | (?<=(?:^|\s) [^\s./@_=\\]*? (?:\p{{L}}\p{{Ll}}|[\d)%"”’])) [.!?] [”’»)]*+
-      (?= (?: (?!(?:Com|Net|Org|Js)\b) \p{{Lu}} \p{{Ll}}++ | [AI] ) (?: [\s,:;'’-] | [.!?]?$ ) )
+    | (?<=(?:^|\s) [^\s./@_=\\]*? (?:\p{{L}}{{2}}|[\d)%"”’])) [.!?] [”’»)]*+
+      (?= ["“«„]? (?: (?!(?:Com|Net|Org|Js)\b) \p{{Lu}} \p{{Ll}}++ | [AI] )
+          (?: [\s,:;'’-] | [.!?]?(?:$|["”»]) ) )
+    | [;|]                                                 # typed for Greek's ? and Hindi's danda
     """,
     regex.X,
 )
 # `re` finds the few stops that may be such an end far faster.
-_CANDIDATE = re.compile(rf"{_STOP}(?:(?<=[.!?])(?=\S)|(?={_CLOSERS}{_NOTE}))")
+_CANDIDATE = re.compile(
+    rf"[{_STOPS};|](?:(?<=[.!?])(?=\S)|(?<![;|])(?={_CLOSERS}{_NOTE})"
+    r"|(?<=[ά-ώ];)(?= [Ά-Ω])|(?:(?<=[ऀ-৿]\|)|(?<=[ऀ-৿] \|))(?! ?\|))"
+)
 _LONGEST_WORD = 100
 
 
@@ -52,5 +59,7 @@ def passages(line: str) -> Iterator[tuple[int, int]]:
         first = max(0, stop.start() - _LONGEST_WORD)
         end = _END.match(line[first : stop.end() + 2 * _LONGEST_WORD], stop.start() - first)
         if end and stop.start() >= start and not ends_abbreviation(line, stop.end()):
-            yield start, (start := first + end.end())
+            last = first + end.end()
+            closes = line.startswith('"', last) and line.count('"', start, last) % 2
+            yield start, (start := last + closes)
     yield start, len(line)

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import accumulate, chain, compress, filterfalse, pairwise
+from itertools import accumulate, chain, compress, pairwise
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -11,62 +11,18 @@ import regex
 from numpy.typing import NDArray
 
 from entitype.finetune.data.records import Sentence, composed
-from entitype.finetune.segmenter.atoms import ATOM, find_atoms, kind, usual_joins
+from entitype.finetune.segmenter.atoms import ATOM, find_atoms, kind
 from entitype.finetune.segmenter.gaps import GapModel
 from entitype.finetune.segmenter.passages import NOTES, passages, visible
+from entitype.finetune.segmenter.priors import name_priors, possible_ends, word_priors
 
 _MOST_TOKENS = 400_000
 # A sentence takes memory in step with its length, and text without a full stop is no sentence.
 _LONGEST_SENTENCE, _SEARCHED_FOR_A_CUT = 2000, 200
-_RULE = 3.0
-# For what few corpora show, so that chance weights do not overturn it.
-_FIRM_RULE = 12.0
 # A corpus does not show which of its gaps had no space. One without is likelier inside a word.
 _NO_SPACE = 1.0
 
 _LINE = regex.compile(r"[^\n\r\v\f\u2028\u2029]+")
-_END = regex.compile(r"[\p{Sentence_Terminal}…།\u037e]+")
-_USUAL_STOPS = ".!?…。！？．"
-# German writes "im 19. Jahrhundert" and "3. Oktober".
-_BEFORE_ORDINALS = frozenset(
-    [
-        "im",
-        "vom",
-        "zum",
-        "zur",
-        "beim",
-        "ins",
-        "dem",
-        "den",
-        "der",
-        "des",
-        "seinem",
-        "seinen",
-        "ihrem",
-    ]
-)
-_AFTER_ORDINALS = frozenset(
-    [
-        "Januar",
-        "Jänner",
-        "Februar",
-        "März",
-        "April",
-        "Mai",
-        "Juni",
-        "Juli",
-        "August",
-        "September",
-        "Oktober",
-        "November",
-        "Dezember",
-        "Jahrhundert",
-        "Jahrhunderts",
-        "Auflage",
-        "Platz",
-    ]
-)
-_WRAPPER = regex.compile(r"""["'`\p{Ps}\p{Pe}\p{Pi}\p{Pf}¿¡]+|-[LR][RSC]B-""")
 _CLOSER = regex.compile(r"[\p{Pe}\p{Pf}]+")
 _MULTIWORD = regex.compile(r"(?<=[^_])_(?=[^_])")
 # What a corpus that lacks a character may have in its place.
@@ -165,7 +121,7 @@ class Segmenter:
     def _words(self, line: str) -> tuple[list[str], NDArray[np.intp], NDArray[np.intp]]:
         atoms, starts, ends = find_atoms(line)
         gaps = np.flatnonzero(ends[:-1] == starts[1:]).tolist()
-        priors = _word_priors(atoms, gaps)
+        priors = word_priors(atoms, gaps)
         unspaced = set(gaps)
         for at, gap in enumerate(gaps):
             if gap - 1 in unspaced or gap + 1 in unspaced:
@@ -193,7 +149,7 @@ class Segmenter:
 
     def _sentences(self, words: Tokens) -> list[Tokens]:
         texts, starts, ends = words
-        kept, gaps, priors = _possible_ends(texts)
+        kept, gaps, priors = possible_ends(texts)
         cuts = [0]
         for gap in self.sentences.decide([texts[at] for at in kept], gaps, priors):
             # Quotation marks and brackets between two sentences go with the one that they touch.
@@ -207,7 +163,7 @@ class Segmenter:
         stretches = pairwise([*cuts, len(texts)])
         if not self.joiner:
             return [words.part(a, b) for a, b in stretches]
-        joins = set(self.multiwords.decide(texts, range(len(texts) - 1), _name_priors(texts)))
+        joins = set(self.multiwords.decide(texts, range(len(texts) - 1), name_priors(texts)))
         return [self._joined(words, joins, first, last) for first, last in stretches]
 
     def _joined(self, words: Tokens, joins: set[int], first: int, last: int) -> Tokens:
@@ -241,38 +197,6 @@ def _in_parts(sentence: Tokens) -> Iterator[Tokens]:
     yield sentence.part(start, len(texts)) if start else sentence
 
 
-def _word_priors(atoms: Sequence[str], gaps: Sequence[int]) -> list[float]:
-    usual = usual_joins(atoms) if gaps else []
-    return [_RULE if usual[gap] else -_RULE for gap in gaps]
-
-
-def _name_priors(words: Sequence[str]) -> list[float]:
-    """Corpora that join words at all join those of names."""
-    return [1.0 if a[0].isupper() and b[0].isupper() else -_RULE for a, b in pairwise(words)]
-
-
-def _possible_ends(words: Sequence[str]) -> tuple[list[int], list[int], list[float]]:
-    """The words that are no quotation marks or brackets, and the gaps after their full stops."""
-    marks = set(filterfalse(str.isalnum, words))
-    wrappers, stops = (set(filter(pattern.fullmatch, marks)) for pattern in (_WRAPPER, _END))
-    kept = [at for at, word in enumerate(words) if word not in wrappers]
-    gaps = [gap for gap, at in enumerate(kept[:-1]) if words[at] in stops]
-    return kept, gaps, [_end_prior(words, kept[gap], words[kept[gap + 1]]) for gap in gaps]
-
-
-def _end_prior(words: Sequence[str], stop: int, after: str) -> float:
-    if not after[0].isalnum():
-        return -1.0
-    if words[stop][0] not in _USUAL_STOPS:
-        return _FIRM_RULE
-    if stop and words[stop] == "." and len(words[stop - 1]) < 3 and words[stop - 1].isdecimal():
-        article = words[stop - 2].lower() if stop > 1 else ""
-        if after in _AFTER_ORDINALS or article in _BEFORE_ORDINALS:
-            return -_FIRM_RULE
-    # Georgian's letters count as lower case, but start sentences as they are.
-    return _RULE if after[0].title() == after[0] else -1.0
-
-
 def _inner_gaps(groups: Iterable[Sequence[str]]) -> tuple[list[str], list[bool]]:
     """All units of the groups, and for each gap whether it lies within a group."""
     units: list[str] = []
@@ -289,20 +213,20 @@ def _learn_words(words: Sequence[str]) -> GapModel:
     # Two runs of letters touch only in forms such as do|n't; elsewhere a space parted them.
     runs = [atom[0].isalnum() and kind(atom) not in "Hn" for atom in atoms]
     gaps = [gap for gap in range(len(inner)) if not (runs[gap] and runs[gap + 1])]
-    return GapModel.learn(atoms, gaps, _word_priors(atoms, gaps), [inner[gap] for gap in gaps])
+    return GapModel.learn(atoms, gaps, word_priors(atoms, gaps), [inner[gap] for gap in gaps])
 
 
 def _learn_sentences(sentences: Sequence[Sequence[str]]) -> GapModel:
     words = [word for sentence in sentences for word in sentence]
     starts = set(accumulate(map(len, sentences)))
-    kept, gaps, priors = _possible_ends(words)
+    kept, gaps, priors = possible_ends(words)
     ends = [not starts.isdisjoint(range(kept[gap] + 1, kept[gap + 1] + 1)) for gap in gaps]
     return GapModel.learn([words[at] for at in kept], gaps, priors, ends)
 
 
 def _learn_multiwords(tokens: Iterable[Sequence[str]]) -> GapModel:
     words, inner = _inner_gaps(tokens)
-    return GapModel.learn(words, range(len(inner)), _name_priors(words), inner)
+    return GapModel.learn(words, range(len(inner)), name_priors(words), inner)
 
 
 def _joiner(counts: Counter[str]) -> str:

@@ -61,6 +61,9 @@ ENGLISH = learn("Mr. Berg saw amazon.com in 1931 .", "He left the U.S. [ sic ] o
         "See ASP.NET, St.Louis, Amazon.Com, java.util.List and www.oslo.Example today.",
         "वह गई।| वह आई॥|ठीक",
         "هل جاء؟| وہ آیا۔| نعم",
+        'He joined NASA.|She left.|"Why?" he said.| Jon said "go."|Ada went.[5]: 12| No.',
+        "Τι κάνεις;| Καλά είμαι.",
+        "Zum 100. Fest kam am 2. Tag die 3. Armee.| I am 25.| She left.",
         "ሰላም ነው።| እሺ",
         "Նա եկավ։| Նա գնաց։",
         "ის წავიდა.| ის მოვიდა.",
@@ -72,6 +75,10 @@ def test_sentences_end_where_a_reader_ends_them(segmenter, sentences):
     text = sentences.replace("|", "")
     found = [text[sentence.starts[0] : sentence.ends[-1]] for sentence in segmenter.split(text)]
     assert found == [sentence.strip() for sentence in sentences.split("|")]
+
+
+def test_a_bar_ends_a_sentence_where_it_is_typed_for_a_danda():
+    assert len(Segmenter().split("वह गई | वह आई| Oslo | Lyon")) == 3
 
 
 def test_invisible_characters_are_no_tokens_and_offsets_count_them():
