@@ -6,9 +6,8 @@ from collections.abc import Sequence
 from itertools import islice
 
 from entitype.common.text import open_bytes
-from entitype.finetune.data.readers.layout import METADATA
 from entitype.finetune.data.readers.standoff import BRAT_ENTITY, PUBTATOR_TEXT
-from entitype.finetune.data.readers.table import find_separator, split_at_spaces
+from entitype.finetune.data.readers.table import METADATA, find_separator, split_at_spaces
 from entitype.finetune.data.source import Source
 from entitype.finetune.data.tags import is_tag
 

@@ -63,7 +63,8 @@ class Reading:
             yield sentence
         self.counts["entities"] = self.types.total()
         if source.labelled and not self.counts["tokens"]:
-            raise source.error(0, "there are no words to read. Check the path.")
+            first = (f"{place}: {why}" for (place, why), *_ in self.findings.examples.values())
+            raise source.error(0, f"there are no words to read. {next(first, 'Check the path.')}")
         if source.wants_labels and not self.types:
             source.report("files without entities", 0, "no entity is marked (see --columns).")
         if 9 < self.counts["sentences"] == self.counts["tokens"]:

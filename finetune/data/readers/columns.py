@@ -1,12 +1,13 @@
 """Tables with a word in each row: CoNLL in all its forms, CSV and TSV."""
 
 from collections.abc import Iterator, Sequence
+from itertools import accumulate, pairwise
 
 from entitype.finetune.data.readers.brackets import bracket_spans
 from entitype.finetune.data.readers.decoder import TagDecoder
 from entitype.finetune.data.readers.layout import Layout, detect_layout
 from entitype.finetune.data.readers.rows import Block, Rows
-from entitype.finetune.data.readers.surface import Word, find_surface
+from entitype.finetune.data.readers.surface import surface_of
 from entitype.finetune.data.readers.table import Table
 from entitype.finetune.data.readers.tag_column import Kind, value_of
 from entitype.finetune.data.records import Sentence, Surface
@@ -22,7 +23,7 @@ def read_columns(table: Table, source: Source, labels: Sequence[str] = ()) -> It
         detail = "every word carries its language or its position, which is taken off."
         source.report("files with marks on their words", 0, detail)
     tags, index = layout.tags, layout.columns.get("index")
-    decoder = TagDecoder(source, numbered=bool(tags and tags.kind is Kind.NUMBERS), labels=labels)
+    decoder = TagDecoder(source, labels)
     ours = table.separator == "," and {"sentence", "word", "tag"} <= set(table.names)
     for block in Rows(table, layout, source).blocks():
         cells = list(zip(*block.rows, strict=True))
@@ -84,14 +85,24 @@ def _integers(cells: Sequence[str]) -> list[int]:
 
 
 def _surface(block: Block, words: Sequence[str], layout: Layout) -> Surface:
-    misc, written, at = layout.columns.get("misc"), [], 0
+    """A written word may have several tokens: "don't" has "do" and "n't", "del" "de" and "el"."""
+    misc, forms, groups, text, at = layout.columns.get("misc"), [], [], "", 0
     while at < len(words):
-        row, size = block.ranges.get(at, block.rows[at]), 1
+        row, form, size = block.rows[at], words[at], 1
         if at in block.ranges:
+            row = block.ranges[at]
             first, last = _integers(row[layout.columns["index"]].split("-"))
-            size = max(1, last - first + 1)
+            form, size = row[layout.columns["word"]], max(1, last - first + 1)
         glued = misc is not None and ("SpaceAfter=No" in row[misc] or "NoSpaceAfter" in row[misc])
-        form = row[layout.columns["word"]] if at in block.ranges else words[at]
-        written.append(Word(form, words[at : at + size], not glued))
-        at += size
-    return find_surface(written, block.text)
+        text += form + " " * (not glued)
+        forms.append(form)
+        groups.append(words[at : (at := at + size)])
+    if not block.text or (found := surface_of(forms, block.text)).text != block.text:
+        found = surface_of(forms, text.removesuffix(" "))
+    if not block.ranges:
+        return found
+    offsets: list[tuple[int, int]] = []
+    for form, tokens, (start, end) in zip(forms, groups, found.offsets, strict=True):
+        edges = pairwise(accumulate(map(len, tokens), initial=start))
+        offsets += edges if "".join(tokens) == form else [(start, end)] * len(tokens)
+    return Surface(found.text, offsets)

@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_right
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import accumulate, islice
 from typing import NamedTuple
@@ -11,22 +11,25 @@ from entitype.common.text import INVISIBLE
 from entitype.finetune.data.records import Span
 from entitype.finetune.data.source import Source, shown
 
-_ASTRAL, _LF_AFTER_CR = "[\U00010000-\U0010ffff]", "\r\n"
+_ASTRAL, _CR_LF = "[\U00010000-\U0010ffff]", "\r\n"
 # What each match adds to the count of its last character, and what a message calls that.
 _COUNTINGS: dict[str, tuple[dict[str, int], str]] = {
     "characters": ({}, "characters"),
     "utf-16": ({_ASTRAL: 1}, "UTF-16 units"),
-    "lf": ({_LF_AFTER_CR: -1}, "characters with CR LF as one"),
-    "utf-16-lf": ({_ASTRAL: 1, _LF_AFTER_CR: -1}, "UTF-16 units with CR LF as one"),
+    "lf": ({_CR_LF: -1}, "characters with CR LF as one"),
+    "utf-16-lf": ({_ASTRAL: 1, _CR_LF: -1}, "UTF-16 units with CR LF as one"),
     "crlf": ({"(?<!\r)\n": 1}, "characters with a line break as two"),
     "bytes": ({"[^\0-\x7f]": 1, "[^\0-\u07ff]": 1, _ASTRAL: 1}, "bytes of UTF-8"),
     "composed": ({"[\u0300-\u036f]": -1}, "letters with their accents"),
     "from-1": ({r"\A": 1}, "characters from 1"),
 }
-_OF_BROWSERS = ("utf-16", "lf", "utf-16-lf")
+# One file may mix these, where labels were imported into a tool and others added in its page.
+_USUAL = ("characters", "utf-16", "lf", "utf-16-lf")
 # Scripts that join words, or their particles, without a space show no cut.
 _LETTER = r"(?:[^\W_\u0e00-\u109f\u1780-\u17ff\u2e80-\ufaff\U00020000-\U0003ffff]|[\u0300-\u036f])"
 _INSIDE_A_WORD = re.compile(f"(?<={_LETTER}){_LETTER}")
+# The end of a word, unless that may be a Japanese or Korean particle.
+_AFTER_A_NAME = re.compile(r"(?<=[^\W_\u3041-\u309f])(?![^\W_]|(?<=[\uac00-\ud7a3]) )")
 _FILLED = re.compile(rf"(?s)[^\s{INVISIBLE}](?:.*[^\s{INVISIBLE}])?")
 _CLAUSE_MARKS = "，。、；：！？"
 _TEXTS_AT_ONCE, _IMPOSSIBLE = 1000, 3
@@ -56,6 +59,9 @@ class _Way(NamedTuple):
     counting: str
     inclusive: bool
 
+    def __str__(self) -> str:
+        return f"--offsets {self.counting}" + " --inclusive-ends" * self.inclusive
+
 
 class _Fit(NamedTuple):
     """Spans without blank edges; None for one that cannot be. `cuts` of them part a word."""
@@ -65,15 +71,22 @@ class _Fit(NamedTuple):
     cuts: int
 
 
+class _Judged(NamedTuple):
+    """The `best` ways tie, and the first of them is read."""
+
+    text: MarkedText
+    fits: dict[_Way, _Fit]
+    best: list[_Way]
+
+
 def located(texts: Iterable[MarkedText], source: Source) -> Iterator[tuple[MarkedText, list[Span]]]:
     """One tool writes a file, so each text's evidence serves for the others."""
     faults, rest = Counter[_Way](), iter(texts)
     while batch := [(text, _fits(text, source)) for text in islice(rest, _TEXTS_AT_ONCE)]:
         for _, fits in batch:
-            least = min(fit.faults for fit in fits.values())
-            faults.update({way: fit.faults - least for way, fit in fits.items()})
-        chosen = [(text, fits, _ranked(text, fits, faults, source)) for text, fits in batch]
-        cuts = [text.line for text, fits, ways in chosen for _ in range(fits[ways[0]].cuts)]
+            faults.update({way: fit.faults for way, fit in fits.items() if len(fits) > 1})
+        judged = [_Judged(text, fits, _best(fits, faults)) for text, fits in batch]
+        cuts = [text.line for text, fits, best in judged for _ in range(fits[best[0]].cuts)]
         total = sum(len(text.marked) for text, _ in batch)
         if len(cuts) > max(1, total / 2) and not source.options.offsets:
             raise source.error(
@@ -81,13 +94,15 @@ def located(texts: Iterable[MarkedText], source: Source) -> Iterator[tuple[Marke
                 f"{len(cuts):,} of {total:,} spans start or end inside a word. If that is meant, "
                 "pass --offsets characters; if they count words, --offsets tokens.",
             )
-        for text, fits, ways in chosen:
-            yield text, [_span(text, at, fits, ways, source) for at in range(len(text.marked))]
+        _refuse_ties(judged, source)
+        for one in judged:
+            yield one.text, [_span(one, at, source) for at in range(len(one.text.marked))]
 
 
 def agrees(words: str, quoted: str) -> bool:
-    # Tools write a line break in the quoted words as a space, or as a backslash and n.
-    found, wanted = ("".join(re.sub(r"\\[nr]", " ", s).split()) for s in (words, quoted))
+    # Tools write a line break in the quoted words as a space, or as a backslash and n, and
+    # PubTator leaves their quotation marks out.
+    found, wanted = ("".join(re.sub(r'\\[nr]|"', " ", s).split()) for s in (words, quoted))
     return found == wanted
 
 
@@ -130,57 +145,73 @@ def _fit(marked_text: MarkedText, units: Sequence[int], inclusive: bool) -> _Fit
             cut = sum(bool(_INSIDE_A_WORD.match(text, at)) for at in (start, end))
             edges = (text[start], text[end - 1])
             faults += cut + sum(c.isspace() or c in _CLAUSE_MARKS for c in edges)
+            faults += text.count("(", start, end) > text.count(")", start, end)
             cuts.update([(start, end)] * cut)
         faults += not filled
     return _Fit(spans, faults, len(cuts))
 
 
-def _ranked(
-    text: MarkedText, fits: dict[_Way, _Fit], faults: Counter[_Way], source: Source
-) -> list[_Way]:
-    """The file's best way comes first, unless this text clearly has its own."""
-    ways = sorted(fits, key=faults.__getitem__)
-    best = ways[0]
-    alike = [way for way in ways[1:] if way.inclusive == best.inclusive]
-    if fits[best].faults > 1 and (own := [way for way in alike if not fits[way].faults]):
-        return [own[0], *ways]
-    for way in (way for way in alike if way.counting in _OF_BROWSERS):
-        if (faults[way], fits[way].faults) == (faults[best], fits[best].faults):
-            for one, other in zip(fits[best].spans, fits[way].spans, strict=True):
-                if one and other and one != other:
-                    _doubt(text, {best.counting: one, way.counting: other}, source)
-    return ways
+def _best(fits: dict[_Way, _Fit], faults: Counter[_Way]) -> list[_Way]:
+    """The file's best ways, unless this text clearly has its own."""
+    usual = min(fits, key=faults.__getitem__)
+    alike = [way for way in fits if way.inclusive == usual.inclusive and way.counting in _USUAL]
+    own = [way for way in alike if not fits[way].faults and fits[usual].faults > 1]
+    ranks = {way: (faults[way], fits[way].faults) for way in own or fits}
+    least = min(ranks.values())
+    return [way for way, rank in ranks.items() if rank == least]
 
 
-def _doubt(marked: MarkedText, spans: dict[str, Span], source: Source) -> None:
-    """The first reading stands only if spaces or the text's ends surround it."""
-    text, (start, end, _) = marked.text, next(iter(spans.values()))
-    readings = [f"{shown(text[a:b])} with --offsets {name}" for name, (a, b, _) in spans.items()]
-    message = f"a span is {', and '.join(readings)}."
-    if text[start - 1 : start].strip() or text[end : end + 1].strip():
-        raise source.error(marked.line, f"{message} Pass the one that is right.")
-    source.report("spans with two readings", marked.line, f"{message} The first is read.")
+def _refuse_ties(batch: Sequence[_Judged], source: Source) -> None:
+    """Any shift fits a text without spaces, so a rare way must also have something for it."""
+    differing, likely = Counter[_Way](), defaultdict[_Way, list[tuple[_Judged, int]]](list)
+    for judged in batch:
+        text, fits, (first, *others) = judged
+        for way in others:
+            for at, (one, other) in enumerate(zip(fits[first].spans, fits[way].spans, strict=True)):
+                if not one or not other or one == other:
+                    continue
+                differing[way] += 1
+                ends_well = one.end != other.end and _AFTER_A_NAME.match(text.text, other.end)
+                if ends_well or (way.inclusive == first.inclusive and _is_likely(way, text, other)):
+                    likely[way].append((judged, at))
+    doubts = [way for way, found in likely.items() if len(found) >= min(2, differing[way] / 3)]
+    if doubts:
+        judged, at = likely[doubts[0]][0]
+        raise _doubt(judged, at, [judged.best[0], *(w for w in judged.best if w in doubts)], source)
 
 
-def _span(
-    text: MarkedText, at: int, fits: dict[_Way, _Fit], ways: list[_Way], source: Source
-) -> Span:
+def _is_likely(way: _Way, text: MarkedText, span: Span) -> bool:
+    """Among characters of three bytes, offsets in bytes seldom fit by chance."""
+    words = text.text[span.start : span.end]
+    is_wide = len(words) > 1 and len(words.encode()) > 2 * len(words)
+    return way.counting in _USUAL or (way.counting == "bytes" and is_wide)
+
+
+def _doubt(judged: _Judged, at: int, ways: Sequence[_Way], source: Source) -> Exception:
+    text, (start, end, _) = judged.text, judged.text.marked[at].span
+    spans: dict[Span | None, _Way] = {}
+    for way in sorted(ways, key=lambda way: way.inclusive):
+        spans.setdefault(judged.fits[way].spans[at], way)
+    readings = [f"{shown(text.text[s.start : s.end])} with {way}" for s, way in spans.items() if s]
+    message = f"the span {start} to {end} is {', and '.join(readings)}. Pass the right flags."
+    return source.error(text.line, message)
+
+
+def _span(judged: _Judged, at: int, source: Source) -> Span:
     """Quoted words settle any doubt. Without them, a shift of every span is never guessed."""
+    text, fits, best = judged
     (start, end, _), quoted = text.marked[at]
-    for way in ways if quoted else ways[:1]:
+    plain = next(iter(fits))
+    for way in [*best, *fits] if quoted else best[:1]:
         if not (span := fits[way].spans[at]):
             continue
-        words = shown(text.text[span.start : span.end])
-        inclusive = way.inclusive > source.options.inclusive_ends
-        if (inclusive or way.counting == "from-1") and len(fits) > 1 and not quoted:
-            flags = f"--offsets {way.counting} " * (way.counting != "characters")
-            flags += "--inclusive-ends" * way.inclusive
-            message = f"the span {start} to {end} may be {words}. If so, pass {flags.strip()}"
-            raise source.error(text.line, f"{message}; if not, --offsets characters.")
-        if inclusive or (span != next(iter(fits.values())).spans[at]):
+        inclusive = way.inclusive > plain.inclusive
+        if way != plain and (inclusive or way.counting == "from-1") and not quoted:
+            raise _doubt(judged, at, [way, plain], source)
+        if inclusive or span != fits[plain].spans[at]:
             unit = _COUNTINGS[way.counting][1] + ", with their last" * inclusive
-            detail = f"the offsets of {words} count {unit}; converted."
-            source.report(f"spans in {unit}", text.line, detail)
+            detail = f"the offsets of {shown(text.text[span.start : span.end])} count {unit}"
+            source.report(f"spans in {unit}", text.line, f"{detail}; converted.")
         return span
     there = f"{shown(text.text[start:end])}, not {shown(quoted)}" if quoted else "beyond the text"
     there = there if start < end else "no span"

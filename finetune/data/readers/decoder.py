@@ -22,9 +22,8 @@ _BAD_SEQUENCES = "bad tag sequences"
 class TagDecoder:
     """Decodes the sentences of one file in turn. Call `finish` after the last."""
 
-    def __init__(self, source: Source, *, numbered: bool, labels: Sequence[str] = ()) -> None:
+    def __init__(self, source: Source, labels: Sequence[str] = ()) -> None:
         self._source = source
-        self._numbered = numbered
         self._labels = source.options.labels or labels
         self._tags: dict[str, Tag] = {}
         self._first: dict[bool, str] = {}
@@ -50,7 +49,7 @@ class TagDecoder:
 
     def _learn(self, cell: str, line: int) -> Tag:
         text = cell.strip()
-        if text == "0" and not self._labels and not self._numbered:
+        if text == "0" and not self._labels:
             self._source.report("zeros in place of O", line, "the tag 0 (zero) is read as O.")
             return OUTSIDE
         if INTEGER.fullmatch(text):

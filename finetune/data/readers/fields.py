@@ -2,9 +2,9 @@
 
 from collections.abc import Callable, Sequence
 from itertools import islice
-from typing import Any, NamedTuple
+from typing import Any
 
-from entitype.finetune.data.readers.names import named, simplified
+from entitype.finetune.data.readers.names import given_column, named
 from entitype.finetune.data.readers.spans import written_spans
 from entitype.finetune.data.readers.tag_column import Kind, TagColumn, choose, kind_of
 from entitype.finetune.data.source import Source
@@ -12,20 +12,15 @@ from entitype.finetune.data.source import Source
 _Test = Callable[[Any], bool]
 
 
-class Fields(NamedTuple):
-    """`keys` gives each role's key. `numbered` tags are integers."""
-
-    keys: dict[str, str]
-    numbered: bool
-
-
-def detect_fields(sample: Sequence[dict[str, Any]], source: Source) -> Fields:
+def detect_fields(sample: Sequence[dict[str, Any]], source: Source) -> dict[str, str]:
+    """Each role's key."""
     values: dict[str, list[Any]] = {}
     for record in sample:
         for key, value in record.items():
             values.setdefault(key, []).extend([] if value is None else [value])
-    keys = _given(list(values), source)
-    chosen = source.options.columns
+    chosen, known = source.options.columns, list(values)
+    given = [role for role in chosen if chosen[role] != "none"]
+    keys = {role: known[given_column(role, known, len(known), source)] for role in given}
 
     def find(role: str, fits: _Test, *, unnamed: _Test | None = None, names: str = "") -> None:
         """Take the best-named key whose values mostly fit; or else the only `unnamed` one."""
@@ -69,8 +64,7 @@ def detect_fields(sample: Sequence[dict[str, Any]], source: Source) -> Fields:
             f"no key holds tags or spans (keys: {', '.join(values)}). Name it with --columns "
             "tag=KEY or --columns spans=KEY, or pass --columns tag=none for a file without labels.",
         )
-    numbered = "tag" in keys and kind_of(_cells(values[keys["tag"]])) is Kind.NUMBERS
-    return Fields(keys, numbered)
+    return keys
 
 
 def mostly(values: Sequence[Any], test: _Test) -> bool:
@@ -80,18 +74,6 @@ def mostly(values: Sequence[Any], test: _Test) -> bool:
 def split_tags(value: str) -> list[str]:
     """A sentence's tags in one string, parted by commas or spaces."""
     return value.replace(",", " ").split()
-
-
-def _given(known: list[str], source: Source) -> dict[str, str]:
-    keys = {}
-    by_name = {simplified(key): key for key in known} | {key: key for key in known}
-    for role, key in source.options.columns.items():
-        if found := by_name.get(key) or by_name.get(simplified(key)):
-            keys[role] = found
-        elif key != "none":
-            message = f"--columns {role}={key} names no key. The keys are {', '.join(known)}."
-            raise source.error(0, message)
-    return keys
 
 
 def _tag_key(values: dict[str, list[Any]], keys: dict[str, str], source: Source) -> str | None:

@@ -85,6 +85,7 @@ def _in_object(keys: list[str], values: list[Any]) -> list[Any]:
         return [{key: v.get(row) for key, v in zip(keys, values, strict=True)} for row in rows]
     cells = next((column for column in words or texts if isinstance(column, list)), [])
     by_rows = any(isinstance(c, list) if words else isinstance(c, str) and " " in c for c in cells)
+    by_rows = by_rows or bool(cells and words and named("sentence", keys))  # a word a row
     if by_rows and all(isinstance(v, list) and len(v) == len(cells) for v in values):
         return [dict(zip(keys, row, strict=True)) for row in zip(*values, strict=True)]
     if words or any(isinstance(text, str | dict) for text in texts):

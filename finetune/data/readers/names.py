@@ -7,6 +7,8 @@ from collections.abc import Sequence
 from functools import lru_cache
 from importlib.resources import files
 
+from entitype.finetune.data.source import Source
+
 _TABLE = tomllib.loads((files(__package__) / "names.toml").read_text("utf-8"))
 _ROLES: dict[str, list[str]] = _TABLE["roles"]
 
@@ -25,6 +27,18 @@ def named(role: str, names: Sequence[str]) -> list[int]:
     usual, simple = _ROLES[role], [simplified(name) for name in names]
     found = [position for position, name in enumerate(simple) if name in usual]
     return sorted(found, key=lambda position: usual.index(simple[position]))
+
+
+def given_column(role: str, names: Sequence[str], width: int, source: Source) -> int:
+    """The column or key that --columns gives a role, by its number or its name."""
+    given = source.options.columns[role]
+    if re.fullmatch(r"-?[0-9]{1,4}", given) and 0 < abs(number := int(given)) <= width:
+        return number - 1 if number > 0 else width + number
+    for spelled in (str, simplified):
+        if spelled(given) in (known := list(map(spelled, names[:width]))):
+            return known.index(spelled(given))
+    listed = ", ".join(names) or f"1 to {width}"
+    raise source.error(0, f"--columns {role}={given} names no column or key. They are {listed}.")
 
 
 @lru_cache(maxsize=1024)

@@ -1,11 +1,10 @@
 """Records of any shape as flat objects, each for one sentence or one text."""
 
 from collections.abc import Iterable, Iterator
-from itertools import chain
 from typing import Any
 
 from entitype.finetune.data.readers.json_files import Record
-from entitype.finetune.data.readers.label_studio import from_tasks, is_task
+from entitype.finetune.data.readers.label_studio import from_task
 from entitype.finetune.data.readers.names import key_for
 from entitype.finetune.data.source import Source, shown
 from entitype.finetune.data.tags import is_tag
@@ -14,14 +13,6 @@ Flat = dict[str, Any]
 
 
 def flat_records(records: Iterable[Record], source: Source) -> Iterator[tuple[int, Flat]]:
-    filled = _filled(records, source)
-    if first := next(filled, None):
-        rest = chain([first], filled)
-        for line, record in from_tasks(rest, source) if is_task(first[1]) else rest:
-            yield from ((line, flat) for flat in _flat(record, source, line))
-
-
-def _filled(records: Iterable[Record], source: Source) -> Iterator[Record]:
     for line, record in records:
         match record:
             case _ if record in (None, [], {}):
@@ -29,8 +20,12 @@ def _filled(records: Iterable[Record], source: Source) -> Iterator[Record]:
             case {"answer": "reject" | "ignore" as answer}:
                 detail = f'its answer is "{answer}"; left out.'
                 source.report("records that were not accepted", line, detail)
+            case {"data": dict()} if "text" not in record and not key_for("word", *record):
+                if "Label Studio" not in source.layout:
+                    source.layout.append("Label Studio")
+                yield from ((line, flat) for flat in from_task(record, source, line))
             case _:
-                yield line, record
+                yield from ((line, flat) for flat in _flat(record, source, line))
 
 
 def _flat(record: Any, source: Source, line: int) -> Iterator[Flat]:

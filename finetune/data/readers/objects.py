@@ -4,22 +4,20 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain, islice, starmap
 from typing import Any
 
-from entitype.finetune.data.overlaps import flatten
 from entitype.finetune.data.readers.countings import Marked, MarkedText
 from entitype.finetune.data.readers.decoder import TagDecoder
-from entitype.finetune.data.readers.fields import Fields, detect_fields, split_tags
+from entitype.finetune.data.readers.fields import detect_fields, split_tags
 from entitype.finetune.data.readers.json_files import Record
 from entitype.finetune.data.readers.names import key_for
 from entitype.finetune.data.readers.nested import Flat, flat_records
 from entitype.finetune.data.readers.offsets import text_sentences
-from entitype.finetune.data.readers.spans import (
-    Example,
-    count_characters,
-    marked_spans,
-    refuse_doubtful_ends,
-    written_spans,
-)
+from entitype.finetune.data.readers.spans import marked_spans, written_spans
 from entitype.finetune.data.readers.surface import surface_of
+from entitype.finetune.data.readers.token_spans import (
+    count_characters,
+    refuse_doubtful_ends,
+    token_spans,
+)
 from entitype.finetune.data.records import Sentence, Span
 from entitype.finetune.data.source import Source, shown
 from entitype.finetune.data.tags import as_number
@@ -50,10 +48,9 @@ def read_objects(
 
 
 class _Reader:
-    def __init__(self, fields: Fields, source: Source, names: LabelNames) -> None:
-        self.keys, self.source, self.names = fields.keys, source, names
-        labels = names.get(self.keys.get("tag", ""), ())
-        self.decoder = TagDecoder(source, numbered=fields.numbered, labels=labels)
+    def __init__(self, keys: dict[str, str], source: Source, names: LabelNames) -> None:
+        self.keys, self.source, self.names = keys, source, names
+        self.decoder = TagDecoder(source, names.get(keys.get("tag", ""), ()))
 
     def counts_characters(self, sample: Sequence[tuple[int, Flat]]) -> bool:
         keys, source = self.keys, self.source
@@ -64,11 +61,8 @@ class _Reader:
         words = (word for _, record in sample for word in record.get(keys["word"]) or ())
         if "text" in keys and isinstance(next(words, None), dict | list):
             return True
-        examples = [
-            Example(self._tokens(r, n), text := self._text(r, n), self._marked(r, text, n), n)
-            for n, r in sample
-            if r.get(keys["word"]) and r.get(keys.get("spans", ""))
-        ]
+        marked = [(line, r) for line, r in sample if r.get(keys.get("spans", ""))]
+        examples = [self.text(record, line) for line, record in marked if record.get(keys["word"])]
         if "text" in keys and count_characters(examples, source):
             return True
         if not source.options.inclusive_ends:
@@ -84,7 +78,7 @@ class _Reader:
             document, before = document + (name is None or name != before), name
             yield record, line, document
 
-    def text(self, record: Flat, line: int, document: int) -> MarkedText:
+    def text(self, record: Flat, line: int, document: int = 0) -> MarkedText:
         text = self._text(record, line)
         tokens = self._tokens(record, line) if record.get(self.keys.get("word", "")) else ()
         breaks = [sentence.start for sentence in written_spans(record.get("sents"))]
@@ -168,20 +162,8 @@ class _Reader:
                 detail = f"{shown(tokens[tags.index('')])} has no tag; it is read as O."
                 self.source.report("words without a tag", line, detail)
             return self.decoder.spans(tags, [line] * len(tags))
-        inclusive, text = self.source.options.inclusive_ends, " ".join(tokens)
-        marked = self._marked(record, f"{text} {''.join(tokens)}", line)
-        spans = [Span(start, end + inclusive, kind) for (start, end, kind), _ in marked]
-        for start, end, _ in spans:
-            if start == end:
-                hint = "If an end is the last position inside, pass --inclusive-ends."
-                raise self.source.error(line, f"{start} to {end} is no span. {hint}")
-            if end > len(tokens):
-                raise self.source.error(
-                    line,
-                    f"the span {start} to {end} ends after the {len(tokens)} tokens. "
-                    "If spans count characters, pass --offsets characters.",
-                )
-        return flatten(spans, self.source, line, lambda span: " ".join(tokens[span[0] : span[1]]))
+        marked = self._marked(record, f"{' '.join(tokens)} {''.join(tokens)}", line)
+        return token_spans(marked, tokens, self.source, line)
 
     def _marked(self, record: Flat, text: str, line: int) -> list[Marked]:
         if not self.source.wants_labels:

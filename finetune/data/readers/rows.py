@@ -6,9 +6,11 @@ from dataclasses import dataclass, field
 from unicodedata import normalize
 
 from entitype.finetune.data import limits
-from entitype.finetune.data.readers.layout import METADATA, NOT_A_WORD, Layout
+from entitype.finetune.data.readers.layout import Layout
+from entitype.finetune.data.readers.sample import NOT_A_WORD
 from entitype.finetune.data.readers.table import (
     DOCUMENT_ID,
+    METADATA,
     Table,
     split_at_spaces,
     starts_document,
@@ -82,7 +84,7 @@ class Rows:
                     yield from self._close()
             if ended and not cells[tag].startswith("I-"):
                 yield from self._close()
-            ended = misc != word and "EndOfSentence" in cells[misc]
+            ended = misc != word and ("EndOfSentence" in cells[misc] or "PySBD" in cells[misc])
             block = self.block
             block.lines.append(line)
             block.rows.append(cells)
@@ -152,21 +154,16 @@ class Rows:
             return "skip" if marker[1] == before else "document"
         if starts_document(text) or word == "-DOCSTART-":
             return "document"
-        if line <= self.table.header or (text and [c.strip() for c in cells] == self.table.names):
-            return "skip"
         if text.startswith("#") and self._is_comment(cells, text, tag):
             if written := re.match(r"#\s*text\s*=\s*(.*)", text):
                 self.block.text = written[1]
             return "skip"
-        only_ids = self.table.header and not word and not tag and text.isdigit()
+        only_ids = self.table.has_header and not word and not tag and text.isdigit()
         between = text in _BETWEEN_SENTENCES and len(cells) < self.layout.width
         if between or not text.strip("\x1a") or only_ids or (word == "-X-" and tag in ("O", "-X-")):
             return "skip" if "sentence" in self.layout.columns else "sentence"
         if not self.started and self._is_title(cells, tag):
-            if not text.startswith("sep="):
-                self.source.report(
-                    "title rows", line, f"{shown(text)} is taken for a title or header."
-                )
+            self.source.report("title rows", line, f"{shown(text)} is taken for a title or header.")
             return "skip"
         return "word"
 
@@ -184,7 +181,7 @@ class Rows:
         return not hashtag and not (is_tag(tag) and len(cells) >= self.layout.width)
 
     def _is_title(self, cells: list[str], tag: str) -> bool:
-        if self.table.header or not self.tags or self.tags.kind is Kind.BRACKETS:
+        if self.table.has_header or not self.tags or self.tags.kind is Kind.BRACKETS:
             return False
         self.titles += 1
         narrow = len(cells) != self.layout.width or self.tags.kind is not Kind.BARE

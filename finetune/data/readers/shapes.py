@@ -67,9 +67,7 @@ def read_records(
 
 
 def _data_rows(table: Table) -> Iterator[Row]:
-    for line, cells in table.rows():
-        if line > table.header and "".join(cells).strip():
-            yield line, cells
+    return (row for row in table.rows() if "".join(row[1]).strip())
 
 
 def _is_object(cell: str) -> bool:
@@ -85,8 +83,5 @@ def _records(table: Table, names: list[str], lists: list[int], source: Source) -
         if "".join(cells[len(names) :]).strip():
             message = f"the row has {len(cells)} cells, not {len(names)}. Put its text in quotes."
             raise source.error(line, message)
-        if cells != names:
-            values = [
-                parse_list(c, source, line) if at in lists else c for at, c in enumerate(cells)
-            ]
-            yield line, dict(zip(names, values, strict=False))
+        values = [parse_list(c, source, line) if at in lists else c for at, c in enumerate(cells)]
+        yield line, dict(zip(names, values, strict=False))

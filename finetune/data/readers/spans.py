@@ -1,18 +1,16 @@
-"""Spans in the many shapes that tools give them, and whether they count tokens or characters."""
+"""Spans in the many shapes that tools give them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
+from itertools import zip_longest
 from typing import Any, NamedTuple
 
-from entitype.finetune.data.readers.countings import Marked, agrees
+from entitype.finetune.data.readers.countings import Marked
 from entitype.finetune.data.readers.names import key_for
-from entitype.finetune.data.readers.surface import surface_of
 from entitype.finetune.data.records import Span
 from entitype.finetune.data.source import Source, shown
 from entitype.finetune.data.tags import as_number
 
 _ROLES = ("start", "end", "length", "type", "range")
-# Among more spans than this, inclusive ends show themselves by an entity of one token.
-_FEW_SPANS = 50
 
 
 class Written(NamedTuple):
@@ -23,13 +21,6 @@ class Written(NamedTuple):
     end: int = -1
     label: Any = ...
     quoted: str | None = None
-
-
-class Example(NamedTuple):
-    tokens: list[str]
-    text: str
-    marked: list[Marked]
-    line: int
 
 
 def marked_spans(value: Any, text: str, source: Source, line: int) -> Iterator[Marked]:
@@ -54,6 +45,10 @@ def written_spans(
     match item:
         case None:
             pass
+        case dict() if isinstance(item.get(key_for("start", *item)), list):  # as `datasets` has it
+            columns = {key: value for key, value in item.items() if isinstance(value, list)}
+            for row in zip_longest(*columns.values()):
+                yield from _in_object(dict(zip(columns, row, strict=True)), text, label, quoted)
         case dict():
             yield from _in_object(item, text, label, quoted)
         case [[start, end], str() as kind] | [str() as kind, [start, end]]:
@@ -75,8 +70,8 @@ def _in_object(
         length = as_number(found.get("length"))
         end = as_number(found.get("end", start + length if length >= 0 else None))
         spans = [Written(item, start, end, found.get("type", label), quoted)]
-    elif "type" in found:
-        spans = list(written_spans(found.get("range", [...]), text, found["type"]))
+    elif "type" in found and "range" in found:
+        spans = list(written_spans(found["range"], text, found["type"]))
     else:
         for key, inner in item.items():
             names = (label, key) if label is not ... else () if key_for("spans", key) else (key,)
@@ -108,47 +103,3 @@ def _may_quote(words: Any, text: str, size: int) -> bool:
     if not isinstance(words, str) or not words or words not in text:
         return False
     return min(abs(len(words) - size), abs(len(words.split()) - size)) <= 1
-
-
-def count_characters(sample: Sequence[Example], source: Source) -> bool:
-    """Whether the spans of records with both tokens and a text count the text's characters."""
-    doubt, on_edges = None, True
-    for tokens, text, marked, line in sample:
-        edges = surface_of(tokens, text).offsets if on_edges and marked else []
-        starts, ends = {start for start, _ in edges}, {end for _, end in edges}
-        for (start, end, _), quoted in marked:
-            end += source.options.inclusive_ends
-            words, letters = " ".join(tokens[start:end]), text[start:end]
-            if end > len(tokens):
-                return True
-            if quoted and agrees(letters, quoted) != agrees(words, quoted):
-                return agrees(letters, quoted)
-            on_edges = on_edges and start in starts and end in ends
-            if not doubt and not agrees(words, letters):
-                message = (
-                    f"the span {start} to {end} is {shown(letters)} or {shown(words)}. "
-                    "Pass --offsets characters or --offsets tokens."
-                )
-                doubt = source.error(line, message)
-    if doubt and on_edges:
-        raise doubt
-    return False
-
-
-def refuse_doubtful_ends(sample: Sequence[Example], source: Source, *, usual: bool) -> None:
-    """Spans of tokens that seem to stop one short. With the file's keys, that may be `usual`."""
-    spans = [(example, *mark) for example in sample for mark in example.marked]
-    if not spans or any(span.end >= len(example.tokens) for example, span, _ in spans):
-        return
-    short = 0
-    for example, (start, end, _), quoted in spans:
-        after, longer = example.tokens[end], " ".join(example.tokens[start : end + 1])
-        in_name = after.isalpha() and after[0].isupper() and len(after) > 1
-        short += agrees(longer, quoted) if quoted else in_name
-    if 2 * short > len(spans) or (usual and len(spans) < _FEW_SPANS):
-        (tokens, _, _, line), (start, end, _), _ = spans[0]
-        raise source.error(
-            line,
-            f"the span {start} to {end} may be {shown(' '.join(tokens[start : end + 1]))}. If so, "
-            "pass --inclusive-ends; if it stops before the last of these, --offsets tokens.",
-        )

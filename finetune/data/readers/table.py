@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import dropwhile, islice
 
 from entitype.finetune.data import limits
 from entitype.finetune.data.readers.names import named
@@ -14,10 +14,13 @@ from entitype.finetune.data.tags import is_tag
 
 Row = tuple[int, list[str]]
 
+METADATA = re.compile(r"#\s*[\w.:-]+(?: \w+)?\s+=(?:\s|$)")
 DOCUMENT_ID = re.compile(r"#\s*(?:\w+:)?doc(?:ument)?_id\s*=(.*)")
 
 _SEPARATORS = {"\t": "tabs", ";": "semicolons", ",": "commas", "|": "bars", " ": "spaces"}
 _SEPARATOR_LINE = re.compile(r'"?sep=(.)"?')
+# Excel's hint, and the fences of a table that was copied from Markdown.
+_FRAME = re.compile(r"sep=.?|```[\w-]*")
 _NOT_SPACES = re.compile(r"[^ \t]+")
 _MARKS_DOCUMENT = re.compile(r"-DOCSTART-|# ?(?:newdoc|begin document)\b")
 # A quoted cell may go on over many lines, and beyond those that are looked at.
@@ -29,13 +32,13 @@ _TITLE_ROWS = 20
 
 @dataclass(frozen=True)
 class Table:
-    """`rows` starts from the top at each call. `names` come from the header, in line `header`."""
+    """`rows` starts anew at each call, below the header. `names` come from that, or from keys."""
 
     rows: Callable[[], Iterator[Row]]
     description: str
     separator: str = ""
     marks_documents: bool = False
-    header: int = 0
+    has_header: bool = False
     names: Sequence[str] = ()
 
 
@@ -59,20 +62,33 @@ def open_table(source: Source) -> Table:
             return enumerate(map(split_at_spaces, source.lines()), 1)
         return enumerate((line.split(separator) for line in source.lines()), 1)
 
-    top = list(islice((row for row in rows() if "".join(row[1]).strip()), _TITLE_ROWS))
+    top = list(islice((row for row in _body(rows()) if "".join(row[1]).strip()), _TITLE_ROWS))
     for line, cells in top:
         if len(cells) > limits.COLUMNS and not cells[0].startswith("#"):
             message = f"the limit is {limits.COLUMNS:,} columns. Is this a labelled file?"
             raise source.error(line, message)
     candidates = (line for line in source.lines() if "doc" in line or "DOC" in line)
     description = f"split by {_SEPARATORS.get(separator, shown(separator))}"
+    header, names = _find_header(top, separator, source)
     return Table(
-        rows,
+        lambda: _body(rows(), header, names),
         f"{description} and quoted" if quoted else description,
         separator,
         any("-DOCSTART-" in line or starts_document(line.lstrip('"')) for line in candidates),
-        *_find_header(top, separator, source),
+        bool(header),
+        names,
     )
+
+
+def _body(rows: Iterator[Row], header: int = 0, names: Sequence[str] = ()) -> Iterator[Row]:
+    """What lies below the header, without its repetitions and without a frame."""
+    openings = ("sep=", "```", *names[:1])
+    for row in dropwhile(lambda row: row[0] <= header, rows):
+        if (cells := row[1]) and cells[0].startswith(openings):
+            stripped = [cell.strip() for cell in cells]
+            if stripped == names or _FRAME.fullmatch(" ".join(stripped).rstrip()):
+                continue
+        yield row
 
 
 def starts_document(text: str) -> bool:
@@ -88,7 +104,7 @@ def find_separator(lines: Sequence[str]) -> str:
     """The separator that gives rows of one width, with tags in cells of their own."""
     if declared := _SEPARATOR_LINE.fullmatch(lines[0]):
         return declared[1]
-    text = "\n".join([line for line in lines if not line.startswith("#")] or lines)
+    text = "\n".join([line for line in lines if not line.startswith(("#", "```"))] or lines)
     lines = [line[:10_000] for line in _QUOTED_CELL.sub(_masked, text).split("\n")]
 
     def merit(separator: str) -> float:
@@ -110,11 +126,12 @@ def find_separator(lines: Sequence[str]) -> str:
 
 def _inline_table(head: Sequence[str], source: Source) -> Table | None:
     """A sentence a line, as `Ada|NNP|B-PER left|VBD|O` or `Ada/PER left/O`."""
-    items = [item for line in head[:20] for item in split_at_spaces(line)[:100]]
+    head = [line for line in head[:20] if not _FRAME.fullmatch(line)] or head
+    items = [item for line in head for item in split_at_spaces(line)[:100]]
     for mark in "|/":
         tagged = sum(is_tag(item.rpartition(mark)[2]) for item in items)
         marks = min(item.count(mark) for item in items)
-        if marks and len(items) > len(head[:20]) and tagged > len(items) / 4:
+        if marks and len(items) > len(head) and tagged > len(items) / 4:
             break
     else:
         return None
@@ -124,7 +141,7 @@ def _inline_table(head: Sequence[str], source: Source) -> Table | None:
             yield from ((line, item.rsplit(mark, marks)) for item in split_at_spaces(text))
             yield line, []
 
-    return Table(rows, f"joined by {mark}, with a sentence a line", mark)
+    return Table(lambda: _body(rows()), f"joined by {mark}, with a sentence a line", mark)
 
 
 def _masked(quoted: re.Match[str]) -> str:
@@ -189,13 +206,9 @@ def _find_header(top: Sequence[Row], separator: str, source: Source) -> tuple[in
         sheet = not source.wants_labels and position == 0 and separator != " "
         comment = cells[0] == "#" and len(cells) != len(top[-1][1])
         if not comment and (by_name or tags_by_id or (words and (sheet or others - {words[0]}))):
-            _report_titles(top[:position], source)
+            for above, title in top[:position]:
+                if not title[0].startswith("#"):
+                    detail = f"{shown(' '.join(title).strip())} is above the header; skipped."
+                    source.report("rows above the header", above, detail)
             return line, names
     return 0, []
-
-
-def _report_titles(rows: Sequence[Row], source: Source) -> None:
-    for line, cells in rows:
-        if not cells[0].startswith(("#", "sep=")):
-            text = shown(" ".join(cells).strip())
-            source.report("rows above the header", line, f"{text} is above the header; skipped.")

@@ -3,6 +3,7 @@
 import re
 
 from entitype.finetune.data.readers.layout import Layout
+from entitype.finetune.data.readers.sample import RAGGED
 from entitype.finetune.data.readers.table import split_at_spaces
 from entitype.finetune.data.source import Source, shown
 from entitype.finetune.data.tags import is_tag
@@ -18,7 +19,7 @@ def fitted(
         return spaced
     while len(cells) > layout.width and not cells[-1].strip():
         cells = cells[:-1]
-    if len(cells) == layout.width or layout.standard in ("CoNLL-2012", "SemEval-2010"):
+    if len(cells) == layout.width or layout.standard in RAGGED:
         return (cells + [""] * layout.width)[: layout.width]
     if len(cells) > layout.width:
         row = _narrowed(cells, layout, separator, source, line)

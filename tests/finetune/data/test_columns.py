@@ -77,6 +77,15 @@ LAYOUTS = {
     "ends marked in MISC": table("{word}\t{tag}\t_", top="TOKEN\tNE-COARSE-LIT\tMISC\n").replace(
         "_\n\n", "NoSpaceAfter|EndOfSentence\n"
     ),
+    "ends marked by PySBD": table("{word}\t{tag}\t_", top="TOKEN\tNE\tMISC\n").replace(
+        "_\n\n", "PySBDSegment\n"
+    ),
+    "in Markdown's fences": f"```conll\n{CLEAN}```\n",
+    "pandas' exploded lists": table("{s},{csv},{tag}", "", ",tokens,ner_tags\n"),
+    "pandas' index without a header": "".join(
+        f"{number}\t{row}\n"
+        for number, row in enumerate(table("{s}\t{word}\t{tag}", "").splitlines())
+    ),
     "ends marked by rows": table("{word}\t{tag}", "</s>\n<s>\n", "<s>\n"),
     "tags as MISC": table("{n}\t{word}\t_\t_\t{pos}\t_\t_\t_\t_\t{tag}"),
     "any key in MISC": table("{n}\t{word}\t_\t{pos}\t_\tCase=O\t0\troot\t_\tKind={tag}"),
@@ -305,6 +314,11 @@ def test_rows_of_a_sentence_that_lie_apart_are_refused(read, ids):
     rows = zip(ids, ["Ada", "Jon", "Berg", "left", "us", "."], strict=True)
     with pytest.raises(InputError, match="Sort the rows by sentence"):
         read("sentence,word,tag\n" + "".join(f"{s},{word},B-X\n" for s, word in rows))
+
+
+def test_ids_that_lie_apart_in_the_first_column_need_no_header_to_be_refused(read):
+    with pytest.raises(InputError, match="Sort the rows by sentence"):
+        read("7,Ada,B-PER\n8,Jon,B-PER\n7,left,O\n8,came,O\n7,.,O\n")
 
 
 def test_sentence_ids_may_start_again_after_whole_sentences(read):

@@ -62,6 +62,7 @@ FORMS = {
     ),
     "nltk": json.dumps(tagged(lambda *lists: list(zip(*lists, strict=True)))),
     "a word a record": lines(WORDS),
+    "a word a row, by columns": json.dumps({key: [w[key] for w in WORDS] for key in WORDS[0]}),
     "token spans": lines(
         {"tokens": tokens, "text": text, "spans": [span]}
         for tokens, text, span in zip(TOKENS, TEXTS, [(0, 2, "PER"), (1, 2, "LOC")], strict=True)
@@ -139,6 +140,12 @@ def test_every_form_gives_the_same_sentences_without_a_warning(read, name):
     found = read(FORMS[name])
     assert (found.tokens, found.entities) == (TOKENS, ENTITIES)
     assert not found.findings.counts
+
+
+@pytest.mark.parametrize("name", ["pandas csv", "sentence csv", "sentence tsv", "offsets csv"])
+def test_markdowns_fences_are_no_rows(read, name):
+    found = read(f"```csv\n{FORMS[name]}\n```\n")
+    assert (found.tokens, found.entities, found.findings.counts) == (TOKENS, ENTITIES, {})
 
 
 def test_sentences_of_3_900_and_0_tokens_are_three(read):
@@ -331,7 +338,7 @@ def test_empty_records_are_counted_wherever_they_stand(read, empty, write):
 
 
 @pytest.mark.parametrize("separator", ",;\t")
-@pytest.mark.parametrize("top", ["Dear all, hello\n\n# O\n", "\r\n", "so it goes on\n" * 600])
+@pytest.mark.parametrize("top", ["Dear all, hello\n\n```\n# O\n", "\r\n", "so it goes on\n" * 600])
 def test_a_sheets_cell_may_hold_many_lines(read, separator, top):
     rows = marked(lambda text, a, b, kind: [top + text, [[len(top) + a, len(top) + b, kind]]])
     content = io.StringIO()
@@ -352,6 +359,10 @@ def test_pubtator_counts_through_title_and_abstract_and_refuses_a_stray_line(rea
     assert found.entities == [("aspirin", "Chemical")]
     with pytest.raises(InputError, match="line 4"):
         read(content + "8\t3\t6\tflu\tDisease\n")
+
+
+def test_pubtator_may_leave_out_the_quotation_marks_of_a_mention(read):
+    assert read('7|t|A "flu" case\n7\t2\t12\t flu  case\tX\n').entities == [('" flu " case', "X")]
 
 
 NOTE = """<?xml version="1.0" encoding="UTF-8" ?>

@@ -34,6 +34,10 @@ SHAPES = {
     "a length": each(lambda a, b, kind, _: {"offset": a, "length": b - a, "category": kind}),
     "capitals": each(lambda a, b, kind, _: {"BeginOffset": a, "EndOffset": b, "Type": kind}),
     "points": each(lambda a, b, kind, _: {"label": [kind], "points": [{"start": a, "end": b}]}),
+    "a list for each key": dict(
+        zip(("start", "end", "label"), zip(*SPANS, strict=True), strict=True)
+    ),
+    "pubannotation": each(lambda a, b, kind, _: {"span": {"begin": a, "end": b}, "obj": kind}),
     "by type": dict(each(lambda a, b, kind, _: (kind, [[a, b]]))),
     "by type and words": dict(each(lambda a, b, kind, words: (kind, {words: [[a, b]]}))),
     "in a group": {"sc": each(lambda a, b, kind, _: {"start": a, "end": b, "label": kind})},
@@ -100,6 +104,61 @@ def test_a_text_without_spaces_is_settled_by_another_or_refused(read):
     with pytest.raises(InputError, match="'京很' with --offsets characters, and '北京' with"):
         read(chinese)
     assert read(chinese + counted("utf-16", "😀 ")).entities == [("北 京", "LOC"), *ENTITIES]
+
+
+@pytest.mark.parametrize(
+    ("text", "span", "counting", "words"),
+    [
+        ("😀😀😀😀 Ada Eva left", [9, 12], "utf-16", "Ada"),
+        ("ÅÅÅÅ Ada Eva left", [9, 12], "bytes", "Ada"),
+        ("a\nb\nc\nd\nAda Eva left", [12, 15], "crlf", "Ada"),
+        ("a\r\nb\r\nc\r\nd\r\nAda Eva left", [12, 15], "lf", "Eva"),
+        ("我在北京工作已经很多年了呀", [6, 12], "bytes", "北 京"),
+    ],
+)
+def test_two_countings_that_tie_on_different_words_need_a_flag(read, text, span, counting, words):
+    content = lines({"text": text, "label": [[*span, "X"]]})
+    with pytest.raises(InputError, match=f"--offsets characters, and .* --offsets {counting}[.,]"):
+        read(content)
+    assert read(content, offsets=counting).entities == [(words, "X")]
+
+
+def naming(text, names, inclusive=False):
+    spans = [[text.index(n), text.index(n) + len(n) - inclusive, "X"] for n in names.split("|")]
+    return lines({"text": text, "label": spans})
+
+
+def names_in(found):
+    return "|".join(words.replace(" ", "") for words, _ in found.entities)
+
+
+@pytest.mark.parametrize(
+    ("text", "names"),
+    [
+        ("李小明和王芳去了上海市。", "李小明|王芳|上海市"),
+        ("山田太郎の故郷は京都", "山田太郎|京都"),
+        ("He joined Orla(UK) today", "Orla(UK)"),
+    ],
+)
+def test_ends_that_stop_just_short_of_a_words_end_need_a_flag(read, text, names):
+    content = naming(text, names, inclusive=True)
+    with pytest.raises(InputError, match="--inclusive-ends"):
+        read(content)
+    assert names_in(read(content, inclusive_ends=True)) == names
+
+
+@pytest.mark.parametrize(
+    ("text", "names"),
+    [
+        ("你好\n她在北京工作很久", "北京"),
+        ("李小明去了学校。", "李小明"),
+        ("철수가 서울에 갔다.", "철수|서울"),
+        ("東京は、大阪より大きい。", "東京|大阪"),
+        ("He left Oslo, then Rome.", "Oslo|Rome"),
+    ],
+)
+def test_a_shift_that_nothing_speaks_for_raises_no_doubt(read, text, names):
+    assert names_in(read(naming(text, names))) == names
 
 
 TOKENS = TEXT.replace(".", " .").split()
