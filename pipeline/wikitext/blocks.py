@@ -3,8 +3,9 @@
 import re
 from typing import NamedTuple
 
+from entitype.pipeline.columns.characters import Codes, codes_of
 from entitype.pipeline.kernels import kernel
-from entitype.pipeline.wikitext.codes import SPACES, Codes, Rows, encode, has, rows, signs
+from entitype.pipeline.wikitext.codes import SPACES, Rows, has, rows, signs
 from entitype.pipeline.wikitext.marks import (
     FORMULA,
     GAP,
@@ -40,7 +41,7 @@ class Blocks(NamedTuple):
 def split_blocks(text: str, back_matter: frozenset[str]) -> Blocks:
     """Paragraphs, and items that may be prose. Sections in `back_matter` go, with their parts."""
     runs = rows(len(text) // 2, 3)
-    count = _find_runs(encode(f"{text}\n"), runs)
+    count = _find_runs(codes_of(f"{text}\n"), runs)
     texts, sections, items = blocks = Blocks([], [], [])
     section = ""
     skipped_level = 0

@@ -1,22 +1,18 @@
-"""Text as an array of code points, which is how kernels read it."""
+"""What the parser's kernels share: sets of characters, room for findings and decoding."""
 
 from collections.abc import Iterable
 
 import numpy as np
 from numpy.typing import NDArray
 
+from entitype.pipeline.columns.characters import Codes, codes_of
 from entitype.pipeline.kernels import kernel
 from entitype.pipeline.wikitext.marks import END
 
-Codes = NDArray[np.uint32]
 Rows = NDArray[np.int32]
 Signs = NDArray[np.bool_]
 
 SPACES = "".join(filter(str.isspace, map(chr, range(0x3001))))
-
-
-def encode(text: str) -> Codes:
-    return np.frombuffer(bytearray(text, "utf-32-le", "surrogatepass"), np.uint32)
 
 
 def decode(codes: Codes) -> str:
@@ -35,7 +31,7 @@ def rows(most: int, width: int) -> Rows:
 
 def signs(characters: str) -> Signs:
     """A set of characters for `has`. The last entry stands for all higher code points."""
-    codes = encode(characters)
+    codes = codes_of(characters)
     table = np.zeros(codes.max(initial=0) + 2, np.bool_)
     table[codes] = True
     return table
@@ -55,4 +51,4 @@ def replace(text: str, changes: Iterable[tuple[int, int, str]]) -> Codes:
         parts += (text[position:start], words)
         position = end
     parts.append(text[position:])
-    return encode("".join(parts))
+    return codes_of("".join(parts))

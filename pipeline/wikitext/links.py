@@ -12,18 +12,9 @@ from html.entities import entitydefs
 import numpy as np
 import regex
 
+from entitype.pipeline.columns.characters import Codes, codes_of
 from entitype.pipeline.kernels import kernel
-from entitype.pipeline.wikitext.codes import (
-    Codes,
-    Rows,
-    Signs,
-    decode,
-    encode,
-    has,
-    replace,
-    rows,
-    signs,
-)
+from entitype.pipeline.wikitext.codes import Rows, Signs, decode, has, replace, rows, signs
 from entitype.pipeline.wikitext.inline import Inline
 from entitype.pipeline.wikitext.marks import BOLD, END, GAP, LINK
 from entitype.pipeline.wikitext.titles import REFERENCE, Titles
@@ -44,7 +35,7 @@ class Links:
     def mark(self, paragraphs: list[str]) -> tuple[Codes, list[str]]:
         """The paragraphs' words with each link marked and an END each, and the links' targets."""
         texts = [REFERENCE.sub(_character, text) if "&" in text else text for text in paragraphs]
-        codes = encode(END.join([*texts, ""]))
+        codes = codes_of(END.join([*texts, ""]))
         marked = np.empty_like(codes)
         links, others = rows(len(codes) // _SHORTEST_LINK, 4), rows(len(texts), 3)
         trail = _trail_signs(self._link_trail)

@@ -2,8 +2,9 @@
 
 import re
 
+from entitype.pipeline.columns.characters import Codes
 from entitype.pipeline.kernels import kernel
-from entitype.pipeline.wikitext.codes import Codes, has, signs
+from entitype.pipeline.wikitext.codes import has, signs
 from entitype.pipeline.wikitext.marks import FORMULA
 
 _ENDS = ".!?。！？।؟۔։።"

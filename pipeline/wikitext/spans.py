@@ -2,9 +2,10 @@
 
 from itertools import repeat
 
+from entitype.pipeline.columns.characters import Codes
 from entitype.pipeline.kernels import kernel
 from entitype.pipeline.records import Link, Paragraph
-from entitype.pipeline.wikitext.codes import Codes, Rows, decode_all, has, rows, signs
+from entitype.pipeline.wikitext.codes import Rows, decode_all, has, rows, signs
 from entitype.pipeline.wikitext.marks import BOLD, END, LINK
 from entitype.pipeline.wikitext.tidy import FILLER
 

@@ -6,8 +6,9 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any
 
+from entitype.pipeline.columns.characters import Codes, codes_of
 from entitype.pipeline.kernels import kernel
-from entitype.pipeline.wikitext.codes import Codes, Rows, encode, rows
+from entitype.pipeline.wikitext.codes import Rows, rows
 from entitype.pipeline.wikitext.limits import MAX_DEPTH
 from entitype.pipeline.wikitext.marks import (
     FORMULA,
@@ -108,7 +109,7 @@ class Templates:
 def outermost(text: str) -> list[list[int]]:
     """The spans of templates that lie in no other. Braces without a partner are passed over."""
     opened, spans = rows(len(text) // 2, 1), rows(len(text) // 4, 2)
-    count = _match_braces(encode(f"{text} {{"), opened, spans)
+    count = _match_braces(codes_of(f"{text} {{"), opened, spans)
     found: list[list[int]] = spans[:count].tolist()
     return found
 

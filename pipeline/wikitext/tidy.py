@@ -3,17 +3,9 @@
 import re
 from functools import lru_cache
 
+from entitype.pipeline.columns.characters import Codes
 from entitype.pipeline.kernels import kernel
-from entitype.pipeline.wikitext.codes import (
-    SPACES,
-    Codes,
-    Rows,
-    decode,
-    has,
-    replace,
-    rows,
-    signs,
-)
+from entitype.pipeline.wikitext.codes import SPACES, Rows, decode, has, replace, rows, signs
 from entitype.pipeline.wikitext.marks import BOLD, END, GAP
 
 FILLER = " ,;:，；：、"

@@ -10,9 +10,10 @@ from urllib.parse import unquote
 
 import numpy as np
 
+from entitype.pipeline.columns.characters import Codes
 from entitype.pipeline.kernels import kernel
 from entitype.pipeline.records import Site
-from entitype.pipeline.wikitext.codes import Codes, Rows, decode_all, has, rows, signs
+from entitype.pipeline.wikitext.codes import Rows, decode_all, has, rows, signs
 from entitype.pipeline.wikitext.marks import END, without_marks
 
 FILE, CATEGORY = 6, 14

@@ -5,10 +5,11 @@ import random
 import numpy as np
 import pytest
 
+from entitype.pipeline.columns.characters import codes_of
 from entitype.pipeline.languages.rules import load_table
 from entitype.pipeline.records import Site
 from entitype.pipeline.wikitext.blocks import split_blocks
-from entitype.pipeline.wikitext.codes import decode_all, encode
+from entitype.pipeline.wikitext.codes import decode_all
 from entitype.pipeline.wikitext.inline import Inline
 from entitype.pipeline.wikitext.links import Links
 from entitype.pipeline.wikitext.marks import BOLD, END, FORMULA, GAP, HOLE, LINK
@@ -53,7 +54,7 @@ def test_paragraphs_are_tidied_and_lose_their_marks_as_in_the_textbook():
     for texts in pages(pieces, longest=14):
         texts = [text + LINK * (text.count(LINK) % 2) for text in texts]
         targets = [[f"T{n}" for n in range(text.count(LINK) // 2)] for text in texts]
-        tidied = tidy(encode(END.join([*texts, ""])))
+        tidied = tidy(codes_of(END.join([*texts, ""])))
         found = to_paragraphs(tidied, [one for some in targets for one in some], [""] * len(texts))
         assert found == list(map(textbook.paragraph, map(textbook.tidy, texts), targets)), texts
 
@@ -86,5 +87,5 @@ def test_many_titles_at_once_are_normalised_as_each_alone(capitalises):
     for targets in pages(pieces, longest=4):
         ends = np.cumsum([0, *map(len, targets)], dtype=np.int32)
         spans = np.column_stack([ends[:-1], ends[1:]])
-        codes = encode("".join(targets) + END * len(targets))
+        codes = codes_of("".join(targets) + END * len(targets))
         assert titles.articles(codes, spans) == list(map(titles.article, targets))
