@@ -45,6 +45,10 @@ def build(
     language: Annotated[
         str | None, _option("CODE", "The wiki's language, where the header lacks it or is wrong.")
     ] = None,
+    namespace: Annotated[
+        list[str] | None,
+        _option("NAME|N", "A namespace that holds articles. Repeat it for each. The default is 0."),
+    ] = None,
     workers: Annotated[
         int | None, _option("N", "Processes on this machine. The default is one a processor.")
     ] = None,
@@ -74,6 +78,7 @@ def build(
         "wikidata": wikidata,
         "tokenizer": tokenizer,
         "language": language,
+        "namespaces": namespace or None,
         "workers": workers,
         "keep_whole_pages": keep_whole_pages or None,
         "seed": seed,

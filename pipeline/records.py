@@ -22,6 +22,7 @@ class Page:
     namespace: int | None
     redirect: str | None
     text: str
+    model: str = "wikitext"  # or another content model, such as "json"
 
 
 class Link(NamedTuple):

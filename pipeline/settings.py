@@ -46,6 +46,7 @@ class CorpusSettings(Settings):
     dumps: tuple[str, ...] = ()  # or plain documents
     text_field: str = Field("text", min_length=1)  # of documents in JSON Lines or Parquet
     language: str | None = None
+    namespaces: tuple[int | str, ...] = Field((0,), min_length=1)  # those that hold articles
     keep_whole_pages: bool = False  # of a dump that is cut short
 
     # Sources of types, surest first

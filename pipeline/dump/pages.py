@@ -13,7 +13,8 @@ from entitype.pipeline.records import Page
 MAX_PAGE_LENGTH = 2 << 20  # MediaWiki's own limit, which is in bytes
 
 _PAGE_FIELDS = frozenset({"title", "ns"})
-_REVISION_FIELDS = frozenset({"timestamp", "text"})
+_REVISION_FIELDS = frozenset({"timestamp", "text", "model"})
+_NO_REVISION = ("", "", "wikitext")  # timestamp, text and content model
 
 
 def read_pages(split: Split, header: Header) -> Iterator[Page]:
@@ -40,7 +41,7 @@ class _PageReader:
         self.depth = self.page_depth = 0
         self._pages: list[Page] = []
         self._fields: dict[str, str] = {}
-        self._newest = ("", "")  # timestamp and text
+        self._newest = _NO_REVISION
         self._in_revision = False
         self._field: str | None = None
         self._parts: list[str] = []
@@ -75,7 +76,7 @@ class _PageReader:
         if name == "page":
             if self.page_depth:
                 raise self.fault("a page begins before this one has ended")
-            self.page_depth, self._fields, self._newest = self.depth, {}, ("", "")
+            self.page_depth, self._fields, self._newest = self.depth, {}, _NO_REVISION
         elif not self.page_depth:
             return
         elif self._field:  # a tool unescaped the wikitext's own tags
@@ -110,13 +111,14 @@ class _PageReader:
             self._in_revision = False
             timestamp = self._fields.pop("timestamp", "").strip()
             text = self._fields.pop("text", None)
+            model = self._fields.pop("model", "").strip() or _NO_REVISION[2]
             if text is not None and timestamp >= self._newest[0]:
-                self._newest = timestamp, text
+                self._newest = timestamp, text, model
         elif self.page_depth and level == 0:
             self.page_depth = 0
             number = self._fields.get("ns", "").strip()
             namespace = int(number) if re.fullmatch(r"-?[0-9]{1,9}", number) else None
             title = self._fields.get("title", "").strip()
             self._pages.append(
-                Page(title, namespace, self._fields.get("redirect"), self._newest[1])
+                Page(title, namespace, self._fields.get("redirect"), *self._newest[1:])
             )

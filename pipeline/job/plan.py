@@ -110,7 +110,7 @@ class CorpusPlan(BaseModel):
             tasks[name] = [Task(name, index, stamp) for index, stamp in enumerate(stamps)]
             return stamps
 
-        reading = asdict(self.site), settings.language, bool(self.documents)
+        reading = asdict(self.site), settings.language, settings.namespaces, bool(self.documents)
         shares = [
             [(split.identity, stem_and_form(split.source.name)) for split in splits]
             for splits in self.document_splits
@@ -155,7 +155,7 @@ class CorpusPlan(BaseModel):
         return CorpusPlan(**dict(self) | {"tokenizer": fingerprint(vocabulary.serialized)})
 
     def wiki(self) -> Wiki:
-        return Wiki(self.site, self.settings.language)
+        return Wiki(self.site, self.settings.language, self.settings.namespaces)
 
 
 def make_plan(settings: CorpusSettings) -> CorpusPlan:
@@ -179,8 +179,8 @@ def make_plan(settings: CorpusSettings) -> CorpusPlan:
     ]
     for source in wikidata:
         check_wikidata(source)
-    language = Wiki(site, settings.language).language  # refuses one that it cannot work with
     tables = find_files(list(settings.types))
+    language = Wiki(site, settings.language, settings.namespaces).language  # checks them too
     return CorpusPlan(
         settings=settings,
         site=site,

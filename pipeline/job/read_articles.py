@@ -29,6 +29,7 @@ class ReadArticles(beam.PTransform):  # type: ignore[type-arg]
         dumps: str | Path | Sequence[str | Path],
         *,
         language: str | None = None,
+        namespaces: Sequence[int | str] = (0,),
         keep_whole_pages: bool = False,
         split_bytes: int | None = None,
     ) -> None:
@@ -36,6 +37,7 @@ class ReadArticles(beam.PTransform):  # type: ignore[type-arg]
         flags = {
             "dumps": list(map(str, [dumps] if isinstance(dumps, str | Path) else dumps)),
             "language": language,
+            "namespaces": namespaces,
             "keep_whole_pages": keep_whole_pages,
             "split_bytes": split_bytes,
         }

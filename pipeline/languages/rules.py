@@ -5,6 +5,7 @@ from functools import cache
 from importlib.resources import files
 from typing import Any
 
+from entitype.pipeline.languages.mediawiki import mediawiki_words
 from entitype.pipeline.records import Site
 
 _FOLDER = files("entitype.pipeline.languages")
@@ -28,8 +29,8 @@ def languages() -> tuple[str, ...]:
 
 @cache
 def load_table(language: str) -> dict[str, Any]:
-    """A language's file laid over `every_wiki.toml`, which alone serves a language without one."""
-    table = _read(_EVERY_WIKI)
+    """MediaWiki's own words, under `every_wiki.toml`, under the language's file if it has one."""
+    table: dict[str, Any] = _merge(mediawiki_words(language), _read(_EVERY_WIKI))
     return _merge(table, _read(f"{language}.toml")) if language in languages() else table
 
 

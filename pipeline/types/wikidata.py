@@ -38,9 +38,10 @@ def read_item(line: bytes, database: str) -> Item | None:
         if not entity["id"].startswith("Q"):
             return None
         claims = entity.get("claims") or {}
+        sitelink = (entity.get("sitelinks") or {}).get(database, {})
         item = Item(
             id=int(entity["id"][1:]),
-            title=(entity.get("sitelinks") or {}).get(database, {}).get("title"),
+            title=sitelink if isinstance(sitelink, str) else sitelink.get("title"),
             classes=_values(claims, _INSTANCE_OF),
             occupations=_values(claims, _OCCUPATION),
             superclasses=_values(claims, _SUBCLASS_OF),
@@ -52,17 +53,25 @@ def read_item(line: bytes, database: str) -> Item | None:
 
 def _values(claims: Mapping[str, Any], property_: str) -> tuple[int, ...]:
     """The items that the best statements name: the preferred ones, or else the normal ones."""
-    statements = claims.get(property_, ())
+    statements = [
+        one if isinstance(one, dict) else {"value": one} for one in claims.get(property_, ())
+    ]
     best = [statement for statement in statements if statement.get("rank") == "preferred"] or [
         statement for statement in statements if statement.get("rank") != "deprecated"
     ]
-    snaks = (statement["mainsnak"] for statement in best)
-    values = (
-        snak["datavalue"]["value"]
-        for snak in snaks
-        if snak["snaktype"] == "value" and "datavalue" in snak
-    )
-    return tuple(dict.fromkeys(value.get("numeric-id") or int(value["id"][1:]) for value in values))
+    return tuple(dict.fromkeys(filter(None, map(_value, best))))
+
+
+def _value(statement: Mapping[str, Any]) -> int | None:
+    """A simplified dump, as filtering tools write it, has only "Q5" for a whole statement."""
+    if "mainsnak" not in statement:
+        value = statement["value"] or ""
+        return int(value[1:]) if value.startswith("Q") else None
+    snak = statement["mainsnak"]
+    if snak["snaktype"] != "value" or "datavalue" not in snak:
+        return None
+    value = snak["datavalue"]["value"]
+    return int(value.get("numeric-id") or value["id"][1:])
 
 
 class ClassGraph:

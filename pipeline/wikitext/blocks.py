@@ -15,7 +15,11 @@ from entitype.pipeline.wikitext.marks import (
     UNKNOWN_START,
     without_marks,
 )
-from entitype.pipeline.wikitext.prose import is_citation_or_hatnote, may_end_sentence
+from entitype.pipeline.wikitext.prose import (
+    is_citation_or_hatnote,
+    is_running_text,
+    may_end_sentence,
+)
 from entitype.pipeline.wikitext.titles import decode_references, fold
 
 _HEADING_MARKUP = re.compile(r"\[\[(?:[^\[\]|]*+\|)?|\]\]|''+")
@@ -38,22 +42,32 @@ class Blocks(NamedTuple):
     items: list[bool]
 
 
-def split_blocks(text: str, back_matter: frozenset[str]) -> Blocks:
-    """Paragraphs, and items that may be prose. Sections in `back_matter` go, with their parts."""
+def split_blocks(text: str, back_matter: frozenset[str], doubtful: frozenset[str]) -> Blocks:
+    """Paragraphs, and items that may be prose. Sections in `back_matter` go, with their parts.
+
+    A `doubtful` one, such as a river's "Source", keeps the paragraphs that read as running text.
+    """
     runs = rows(len(text) // 2, 3)
     count = _find_runs(codes_of(f"{text}\n"), runs)
     texts, sections, items = blocks = Blocks([], [], [])
     section = ""
-    skipped_level = 0
+    skipped_level = doubted_level = 0
     for kind, start, end in runs[:count].tolist():
         if kind == _HEADING:
             level, section = _heading(text[start:end])
+            name = fold(section).rstrip(":")
             if level <= skipped_level or not skipped_level:
-                skipped_level = level if fold(section).rstrip(":") in back_matter else 0
-        elif not skipped_level and (kind == _PROSE or not is_citation_or_hatnote(text[start:end])):
-            texts.append(text[start:end].replace("\n", " "))
-            sections.append(section)
-            items.append(kind == _ITEM)
+                skipped_level = level if name in back_matter else 0
+            if level <= doubted_level or not doubted_level:
+                doubted_level = level if name in doubtful else 0
+        elif not skipped_level:
+            block, is_item = text[start:end].replace("\n", " "), kind == _ITEM
+            if is_item and (doubted_level or is_citation_or_hatnote(block)):
+                continue
+            if not doubted_level or is_running_text(block):
+                texts.append(block)
+                sections.append(section)
+                items.append(is_item)
     return blocks
 
 

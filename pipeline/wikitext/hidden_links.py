@@ -8,6 +8,7 @@ from entitype.pipeline.wikitext.titles import CATEGORY, FILE, Titles
 _PREFIXED = re.compile(r"\[\[([^\[\]|:\n]{1,40}+):([^\[\]|\n]*+)")
 _MEDIA = re.compile(r"\.(?:jpe?g|png|svg|gif|tiff?|webp|og[gva]|webm)\s*$", re.I)
 _BRACKETS = re.compile(r"\[\[(?!\[)|\]\]|\n\n|\n=|\[(?:https?:)?//[^\[\]\n]*+\](?!\](?!\]))")
+_ENDS_LINE = re.compile(r"(?:\|[^\[\]\n]*+)?\]\] *+(?:\n|$|\[\[[^\[\]|:\n]{1,40}+:)")
 _LONGEST_CAPTION = 3000
 
 
@@ -20,15 +21,24 @@ def cut_hidden_links(text: str, titles: Titles) -> tuple[str, list[str]]:
         search_from = link.end()
         prefix, name = link.groups()
         namespace = titles.namespace(f"{prefix}:")
-        if namespace == CATEGORY:
+        if namespace == CATEGORY or _is_abbreviated_category(link, titles):
             categories.append(titles.normalise(without_marks(name)))
-        # A header does not list the file namespace's aliases, but the name gives a file away.
+        # A wiki may have aliases of its own, but the name gives a file away.
         elif not (namespace == FILE or titles.is_language(prefix) or _MEDIA.search(name)):
             continue
         kept += (text[position : link.start()], GAP)
         position = search_from = _end_of_link(text, link.end())
     kept.append(text[position:])
     return "".join(kept), [name for name in dict.fromkeys(categories) if name]
+
+
+def _is_abbreviated_category(link: re.Match[str], titles: Titles) -> bool:
+    """Unlike a title with a colon, such as `[[K:Paradise]]`, a category is in no sentence."""
+    return bool(
+        link[2][:1].isalnum()
+        and _ENDS_LINE.match(link.string, link.end())
+        and titles.may_mean_category(link[1])
+    )
 
 
 def _end_of_link(text: str, start: int) -> int:

@@ -31,6 +31,22 @@ def without_marks(text: str) -> str:
     return text
 
 
+def unindented(wikitext: str) -> str:
+    """For markup that stands in for other markup: a space after it must not indent a new line."""
+    return wikitext + GAP if wikitext.endswith("\n") else wikitext
+
+
+def outside(text: str, spans: list[tuple[int, int]]) -> list[str]:
+    """The parts of a text around some spans, which may overlap and be in any order."""
+    kept: list[str] = []
+    position = 0
+    for start, end in sorted(spans):
+        if start >= position:
+            kept.append(text[position:start])
+        position = max(position, end)
+    return [*kept, text[position:]]
+
+
 def escape(text: str) -> str:
     """Make text that no later step reads as markup."""
     return text.translate(_ESCAPES)

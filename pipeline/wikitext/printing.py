@@ -11,7 +11,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from entitype.pipeline.wikitext.limits import MAX_ARGUMENTS
-from entitype.pipeline.wikitext.marks import GAP
+from entitype.pipeline.wikitext.marks import GAP, unindented
 from entitype.pipeline.wikitext.quantities import coordinates, measure
 
 Rule = tuple[str, ...]
@@ -60,7 +60,7 @@ class Printer:
                     break
                 words += value + text
             else:
-                return words
+                return unindented(words)
         return ""
 
     def _value(
@@ -87,6 +87,9 @@ class Printer:
         match filter_:
             case "upper":
                 return value.upper()
+            case "ordinal":
+                endings = self._table["words"]["ordinal"]
+                return value and value.upper() + str(endings.get(value.upper(), endings["*"]))
             case "number":
                 return value.lstrip("0") if value.isdecimal() else ""
             case "month":

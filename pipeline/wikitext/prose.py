@@ -5,7 +5,7 @@ import re
 from entitype.pipeline.columns.characters import Codes
 from entitype.pipeline.kernels import kernel
 from entitype.pipeline.wikitext.codes import has, signs
-from entitype.pipeline.wikitext.marks import FORMULA
+from entitype.pipeline.wikitext.marks import FORMULA, without_marks
 
 _ENDS = ".!?。！？।؟۔։።"
 _CLOSERS = "\"'”’“«»)）」』 "
@@ -22,6 +22,11 @@ _MARKUP = re.compile(
     re.VERBOSE,
 )
 _REFERENCE_OR_HATNOTE = re.compile(r"\s*+(?:\[//|\[?https?://|''[^'].*''[.\s]{0,3}$)")
+# An address, a work's title in italics or quotes, "Berg, A.", or a year as a citation gives it.
+_CITING = re.compile(
+    r"""//|www\.|^(?:.{0,60}[.,:)] )?(?:''|["“„«《『])"""
+    r"|^(?:\[\[)?[\w'-]+, \w+\.|\(\d{4}\)[.,:] ''|[,.] \d{4}\W*$"
+)
 _SHORTEST_ITEM = 30
 _SHORTEST_UNFINISHED = 60
 _MANY_FORMULAS = 3
@@ -39,6 +44,20 @@ def may_end_sentence(codes: Codes, start: int, end: int) -> bool:
 def is_citation_or_hatnote(item: str) -> bool:
     cites = "ISBN" in item or " pp. " in item or "doi:" in item
     return cites or _REFERENCE_OR_HATNOTE.match(item) is not None
+
+
+def is_running_text(wikitext: str) -> bool:
+    """Whether a paragraph is sentences that cite nothing, where a list of sources may stand."""
+    text = without_marks(wikitext).strip()
+    if is_citation_or_hatnote(text) or _CITING.search(text) or not _LETTER.search(text):
+        return False
+    words = text.split()
+    capitals = sum(word.lstrip("[(")[:1].isupper() for word in words)
+    return (
+        _is_sentence(text)
+        and len(text.encode()) >= _SHORTEST_ITEM
+        and capitals * 3 < len(words) * 2
+    )
 
 
 def is_prose(text: str, section: str, is_item: bool) -> bool:

@@ -2,7 +2,7 @@
 
 import re
 
-from entitype.pipeline.wikitext.marks import FORMULA, GAP, HOLE, UNKNOWN_END, UNKNOWN_START
+from entitype.pipeline.wikitext.marks import FORMULA, GAP, HOLE, UNKNOWN_END, UNKNOWN_START, outside
 
 _SILENT = f"(?:[ \t{GAP}{HOLE}{FORMULA}]|{UNKNOWN_START}[0-9]+{UNKNOWN_END})*+"
 _TABLE_EDGE = re.compile(rf"\n{_SILENT}(?::*+{_SILENT}(\{{\|)|(\|\}})|(?===))")
@@ -25,12 +25,4 @@ def cut_tables(text: str) -> str:
         if heading <= start:
             heading = found if (found := text.find("\n==", start)) >= 0 else len(text)
             spans.append((start, heading))
-
-    kept: list[str] = []
-    position = 0
-    for start, end in sorted(spans):
-        if start >= position:
-            kept.append(text[position:start])
-        position = max(position, end)
-    kept.append(text[position:])
-    return f"\n\n{GAP}".join(kept)
+    return f"\n\n{GAP}".join(outside(text, spans))

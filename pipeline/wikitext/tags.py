@@ -4,10 +4,14 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from entitype.pipeline.wikitext.marks import FORMULA, GAP, escape
+from entitype.pipeline.wikitext.marks import FORMULA, GAP, escape, unindented
+from entitype.pipeline.wikitext.unknown_tags import cut_unknown_tags
 
 _BREAK = f"\n\n{GAP}"  # with the gap, a space after the tag does not indent the line
 _COMMENT_END = re.compile("-->")
+# The Translate extension's markers take a space with them, and its variables had an older form.
+_TRANSLATION_UNIT = re.compile(r"(?<=>)<!--T:\w+-->\n|<!--T:\w+--> ")
+_OLD_VARIABLE = re.compile(r"<(?:tvar\|[^<>]*+|/)>")
 _RAISED = str.maketrans("0123456789+-−", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻")
 _SUPERSCRIPT = re.compile(r"<sup>(?:([-+−]?[0-9]{1,4}[-+−]?)|\[[^<>]*\])</sup>")
 _HTML = re.compile(r"<(/?)([a-zA-Z][a-zA-Z0-9]*+)(?:[\s/][^<>]*+)?>")
@@ -28,7 +32,7 @@ class Tags:
         self._html = {
             **dict.fromkeys([*opaque, *tags["inline"]], (GAP, GAP)),
             **dict.fromkeys(tags["block"], (_BREAK, _BREAK)),
-            **{name: tuple(wikitext) for name, wikitext in tags["as_wikitext"].items()},
+            **{name: tuple(map(unindented, pair)) for name, pair in tags["as_wikitext"].items()},
         }
 
     def cut_opaque(self, text: str) -> str:
@@ -47,6 +51,8 @@ class Tags:
                 position = closing.end() if closing else len(text)
                 if text.startswith("\n", position) and text.endswith("\n", 0, opening.start()):
                     position += 1
+                elif unit := _TRANSLATION_UNIT.match(text, opening.start()):
+                    position = unit.end()
                 continue
             name = opening[1].lower()
             if not opening[0].endswith("/>"):
@@ -82,4 +88,7 @@ class Tags:
                     name = "table"
             return str(self._html[name][closes]) if name in self._html else tag[0]
 
-        return _HTML.sub(replace, text).replace("<", "&lt;")
+        text = _HTML.sub(replace, text)
+        if "<" in text:
+            text = cut_unknown_tags(_OLD_VARIABLE.sub(GAP, text))
+        return text.replace("<", "&lt;")

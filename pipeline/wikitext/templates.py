@@ -19,11 +19,15 @@ from entitype.pipeline.wikitext.marks import (
     without_marks,
 )
 from entitype.pipeline.wikitext.printing import Printer, Rule, split_arguments
-from entitype.pipeline.wikitext.titles import fold
+from entitype.pipeline.wikitext.titles import TEMPLATE, Titles, fold
 
 _OPEN, _CLOSE = b"{}"
 _PARAMETER = re.compile(r"\{\{\{(?<!-\{\{\{)[^{}|]*+(?:\|([^{}]*+))?\}\}\}")
-_NAME = re.compile(r"\s*+(?:(?i:subst|safesubst|template|msg):)?([^|:{}]{0,100})")
+_PREFIXES = ("subst", "safesubst", "msg")
+# `|title|language|title`, as every wiki's template for an article that only another wiki has.
+_ABROAD = re.compile(
+    r"\|\s*+[^\W\d_][^|=\[{<\n]*+\|\s*+([a-z-]{2,12})\s*+\|\s*+[^\W\d_a-z][^|=\[{<\n]++(?:\||$)"
+)
 _MODULE = re.compile(r"=\s*+\{\{([^|{}]{1,100}+)\|")
 
 
@@ -44,7 +48,10 @@ class Templates:
     A name that is spelt out wins over any pattern, and an earlier pattern over a later one.
     """
 
-    def __init__(self, table: Mapping[str, Any]) -> None:
+    def __init__(self, table: Mapping[str, Any], titles: Titles) -> None:
+        prefixes = "|".join(map(re.escape, [*_PREFIXES, *titles.names_of(TEMPLATE)]))
+        self._name = re.compile(rf"\s*+(?:(?i:{prefixes}):)?([^|:{{}}]{{0,100}})")
+        self._titles = titles
         self._printer = Printer(table)
         roles = {name: role for role, names in table["templates"].items() for name in names}
         self._roles: dict[str, Rule | str] = roles | table["print"]
@@ -70,9 +77,11 @@ class Templates:
         return "".join(kept)
 
     def _words(self, body: str, findings: Findings, depth: int) -> str:
-        head = _NAME.match(body)
+        head = self._name.match(body)
         assert head  # the pattern also matches nothing
         name, role = self._identify(head[1])
+        if role is None and (abroad := _ABROAD.match(body, head.end())):
+            role = self._roles["ill"] if self._titles.is_language(abroad[1]) else None
         match role:
             case "silent":
                 pass

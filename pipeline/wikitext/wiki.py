@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from entitype.pipeline.languages.rules import language_of, load_table
@@ -15,6 +15,7 @@ from entitype.pipeline.wikitext.links import Links
 from entitype.pipeline.wikitext.marks import FORMULA, GAP, UNKNOWN, UNKNOWN_START, without_marks
 from entitype.pipeline.wikitext.prose import holds_markup, is_prose, rests_on_formulas
 from entitype.pipeline.wikitext.quotes import mark_bold
+from entitype.pipeline.wikitext.semantic_links import SemanticLinks
 from entitype.pipeline.wikitext.spans import to_paragraphs
 from entitype.pipeline.wikitext.tables import cut_tables
 from entitype.pipeline.wikitext.tags import Tags
@@ -27,24 +28,34 @@ BROKEN_PARAGRAPH = "(paragraph with broken markup)"
 FORMULA_PARAGRAPH = "(paragraph of formulas)"
 
 _REDIRECT = re.compile(r"\s*+[#＃]([^\s:\[]++)\s*+:?\s*+\[\[([^\[\]|\n]++)")
-_SWITCH = re.compile(r"__[^\W\d_a-z]++(?:_[^\W\d_a-z]++){0,4}__")
+_SWITCH = r"[^\W\d_a-z]++(?:_[^\W\d_a-z]++){0,4}"
 
 
 class Wiki:
-    """Reads the pages of one wiki. `language` wins over what the dump's header says."""
+    """Reads the pages of one wiki. `language` wins over what the dump's header says.
 
-    def __init__(self, site: Site, language: str | None = None) -> None:
+    The pages of `namespaces`, given by number or name, are its articles.
+    """
+
+    def __init__(
+        self, site: Site, language: str | None = None, namespaces: Iterable[int | str] = (0,)
+    ) -> None:
         self.site = site
         self.language = language_of(site, language)
         self.table: Mapping[str, Any] = load_table(self.language)
-        self._titles = Titles(site, self.language, self.table)
+        self._titles = Titles(site, self.language, self.table, namespaces)
+        self.namespaces = self._titles.content
         self._tags = Tags(self.table)
-        self._templates = Templates(self.table)
+        self._templates = Templates(self.table, self._titles)
+        self._semantic = SemanticLinks(site, self.table["interwiki"]["languages"].split())
         self._links = Links(self._titles, self.table["link_trail"])
         self._back_matter = frozenset(map(fold, self.table["back_matter"]))
+        self._doubtful = frozenset(map(fold, self.table["maybe_back_matter"]))
+        names = f"(?:{_SWITCH}|(?i:{'|'.join(map(re.escape, self.table['switches']))}))"
+        self._switches = {bar: re.compile(bar * 2 + names + bar * 2) for bar in "_＿"}
 
-    def __reduce__(self) -> tuple[type["Wiki"], tuple[Site, str]]:
-        return Wiki, (self.site, self.language)
+    def __reduce__(self) -> tuple[type["Wiki"], tuple[Site, str, frozenset[int]]]:
+        return Wiki, (self.site, self.language, self.namespaces)
 
     def normalise(self, title: str) -> str:
         """The title of the page that MediaWiki would open for `title`."""
@@ -73,10 +84,10 @@ class Wiki:
         check_templates(text)
         text = self._templates.expand(text, findings)
         check_size(text)
-        if "_" in text:
-            findings.disambiguation |= "__DISAMBIG__" in text
-            text = _SWITCH.sub(GAP, text)
-        text = choose_variants(text, self.table["variants"])
+        findings.disambiguation |= "_" in text and "__DISAMBIG__" in text
+        for bar, switch in self._switches.items():
+            text = switch.sub(GAP, text) if bar in text else text
+        text = self._semantic.to_links(choose_variants(text, self.table["variants"]))
         text, categories = cut_hidden_links(text, self._titles)
         text = cut_tables(self._tags.strip_html(text))
         check_markup(text)
@@ -91,7 +102,7 @@ class Wiki:
 
     def _paragraphs(self, text: str, unknown: list[str], dropped: Counter[str]) -> list[Paragraph]:
         """Each step takes all of the page's paragraphs at once."""
-        texts, sections, items = split_blocks(text, self._back_matter)
+        texts, sections, items = split_blocks(text, self._back_matter, self._doubtful)
         wikitexts = [close_holes(text) if has_holes(text) else text for text in texts]
         wikitexts = [mark_bold(text) if "'" in text else text for text in wikitexts]
         marked, targets = self._links.mark(wikitexts)

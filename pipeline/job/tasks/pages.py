@@ -25,6 +25,7 @@ from entitype.pipeline.types.articles import article_types
 from entitype.pipeline.wikitext import PageSkipped, Wiki
 
 _ARTICLE_BYTES_PER_BATCH = 1 << 20
+_WIKITEXT_MODELS = ("wikitext", "proofread-page")
 
 # Every page is one of the second to fifth. The last two are articles that give no rows.
 PAGE_COUNTS = (
@@ -76,7 +77,7 @@ class PageReader:
             yield from articles
 
     def _sort(self, page: Page) -> Article | Redirect | None:
-        if self._wiki.namespace(page) != 0:
+        if self._wiki.namespace(page) not in self._wiki.namespaces:
             self.counts["other_namespaces"] += 1
         elif (target := self._wiki.redirect(page)) is not None:
             self.counts["redirects"] += 1
@@ -91,6 +92,8 @@ class PageReader:
     def _parse(self, page: Page) -> Article:
         if not page.title:
             raise PageSkipped("no title")
+        if page.model not in _WIKITEXT_MODELS:
+            raise PageSkipped("not wikitext")
         if len(page.text) > MAX_PAGE_LENGTH:
             raise PageSkipped("larger than 2 MiB")
         article = self._wiki.parse(page, self.dropped_templates)

@@ -62,6 +62,8 @@ def _no_articles(worker: Worker) -> InputError:
     found = ", ".join(f"{name.replace('_', ' ')}: {count:,}" for name, count in (+counts).items())
     names = ", ".join(worker.plan.settings.dumps)
     remedy = "documents that hold text" if worker.plan.documents else "a pages-articles dump"
+    if counts["other_namespaces"]:
+        remedy += ", or name the namespaces of the articles with --namespace"
     return InputError(
         f"There are no articles with prose in {names} ({found or 'no whole page'}). Give {remedy}."
     )

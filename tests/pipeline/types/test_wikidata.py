@@ -96,3 +96,21 @@ def test_both_generations_of_real_dump_lines_are_typed(shared_data, file, expect
         items = {item.title: item for line in lines if (item := read_item(line, "enwiki"))}
     graph = ClassGraph([])
     assert {title: graph.types(items[title])[0] for title in expected} == expected
+
+
+@pytest.mark.parametrize(
+    ("claims", "sitelink"),
+    [
+        ({"P31": ["Q5", None], "P106": ["Q36180"]}, "Ada Berg"),
+        (
+            {
+                "P31": [{"value": "Q5", "qualifiers": {}}, {"value": "Q8", "rank": "deprecated"}],
+                "P106": [{"value": "Q36180"}],
+            },
+            {"title": "Ada Berg", "url": "https://example.org"},
+        ),
+    ],
+)
+def test_a_simplified_dump_gives_the_same_item(claims, sitelink):
+    line = json.dumps({"id": "Q7", "claims": claims, "sitelinks": {"enwiki": sitelink}})
+    assert read_item(line.encode(), "enwiki") == Item(7, "Ada Berg", (5,), (36180,))

@@ -39,7 +39,9 @@ def test_lines_become_the_blocks_of_the_textbook():
     pieces = [*"\n\n\n \t\xa0=*:;#|!-{.北", "==", "----", "{|", "|}", "word " * 5, "ISBN"]
     for texts in pages([*pieces, GAP, HOLE, FORMULA, "\x0612\x07"], longest=20):
         text = "\n".join(texts)
-        assert list(zip(*split_blocks(text, frozenset()), strict=True)) == textbook.blocks(text)
+        assert list(
+            zip(*split_blocks(text, frozenset(), frozenset()), strict=True)
+        ) == textbook.blocks(text)
 
 
 def test_paragraphs_are_tidied_and_lose_their_marks_as_in_the_textbook():

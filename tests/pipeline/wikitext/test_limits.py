@@ -88,6 +88,7 @@ def test_links_keep_their_words_and_targets_whatever_is_cut_around_them(parts):
             ("\n{|", "\n|}"),
             ("'''''a", ""),
         ],
+        *[("<odd>", "</odd>"), ("[[a b::", "]]"), ("\n==Source==\n", "")],
         *[("(", ")"), ("{{sclass|a|", "}}"), ("{{USS|", "|b}}")],
     ],
 )
