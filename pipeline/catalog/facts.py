@@ -1,6 +1,5 @@
 """What one task learns about titles, as rows that the catalog is merged from."""
 
-from collections import Counter
 from collections.abc import Sequence
 from enum import IntEnum
 
@@ -8,7 +7,6 @@ import numpy as np
 import pyarrow as pa
 
 from entitype.pipeline.catalog.tables import key_of
-from entitype.pipeline.records import Article
 
 MAX_NAME_LENGTH = 100
 TYPE_SEPARATOR = "\t"
@@ -43,28 +41,15 @@ THROUGH_REDIRECT = 1 << 17
 
 
 class Facts:
-    """Gathers rows until `take` hands them over."""
+    """Gathers redirects and types until `take` hands them over."""
 
     def __init__(self) -> None:
-        self._rows: list[tuple[int, int, str, int, int, list[int] | None]] = []
+        self._rows: list[tuple[int, int, str, int, int, None]] = []
         self._keys: dict[str, int] = {}
-        self._anchors: Counter[tuple[int, str]] = Counter()
         self.taken = 0
 
     def __len__(self) -> int:
-        return len(self._rows) + len(self._anchors)
-
-    def add_article(self, article: Article) -> None:
-        key = self._title(article.title)
-        if article.disambiguation:
-            self._rows.append((Role.DISAMBIGUATION, key, "", 0, 0, None))
-        anchors = [
-            (self._title(target), paragraph.text[start:end])
-            for paragraph in article.paragraphs
-            for start, end, target in paragraph.links
-        ]
-        self._anchors.update(anchors)
-        self._rows.append((Role.ARTICLE, key, "", 0, 0, list({target for target, _ in anchors})))
+        return len(self._rows)
 
     def add_redirect(self, title: str, target: str) -> None:
         self._rows.append((Role.REDIRECT, self._title(title), title, self._title(target), 0, None))
@@ -75,12 +60,8 @@ class Facts:
             self._rows.append((Role.TYPES, self._title(title), joined, 0, rank, None))
 
     def take(self) -> pa.Table:
-        rows = self._rows + [
-            (Role.ANCHOR, target, text, key_of(text), count, None)
-            for (target, text), count in self._anchors.items()
-        ]
+        rows, self._rows, self._keys = self._rows, [], {}
         self.taken += len(rows)
-        self._rows, self._keys, self._anchors = [], {}, Counter()
         if not rows:
             return FACTS.empty_table()
         return pa.table(list(map(list, zip(*rows, strict=True))), schema=FACTS)
@@ -88,14 +69,14 @@ class Facts:
     def _title(self, title: str) -> int:
         if (key := self._keys.get(title)) is None:
             key = self._keys[title] = key_of(title)
-            self._rows.append((Role.TITLE, key, title, _unqualified(title) or key, 0, None))
+            self._rows.append((Role.TITLE, key, title, unqualified_key(title) or key, 0, None))
         return key
 
 
 def type_facts(titles: Sequence[str], types: Sequence[Sequence[str]], rank: int) -> pa.Table:
     """What `add_types` gives for each title, made a column at a time."""
     size, keys = len(titles), np.fromiter(map(key_of, titles), np.uint64)
-    others = np.fromiter(map(_unqualified, titles), np.uint64)
+    others = np.fromiter(map(unqualified_key, titles), np.uint64)
     columns = [
         np.repeat(np.array([Role.TITLE, Role.TYPES], np.uint8), size),
         np.tile(keys, 2),
@@ -107,6 +88,6 @@ def type_facts(titles: Sequence[str], types: Sequence[Sequence[str]], rank: int)
     return pa.table(columns, schema=FACTS)
 
 
-def _unqualified(title: str) -> int:
+def unqualified_key(title: str) -> int:
     """The key of a title without its "(qualifier)", or 0 if it has none."""
     return key_of(name) if title.endswith(")") and (name := title.rpartition(" (")[0]) else 0

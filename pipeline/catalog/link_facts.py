@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from entitype.pipeline.catalog.facts import FACTS, Role
+from entitype.pipeline.catalog.facts import FACTS, Role, unqualified_key
 from entitype.pipeline.catalog.tables import key_of
 from entitype.pipeline.records import Article
 
@@ -74,8 +74,7 @@ def _bare_keys(titles: pa.Array, keys: NDArray[np.uint64]) -> NDArray[np.uint64]
     bare = keys.copy()
     qualified = pc.indices_nonzero(pc.ends_with(titles, ")"))
     for place, title in zip(qualified.to_pylist(), titles.take(qualified).to_pylist(), strict=True):
-        if name := title.rpartition(" (")[0]:
-            bare[place] = key_of(name)
+        bare[place] = unqualified_key(title) or keys[place]
     return bare
 
 

@@ -6,6 +6,7 @@ import pyarrow as pa
 from entitype.common.partitions import by_range
 from entitype.pipeline.catalog import Catalog, merge
 from entitype.pipeline.catalog.facts import Facts
+from entitype.pipeline.catalog.link_facts import LinkFacts
 from entitype.pipeline.catalog.redirects import Redirects
 from entitype.pipeline.catalog.tables import key_of
 
@@ -30,14 +31,14 @@ def merge_facts(batches, folder, ranges=1):
 
 
 def build_catalog(folder, articles, redirects=None, types=None):
-    facts = Facts()
+    facts, links = Facts(), LinkFacts()
     for article in articles:
-        facts.add_article(article)
+        links.add(article)
     for title, target in (redirects or {}).items():
         facts.add_redirect(title, target)
     for title, its_types in (types or {}).items():
         facts.add_types(title, its_types, rank=0)
-    merge_facts([facts.take()], folder)
+    merge_facts([facts.take(), links.take()], folder)
     return Catalog.open(folder)
 
 

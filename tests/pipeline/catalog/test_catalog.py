@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from entitype.common.errors import InputError
 from entitype.pipeline.catalog import Catalog
 from entitype.pipeline.catalog.facts import Facts, type_facts
+from entitype.pipeline.catalog.link_facts import LinkFacts
 from entitype.pipeline.catalog.merge import MAX_ALIASES
 from entitype.pipeline.records import Article, Link, Paragraph
 from tests.pipeline.catalog.building import aliases, build_catalog, merge_facts, named, out_links
@@ -40,10 +41,10 @@ def test_a_merged_catalog_agrees_with_plain_dictionaries(
             seen.append(redirects[seen[-1]])
         return seen[-1]
 
-    facts, batches = Facts(), []
+    facts, linked, batches = Facts(), LinkFacts(), []
     for title, its_links in articles.items():
-        facts.add_article(article(title, its_links))
-        batches.append(facts.take())
+        linked.add(article(title, its_links))
+        batches.append(linked.take())
     for title, target in redirects.items():
         facts.add_redirect(title, target)
     for rank, table in reversed(list(enumerate(tables))):
