@@ -7,7 +7,10 @@ import regex
 
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}"
 LETTER = rf"[[\p{{L}}\p{{N}}\p{{M}}]--[{_UNSPACED}]]"
-_WORD = regex.compile(rf"\d+(?:[.,]\d+)+|{LETTER}+|\S\p{{M}}*", regex.V1)
+# In these scripts an apostrophe is a part of the spelling, as in Ukrainian `м'яч`.
+SPELT_WITH_APOSTROPHES, APOSTROPHE = r"[[\p{Cyrillic}\p{Hebrew}]&&\p{L}]", "['’׳״]"
+_WITHIN = rf"(?<={SPELT_WITH_APOSTROPHES}){APOSTROPHE}(?={SPELT_WITH_APOSTROPHES})"
+_WORD = regex.compile(rf"\d+(?:[.,]\d+)+|{LETTER}+(?:{_WITHIN}{LETTER}+)*|\S\p{{M}}*", regex.V1)
 
 STOPS, WIDE_STOPS, CLOSERS, OPENERS = ".!?…", "。！？", "\"'”’»)]）」』", "\"'“‘«„([¿¡"
 ABBREVIATIONS = [
@@ -64,6 +67,21 @@ _SENTENCE_END = regex.compile(
 )
 _ABBREVIATION = regex.compile(rf"(?r)(?<![\p{{L}}\p{{N}}])(?:\p{{L}}|{'|'.join(ABBREVIATIONS)})\.")
 
+# A German ordinal shows by the article before it, or by the noun after it.
+_ARTICLE = (
+    "[Dd](?:er|ie|as|en|em|es)|[AaIi]m|[Vv]om|[Zz]u[mr]|[Bb]eim|[Ii]ns"
+    "|(?:[Ss]ein|[Ii]hr|[Ee]in|[Jj]ed|[Dd]ies)(?:e[mnrs]?)?"
+)
+_COUNTED = (
+    "Januar|Jänner|Februar|März|April|Mai|Juni|Juli|August|September|Oktober|November|Dezember"
+    "|Jahrhundert|Jahrtausend|Jh|Weltkrieg|Liga|Bundesliga|Spieltag|Platz|Auflage|Geburtstag"
+)
+_NUMERAL = r"(?:\d{1,3}|[IVXL]{2,7})\."
+_ORDINAL = regex.compile(
+    rf"(?<=\b(?:{_ARTICLE}) (?:{_NUMERAL}(?:,? (?:und |bis |oder )?|[/–-])){{0,4}}{_NUMERAL})"
+    rf"|(?<=(?:^|[\s(/*†]|\.[–-])\d{{1,3}}\.) (?:{_COUNTED})(?:e?s)?\b"
+)
+
 
 def split_words(text: str) -> list[tuple[int, int]]:
     """Runs of letters and digits, and single other characters. A Chinese character is a word."""
@@ -73,7 +91,7 @@ def split_words(text: str) -> list[tuple[int, int]]:
 def split_sentences(text: str) -> list[tuple[int, int]]:
     """Sentences without the white space around them. A line break always ends one."""
     stops = (match.end() for match in _SENTENCE_END.finditer(text))
-    ends = [end for end in stops if not ends_abbreviation(text, end)]
+    ends = [end for end in stops if not (ends_abbreviation(text, end) or ends_ordinal(text, end))]
     sentences = []
     for start, end in zip([0, *ends], [*ends, len(text)], strict=True):
         if stripped := text[start:end].strip():
@@ -85,3 +103,8 @@ def split_sentences(text: str) -> list[tuple[int, int]]:
 def ends_abbreviation(text: str, end: int) -> bool:
     """Whether `text[:end]` ends with an initial or a common abbreviation, and its full stop."""
     return bool(_ABBREVIATION.match(text, max(0, end - 8), end))
+
+
+def ends_ordinal(text: str, end: int) -> bool:
+    """Whether the full stop before `end` makes an ordinal, as in `am 3. Tag` or `3. Mai`."""
+    return bool(_ORDINAL.match(text, end))

@@ -47,7 +47,7 @@ class RowCutter:
         placed = _Placed(firsts[fits], lasts[fits], details)
 
         ranks = np.full(len(words.first_pieces), _WORD, np.uint8)
-        ranks[np.searchsorted(words.starts, sentence_stops(codes))] = _SENTENCE
+        ranks[np.searchsorted(words.starts, sentence_stops(articles.text, codes))] = _SENTENCE
         ranks[ranges(placed.firsts + 1, np.maximum(placed.lasts - placed.firsts - 1, 0))] = (
             _IN_MENTION
         )

@@ -1,14 +1,15 @@
 """Where the sentences of many articles end, as `split_sentences` has it."""
 
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 import regex
 
 from entitype.common.windows import Integers
-from entitype.common.words import ABBREVIATIONS, CLOSERS, OPENERS, STOPS, WIDE_STOPS
+from entitype.common.words import ABBREVIATIONS, CLOSERS, OPENERS, STOPS, WIDE_STOPS, ends_ordinal
 from entitype.pipeline.columns.characters import Bytes, CharacterTable, Codes
 from entitype.pipeline.columns.hashing import Hashes, is_in, span_hashes, string_hashes
+from entitype.pipeline.columns.strings import holds
 from entitype.pipeline.kernels import kernel
 
 # Those from _BREAK on can end a sentence. A straight quote both opens and closes.
@@ -24,7 +25,7 @@ _PATTERNS = {
     _NUMBER: r"\p{N}",
 }
 _TESTS = {kind: regex.compile(pattern).match for kind, pattern in _PATTERNS.items()}
-_DOT = ord(".")
+_DOT, _ROMAN = ord("."), list(b"IVXL")
 
 
 def _classify(character: str) -> int:
@@ -38,7 +39,7 @@ def _classify(character: str) -> int:
 _KINDS = CharacterTable(_classify)
 
 
-def sentence_stops(codes: Codes) -> Integers:
+def sentence_stops(text: str, codes: Codes) -> Integers:
     """The place after each line break, and after the last sign of every other sentence."""
     kinds = np.append(_KINDS.of(codes), np.uint8(_OTHER))
     signs = np.flatnonzero(kinds >= _BREAK)
@@ -47,6 +48,10 @@ def sentence_stops(codes: Codes) -> Integers:
     stops, words = stops[stops > 0], words[stops > 0]
     is_initial = (stops - words == 2) & (kinds[words] != _NUMBER)
     is_short = is_initial | is_in(_abbreviations(), span_hashes(codes, words, stops - 1))
+    after_numeral = (kinds[stops - 2] == _NUMBER) | np.isin(
+        codes.take(stops - 2, mode="clip"), _ROMAN
+    )
+    is_short |= holds(partial(ends_ordinal, text), stops, among=after_numeral)
     return stops[~(is_short & (codes[stops - 1] == _DOT))]
 
 

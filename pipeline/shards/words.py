@@ -10,15 +10,16 @@ from numpy.typing import NDArray
 from entitype.common.arrays import ranges
 from entitype.common.pieces import WordPieces
 from entitype.common.windows import Integers
-from entitype.common.words import LETTER
+from entitype.common.words import APOSTROPHE, LETTER, SPELT_WITH_APOSTROPHES
 from entitype.pipeline.columns.characters import Bytes, CharacterTable, Codes
 from entitype.pipeline.columns.hashing import HashTable, span_hashes
 from entitype.pipeline.columns.strings import lengths, slices
 from entitype.pipeline.kernels import kernel
 
 _CACHED_WORDS = 1 << 20
-_SPACE, _VISIBLE, _LETTER, _DIGIT, _MARK, _POINT = (1 << bit for bit in range(6))
+_SPACE, _VISIBLE, _LETTER, _DIGIT, _MARK, _POINT, _SPELT, _APOSTROPHE = (1 << n for n in range(8))
 _PATTERNS = {_LETTER: LETTER, _DIGIT: r"\d", _MARK: r"\p{M}", _POINT: "[.,]"}
+_PATTERNS |= {_SPELT: SPELT_WITH_APOSTROPHES, _APOSTROPHE: APOSTROPHE}
 _TESTS = {bit: regex.compile(pattern, regex.V1).match for bit, pattern in _PATTERNS.items()}
 
 
@@ -94,7 +95,14 @@ def _split(classes: Bytes, limits: Integers, starts: Integers, ends: Integers) -
                 elif not classes[at] & _DIGIT:
                     break
                 at += 1
-            while at < limit and classes[at] & goes_on:
+            while at < limit and (
+                classes[at] & goes_on
+                or (
+                    classes[at] & _APOSTROPHE
+                    and at + 1 < limit
+                    and classes[at - 1] & classes[at + 1] & _SPELT
+                )
+            ):
                 at += 1
             starts[count], ends[count] = start, at
             count += 1

@@ -17,6 +17,7 @@ def cut(text, split):
         "Oslo| |'|s| |4,200.5| |km|.",
         "Jean|-|Luc| |(|B52|)",
         "Zoe\u0308| |हिन्दी",
+        "об'єкт| |п’ять| |'|це|'| |l|'|été| |ג'ירפה",
         "北|京|是|NASA|の|1990|年",
     ],
 )
@@ -32,6 +33,8 @@ def test_words(words):
         'He said "Go." |(They went.) |1990 came.',
         "It is 3.5 km, i.e. short. |¿Y qué? |¡Nada!",
         "北京是首都。|上海不是！|对吗？",
+        "Am 3. Tag kam sie. |Sie starb 4. Mai 1950 mit 80. |Im 18. und 19. Saal hängt Nr. 7.",
+        "Bei den XX. Spielen stand es 2:1. |April kam. |He was 17. |Then he left.",
         "A heading\n|and a line",
     ],
 )

@@ -170,6 +170,7 @@ def test_the_digest_changes_with_every_field_of_a_row():
 
 
 signs = [*" .,!?…。！\"'“”»)(（」¿\n\x1c\xa0\u0301Aaǅ北1½٣", "Mr", "approx", "Sept", ". A", "3.5"]
+signs += ["я", "’", "я'я", " der 2", " im XX", " 3. Mai"]
 prose = st.lists(st.sampled_from(signs), max_size=25).map("".join)
 
 
@@ -180,7 +181,7 @@ def test_the_kernels_split_words_and_sentences_as_the_patterns_do(text):
     expected = [span for span in split_words(text) if not text[span[0]].isspace()]
     if "\x1c\u0301" not in text:  # a space to Python, and a sign with an accent to `regex`
         assert list(zip(words.starts, words.ends, strict=True)) == expected
-    stops = [*sentence_stops(codes_of(text)), len(text)]
+    stops = [*sentence_stops(text, codes_of(text)), len(text)]
     ends = {len(text[:stop].rstrip()) for stop in stops} - {0}
     assert sorted(ends) == [end for _, end in split_sentences(text)]
 
