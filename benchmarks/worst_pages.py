@@ -25,7 +25,7 @@ _PAGES = [
     ("[[de:a]]", "", _PAGE // 8),
     ("<li><span>[[Oslo]]\n", "", _PAGE // 19),
     ("<i>", "", _PAGE // 3),
-    ("<x>a</x><y>", "", _PAGE // 11),
+    ("<x>a</x>", "", MAX_SIGNS // 2),
     ("[[a b::c]]", "", MAX_SIGNS // 2 - 1),
     ("<ref>\n", "", _PAGE // 6),
     ("\n{|", "\n|}", _PAGE // 6),

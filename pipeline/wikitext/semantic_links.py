@@ -7,7 +7,7 @@ from entitype.pipeline.wikitext.marks import GAP
 
 _ANNOTATION = re.compile(r"\[\[((?:[^\[\]|:\n]{1,100}+::)++)([^\[\]|\n]*+)(\|[^\[\]\n]*+)?\]\]")
 # Dates, quantities, addresses and truth values.
-_NO_PAGE = re.compile(r"[-+−$€£]?\d|\w+://|\S+@\S+$|(?i:true|false|yes|no)$")
+_NO_PAGE = re.compile(r"[-+−$€£]?\d|\w++://|[^\s@]++@\S++$|(?i:true|false|yes|no)$")
 _WIKIMEDIA = re.compile(r"(.+?)wik(?:i|tionary|i[a-z]+)")
 
 

@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
+from entitype.pipeline.wikitext.limits import MAX_SIGNS
 from entitype.pipeline.wikitext.marks import FORMULA, GAP, escape, unindented
 from entitype.pipeline.wikitext.unknown_tags import cut_unknown_tags
 
@@ -89,6 +90,6 @@ class Tags:
             return str(self._html[name][closes]) if name in self._html else tag[0]
 
         text = _HTML.sub(replace, text)
-        if "<" in text:
+        if 0 < text.count("<") <= MAX_SIGNS:  # a page with more is about to be skipped
             text = cut_unknown_tags(_OLD_VARIABLE.sub(GAP, text))
         return text.replace("<", "&lt;")
