@@ -7,7 +7,7 @@ from entitype.finetune.data.records import Surface
 
 def surface_of(tokens: Sequence[str], text: str | None = None) -> Surface:
     """Find the tokens in `text`. Where there is none, or they are not in it, spaces join them."""
-    offsets, end = [], 0
+    offsets, end = list[tuple[int, int]](), 0
     for token in tokens:
         start = end + bool(offsets) if text is None else text.find(token, end)
         if text is not None and (start < 0 or text[end:start].strip()):
