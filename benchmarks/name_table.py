@@ -104,7 +104,7 @@ def repeat_counts(folder: str, scale: float, product: str) -> dict[str, int]:
 
 
 def fill_lexicon(folder: str, scale: float) -> dict[str, float]:
-    """As each rank of pretraining does, at its start."""
+    """As the first rank of pretraining does, at its start."""
     from entitype.pretrain.data.lexicon import word_counts
 
     worker = worker_at(folder, scale)

@@ -1,9 +1,11 @@
 """The job's steps, in order. The tasks of one step are independent of each other."""
 
+import gc
 from collections.abc import Callable
-from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
+
+import pyarrow as pa
 
 from entitype.pipeline.job.context import Job, Worker
 from entitype.pipeline.job.plan import CorpusPlan, Task
@@ -65,8 +67,18 @@ class CorpusJob(Job):
         return next(step.title for step in STEPS if task.product in step.products)
 
     def start(self) -> Callable[[Task], None]:
-        worker_of = lru_cache(1)(lambda _step: Worker(self))  # drops what the last step loaded
-        return lambda task: WORK_OF[task.product](worker_of(self.title(task)), task)
+        workers: dict[str, Worker] = {}
+
+        def do(task: Task) -> None:
+            if (step := self.title(task)) not in workers:
+                if workers:
+                    workers.clear()
+                    gc.collect(1)  # what the last step loaded; the oldest objects are modules
+                    pa.default_memory_pool().release_unused()
+                workers[step] = Worker(self)
+            WORK_OF[task.product](workers[step], task)
+
+        return do
 
     def write_wheel(self, folder: Path) -> Path:
         return write_worker_wheel(folder)

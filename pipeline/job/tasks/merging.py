@@ -21,7 +21,7 @@ from entitype.pipeline.job.tasks.catalog import CATALOG_FILES
 from entitype.pipeline.job.workspace import CATALOG_FOLDER, Record, task_file
 
 COMMONEST = 100
-_FACTS_AT_ONCE = 500_000
+_FACTS_A_READ, _FEWEST_FACTS = 2500, 80_000
 
 
 def gather_redirects(worker: Worker, task: Task) -> None:
@@ -34,8 +34,9 @@ def gather_redirects(worker: Worker, task: Task) -> None:
 
 def sort_facts(worker: Worker, task: Task) -> None:
     redirects, source = worker.once(_redirects), worker.plan.fact_sources[task.part]
-    batches = _joined(worker.workspace.tables(task_file(source, "facts")))
-    followed = (merge.follow_redirects(rows, redirects) for rows in batches)
+    rows = max(_FACTS_A_READ * worker.plan.ranges, _FEWEST_FACTS)
+    batches = _joined(worker.workspace.tables(task_file(source, "facts")), rows)
+    followed = (merge.follow_redirects(batch, redirects) for batch in batches)
     worker.workspace.complete(task, [write_ranges(worker, task, FACTS, followed)], {})
 
 
@@ -87,12 +88,12 @@ def _keys(worker: Worker) -> tuple[Keys, list[int]]:
     return np.concatenate(parts), list(map(len, parts))
 
 
-def _joined(batches: Iterable[pa.Table]) -> Iterator[pa.Table]:
+def _joined(batches: Iterable[pa.Table], rows: int) -> Iterator[pa.Table]:
     """Batches large enough that each range's share is worth a read."""
     held, size = [FACTS.empty_table()], 0
     for batch in batches:
         held.append(batch)
-        if (size := size + len(batch)) >= _FACTS_AT_ONCE:
+        if (size := size + len(batch)) >= rows:
             yield pa.concat_tables(held)
             held, size = held[:1], 0
     yield pa.concat_tables(held)
