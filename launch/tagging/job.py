@@ -45,9 +45,8 @@ class TagJob:
             nonlocal entities
             for records, first in stored_batches(workspace, task_file(task, "input")):
                 items = tagger.tag([record.unit for record in records], first)
-                entities += sum(
-                    len(part.entities) for item in items for part in (item, *item.sentences)
-                )
+                entities += sum(len(item.entities) for item in items)
+                entities += sum(len(one.entities) for item in items for one in item.sentences)
                 yield with_fields(items, records)
 
         # The task's record has the ending .json already.

@@ -42,7 +42,7 @@ def _start(tagging: Tagging, workers: int, stack: ExitStack) -> tuple[list[str],
     if workers == 1:
         tagger = load(tagging)
         return tagger.types, partial(starmap, tagger.tag)
-    pipes = stack.enter_context(started(workers))
+    pipes = stack.enter_context(started(workers, ["entitype.finetune.tagger.batches"]))
     types, *_ = in_order(pipes, [partial(_types, tagging)] * workers)
     return types, lambda orders: in_order(pipes, (partial(_tag, tagging, *one) for one in orders))
 
