@@ -5,9 +5,9 @@ import sys
 
 from benchmarks.harness import ROOT
 
-# The fast tagger's needs a pretrained encoder, and hours to train spaCy. The large sample's needs
-# an older checkout.
-LEFT_OUT = {"harness", "english", "large_sample", "fast_tagger"}
+# The fast tagger's and the student's need pretrained encoders, and hours of training. The large
+# sample's needs an older checkout.
+LEFT_OUT = {"harness", "english", "large_sample", "fast_tagger", "student"}
 # At their full size they need 25 and 20 GB of disk.
 OPTIONS = {"catalog_scale": ["--scale=0.1"], "name_table": ["--scale=0.1"]}
 
