@@ -1,8 +1,8 @@
 """`@kernel`: a loop over arrays that numba compiles at its first call, and that is then cached.
 
-A kernel takes numbers, NumPy arrays and tuples of them, and may call other kernels. Indices are
-not checked, unless NUMBA_BOUNDSCHECK=1 is set. Compiling takes far longer for NumPy's functions
-and for slice assignments than for plain loops, so callers allocate the arrays.
+A kernel takes numbers, NumPy arrays and tuples of them, gives numbers, and may call other kernels.
+It cannot make an array, so its caller does. That spares counting references at every call between
+kernels. Indices are not checked, unless NUMBA_BOUNDSCHECK=1 is set.
 """
 
 import os
@@ -21,7 +21,7 @@ from entitype.common.cache import cache_folder
 from entitype.common.files import file_fingerprint, fingerprint, remove
 
 _P, _R = ParamSpec("_P"), TypeVar("_R")
-_OPTIONS: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True}
+_OPTIONS: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": False}
 _COMPILING = threading.Lock()
 
 

@@ -7,20 +7,20 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import ArrayLike
 
-from entitype.common.arrays import ranges, run_starts, shifted
+from entitype.common.arrays import edges_of, ranges, run_starts, shifted
 from entitype.common.names.cells import HELD_OUT, UNTYPED, Use, cells_of
 from entitype.common.names.index import KeyIndex
 from entitype.common.names.keys import LONGEST_NAME, Keys, Words, name_keys, phrases, room_before
 from entitype.common.shards import Subset
 from entitype.common.windows import Integers
 
-ROW_COLUMNS = [
+# What `NamedRows.cells` reads, and what `plain_phrases` does.
+NAME_COLUMNS = [
     "text",
-    "word_ends",
-    "sentence_ends",
-    "untyped",
+    *(f"untyped.list.element.{name}" for name in ("start", "end")),
     *(f"mentions.list.element.{name}" for name in ("start", "end", "label", "kind")),
 ]
+ROW_COLUMNS = [*NAME_COLUMNS, "word_ends", "sentence_ends"]
 _PART_OF = {Use.TITLE: Use.IN_TITLE, Use.MENTION: Use.IN_MENTION}
 
 # `Words.of`, or a faster function that gives the same.
@@ -80,9 +80,9 @@ class NamedRows:
     def plain_phrases(self, known: KeyIndex, sift: Sift = known_phrases) -> Iterator[pa.Table]:
         """Of the runs of plain words, within a sentence, that are spelled like a known name."""
         words, word_ends = self._words, self._rows["word_ends"]
-        row_starts = np.append(0, np.cumsum(word_ends.value_lengths().to_numpy()))
-        last_words = shifted(self._rows["sentence_ends"], row_starts) - 1
-        sentence_ends = words.before(shifted(word_ends, words.origins)[last_words])
+        last_words = shifted(self._rows["sentence_ends"], edges_of(word_ends)) - 1
+        origins = words.origins[:-1].repeat(np.diff(edges_of(self._rows["sentence_ends"])))
+        sentence_ends = words.before(origins + word_ends.flatten().to_numpy()[last_words])
         stops = np.sort(np.append(sentence_ends, self._firsts))
         room = room_before(stops, len(words.keys)) * self._is_plain
         keys, sizes = sift(words.keys, room, known)

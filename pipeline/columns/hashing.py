@@ -1,4 +1,4 @@
-"""64-bit hashes that stand for spans of text, and a table of them. None of them is ever stored."""
+"""64-bit hashes that stand for spans of text, and a table of them."""
 
 from collections.abc import Sequence
 

@@ -27,6 +27,7 @@ class Shapes:
         self._no_surnames = word_lists.not_names.union(
             self._last, self._first, word_lists.countries
         )
+        self._telling = word_lists.given_names.union(self._first, self._last)
         self.of_name = lru_cache(1 << 16)(self._of_name)
         self.name_parts = lru_cache(1 << 16)(self._name_parts)
 
@@ -83,6 +84,8 @@ class Shapes:
 
     def _of_name(self, name: str) -> str | None:
         words = name.split()
+        if self._telling.isdisjoint(words) and "." not in name and "-" not in name:
+            return None
         if len(words) < 2 or words[0].lower() in self._word_lists.function_words:
             return None
         if not words[-1][0].isupper():

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from entitype.common.arrays import edges_of
 from entitype.common.windows import Integers
+from entitype.pipeline.columns.hashing import Hashes, span_hashes
 
 # The rows' hashes are the digits of one number, so shards' numbers can be joined in order.
 _BASE, _MODULUS = 0x9E3779B97F4A7C15, (1 << 127) - 1
@@ -59,29 +60,27 @@ def join_digests(records: Iterable[dict[str, Any]]) -> int:
 
 def _row_hashes(table: pa.Table) -> Iterator[int]:
     rows = np.arange(len(table) + 1)
-    parts = [
-        [content[start:end] for start, end in pairwise(edges.tolist())]
-        for column in table.columns
-        for content, edges in _buffers(column.combine_chunks(), rows)
-    ]
-    return map(xxhash.xxh3_128_intdigest, map(b"".join, zip(*parts, strict=True)))
+    parts = [part for column in table.columns for part in _hashes(column.combine_chunks(), rows)]
+    return map(xxhash.xxh3_128_intdigest, np.stack(parts, axis=1))
 
 
-def _buffers(values: pa.Array, edges: Integers) -> Iterator[tuple[memoryview, Integers]]:
-    """The bytes of the values and of their lengths, and where the rows' `edges` are in each."""
+def _hashes(values: pa.Array, edges: Integers) -> Iterator[Hashes]:
+    """Of the values between each two edges, and of their lengths. Numbers count by 32 bits."""
     if pa.types.is_struct(values.type):
         for field in values.flatten():
-            yield from _buffers(field, edges)
+            yield from _hashes(field, edges)
     elif pa.types.is_list(values.type):
-        yield from _buffers(values.value_lengths(), edges)
-        yield from _buffers(values.flatten(), edges_of(values)[edges])
+        yield from _hashes(values.value_lengths(), edges)
+        yield from _hashes(values.flatten(), edges_of(values)[edges])
     elif pa.types.is_string(values.type):
-        yield from _buffers(pc.binary_length(values).fill_null(-1), edges)
+        yield from _hashes(pc.binary_length(values).fill_null(-1), edges)
         _, offsets, content = values.buffers()
-        yield memoryview(content), np.frombuffer(offsets, np.int32)[values.offset + edges]
+        text, edges = memoryview(content), np.frombuffer(offsets, np.int32)[values.offset + edges]
+        parts = (text[start:end] for start, end in pairwise(edges.tolist()))
+        yield np.fromiter(map(xxhash.xxh3_64_intdigest, parts), np.uint64).view(np.int64)
     else:
         numbers = values.to_numpy(zero_copy_only=False)
-        yield numbers.view(np.uint8).data, edges * numbers.itemsize
+        yield span_hashes(numbers.astype(np.uint32), edges[:-1], edges[1:])
 
 
 def _count_words(table: pa.Table) -> dict[str, int]:

@@ -3,19 +3,25 @@
 import string
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from itertools import islice
 from pathlib import Path
 
+import numpy as np
 from tokenizers import Tokenizer, decoders, models, normalizers, pre_tokenizers, trainers
 
 from entitype.common.errors import InputError
 from entitype.common.pieces import TOKENIZER_FILE, WordPieces
 from entitype.common.text import read_text
-from entitype.common.words import split_words
+from entitype.pipeline.columns.characters import Joined
+from entitype.pipeline.columns.hashing import numbered, span_hashes
+from entitype.pipeline.columns.strings import slices
+from entitype.pipeline.shards.words import word_spans
 
 SPECIAL_PIECES = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]"]
 _WORD_LIST = "vocab.txt"
 _ALPHANUMERIC = string.ascii_letters + string.digits
 _ASCII = {*_ALPHANUMERIC, *string.punctuation, *(f"##{sign}" for sign in _ALPHANUMERIC)}
+_TEXTS_AT_ONCE = 200
 _LONGEST_WORD = 100  # WordPiece gives [UNK] for a longer one
 
 
@@ -78,20 +84,22 @@ def _bert_tokenizer(pieces: dict[str, int]) -> Tokenizer:
 
 def _count_words(texts: Iterable[str]) -> Counter[str]:
     """Count words as the finished tokenizer will meet them."""
-    chunks: Counter[str] = Counter()
-    for text in texts:
-        chunks.update(text.split())
+    spelled, rest = Counter[str](), iter(texts)
+    while some := list(islice(rest, _TEXTS_AT_ONCE)):
+        joined = Joined.of(some)
+        starts, ends = word_spans(joined.codes, joined.starts)
+        numbers, firsts = numbered(span_hashes(joined.codes, starts, ends))
+        distinct = slices(joined.text, starts[firsts], ends[firsts])
+        spelled.update(dict(zip(distinct, np.bincount(numbers).tolist(), strict=True)))
     blank = _bert_tokenizer({"[UNK]": 0})
     words: Counter[str] = Counter()
-    for chunk, count in chunks.items():
-        for start, end in split_words(chunk):
-            word = chunk[start:end]
-            if word.isascii() and (word.isalnum() or (len(word) == 1 and word.isprintable())):
-                words[word] += count
-                continue
-            normal = blank.normalizer.normalize_str(word)
-            for part, _ in blank.pre_tokenizer.pre_tokenize_str(normal):
-                words[part] += count
+    for word, count in spelled.items():
+        if word.isascii() and (word.isalnum() or (len(word) == 1 and word.isprintable())):
+            words[word] += count
+            continue
+        normal = blank.normalizer.normalize_str(word)
+        for part, _ in blank.pre_tokenizer.pre_tokenize_str(normal):
+            words[part] += count
     return Counter({word: count for word, count in words.items() if len(word) <= _LONGEST_WORD})
 
 

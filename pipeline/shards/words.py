@@ -30,6 +30,13 @@ def _classify(character: str) -> int:
 _CLASSES = CharacterTable(_classify)
 
 
+def word_spans(codes: Codes, edges: Integers) -> tuple[Integers, Integers]:
+    """Words never straddle one of the ascending edges, and cover every visible character."""
+    starts, ends = np.empty((2, len(codes)), np.int64)
+    count = _split(_CLASSES.of(codes), np.append(edges, len(codes)), starts, ends)
+    return starts[:count], ends[:count]
+
+
 class Words(NamedTuple):
     """`first_pieces` has one more item than there are words: the number of pieces."""
 
@@ -47,10 +54,8 @@ class WordCutter:
         self._forget(_CACHED_WORDS)
 
     def cut(self, text: str, codes: Codes, edges: Integers, max_pieces: int) -> Words:
-        """Words never straddle one of the ascending edges, and cover every visible character."""
-        starts, ends = np.empty((2, len(codes)), np.int64)
-        count = _split(_CLASSES.of(codes), np.append(edges, len(codes)), starts, ends)
-        starts, ends = starts[:count], ends[:count]
+        """The words of `word_spans`, each with at most `max_pieces`."""
+        starts, ends = word_spans(codes, edges)
         numbers = self._numbers(text, codes, starts, ends)
         sizes = np.minimum(self._sizes[numbers], max_pieces, dtype=np.int64)
         pieces = self._pieces[ranges(self._firsts[numbers], sizes)]

@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from entitype.common.names.cells import CELLS, added_up
-from entitype.common.names.counting import ROW_COLUMNS, NamedRows, phrase_keys
+from entitype.common.names.counting import NAME_COLUMNS, ROW_COLUMNS, NamedRows, phrase_keys
 from entitype.common.names.index import KeyIndex
 from entitype.common.names.merge import join_ranges
 from entitype.common.names.table import NAME_TABLE, TABLE_FILES, as_arrays
@@ -27,7 +27,7 @@ from entitype.pipeline.job.tasks.catalog import open_catalog
 from entitype.pipeline.job.workspace import task_file
 from entitype.pipeline.mentions.labels import corpus_labels
 
-_ROWS_AT_ONCE = 256
+_ROWS_AT_ONCE = 1024
 
 
 def count_names(worker: Worker, task: Task) -> None:
@@ -37,7 +37,7 @@ def count_names(worker: Worker, task: Task) -> None:
         yield from listed.titles(task.part, len(pages))
         for facts in worker.workspace.tables(task_file(pages[task.part], "facts")):
             yield from listed.redirects_and_anchors(facts)
-        for rows in _rows(worker, task.part):
+        for rows in _rows(worker, task.part, NAME_COLUMNS):
             yield from rows.cells()
 
     _write_cells(worker, task, cells())
@@ -52,7 +52,7 @@ def count_plain_phrases(worker: Worker, task: Task) -> None:
     known = worker.once(_phrases)
     found = (
         cells
-        for rows in _rows(worker, task.part)
+        for rows in _rows(worker, task.part, ROW_COLUMNS)
         for cells in rows.plain_phrases(known, sift_phrases)
     )
     _write_cells(worker, task, found)
@@ -81,7 +81,7 @@ def _phrases(worker: Worker) -> KeyIndex:
     return KeyIndex(np.concatenate(parts))
 
 
-def _rows(worker: Worker, part: int) -> Iterator[NamedRows]:
+def _rows(worker: Worker, part: int, columns: list[str]) -> Iterator[NamedRows]:
     workspace, task = worker.workspace, worker.plan.tasks["shards"][part]
     places = workspace.record(task)["places"]
     for subset in SUBSETS:
@@ -90,7 +90,7 @@ def _rows(worker: Worker, part: int) -> Iterator[NamedRows]:
             name = workspace.name(file if storage.exists(workspace.name(file)) else places[file])
             with storage.reading(name) as source:
                 stored = pq.ParquetFile(source, pre_buffer=False)
-                for rows in stored.iter_batches(_ROWS_AT_ONCE, None, ROW_COLUMNS, False):
+                for rows in stored.iter_batches(_ROWS_AT_ONCE, None, columns, False):
                     yield NamedRows(rows, subset, name_words)
 
 

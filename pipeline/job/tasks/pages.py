@@ -24,7 +24,7 @@ from entitype.pipeline.records import Article, Page
 from entitype.pipeline.types.articles import article_types
 from entitype.pipeline.wikitext import PageSkipped, Wiki
 
-_ARTICLE_BYTES_PER_BATCH = 1 << 20
+_ARTICLE_BYTES_PER_BATCH = 2 << 20
 
 # Every page is one of the second to fifth. The last two are articles that give no rows.
 PAGE_COUNTS = (

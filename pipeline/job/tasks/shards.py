@@ -22,16 +22,24 @@ from entitype.pipeline.mentions.listing import Listing
 from entitype.pipeline.shards.rows import RowCutter
 from entitype.pipeline.shards.tally import Tally
 
-_ROWS_PER_GROUP = 384  # at least; a batch of stored articles gives about 500
+_ROWS_PER_GROUP = 512
 _REPETITIVE = [
     "title",
+    *(f"{name}.list.element" for name in ("pieces", "input_ids")),
     *(f"mentions.list.element.{name}" for name in ("type", "entity", "kind", "source")),
     "mentions.list.element.candidates.list.element",
 ]
-_INCREASING = ["word_starts", "word_ends", "word_pieces", "sentence_ends"]
+_INCREASING = [
+    *(
+        f"{name}.list.element"
+        for name in ("word_starts", "word_ends", "word_pieces", "sentence_ends")
+    ),
+    *(f"mentions.list.element.{name}" for name in ("start", "end", "piece_start", "piece_end")),
+]
 _ENCODING = {
     "use_dictionary": _REPETITIVE,
-    "column_encoding": {f"{name}.list.element": "DELTA_BINARY_PACKED" for name in _INCREASING},
+    "column_encoding": dict.fromkeys(_INCREASING, "DELTA_BINARY_PACKED"),
+    "write_batch_size": 1 << 14,
 }
 
 
@@ -48,7 +56,8 @@ def write_shards(worker: Worker, task: Task) -> None:
             if subset not in writers:  # opened late, so that no shard is empty
                 opened = worker.workspace.table_writer(task_file(task, subset), SCHEMA, **_ENCODING)
                 writers[subset] = stack.enter_context(opened)
-            writers[subset].write_table(labeller.masked(rows))
+            groups = max(1, len(rows) // _ROWS_PER_GROUP)
+            writers[subset].write_table(labeller.masked(rows), -(-len(rows) // groups))
             tallies[subset].add(rows)
     record = {
         "shards": {
@@ -77,15 +86,19 @@ class _Labeller:
     def batches(self, source: Task, skips: Skips) -> Iterator[tuple[Subset, pa.Table]]:
         held: dict[Subset, list[pa.Table]] = {subset: [] for subset in SUBSETS}
         for stored in self.worker.workspace.tables(task_file(source, "articles")):
-            trains = stored["key"].to_numpy() >= np.uint64(self._first_training_key)
+            held_out = stored["key"].to_numpy() < np.uint64(self._first_training_key)
+            if held_out.any():  # rows are far cheaper to slice than to filter
+                stored = stored.take(np.argsort(held_out, kind="stable"))
             for rows, articles in self._labelled(stored, skips):
-                for subset, chosen in zip(SUBSETS, (trains, ~trains), strict=True):
-                    if (kept := chosen[articles]).any():
-                        held[subset].append(rows if kept.all() else rows.filter(kept))
+                cut = int(np.searchsorted(articles, np.count_nonzero(~held_out)))
+                # The few validation rows wait long, and a copy of them lets the rest be freed.
+                parts = rows.slice(0, cut), rows.take(np.arange(cut, len(rows)))
+                for subset, part in zip(SUBSETS, parts, strict=True):
+                    held[subset] += [part] if len(part) else []
                     if sum(map(len, held[subset])) >= _ROWS_PER_GROUP:
-                        yield subset, pa.concat_tables(held[subset])
+                        yield subset, _joined(held[subset])
                         held[subset] = []
-        yield from ((subset, pa.concat_tables(parts)) for subset, parts in held.items() if parts)
+        yield from ((subset, _joined(parts)) for subset, parts in held.items() if parts)
 
     def _labelled(self, stored: pa.Table, skips: Skips) -> list[tuple[pa.Table, Integers]]:
         """Rows, and the article of each. If all at once fail, only the article at fault is lost."""
@@ -112,3 +125,7 @@ class _Labeller:
                 name, pa.ListArray.from_arrays(offsets, values.astype(np.int32))
             )
         return table
+
+
+def _joined(tables: list[pa.Table]) -> pa.Table:
+    return pa.concat_tables(tables).combine_chunks()
