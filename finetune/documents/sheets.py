@@ -92,17 +92,20 @@ def _top(source: Source) -> list[tuple[int, str]]:
 
 
 def _find_header(top: Sequence[tuple[int, str]], source: Source) -> _Header | None:
-    """The first line that names a column of texts or of words. Titles may stand above it."""
+    """The first line that names a column of texts or of words. Narrower titles may be above it."""
     given = source.options.columns.get("text", "")
     separators = source.options.separator or _SEPARATORS
-    found = []
+    found, widest = [], 0
     for line, text in top:
         separator = _separator(text, separators)
         cells = _cells(text, separator)
         is_given = not given.isdecimal() and simplified(given) in map(simplified, cells)
-        if (given and is_given) or named("text", cells) or named("word", cells):
+        is_named = (given and is_given) or named("text", cells) or named("word", cells)
+        if is_named and widest < max(2, len(cells)):
             padded = f"{separator} " in text
             found.append(_Header(line, cells, separator if cells[1:] else _ONE_COLUMN, padded))
+        if not text.startswith("#") and f"{separator} " not in text.partition('"')[0]:
+            widest = max(widest, len(cells))
     if given.lstrip("-").isdecimal() and top and not (found and found[0].line == top[0][0]):
         separator = max(separators, key=lambda one: min(len(_cells(t, one)) for _, t in top[:2]))
         width = len(_cells(top[0][1], separator))

@@ -46,7 +46,7 @@ def sheet(rows, **dialect):
         ("no-suffix", sheet(ROWS)),
         ("a.csv", sheet(ROWS, quoting=csv.QUOTE_ALL).encode("utf-8-sig")),
         ("a.csv", "sep=;\n" + sheet(ROWS, delimiter=";") + ";;\n"),
-        ("a.csv", "Data\n\n" + sheet(ROWS)),
+        ("a.csv", "Data\nBy Ada, Oslo, 2024\n\n" + sheet(ROWS)),
         ("a.txt", sheet(ROWS, delimiter="\t").encode("utf-16")),
         ("a.csv.gz", gzip.compress(sheet(ROWS).encode(), mtime=0)),
         ("a.jsonl", "".join(json.dumps(row) + "\n" for row in ROWS)),
@@ -109,6 +109,7 @@ def test_a_word_a_row_is_still_one_sentence(tmp_path, content):
     ("name", "content", "message"),
     [
         ("a.csv", "id,review\n1,Ada left\n", "'id', 'review'.*--columns text=NAME"),
+        ("a.csv", "id,kind,review\n1,document,Ada left\n2,note,Hi\n", "--columns text=NAME"),
         ("a.csv", "id,text\n1,Ada left, at last\n", "line 2: the row has 3 cells"),
         ("a.csv", 'id,text\n1,"Ada left\n2,It rained\n', "line 2: .*--no-quotes"),
         ("a.jsonl", '{"text": "Ada"}\n{"text": "Ada"}\n{"text": ["a"]}\n', "line 3: .* is no text"),
