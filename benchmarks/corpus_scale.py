@@ -13,8 +13,11 @@ from pathlib import Path
 
 from benchmarks import english
 from benchmarks.harness import DATA, SCRATCH, dump_arguments, existing, repeated_dump, report, side
+from entitype.common.memory import collector_paused
+from entitype.pipeline import storage
 from entitype.pipeline.job import build as job
 from entitype.pipeline.job.steps import WORK_OF
+from entitype.pipeline.job.workspace import Workspace
 from entitype.pipeline.settings import CorpusSettings
 
 ITEMS = DATA / "wikidata" / "items-100.json.bz2"
@@ -33,12 +36,16 @@ def build(dump: str, types: str, tokenizer: str) -> dict:
     job.finish = _timed(job.finish, seconds, "finish")
     inputs = {"dumps": [dump], "types": [types], "wikidata": str(ITEMS), "tokenizer": tokenizer}
     job.build_corpus(CorpusSettings(**inputs, workers=1), FOLDER / "corpus")
+    spent, workspace = time.process_time(), Workspace(str(FOLDER / "corpus"))
+    for file in storage.listing(workspace.out, "work/pages/*.articles"):
+        # With `--tokenizer train`, the task `sample` reads these too.
+        _timed(list, seconds, "reading for a vocabulary")(workspace.tables(file, ["key", "text"]))
     stored = {
         f"{name}_mb": sum(path.stat().st_size for path in (FOLDER / "corpus" / name).rglob("*"))
         / 1e6
         for name in ("data", "work")
     }
-    return {"cpu_seconds": time.process_time(), **stored, "steps": seconds}
+    return {"cpu_seconds": spent, **stored, "steps": seconds}
 
 
 def fill_caches() -> dict:
@@ -47,28 +54,36 @@ def fill_caches() -> dict:
     from entitype.common.tensors.backbone import Backbone
     from entitype.pretrain import settings
     from entitype.pretrain.data import cache, parts
+    from entitype.pretrain.data.selection import Selection
     from entitype.pretrain.run.plan import TrainingPlan
     from entitype.pretrain.run.signals import StopRequest
 
-    passes: Counter[str] = Counter()
-    run, rest = parts.Passes.run, Counter[str]()
+    passes, fixed, rest = Counter[str](), Counter[str](), Counter[str]()
+    run, begin = parts.Passes.run, Selection.__init__
     parts.Passes.run = lambda self, title, *more: _timed(run, passes, title)(self, title, *more)
+
+    def begin_whole(self, *arguments, **named) -> None:
+        begin(self, *arguments, **named)
+        self._counts.fill(0)  # or the first counts would pay for its pages
+
+    # These cost the same for any corpus, and their noise would be multiplied by thousands.
+    Backbone.__init__ = _timed(Backbone.__init__, fixed, "backbone")
+    Selection.__init__ = _timed(begin_whole, fixed, "table of counts")
     tokens = round(_SHARE_CHOSEN * Corpus.open(FOLDER / "corpus").total("pieces"))
     for config, name in (("mini", "rest of caching rows"), ("transformer", "rest of choosing")):
         chosen = settings.load(config, [f"data_cache={FOLDER / 'cache'}", f"tokens={tokens}"])
         plan = TrainingPlan.make(chosen, FOLDER / "corpus", FOLDER / "unused")
-        if plan.backbone:
-            Backbone(plan.backbone)  # its imports take seconds, whatever the corpus
-        rest[name] = passes.total()
-        _timed(cache.prepare_cache, rest, name)(plan, StopRequest())
-        rest[name] -= passes.total()
+        rest[name] = passes.total() + fixed.total()
+        with collector_paused():
+            _timed(cache.prepare_cache, rest, name)(plan, StopRequest())
+        rest[name] -= passes.total() + fixed.total()
     return {"passes": passes, "rest": rest}
 
 
 def _timed(work: Callable, seconds: Counter[str], name: str) -> Callable:
-    def timed(*arguments):
+    def timed(*arguments, **named):
         started = time.process_time()
-        result = work(*arguments)
+        result = work(*arguments, **named)
         seconds[name] += time.process_time() - started
         return result
 

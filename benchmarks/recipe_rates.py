@@ -53,8 +53,8 @@ def build(name: str, dump: Path, phases=PHASES, **values) -> dict[str, float]:
     }
 
 
-def cached_bytes_a_token(config: str) -> float:
-    settings = pretrain_settings.load(config, [f"data_cache={FOLDER / 'cache'}"])
+def cached_bytes_a_token(config: str, *overrides: str) -> float:
+    settings = pretrain_settings.load(config, [f"data_cache={FOLDER / 'cache'}", *overrides])
     plan = TrainingPlan.make(settings, FOLDER / "whole", FOLDER / "unused")
     return size(prepare_cache(plan, StopRequest())) / CachedRows(plan, "train").lengths.sum()
 
@@ -65,6 +65,7 @@ def main() -> None:
     start, start_bytes = repeated_dump(existing(SAMPLE), 0.1)
     build("warm", start, PHASES[:2], wikidata=str(existing(ITEMS)))
     items = repeated_items(20)
+    build("warmer", start)  # compiles the other kernels
     plain, typed = (
         build(name, start, PHASES[:2], wikidata=wikidata)["seconds"]
         for name, wikidata in (("plain", None), ("typed", str(items)))
@@ -92,6 +93,7 @@ def main() -> None:
         "cache": {
             "fresh": cached_bytes_a_token("mini"),
             "stored": cached_bytes_a_token("paper"),
+            "sentences": cached_bytes_a_token("mini", "selection.epochs=1", "tokens=500000"),
             "words": cached_bytes_a_token("transformer"),
         },
     }

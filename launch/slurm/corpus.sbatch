@@ -1,7 +1,7 @@
 #!/bin/bash
 # Build a corpus. Takes the arguments of `entitype corpus build`. On one node:
 #   sbatch --cpus-per-task=32 corpus.sbatch dump.xml.bz2 --out corpus
-# On many, submit one job for each phase, and make the parallel phases arrays from 0:
+# On many, submit one job for each phase, and make extract, annotate and count arrays from 0:
 #   sbatch --array=0-63 --dependency=afterok:ID corpus.sbatch dump.xml.bz2 --out corpus --phase extract
 #SBATCH --job-name=corpus
 #SBATCH --time=12:00:00

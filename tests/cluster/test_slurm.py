@@ -37,7 +37,7 @@ def test_the_whole_chain_runs_with_pretraining_on_both_nodes(cluster, slurm_run)
 
 def test_the_array_gives_the_rows_of_a_local_run(slurm_run, local_run):
     run, jobs = slurm_run
-    assert len(jobs["corpus-extract"]["State"]) == len(jobs["corpus-annotate"]["State"]) == 3
+    assert {len(jobs[f"corpus-{one}"]["State"]) for one in ("extract", "annotate", "count")} == {3}
     assert rows(run) == rows(local_run)
 
 

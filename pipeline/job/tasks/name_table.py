@@ -95,6 +95,4 @@ def _rows(worker: Worker, part: int, columns: list[str]) -> Iterator[NamedRows]:
 
 
 def _write_cells(worker: Worker, task: Task, parts: Iterable[pa.Table]) -> None:
-    cells = added_up(parts)
-    file = write_ranges(worker, task, CELLS, [cells])
-    worker.workspace.complete(task, [file], {"cells": len(cells)})
+    worker.workspace.complete(task, [write_ranges(worker, task, CELLS, [added_up(parts)])], {})
