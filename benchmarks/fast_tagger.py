@@ -106,6 +106,16 @@ def train_peer(train: Path, dev: Path, seed: int) -> Path:
     return out / "model-best"
 
 
+def plain_texts(path: Path) -> list[tuple[str, int]]:
+    """A labelled file as texts of a few sentences, each with its number of tokens."""
+    sentences = _read(path)
+    starts = range(0, len(sentences), SENTENCES_A_DOC)
+    return [
+        (" ".join(s.surface.text for s in group), sum(len(s.tokens) for s in group))
+        for group in (sentences[start : start + SENTENCES_A_DOC] for start in starts)
+    ]
+
+
 def _docs(vocab, sentences: list, *, labelled: bool):
     from spacy.tokens import Doc, Span
 

@@ -17,16 +17,19 @@ from entitype.finetune.data.inputs import batches_to_tag
 from entitype.finetune.data.options import ReadOptions
 from entitype.finetune.data.records import Sentence
 from entitype.finetune.distillation.similar import similar_sentences
+from entitype.finetune.distillation.swapping import varied_copies
 from entitype.finetune.distillation.teacher import Teacher
 from entitype.finetune.evaluation import score
 from entitype.finetune.settings import TaggerSettings
 from entitype.finetune.tagger.api import Tagger
+from entitype.finetune.training.defaults import under
 from entitype.finetune.training.held_out import hold_out
 from entitype.finetune.training.parts import Part, joined, read_files
 from entitype.finetune.training.run import check_output, train_on
+from entitype.finetune.training.suiting import suited_to_student
 
 # Labelled sentences are repeated until they are this share of the teacher's, but not for ever.
-_GOLD_SHARE, _MOST_REPEATS = 0.1, 10
+_GOLD_SHARE, _MOST_REPEATS = 0.1, 24
 _JUDGES, _JUDGES_SHARE = 1000, 0.1
 _TIMED_WORDS = 10_000
 
@@ -79,7 +82,8 @@ def distill(
     note(f"{name} labels {len(unlabelled):,} sentences.")
     taught = teacher.labelled(unlabelled)
 
-    metrics = train_on(files | _parts(material, gold, taught, settings.seed), settings, out)
+    parts = files | _parts(material, gold, taught, settings.seed)
+    metrics = train_on(parts, _suited(settings, material.corpus, len(parts["train"].file)), out)
     roles = [role for role in ("dev", "test") if role in files]
     teachers: dict[str, float] = {role: _f1(teacher.tagger, files[role].file) for role in roles}
     students: dict[str, float] = {role: metrics[role]["f1"] for role in roles}
@@ -121,7 +125,16 @@ def _parts(
         taught = [sentence for number, sentence in enumerate(taught) if number not in held]
     repeats = round(np.clip(_GOLD_SHARE * len(taught) / max(1, len(gold)), 1, _MOST_REPEATS))
     paths: list[Path | str] = [*material.unlabelled, *material.train]
-    return {"train": Part.of(paths, joined([taught, *[gold] * repeats])), **parts}
+    copies = varied_copies(gold, taught, count=repeats, seed=seed)
+    return {"train": Part.of(paths, joined([taught, *copies])), **parts}
+
+
+def _suited(given: TaggerSettings, corpus: Path | None, sentences: int) -> TaggerSettings:
+    """A name table tells a student more of an unknown word than its spelling does."""
+    suited = suited_to_student(sentences)
+    if corpus:
+        suited["features"] = ["word", "shape", f"names:{corpus}"]
+    return under(suited, given)
 
 
 def _f1(tagger: Tagger, gold: Sequence[Sentence]) -> float:

@@ -8,6 +8,8 @@ _LEAST_STEPS, _USUAL_BATCH = 25, 32
 # Features that start from nothing gain from more steps. Pretrained ones only take longer.
 _LEAST_BATCH, _LEAST_PRETRAINED_BATCH = 4, 8
 _JUDGES, _MOST_SHARE, _USUAL_SHARE = 100, 1 / 3, 0.1
+_STUDENT_STEPS, _STUDENT_EPOCH_STEPS, _STUDENT_BATCH = 3000, 100, 64
+_LEAST_EPOCHS, _MOST_EPOCHS = 4, 50
 
 
 def suited_to(sentences: int, *, is_pretrained: bool) -> dict[str, Any]:
@@ -19,3 +21,10 @@ def suited_to(sentences: int, *, is_pretrained: bool) -> dict[str, Any]:
         "network": {"shared_tags": True},
         "training": {"batch": min(_USUAL_BATCH, max(least, sentences // _LEAST_STEPS))},
     }
+
+
+def suited_to_student(sentences: int) -> dict[str, Any]:
+    """A student gets a few thousand steps, however much text its teacher has labelled."""
+    batch = min(_STUDENT_BATCH, max(_LEAST_PRETRAINED_BATCH, sentences // _STUDENT_EPOCH_STEPS))
+    epochs = round(_STUDENT_STEPS * batch / sentences)
+    return {"epochs": min(_MOST_EPOCHS, max(_LEAST_EPOCHS, epochs)), "training": {"batch": batch}}

@@ -7,8 +7,10 @@ import pytest
 from entitype.common.shards import Corpus
 from entitype.finetune import Sentence, Tagger
 from entitype.finetune.data import read_sentences
+from entitype.finetune.data.records import Span
 from entitype.finetune.distillation import teacher as teaching
 from entitype.finetune.distillation.similar import similar_sentences
+from entitype.finetune.distillation.swapping import varied_copies
 from tests.finetune.toy import NAMES, SMALL, VERBS, train, write_corpus
 
 OPTIONS = [word for setting in SMALL for word in ("--set", setting)]
@@ -57,6 +59,22 @@ def test_labelled_sentences_and_a_corpus_are_learned_together(folder, tmp_path, 
     assert done.status == 0, done.err
     data = json.loads((tmp_path / "out" / "config.json").read_text())["data"]
     assert (data["train"]["sentences"] >= 63, data["dev"]["sentences"]) == (True, 10)
+    assert list((tmp_path / "out" / "features").glob("names-*"))
+
+
+def test_copies_keep_their_contexts_and_types_and_take_the_teachers_names():
+    gold = [Sentence(["Ada", "left", "San", "Remo", "."], [Span(0, 1, "PER"), Span(2, 4, "LOC")])]
+    taught = [Sentence(["Jon", "Lie", "in", "Oslo"], [Span(0, 2, "PER"), Span(3, 4, "LOC")])] * 5
+    copies = varied_copies(gold, taught, count=100, seed=0)
+    assert copies[0] == gold
+    assert {
+        (" ".join(s.tokens), *((" ".join(s.tokens[a:b]), kind) for a, b, kind in s.entities))
+        for [s] in copies
+    } == {
+        (f"{who} left {where} .", (who, "PER"), (where, "LOC"))
+        for who in ("Ada", "Jon Lie")
+        for where in ("San Remo", "Oslo")
+    }
 
 
 def test_the_sentence_that_is_most_like_the_examples_comes_first():
