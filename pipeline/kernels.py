@@ -20,7 +20,8 @@ import xxhash
 from entitype.common.cache import cache_folder
 from entitype.common.files import file_fingerprint, fingerprint, remove
 
-_P, _R = ParamSpec("_P"), TypeVar("_R")
+_P = ParamSpec("_P")
+_R = TypeVar("_R")
 _OPTIONS: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": False}
 _COMPILING = threading.Lock()
 
@@ -105,7 +106,7 @@ def _numba() -> Any:
     import numba
     from numba.extending import typeof_impl
 
-    typeof_impl.register(_Kernel)(lambda called, _: numba.typeof(called.inner))
+    typeof_impl.register(_Kernel)(lambda called, context: typeof_impl(called.inner, context))
     return numba
 
 

@@ -15,7 +15,7 @@ from entitype.pipeline.catalog.tables import ARRAYS, CATALOG, key_of, map_array
 from entitype.pipeline.columns.strings import Strings
 from entitype.pipeline.records import Entity
 
-_CACHED_ANSWERS = 1 << 16
+_CACHED_ANSWERS = 1 << 14
 
 
 class Aliases(NamedTuple):

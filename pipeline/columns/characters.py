@@ -45,7 +45,7 @@ class CharacterTable:
         _look_up(self._table, codes, found)
         if not found.all():
             new = np.flatnonzero(found == 0)
-            for code in set(codes[new].tolist()):
+            for code in np.flatnonzero(np.bincount(codes[new])).tolist():
                 self._table[code] = self._describe(chr(code))
             found[new] = self._table[codes[new]]
         return found

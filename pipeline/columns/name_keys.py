@@ -59,7 +59,7 @@ def _spell(
             continue
         total, letters = spellings[codes[start]], np.int64(sizes[codes[start]])
         while kind == LETTER and kinds[at] == LETTER:
-            total += spellings[codes[at]] * POWERS[min(letters, LONGEST_WORD - 1)]
+            total += spellings[codes[at]] * POWERS[min(int(letters), LONGEST_WORD - 1)]
             letters += sizes[codes[at]]
             at += 1
         if total:

@@ -1,6 +1,6 @@
 """The scan for runs of capitalised words, such as `Bank of St. John's College` and `Apollo 11`."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -20,8 +20,9 @@ _DOT, _HYPHEN = map(ord, ".-")
 _JOINERS = tuple(map(ord, "-'’&"))
 _NUMBER_SIGNS, _NUMBER_JOINERS = tuple(map(ord, "%°")), tuple(map(ord, "-–.,:/"))
 
-# The groups of the trie.
-_ELISION, _GAP, _ABBREVIATION, _FUNCTION, _POSSESSIVE, _HEAD, _MONTH, _COUNTED = np.arange(8)
+# The groups of the trie. numba would compile a function again for each plain `int` it is given.
+_GROUPS: Any = np.arange(8)
+_ELISION, _GAP, _ABBREVIATION, _FUNCTION, _POSSESSIVE, _HEAD, _MONTH, _COUNTED = _GROUPS
 
 
 class _Text(NamedTuple):

@@ -1,6 +1,7 @@
 """What every finder is given."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from entitype.pipeline.columns.hashing import grouped, numbered
 from entitype.pipeline.columns.strings import Flags, Strings, containing, ending_with, holds
 from entitype.pipeline.mentions.knowledge import Knowledge
 from entitype.pipeline.mentions.labels import KNOWN_FAMILIES, PERSON, PLACE, family
+from entitype.pipeline.mentions.letters import WordSet
 from entitype.pipeline.mentions.referents import NO_ENTITY, Referents
 from entitype.pipeline.mentions.settings import MentionSettings
 from entitype.pipeline.mentions.shapes import A_PERSON, Shapes
@@ -29,6 +31,10 @@ class Context:
     word_lists: WordLists
     shapes: Shapes
     settings: MentionSettings
+
+    @cached_property
+    def given_names(self) -> WordSet:
+        return WordSet(self.word_lists.given_names)
 
     def referents(self, sheet: Sheet, articles: Integers, entities: Integers) -> Integers:
         """Each article's one record of an entity. An untyped one is typed by its title's words."""
@@ -50,13 +56,18 @@ class Context:
         return np.append(rows, sheet.add(added))[numbers[len(rows) :]]
 
     def other_names(self, sheet: Sheet, *, redirects: bool) -> tuple[Strings, Integers]:
-        """The catalog's redirects to the typed referents, or else its anchors, with their rows."""
+        """The catalog's redirects to the typed referents, or else its anchors, with their rows.
+
+        Most are nowhere in the article, and are left out before any other work is spent on them.
+        """
         known = sheet.referents
         rows = np.flatnonzero(
             known.noted & (known.types != UNTYPED) & (known.entities != NO_ENTITY)
         )
         names = self.knowledge.catalog.aliases(known.entities[rows], redirects=redirects)
-        return names.texts, rows[names.owners]
+        texts, rows = unqualified(names.texts) if redirects else names.texts, rows[names.owners]
+        held = sheet.may_hold(texts, known.articles[rows])
+        return texts[held], rows[held]
 
     def people(self, sheet: Sheet) -> Integers:
         """By their type, or by their name where the type is a label of the user's own."""

@@ -5,7 +5,7 @@ share a byte, so a folded word that is found is only a candidate.
 """
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import cached_property
 
 import numpy as np
@@ -19,7 +19,7 @@ from entitype.pipeline.mentions import patterns
 CAPITAL, WORD, DIGIT, LETTER, ALPHABETIC, CASELESS, _ANY = (1 << bit for bit in range(7))
 SPACE, ZERO = ord(" "), ord("0")
 
-_TESTS = {
+_TESTS: dict[int, Callable[[str], object]] = {
     CAPITAL: re.compile(patterns.UPPER).match,
     WORD: re.compile(r"\w").match,
     DIGIT: re.compile(r"\d").match,

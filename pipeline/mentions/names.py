@@ -34,7 +34,7 @@ class Names:
 
     def __init__(self, context: Context, sheet: Sheet) -> None:
         self._context, self._sheet = context, sheet
-        self._offers = _Offers(strings([]), *np.zeros((2, 0), np.int64), np.zeros(0, bool))
+        self._offers = _Offers(strings([]), np.zeros(0, int), np.zeros(0, int), np.zeros(0, bool))
 
     def add(
         self, names: Strings, referents: Integers, source: Source, *, only_if_new: bool = False
@@ -95,7 +95,8 @@ class Names:
         origins = referents * _FAR
         following = np.searchsorted(links, origins + starts)
         before, after = links[following - 1] - origins, links[following] - origins
-        return np.where(before >= 0, starts - before, np.minimum(after, _FAR))
+        distances: Integers = np.where(before >= 0, starts - before, np.minimum(after, _FAR))
+        return distances
 
 
 def _bearers(

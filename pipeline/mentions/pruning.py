@@ -116,7 +116,7 @@ class Pruner:
 
     def _choose_among(self, shape: str | None, type_set: int) -> Choice:
         types = self._context.types.sets[type_set]
-        if shape in types and parent(shape):
+        if shape and shape in types and parent(shape):
             return Choice(shape, (), ())
         usual = types[0]
         subtypes = [label for label in types if parent(label) == usual]

@@ -10,6 +10,7 @@ from entitype.common.windows import Integers
 from entitype.pipeline.columns.hashing import is_in, span_hashes, string_hashes
 from entitype.pipeline.columns.strings import Flags, containing, holds, lengths, strings
 from entitype.pipeline.mentions.capitals import Capitals
+from entitype.pipeline.mentions.letters import WordSet
 from entitype.pipeline.mentions.patterns import UPPER, any_of, with_capitals
 from entitype.pipeline.mentions.sheet import Sheet, Spans
 from entitype.pipeline.mentions.word_lists import WordLists
@@ -39,7 +40,8 @@ class RunScanner:
         titles = rf"(?:{any_of(word_lists.honorifics)}\.?[ -])+"
         nationality, connector = any_of(word_lists.countries), any_of(word_lists.connectors)
         self._honorifics = re.compile(rf"(?:({nationality}) )??{titles}({connector} )?(?={UPPER})")
-        self._cut = lru_cache(1 << 16)(self._cut_run)
+        self._before_names = WordSet(word_lists.honorifics.union(word_lists.countries))
+        self._cut = lru_cache(1 << 14)(self._cut_run)
 
     def scan(self, sheet: Sheet) -> Runs:
         starts, ends = self._capitals.find(sheet.codes, sheet.classes)
@@ -52,8 +54,12 @@ class RunScanner:
         ordinary = self._are_ordinary(sheet, found, has_space & sheet.open_sentences(found.starts))
         to_cut = has_space
         if not self._word_lists.capitalises_nouns:
-            to_cut = ordinary | holds(self._honorifics.match, found.texts, among=has_space)
-        whole = Runs(*vars(found).values(), has_space, np.zeros(len(found), bool))[~to_cut]
+            may_be_titled = sheet.may_open(found.starts, self._before_names)
+            to_cut = ordinary | holds(
+                self._honorifics.match, found.texts, among=has_space & may_be_titled
+            )
+        columns = found.starts, found.ends, found.articles, found.texts
+        whole = Runs(*columns, has_space, np.zeros(len(found), bool))[~to_cut]
         runs = whole + self._parts(found[to_cut], ordinary[to_cut])
         return runs[np.argsort(runs.starts, kind="stable")]
 

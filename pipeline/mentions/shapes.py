@@ -28,8 +28,8 @@ class Shapes:
             self._last, self._first, word_lists.countries
         )
         self._telling = word_lists.given_names.union(self._first, self._last)
-        self.of_name = lru_cache(1 << 16)(self._of_name)
-        self.name_parts = lru_cache(1 << 16)(self._name_parts)
+        self.of_name = lru_cache(1 << 14)(self._of_name)
+        self.name_parts = lru_cache(1 << 14)(self._name_parts)
 
     def of_title(self, title: str) -> str | None:
         name, qualifier = split_qualifier(title)

@@ -15,6 +15,7 @@ from entitype.pipeline.columns.characters import codes_of
 from entitype.pipeline.columns.hashing import Hashes, HashTable, grouped, span_hashes
 from entitype.pipeline.columns.records import Articles
 from entitype.pipeline.columns.strings import Columns, Flags, Strings, holds, slices, strings
+from entitype.pipeline.columns.substrings import may_occur
 from entitype.pipeline.kernels import kernel
 from entitype.pipeline.mentions.letters import (
     ALPHABETIC,
@@ -139,6 +140,18 @@ class Sheet:
         found = _SENTENCE_END.search(self.text, start, limit)
         return found.start() if found else limit
 
+    def may_hold(self, names: Strings, articles: Integers) -> Flags:
+        """False for most names that are nowhere in their articles, and for no other."""
+        return may_occur(names, articles, self.codes, self.edges)
+
+    def may_open(self, starts: Integers, phrases: WordSet) -> Flags:
+        """False where none of the phrases can be the first words of a run that starts here."""
+        if not phrases.is_spaced or not len(self.words.starts):
+            return np.ones(len(starts), bool)
+        return phrases.has(
+            self.words.hashes[np.searchsorted(self.words.starts, starts, "right") - 1]
+        )
+
     def may_follow(self, starts: Integers, phrases: WordSet) -> Flags:
         """False where none of the phrases can be the last words before this place."""
         if not phrases.is_spaced or not len(self.words.starts):
@@ -169,7 +182,7 @@ class Sheet:
             np.add.reduceat(classes & bit > 0, np.cumsum(sizes) - sizes, dtype=np.int64)
             for bit in (CASELESS, ALPHABETIC)
         )
-        return np.greater(caseless * 3, letters)
+        return np.asarray(caseless * 3 > letters)
 
     @cached_property
     def _vocabulary(self) -> HashTable:

@@ -21,7 +21,7 @@ class TypeSets:
         self.label_numbers = {label: number for number, label in enumerate(self.labels)}
         self.sets = [*catalog.type_sets, *((label,) for label in self.labels)]
         self.sizes = lengths(self.sets)
-        self.first_labels = np.array(
+        self.first_labels: Integers = np.array(
             [self.label_numbers[types[0]] if types else NO_LABEL for types in self.sets]
         )
         self._of_families = cache(self._find_families)
@@ -37,7 +37,7 @@ class TypeSets:
 
     def are(self, sets: Integers, *families: str) -> Flags:
         """Whether their first types are of one of these families. The untyped are of `""`."""
-        return self._of_families(frozenset(families))[self.first_labels[sets]]
+        return self._of_families(frozenset(families)).take(self.first_labels[sets])
 
     def _find_families(self, families: frozenset[str]) -> Flags:
         return np.array([name in families for name in (*map(family, self.labels), "")])

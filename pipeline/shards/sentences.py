@@ -47,7 +47,7 @@ def sentence_stops(codes: Codes) -> Integers:
     stops, words = stops[stops > 0], words[stops > 0]
     is_initial = (stops - words == 2) & (kinds[words] != _NUMBER)
     is_short = is_initial | is_in(_abbreviations(), span_hashes(codes, words, stops - 1))
-    return stops[~(is_short & (codes[stops - 1] == _DOT))]
+    return np.compress(~(is_short & (codes[stops - 1] == _DOT)), stops)
 
 
 @cache

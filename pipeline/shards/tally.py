@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 import xxhash
 from numpy.typing import NDArray
 
-from entitype.common.arrays import edges_of
+from entitype.common.arrays import edges_of, shifted
 from entitype.common.windows import Integers
 from entitype.pipeline.columns.hashing import Hashes, span_hashes
 
@@ -88,9 +88,8 @@ def _count_words(table: pa.Table) -> dict[str, int]:
 
     def offsets(column: str, field: str | None = None) -> NDArray[Any]:
         lists = table[column].combine_chunks()
-        values = lists.flatten().field(field) if field else lists.flatten()
         # Each row gets a range of its own, so that nothing joins across rows.
-        return np.asarray((pc.list_parent_indices(lists).to_numpy() << 32) + values.to_numpy())
+        return shifted(lists, np.arange(len(lists)) << 32, field)
 
     starts, ends = offsets("word_starts"), offsets("word_ends")
     starts = starts[np.append(True, starts[1:] != ends[:-1])]

@@ -12,11 +12,11 @@ from entitype.common.pieces import WordPieces
 from entitype.common.windows import Integers
 from entitype.common.words import LETTER
 from entitype.pipeline.columns.characters import Bytes, CharacterTable, Codes
-from entitype.pipeline.columns.hashing import HashTable, span_hashes
+from entitype.pipeline.columns.hashing import HashTable, numbered, span_hashes
 from entitype.pipeline.columns.strings import lengths, slices
 from entitype.pipeline.kernels import kernel
 
-_CACHED_WORDS = 1 << 20
+_CACHED_WORDS = 690_000  # as many as a table of 16 MB takes
 _SPACE, _VISIBLE, _LETTER, _DIGIT, _MARK, _POINT = (1 << bit for bit in range(6))
 _PATTERNS = {_LETTER: LETTER, _DIGIT: r"\d", _MARK: r"\p{M}", _POINT: "[.,]"}
 _TESTS = {bit: regex.compile(pattern, regex.V1).match for bit, pattern in _PATTERNS.items()}
@@ -53,6 +53,12 @@ class WordCutter:
         self.vocabulary = vocabulary
         self._forget(_CACHED_WORDS)
 
+    def _forget(self, capacity: int) -> None:
+        self._known = HashTable(capacity)
+        self._pieces: NDArray[np.int32] = np.zeros(0, np.int32)
+        self._firsts: Integers = np.zeros(capacity, np.int64)
+        self._sizes: NDArray[np.int32] = np.zeros(capacity, np.int32)
+
     def cut(self, text: str, codes: Codes, edges: Integers, max_pieces: int) -> Words:
         """The words of `word_spans`, each with at most `max_pieces`."""
         starts, ends = word_spans(codes, edges)
@@ -62,24 +68,25 @@ class WordCutter:
         return Words(starts, ends, np.append(0, np.cumsum(sizes)), pieces)
 
     def _numbers(self, text: str, codes: Codes, starts: Integers, ends: Integers) -> Integers:
-        if self._known.size + len(starts) > self._known.capacity:
+        hashes = span_hashes(codes, starts, ends)
+        numbers = self._known.find(hashes)
+        unknown = np.flatnonzero(numbers < 0)
+        among_new, firsts = numbered(hashes[unknown])
+        new, before = unknown[firsts], self._known.size
+        if before + len(new) > self._known.capacity:
             self._forget(max(_CACHED_WORDS, len(starts)))
-        before = self._known.size
-        try:
-            numbers, new = self._known.add(span_hashes(codes, starts, ends))
-            cut = list(map(self.vocabulary.cut_anew, slices(text, starts[new], ends[new])))
-        except Exception:  # the table would hold words that have no pieces
-            self._forget(_CACHED_WORDS)
-            raise
-        added, sizes = slice(before, self._known.size), lengths(cut)
-        self._firsts[added] = len(self._pieces) + np.cumsum(sizes) - sizes
-        self._sizes[added] = sizes
-        self._pieces = np.append(self._pieces, np.fromiter(chain.from_iterable(cut), np.int32))
-        return numbers
+            return self._numbers(text, codes, starts, ends)
 
-    def _forget(self, capacity: int) -> None:
-        self._known, self._pieces = HashTable(capacity), np.zeros(0, np.int32)
-        self._firsts, self._sizes = np.zeros(capacity, np.int64), np.zeros(capacity, np.int32)
+        cut = list(map(self.vocabulary.cut_anew, slices(text, starts[new], ends[new])))
+        self._known.add(hashes[new])
+        added, sizes = slice(before, self._known.size), lengths(cut)
+        self._firsts[added], self._sizes[added] = (
+            len(self._pieces) + np.cumsum(sizes) - sizes,
+            sizes,
+        )
+        self._pieces = np.append(self._pieces, np.fromiter(chain.from_iterable(cut), np.int32))
+        numbers[unknown] = before + among_new
+        return numbers
 
 
 @kernel

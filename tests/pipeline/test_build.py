@@ -159,7 +159,7 @@ def test_real_wikidata_gives_one_table_however_it_is_cut(shared_data, tmp_path, 
 def test_no_page_ends_the_job_and_each_lost_one_is_named(tmp_path, monkeypatch):
     def failing(method, title):
         def call(self, subject, *more):
-            if title in (subject.titles if hasattr(subject, "titles") else [subject.title]):
+            if title in getattr(subject, "titles", [getattr(subject, "title", None)]):
                 raise RecursionError
             return method(self, subject, *more)
 

@@ -13,6 +13,7 @@ from entitype.pipeline.columns.characters import CharacterTable, Joined, codes_o
 from entitype.pipeline.columns.hashing import grouped, numbered, places_in, string_hashes
 from entitype.pipeline.columns.name_keys import name_words, sift_phrases
 from entitype.pipeline.columns.strings import flattened
+from entitype.pipeline.columns.substrings import may_occur
 from entitype.pipeline.columns.trie import Trie
 
 words = st.text("ab\0😀", max_size=4)
@@ -69,3 +70,20 @@ def test_the_sifted_phrases_are_those_that_numpy_finds(letters, stops, step):
         zip(*sift(keys, room, known), strict=True) for sift in (sift_phrases, known_phrases)
     )
     assert sorted(found) == sorted(expected)
+
+
+@given(st.lists(st.tuples(st.lists(words), st.text("ab\0😀")), max_size=4))
+def test_no_string_that_a_text_holds_is_turned_away(groups):
+    joined, (owners, names) = Joined.of([t for _, t in groups]), flattened([n for n, _ in groups])
+    found = may_occur(names, owners, joined.codes, np.append(joined.starts, len(joined.text)))
+    for owner, name, may in zip(owners, names, found, strict=True):
+        assert may or name not in groups[owner][1]
+
+
+def test_strings_of_another_text_are_turned_away():
+    joined, (owners, names) = (
+        Joined.of(["Oslo", "北京"]),
+        flattened([["Oslo", "北京", "Osl o"]] * 2),
+    )
+    found = may_occur(names, owners, joined.codes, np.append(joined.starts, len(joined.text)))
+    assert found.tolist() == [True, False, False, False, True, False]

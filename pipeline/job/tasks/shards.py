@@ -1,5 +1,6 @@
 """One split's articles to a shard of training rows, and one of validation rows."""
 
+import math
 from collections.abc import Iterator
 from contextlib import ExitStack, suppress
 
@@ -29,11 +30,9 @@ _REPETITIVE = [
     *(f"mentions.list.element.{name}" for name in ("type", "entity", "kind", "source")),
     "mentions.list.element.candidates.list.element",
 ]
+_BY_WORD = "word_starts", "word_ends", "word_pieces", "sentence_ends"
 _INCREASING = [
-    *(
-        f"{name}.list.element"
-        for name in ("word_starts", "word_ends", "word_pieces", "sentence_ends")
-    ),
+    *(f"{name}.list.element" for name in _BY_WORD),
     *(f"mentions.list.element.{name}" for name in ("start", "end", "piece_start", "piece_end")),
 ]
 _ENCODING = {
@@ -56,8 +55,8 @@ def write_shards(worker: Worker, task: Task) -> None:
             if subset not in writers:  # opened late, so that no shard is empty
                 opened = worker.workspace.table_writer(task_file(task, subset), SCHEMA, **_ENCODING)
                 writers[subset] = stack.enter_context(opened)
-            groups = max(1, len(rows) // _ROWS_PER_GROUP)
-            writers[subset].write_table(labeller.masked(rows), -(-len(rows) // groups))
+            group_size = math.ceil(len(rows) / max(1, len(rows) // _ROWS_PER_GROUP))
+            writers[subset].write_table(labeller.masked(rows), group_size)
             tallies[subset].add(rows)
     record = {
         "shards": {

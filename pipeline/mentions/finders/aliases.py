@@ -3,7 +3,7 @@
 import numpy as np
 
 from entitype.common.windows import Integers
-from entitype.pipeline.catalog.qualifiers import before_commas, unqualified
+from entitype.pipeline.catalog.qualifiers import before_commas
 from entitype.pipeline.columns.strings import (
     Flags,
     Strings,
@@ -30,7 +30,6 @@ def add_aliases(context: Context, sheet: Sheet, names: Names) -> None:
     shorter = strings(name.rpartition(" ")[0].rstrip(",") for name in own[firms])
 
     redirects, targets = context.other_names(sheet, redirects=True)
-    redirects = unqualified(redirects)
     fit = ~context.are_nationalities(redirects, known.names[targets], known.types[targets])
 
     texts = np.concatenate([own, heads, shorter, redirects[fit]])

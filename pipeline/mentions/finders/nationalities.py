@@ -5,6 +5,7 @@ import re
 import numpy as np
 
 from entitype.common.windows import Integers
+from entitype.pipeline.columns.hashing import is_in, span_hashes, string_hashes
 from entitype.pipeline.columns.strings import Strings, holds, slices, strings
 from entitype.pipeline.mentions.context import Context
 from entitype.pipeline.mentions.labels import PLACE
@@ -24,13 +25,15 @@ class Nationalities:
     def __init__(self, context: Context) -> None:
         word_lists, self._types = context.word_lists, context.types
         self._countries = word_lists.countries
+        self._hashes = string_hashes(list(self._countries))
         self._people, self._language = map(context.types.in_use, (_PEOPLE, _LANGUAGE))
         self._as_language = re.compile(word_lists.as_language.replace("<word>", _WORD)).search
         uncapitalised = [word for word in self._countries if not word[0].isupper()]
         self._uncapitalised = Scanner.of_words(uncapitalised) if uncapitalised else None
 
     def mark(self, context: Context, sheet: Sheet, runs: Runs) -> None:
-        runs = runs[holds(self._countries.__contains__, runs.texts, among=~runs.titled)]
+        listed = is_in(self._hashes, span_hashes(sheet.codes, runs.starts, runs.ends))
+        runs = runs[listed & ~runs.titled]
         words = Spans(runs.starts, runs.ends, runs.articles, runs.texts)
         if self._uncapitalised:
             words += sheet.spans(*edges_of_matches(self._uncapitalised.everywhere(sheet)))

@@ -44,18 +44,21 @@ def add_neighbours(context: Context, sheet: Sheet, names: Names) -> None:
     if not sheet.caseless.any():
         return
     knowledge, (articles, followed) = context.knowledge, _followed(sheet)
-    caseless, chosen = np.flatnonzero(sheet.caseless), []
-    for article in caseless:
+    owners, found = [], []
+    for article in np.flatnonzero(sheet.caseless):
         links, starts, sizes = knowledge.catalog.out_links(followed[articles == article])
-        ids, paths = np.unique(links[ranges(starts, sizes)], return_counts=True)
-        chosen.append(ids[np.argsort(-paths, kind="stable")[:_MOST_SEARCHED]])
-    articles, entities = caseless.repeat(list(map(len, chosen))), np.concatenate(chosen, dtype=int)
-    types = knowledge.types(entities)
-    kept = (types != UNTYPED) & ~context.types.are(types, *COMMON_FAMILIES)
-    titles = knowledge.catalog.titles(entities[kept])
-    new = Referents.of(
-        types[kept], articles=articles[kept], names=unqualified(titles), titles=titles
-    )
+        reached, paths = np.unique(links[ranges(starts, sizes)], return_counts=True)
+        ids = reached[np.argsort(-paths, kind="stable")[:_MOST_SEARCHED]].astype(np.int64)
+        types = knowledge.types(ids)
+        ids = ids[(types != UNTYPED) & ~context.types.are(types, *COMMON_FAMILIES)]
+        held = sheet.may_hold(
+            unqualified(knowledge.catalog.titles(ids)), np.full(len(ids), article)
+        )
+        found.append(ids[held])
+        owners.append(np.full(held.sum(), article))
+    entities, articles = np.concatenate(found), np.concatenate(owners)
+    titles, types = knowledge.catalog.titles(entities), knowledge.types(entities)
+    new = Referents.of(types, articles=articles, names=unqualified(titles), titles=titles)
     names.add(new.names, sheet.add(new), Source.NEIGHBOUR, only_if_new=True)
 
 

@@ -112,5 +112,4 @@ def _mark(sheet: Sheet, starts: Integers, ends: Integers) -> None:
 def _lead(sheet: Sheet, starts: Integers) -> Flags:
     """Whether mentions open their sentence or main clause, with at most an article before them."""
     before = np.maximum(starts[:, None] - 1 - np.arange(_ARTICLE), 0)
-    leads: Flags = sheet.has_at(before.ravel(), ".,\n。，").reshape(before.shape).any(axis=1)
-    return leads
+    return np.asarray(sheet.has_at(before.ravel(), ".,\n。，").reshape(before.shape).any(axis=1))

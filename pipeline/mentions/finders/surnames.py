@@ -19,7 +19,8 @@ def add_surnames(context: Context, sheet: Sheet, names: Names) -> None:
 
 def mark_surnames(context: Context, sheet: Sheet, runs: Runs) -> None:
     """The same for people whom later finders met without a link. The last one has the name."""
-    surnames, people = (column[::-1] for column in _all_surnames(context, sheet))
+    surnames, people = _all_surnames(context, sheet)
+    surnames, people = surnames[::-1], people[::-1]
     borne = grouped(string_hashes(surnames), sheet.referents.articles[people])
     bearers = places_in(borne, sheet.hashes(runs))
     runs, people = runs[bearers >= 0], people[bearers[bearers >= 0]]

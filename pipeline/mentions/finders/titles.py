@@ -25,8 +25,9 @@ def mark_titles(context: Context, sheet: Sheet, runs: Runs) -> None:
         links, types = meanings.links, context.knowledge.types(meanings.entities)
         # Every common word is also some album's title, so one word needs more evidence.
         as_title = (links > 0) | runs.has_space[meanings.owners] | context.types.are(types, PLACE)
-        sure = np.where(meanings.is_title, as_title, links >= _FEWEST_LINKS)
-        return sure & (types != UNTYPED) & (links >= _LEAST_SHARE * meanings.all_links)
+        sure: Flags = np.where(meanings.is_title, as_title, links >= _FEWEST_LINKS)
+        sure &= (types != UNTYPED) & (links >= _LEAST_SHARE * meanings.all_links)
+        return sure
 
     mark_known(context, sheet, runs, Source.TITLE, are_sure)
 
@@ -57,13 +58,14 @@ def mark_known(
     first_words = sheet.limits.copy()
     np.minimum.at(first_words, runs.articles[words], runs.starts[words])
     early = found.starts < first_words[found.articles]
-    met, noted = unqualified(knowledge.catalog.titles(entities[early])), sheet.referents.noted
+    met = unqualified(knowledge.catalog.titles(entities[early]))
+    others = runs[runs.has_space & sheet.may_open(runs.starts, context.given_names)]
+    known = sheet.referents
+    noted = np.flatnonzero(known.noted)
     surnames = _surnames(
         context,
-        np.concatenate([runs.texts[runs.has_space], sheet.referents.names[noted], met]),
-        np.concatenate(
-            [runs.articles[runs.has_space], sheet.referents.articles[noted], found.articles[early]]
-        ),
+        np.concatenate([others.texts, known.names[noted], met]),
+        np.concatenate([others.articles, known.articles[noted], found.articles[early]]),
     )
     kept = found.has_space | ~is_in(surnames, sheet.hashes(found))
     found, entities = found[kept], entities[kept]
