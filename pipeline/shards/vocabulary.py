@@ -2,12 +2,13 @@
 
 import string
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
+from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 
 import numpy as np
-from tokenizers import Tokenizer, decoders, models, normalizers, pre_tokenizers, trainers
+from tokenizers import Tokenizer, decoders, models, normalizers, pre_tokenizers
 
 from entitype.common.errors import InputError
 from entitype.common.pieces import TOKENIZER_FILE, WordPieces
@@ -15,12 +16,13 @@ from entitype.common.text import read_text
 from entitype.pipeline.columns.characters import Joined
 from entitype.pipeline.columns.hashing import numbered, span_hashes
 from entitype.pipeline.columns.strings import slices
+from entitype.pipeline.shards.merges import INNER, grow_pieces
 from entitype.pipeline.shards.words import word_spans
 
 SPECIAL_PIECES = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]"]
 _WORD_LIST = "vocab.txt"
 _ALPHANUMERIC = string.ascii_letters + string.digits
-_ASCII = {*_ALPHANUMERIC, *string.punctuation, *(f"##{sign}" for sign in _ALPHANUMERIC)}
+_ASCII = {*_ALPHANUMERIC, *string.punctuation, *(INNER + sign for sign in _ALPHANUMERIC)}
 _TEXTS_AT_ONCE = 200
 _LONGEST_WORD = 100  # WordPiece gives [UNK] for a longer one
 
@@ -35,16 +37,12 @@ def load_vocabulary(name: str) -> WordPieces:
         path = _download(name)
     text = read_text(path)
     if not text.lstrip().startswith("{") and "[UNK]" in (lines := text.split("\n")):
-        text = _bert_tokenizer({piece: index for index, piece in enumerate(lines)}).to_str()
+        text = _bert_tokenizer(lines).to_str()
     return WordPieces(text, source=str(path))
 
 
 def train_vocabulary(texts: Iterable[str], size: int) -> WordPieces:
-    """At most `size` cased WordPiece pieces. The same texts, in any order, give the same ones.
-
-    The library's trainer breaks ties between merges by the ids of their parts, and numbers the
-    characters in the order of a hash table. Handing it the alphabet, in order, fixes those ids.
-    """
+    """At most `size` cased WordPiece pieces. The same texts, in any order, give the same ones."""
     words = _count_words(texts)
     symbols: Counter[str] = Counter()
     for word, count in words.items():
@@ -54,31 +52,23 @@ def train_vocabulary(texts: Iterable[str], size: int) -> WordPieces:
     alphabet: list[str] = []
     for character in sorted(symbols, key=lambda character: (-symbols[character], character)):
         if len(alphabet) < size * 2 // 3 and (symbols[character] > 1 or character.isascii()):
-            alphabet += [character, f"##{character}"] if character in inner else [character]
+            alphabet += [character, INNER + character] if character in inner else [character]
 
     known = set(alphabet)
     if size >= 4 * len(_ASCII):  # users' text has these, whether or not a small sample does
         known |= _ASCII
-    learner = Tokenizer(models.WordPiece(unk_token="[UNK]"))
-    learner.pre_tokenizer = pre_tokenizers.WhitespaceSplit()
-    learner.train_from_iterator(
-        _repeated({word: count for word, count in words.items() if known.issuperset(word)}),
-        trainers.WordPieceTrainer(
-            vocab_size=size,
-            min_frequency=2,
-            special_tokens=SPECIAL_PIECES + sorted(known),
-            show_progress=False,
-        ),
-    )
-    return WordPieces(_bert_tokenizer(learner.get_vocab()).to_str())
+    spelled = {word: count for word, count in words.items() if known.issuperset(word)}
+    pieces = grow_pieces(spelled, SPECIAL_PIECES + sorted(known), size)
+    return WordPieces(_bert_tokenizer(pieces).to_str())
 
 
-def _bert_tokenizer(pieces: dict[str, int]) -> Tokenizer:
-    tokenizer = Tokenizer(models.WordPiece(pieces, unk_token="[UNK]"))
+def _bert_tokenizer(pieces: list[str]) -> Tokenizer:
+    numbers = {piece: number for number, piece in enumerate(pieces)}
+    tokenizer = Tokenizer(models.WordPiece(numbers, unk_token="[UNK]"))
     tokenizer.normalizer = normalizers.BertNormalizer(lowercase=False, strip_accents=False)
     tokenizer.pre_tokenizer = pre_tokenizers.BertPreTokenizer()
     tokenizer.decoder = decoders.WordPiece()
-    tokenizer.add_special_tokens([piece for piece in SPECIAL_PIECES if piece in pieces])
+    tokenizer.add_special_tokens([piece for piece in SPECIAL_PIECES if piece in numbers])
     return tokenizer
 
 
@@ -91,7 +81,7 @@ def _count_words(texts: Iterable[str]) -> Counter[str]:
         numbers, firsts = numbered(span_hashes(joined.codes, starts, ends))
         distinct = slices(joined.text, starts[firsts], ends[firsts])
         spelled.update(dict(zip(distinct, np.bincount(numbers).tolist(), strict=True)))
-    blank = _bert_tokenizer({"[UNK]": 0})
+    blank = _bert_tokenizer(["[UNK]"])
     words: Counter[str] = Counter()
     for word, count in spelled.items():
         if word.isascii() and (word.isalnum() or (len(word) == 1 and word.isprintable())):
@@ -103,23 +93,20 @@ def _count_words(texts: Iterable[str]) -> Counter[str]:
     return Counter({word: count for word, count in words.items() if len(word) <= _LONGEST_WORD})
 
 
-def _repeated(counts: dict[str, int]) -> Iterator[str]:
-    """The trainer takes no counts, only text."""
-    for word, count in counts.items():
-        for done in range(0, count, 1000):
-            yield f"{word} " * min(1000, count - done)
-
-
 def _download(name: str) -> Path:
-    from huggingface_hub import hf_hub_download
+    from huggingface_hub import hf_hub_download, try_to_load_from_cache
 
-    failure = ""
-    for cached_only in (True, False):
-        for file in (TOKENIZER_FILE, _WORD_LIST):
-            try:
-                return Path(hf_hub_download(name, file, local_files_only=cached_only))
-            except Exception as error:  # the library passes on its HTTP client's errors
-                failure = type(error).__name__
+    files, failure = (TOKENIZER_FILE, _WORD_LIST), ""
+    for file in files:
+        # A download sets up an HTTP client even if it is told to use only local files.
+        with suppress(ValueError):  # no id of a model
+            if isinstance(cached := try_to_load_from_cache(name, file), str):
+                return Path(cached)
+    for file in files:
+        try:
+            return Path(hf_hub_download(name, file))
+        except Exception as error:  # the library passes on its HTTP client's errors
+            failure = type(error).__name__
     raise InputError(
         f"The tokenizer {name} is no file, and could not be fetched from the Hugging Face hub "
         f"({failure}). Give a {TOKENIZER_FILE} file, or use --tokenizer train, which needs no hub."

@@ -3,7 +3,6 @@
 Both go by the hash of the title, so neither depends on how the dump was cut or ordered.
 """
 
-import os
 from collections import Counter
 from collections.abc import Iterator
 
@@ -31,8 +30,6 @@ def choose_samples(worker: Worker, task: Task) -> None:
     written = []
     if worker.plan.tokenizer is None:
         texts = _texts(worker, files, int(keys[-min(len(keys), settings.vocabulary_articles)]))
-        # The trainer's threads cost a third more, and other workers have the other processors.
-        os.environ.setdefault("TOKENIZERS_PARALLELISM", "false")
         vocabulary = train_vocabulary(texts, settings.vocabulary_size)
         written.append(tokenizer_file(worker.plan))
         storage.write_bytes(workspace.name(written[0]), vocabulary.serialized.encode())
