@@ -19,7 +19,11 @@ def keep_freed_memory() -> None:
 
 def collect_rarely() -> None:
     """Imports and tasks make millions of objects and few cycles, so collecting wastes time."""
-    gc.set_threshold(200_000)
+    gc.set_threshold(500_000)
+    if not gc.get_freeze_count():
+        # Together these make every object one of the oldest, without a look at any.
+        gc.freeze()
+        gc.unfreeze()
 
 
 @contextmanager
