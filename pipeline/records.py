@@ -1,5 +1,6 @@
 """The records that pass between the pipeline's steps. Offsets count characters of a paragraph."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -47,7 +48,7 @@ class Article:
     """All that later steps need of a page, so that its wikitext is parsed only once."""
 
     title: str
-    paragraphs: list[Paragraph]
+    paragraphs: Sequence[Paragraph]
     infoboxes: list[str] = field(default_factory=list)
     categories: list[str] = field(default_factory=list)
     description: str = ""

@@ -6,8 +6,10 @@ from enum import IntEnum
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
 
-from entitype.pipeline.catalog.tables import key_of
+from entitype.pipeline.catalog.tables import key_of, keys_of
 from entitype.pipeline.records import Article
 
 MAX_NAME_LENGTH = 100
@@ -49,7 +51,6 @@ class Facts:
         self._rows: list[tuple[int, int, str, int, int, list[int] | None]] = []
         self._keys: dict[str, int] = {}
         self._anchors: Counter[tuple[int, str]] = Counter()
-        self.taken = 0
 
     def __len__(self) -> int:
         return len(self._rows) + len(self._anchors)
@@ -79,7 +80,6 @@ class Facts:
             (Role.ANCHOR, target, text, key_of(text), count, None)
             for (target, text), count in self._anchors.items()
         ]
-        self.taken += len(rows)
         self._rows, self._keys, self._anchors = [], {}, Counter()
         if not rows:
             return FACTS.empty_table()
@@ -94,17 +94,26 @@ class Facts:
 
 def type_facts(titles: Sequence[str], types: Sequence[Sequence[str]], rank: int) -> pa.Table:
     """What `add_types` gives for each title, made a column at a time."""
-    size, keys = len(titles), np.fromiter(map(key_of, titles), np.uint64)
-    others = np.fromiter(map(_unqualified, titles), np.uint64)
+    texts = pa.array([*titles, *map(TYPE_SEPARATOR.join, types)], pa.large_string())
+    keys = keys_of(texts[: (size := len(titles))])
     columns = [
         np.repeat(np.array([Role.TITLE, Role.TYPES], np.uint8), size),
         np.tile(keys, 2),
-        [*titles, *map(TYPE_SEPARATOR.join, types)],
-        np.pad(np.where(others, others, keys), (0, size)),
+        texts,
+        np.pad(bare_keys(texts[:size], keys), (0, size)),
         np.repeat([0, rank], size),
         pa.nulls(2 * size, FACTS.field("targets").type),
     ]
     return pa.table(columns, schema=FACTS)
+
+
+def bare_keys(titles: pa.Array, keys: NDArray[np.uint64]) -> NDArray[np.uint64]:
+    """The keys of the titles without a "(qualifier)"."""
+    bare = keys.copy()
+    qualified = pc.indices_nonzero(pc.ends_with(titles, ")"))
+    found = np.fromiter(map(_unqualified, titles.take(qualified).to_pylist()), np.uint64)
+    bare[qualified.to_numpy()[found > 0]] = found[found > 0]
+    return bare
 
 
 def _unqualified(title: str) -> int:

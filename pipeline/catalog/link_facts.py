@@ -4,11 +4,11 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from entitype.pipeline.catalog.facts import FACTS, Role
-from entitype.pipeline.catalog.tables import key_of
+from entitype.pipeline.catalog.facts import FACTS, Role, bare_keys
+from entitype.pipeline.catalog.tables import keys_of
+from entitype.pipeline.paragraphs import Paragraphs
 from entitype.pipeline.records import Article
 
 
@@ -16,7 +16,6 @@ class LinkFacts:
     """Gathers articles until `take` hands their facts over."""
 
     def __init__(self) -> None:
-        self.taken = 0
         self._start()
 
     def _start(self) -> None:
@@ -30,28 +29,26 @@ class LinkFacts:
         return len(self._titles) + len(self._targets)
 
     def add(self, article: Article) -> None:
-        targets, anchors = self._targets, self._anchors
-        for paragraph in article.paragraphs:
-            for start, end, target in paragraph.links:
-                targets.append(target)
-                anchors.append(paragraph.text[start:end])
+        paragraphs = Paragraphs.of(article.paragraphs)
+        self._targets += paragraphs.targets
+        self._anchors += paragraphs.anchors()
         self._titles.append(article.title)
         self._disambiguation.append(article.disambiguation)
-        self._link_edges.append(len(targets))
+        self._link_edges.append(len(self._targets))
 
     def take(self) -> pa.Table:
         """Most anchors are a title too, so all texts are numbered together, and hashed once."""
         encoded = pa.array(self._titles + self._targets + self._anchors, pa.large_string())
         encoded = encoded.dictionary_encode()
         texts, numbers = encoded.dictionary, encoded.indices.to_numpy().astype(np.int64)
-        keys = np.fromiter(map(key_of, texts.to_numpy(zero_copy_only=False)), np.uint64)
+        keys = keys_of(texts)
         linked = len(self)
         titles, targets, anchors = np.split(numbers, [len(self._titles), linked])
         named = numbers[:linked].max(initial=-1) + 1  # numbers are given in order of appearance
         pairs, counts = np.unique(targets << 32 | anchors, return_counts=True)
         targets_of = pa.ListArray.from_arrays(self._link_edges, keys[targets])
         shown = pairs & 0xFFFFFFFF
-        bare = _bare_keys(texts[:named], keys[:named])
+        bare = bare_keys(texts[:named], keys[:named])
         parts = [
             _rows(Role.TITLE, keys[:named], text=texts[:named], other=bare),
             _rows(Role.DISAMBIGUATION, keys[titles[self._disambiguation]]),
@@ -65,18 +62,7 @@ class LinkFacts:
             ),
         ]
         self._start()
-        self.taken += sum(map(len, parts))
         return pa.concat_tables(parts)
-
-
-def _bare_keys(titles: pa.Array, keys: NDArray[np.uint64]) -> NDArray[np.uint64]:
-    """The keys of the titles without a "(qualifier)"."""
-    bare = keys.copy()
-    qualified = pc.indices_nonzero(pc.ends_with(titles, ")"))
-    for place, title in zip(qualified.to_pylist(), titles.take(qualified).to_pylist(), strict=True):
-        if name := title.rpartition(" (")[0]:
-            bare[place] = key_of(name)
-    return bare
 
 
 def _rows(role: Role, keys: NDArray[np.uint64], **given: Any) -> pa.Table:

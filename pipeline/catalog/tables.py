@@ -53,6 +53,11 @@ def key_of(text: str) -> int:
     return xxhash.xxh3_64_intdigest(text.encode(errors="replace"))
 
 
+def keys_of(texts: pa.Array) -> NDArray[np.uint64]:
+    encoded = texts.cast(pa.large_binary()).to_numpy(zero_copy_only=False)
+    return np.fromiter(map(xxhash.xxh3_64_intdigest, encoded), np.uint64, len(encoded))
+
+
 def array_file(name: str) -> str:
     return f"{name}.bin"
 

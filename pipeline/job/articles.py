@@ -1,14 +1,13 @@
 """Parsed articles on disk, so that wikitext is parsed once however often labels change."""
 
-from itertools import chain
-
 import numpy as np
 import pyarrow as pa
 
 from entitype.common.arrays import edges_of, shifted
 from entitype.pipeline.catalog.tables import key_of
 from entitype.pipeline.columns.records import Articles, Links
-from entitype.pipeline.columns.strings import strings
+from entitype.pipeline.columns.strings import lengths, strings
+from entitype.pipeline.paragraphs import Paragraphs
 from entitype.pipeline.records import Article
 
 _INTEGERS = pa.list_(pa.int32())
@@ -38,17 +37,13 @@ class ArticleBatch:
 
     def add(self, article: Article) -> None:
         """Text is encoded here, so that a page that cannot be fails alone."""
-        paragraphs, offset = article.paragraphs, 0
-        texts, sizes, links, targets = [], [], list[int](), []
-        for paragraph in paragraphs:
-            for start, end, target in paragraph.links:
-                links += offset + start, offset + end
-                targets.append(target.encode())
-            texts.append(paragraph.text)
-            sizes.append(len(paragraph.text) + 1)
-            offset += sizes[-1]
-        bold = list(chain(*paragraphs[0].bold)) if paragraphs and not paragraphs[0].section else []
-        title, text = article.title, "\n".join([*texts, ""]).encode()
+        found, title = Paragraphs.of(article.paragraphs), article.title
+        sizes = lengths(found.texts).astype(np.int32) + 1
+        origins = sizes.cumsum(dtype=np.int32) - sizes
+        links = (found.links[:, 1:] + origins[found.links[:, :1]]).ravel()
+        in_opening = (found.bold[:, 0] == 0) & (found.sections[:1] == [""])
+        bold = found.bold[in_opening, 1:].ravel()
+        text, targets = "\n".join([*found.texts, ""]).encode(), list(map(str.encode, found.targets))
         self._rows.append((key_of(title), title.encode(), text, sizes, links, targets, bold))
         self.size += len(text) + _BYTES_A_LINK * (len(targets) + 1)
 

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -64,6 +65,6 @@ class _ParseSplit(beam.DoFn):
         reader = PageReader(self.wiki, self.plan.settings.keep_whole_pages)
         for found in reader.read(*element):
             if isinstance(found, Article) and found.has_prose:
-                yield found
+                yield replace(found, paragraphs=list(found.paragraphs))
         for page in reader.skips.pages:
             logging.getLogger(__name__).warning("Skipped %(title)s: %(reason)s.", page)

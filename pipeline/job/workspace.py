@@ -24,6 +24,8 @@ PLAN_FILE = f"{WORK}/plan.json"
 REFUSAL_FILE = f"{WORK}/refusal.txt"
 WIKIDATA_TABLE = "wikidata-types.tsv.gz"
 STAMP = "[0-9a-f]" * 16  # as a glob
+# For a table that is no part of the corpus: half as large again, in a third of the time.
+QUICKLY = {"compression": "lz4"}
 
 
 def task_file(task: Task, kind: str) -> str:
@@ -84,10 +86,10 @@ class Workspace:
     def table_writer(
         self, file: str, schema: pa.Schema, **options: Any
     ) -> Iterator[pq.ParquetWriter]:
-        options = {"use_dictionary": False, "write_statistics": False, **options}
+        usual = {"compression": "zstd", "use_dictionary": False, "write_statistics": False}
         with (
             storage.writing(self.name(file)) as sink,
-            pq.ParquetWriter(sink, schema, compression="zstd", **options) as writer,
+            pq.ParquetWriter(sink, schema, **usual | options) as writer,
         ):
             yield writer
 

@@ -5,6 +5,7 @@ from collections import Counter
 from functools import cache
 
 from entitype.pipeline.languages.rules import load_table
+from entitype.pipeline.paragraphs import Paragraphs
 from entitype.pipeline.records import Article
 from entitype.pipeline.types.heads import Heads
 from entitype.pipeline.types.maps import PERSON, by_name, is_within, load_map, most_specific
@@ -105,5 +106,5 @@ def _is_common_noun(article: Article) -> bool:
     if " " in title and title[1:].islower() and not title[0].isdigit():
         return True
     lowered = title[:1].lower() + title[1:]
-    opening = article.paragraphs[:3]
-    return lowered != title and any(f" {lowered}" in paragraph.text for paragraph in opening)
+    opening = Paragraphs.of(article.paragraphs).texts[:3]
+    return lowered != title and any(f" {lowered}" in text for text in opening)

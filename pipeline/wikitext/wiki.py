@@ -6,7 +6,8 @@ from collections.abc import Mapping
 from typing import Any
 
 from entitype.pipeline.languages.rules import language_of, load_table
-from entitype.pipeline.records import Article, Page, Paragraph, Site
+from entitype.pipeline.paragraphs import Paragraphs
+from entitype.pipeline.records import Article, Page, Site
 from entitype.pipeline.wikitext.blocks import split_blocks
 from entitype.pipeline.wikitext.hidden_links import cut_hidden_links
 from entitype.pipeline.wikitext.holes import close_holes, has_holes
@@ -89,24 +90,24 @@ class Wiki:
             disambiguation=findings.disambiguation,
         )
 
-    def _paragraphs(self, text: str, unknown: list[str], dropped: Counter[str]) -> list[Paragraph]:
+    def _paragraphs(self, text: str, unknown: list[str], dropped: Counter[str]) -> Paragraphs:
         """Each step takes all of the page's paragraphs at once."""
         texts, sections, items = split_blocks(text, self._back_matter)
         wikitexts = [close_holes(text) if has_holes(text) else text for text in texts]
         wikitexts = [mark_bold(text) if "'" in text else text for text in wikitexts]
         marked, targets = self._links.mark(wikitexts)
         paragraphs = to_paragraphs(tidy(marked), targets, sections)
-        kept = []
-        for paragraph, wikitext, is_item in zip(paragraphs, texts, items, strict=True):
-            if not is_prose(paragraph.text, paragraph.section, is_item):
+        kept = [False] * len(texts)
+        for place, (words, wikitext) in enumerate(zip(paragraphs.texts, texts, strict=True)):
+            if not is_prose(words, sections[place], items[place]):
                 continue
-            if holds_markup(paragraph.text):
+            if holds_markup(words):
                 dropped[BROKEN_PARAGRAPH] += 1
-            elif FORMULA in wikitext and rests_on_formulas(paragraph.text, wikitext):
+            elif FORMULA in wikitext and rests_on_formulas(words, wikitext):
                 dropped[FORMULA_PARAGRAPH] += 1
             else:
                 if UNKNOWN_START in wikitext:
                     for number in UNKNOWN.findall(wikitext):
                         dropped[unknown[int(number)]] += 1
-                kept.append(paragraph)
-        return kept
+                kept[place] = True
+        return paragraphs.only(kept)

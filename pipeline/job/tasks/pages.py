@@ -19,7 +19,7 @@ from entitype.pipeline.job.articles import ARTICLES, ArticleBatch
 from entitype.pipeline.job.context import Worker
 from entitype.pipeline.job.plan import KEEP_WHOLE_PAGES, Task
 from entitype.pipeline.job.tasks.skips import Skips
-from entitype.pipeline.job.workspace import task_file
+from entitype.pipeline.job.workspace import QUICKLY, task_file
 from entitype.pipeline.records import Article, Page
 from entitype.pipeline.types.articles import article_types
 from entitype.pipeline.wikitext import PageSkipped, Wiki
@@ -110,8 +110,8 @@ def extract_pages(worker: Worker, task: Task) -> None:
         else reader.read(*plan.page_splits[task.part])
     )
     with (
-        workspace.table_writer(task_file(task, "articles"), ARTICLES) as articles,
-        workspace.table_writer(task_file(task, "facts"), FACTS) as fact_file,
+        workspace.table_writer(task_file(task, "articles"), ARTICLES, **QUICKLY) as articles,
+        workspace.table_writer(task_file(task, "facts"), FACTS, **QUICKLY) as fact_file,
     ):
         for found in pages:
             if isinstance(found, Redirect):
@@ -133,7 +133,6 @@ def extract_pages(worker: Worker, task: Task) -> None:
         articles.write_table(batch.take())
     record = {
         "counts": reader.counts,
-        "facts": facts.taken + links.taken,
         "dropped_templates": reader.dropped_templates,
         "cut_short": reader.cut_short,
     }

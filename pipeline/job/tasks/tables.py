@@ -12,7 +12,7 @@ from entitype.pipeline.catalog.facts import FACTS, FACTS_PER_BATCH, type_facts
 from entitype.pipeline.dump.faults import changed
 from entitype.pipeline.job.context import Worker
 from entitype.pipeline.job.plan import Task
-from entitype.pipeline.job.workspace import Record, task_file
+from entitype.pipeline.job.workspace import QUICKLY, Record, task_file
 from entitype.pipeline.types.tables import read_table
 
 
@@ -34,7 +34,7 @@ def write_type_facts(
 ) -> Record:
     normalise = _as_listed if worker.plan.documents else worker.plan.wiki().normalise
     waiting, count = iter(rows), 0
-    with worker.workspace.table_writer(task_file(task, "facts"), FACTS) as writer:
+    with worker.workspace.table_writer(task_file(task, "facts"), FACTS, **QUICKLY) as writer:
         while batch := list(islice(waiting, FACTS_PER_BATCH)):
             count += len(batch)
             titles = [normalise(title) for title, _ in batch]

@@ -31,4 +31,4 @@ def test_the_columns_say_what_plain_loops_find(articles):
     for (target, text), count in anchors.items():
         expected.append((Role.ANCHOR, key_of(target), text, key_of(text), count, None))
     assert sorted(tuple(row.values()) for row in facts.take().to_pylist()) == sorted(expected)
-    assert (facts.taken, len(facts.take())) == (len(expected), 0)
+    assert len(facts.take()) == 0

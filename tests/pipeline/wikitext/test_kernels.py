@@ -56,7 +56,8 @@ def test_paragraphs_are_tidied_and_lose_their_marks_as_in_the_textbook():
         targets = [[f"T{n}" for n in range(text.count(LINK) // 2)] for text in texts]
         tidied = tidy(codes_of(END.join([*texts, ""])))
         found = to_paragraphs(tidied, [one for some in targets for one in some], [""] * len(texts))
-        assert found == list(map(textbook.paragraph, map(textbook.tidy, texts), targets)), texts
+        expected = map(textbook.paragraph, map(textbook.tidy, texts), targets)
+        assert list(found) == list(expected), texts
 
 
 @pytest.mark.parametrize("language", ["en", "zh", "ru"])
