@@ -1,8 +1,8 @@
 """`@kernel`: a loop over arrays that numba compiles at its first call, and that is then cached.
 
-A kernel takes numbers, NumPy arrays and tuples of them, and may call other kernels. Indices are
-not checked, unless NUMBA_BOUNDSCHECK=1 is set. Compiling takes far longer for NumPy's functions
-and for slice assignments than for plain loops, so callers allocate the arrays.
+A kernel takes numbers, NumPy arrays and tuples of them, gives numbers, and may call other kernels.
+It cannot make an array, so its caller does. That spares counting references at every call between
+kernels. Indices are not checked, unless NUMBA_BOUNDSCHECK=1 is set.
 """
 
 import os
@@ -20,8 +20,9 @@ import xxhash
 from entitype.common.cache import cache_folder
 from entitype.common.files import file_fingerprint, fingerprint, remove
 
-_P, _R = ParamSpec("_P"), TypeVar("_R")
-_OPTIONS: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True}
+_P = ParamSpec("_P")
+_R = TypeVar("_R")
+_OPTIONS: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": False}
 _COMPILING = threading.Lock()
 
 
@@ -105,7 +106,7 @@ def _numba() -> Any:
     import numba
     from numba.extending import typeof_impl
 
-    typeof_impl.register(_Kernel)(lambda called, _: numba.typeof(called.inner))
+    typeof_impl.register(_Kernel)(lambda called, context: typeof_impl(called.inner, context))
     return numba
 
 

@@ -5,8 +5,10 @@ from enum import IntEnum
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
 
-from entitype.pipeline.catalog.tables import key_of
+from entitype.pipeline.catalog.tables import key_of, keys_of
 
 MAX_NAME_LENGTH = 100
 TYPE_SEPARATOR = "\t"
@@ -46,7 +48,6 @@ class Facts:
     def __init__(self) -> None:
         self._rows: list[tuple[int, int, str, int, int, None]] = []
         self._keys: dict[str, int] = {}
-        self.taken = 0
 
     def __len__(self) -> int:
         return len(self._rows)
@@ -61,7 +62,6 @@ class Facts:
 
     def take(self) -> pa.Table:
         rows, self._rows, self._keys = self._rows, [], {}
-        self.taken += len(rows)
         if not rows:
             return FACTS.empty_table()
         return pa.table(list(map(list, zip(*rows, strict=True))), schema=FACTS)
@@ -69,25 +69,34 @@ class Facts:
     def _title(self, title: str) -> int:
         if (key := self._keys.get(title)) is None:
             key = self._keys[title] = key_of(title)
-            self._rows.append((Role.TITLE, key, title, unqualified_key(title) or key, 0, None))
+            self._rows.append((Role.TITLE, key, title, _unqualified(title) or key, 0, None))
         return key
 
 
 def type_facts(titles: Sequence[str], types: Sequence[Sequence[str]], rank: int) -> pa.Table:
     """What `add_types` gives for each title, made a column at a time."""
-    size, keys = len(titles), np.fromiter(map(key_of, titles), np.uint64)
-    others = np.fromiter(map(unqualified_key, titles), np.uint64)
+    texts = pa.array([*titles, *map(TYPE_SEPARATOR.join, types)], pa.large_string())
+    keys = keys_of(texts[: (size := len(titles))])
     columns = [
         np.repeat(np.array([Role.TITLE, Role.TYPES], np.uint8), size),
         np.tile(keys, 2),
-        [*titles, *map(TYPE_SEPARATOR.join, types)],
-        np.pad(np.where(others, others, keys), (0, size)),
+        texts,
+        np.pad(bare_keys(texts[:size], keys), (0, size)),
         np.repeat([0, rank], size),
         pa.nulls(2 * size, FACTS.field("targets").type),
     ]
     return pa.table(columns, schema=FACTS)
 
 
-def unqualified_key(title: str) -> int:
+def bare_keys(titles: pa.Array, keys: NDArray[np.uint64]) -> NDArray[np.uint64]:
+    """The keys of the titles without a "(qualifier)"."""
+    bare = keys.copy()
+    qualified = pc.indices_nonzero(pc.ends_with(titles, ")"))
+    found = np.fromiter(map(_unqualified, titles.take(qualified).to_pylist()), np.uint64)
+    bare[qualified.to_numpy()[found > 0]] = found[found > 0]
+    return bare
+
+
+def _unqualified(title: str) -> int:
     """The key of a title without its "(qualifier)", or 0 if it has none."""
     return key_of(name) if title.endswith(")") and (name := title.rpartition(" (")[0]) else 0

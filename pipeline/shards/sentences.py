@@ -52,7 +52,7 @@ def sentence_stops(text: str, codes: Codes) -> Integers:
         codes.take(stops - 2, mode="clip"), _ROMAN
     )
     is_short |= holds(partial(ends_ordinal, text), stops, among=after_numeral)
-    return stops[~(is_short & (codes[stops - 1] == _DOT))]
+    return np.compress(~(is_short & (codes[stops - 1] == _DOT)), stops)
 
 
 @cache
