@@ -49,7 +49,9 @@ def _count(corpus: Corpus, folder: Path) -> dict[str, Any]:
     def all_cells(known: KeyIndex) -> Iterator[pa.Table]:
         yield from titles()
         for shard in shards("Counting names"):
-            yield added_up(c for rows in shard for c in (*rows.cells(), *rows.plain_phrases(known)))
+            yield added_up(
+                c for rows in shard for c in (*rows.cells(), rows.plain.phrase_cells(known))
+            )
 
     size = round(corpus.total("pieces") * _CELLS_A_PIECE)
     return merge_cells(all_cells(KeyIndex(phrase_keys(names()))), corpus.labels, folder, cells=size)

@@ -1,11 +1,12 @@
 """The cells of listed names, and of a corpus's rows."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from entitype.common.arrays import edges_of, ranges, run_starts, shifted
 from entitype.common.names.cells import HELD_OUT, UNTYPED, Use, cells_of
@@ -14,13 +15,14 @@ from entitype.common.names.keys import LONGEST_NAME, Keys, Words, name_keys, phr
 from entitype.common.shards import Subset
 from entitype.common.windows import Integers
 
-# What `NamedRows.cells` reads, and what `plain_phrases` does.
-NAME_COLUMNS = [
+# What `NamedRows` reads.
+ROW_COLUMNS = [
     "text",
+    "word_ends",
+    "sentence_ends",
     *(f"untyped.list.element.{name}" for name in ("start", "end")),
     *(f"mentions.list.element.{name}" for name in ("start", "end", "label", "kind")),
 ]
-ROW_COLUMNS = [*NAME_COLUMNS, "word_ends", "sentence_ends"]
 _PART_OF = {Use.TITLE: Use.IN_TITLE, Use.MENTION: Use.IN_MENTION}
 
 # `Words.of`, or a faster function that gives the same.
@@ -47,6 +49,19 @@ def known_phrases(words: Keys, room: Integers, known: KeyIndex) -> tuple[Keys, I
     return np.concatenate([*found.values()]), np.repeat([*found], [*map(len, found.values())])
 
 
+class PlainWords(NamedTuple):
+    """Words outside every name. A phrase has `room` until the next name or its sentence's end."""
+
+    keys: Keys
+    room: NDArray[np.uint8]
+    use: int
+
+    def phrase_cells(self, known: KeyIndex, sift: Sift = known_phrases) -> pa.Table:
+        """Of the runs of them that are spelled like a known name."""
+        keys, sizes = sift(self.keys, self.room.astype(np.int64), known)
+        return cells_of(keys, words=sizes, use=self.use)
+
+
 class NamedRows:
     """The words of some rows, and which of them make names. Dates and pronouns are plain words."""
 
@@ -67,26 +82,25 @@ class NamedRows:
         self._sizes = ends - self._firsts
         self._labels = np.full(len(ends), UNTYPED)
         self._labels[: is_name.sum()] = mentions.flatten().field("label").to_numpy()[is_name]
-        self._is_plain = np.ones(len(words.keys), bool)
-        self._is_plain[ranges(self._firsts, self._sizes)] = False
+        self.plain = self._plain_words()
 
     def cells(self) -> Iterator[pa.Table]:
         """Of the names, and of each plain word."""
         keys, flag = self._words.keys, self._flag
         yield from _name_cells(keys, self._firsts, self._sizes, Use.MENTION, self._labels, 1, flag)
-        plain, counts = np.unique(keys[self._is_plain], return_counts=True)
-        yield cells_of(plain, words=1, use=Use.PLAIN + flag, counts=counts)
+        plain, counts = np.unique(self.plain.keys, return_counts=True)
+        yield cells_of(plain, words=1, use=self.plain.use, counts=counts)
 
-    def plain_phrases(self, known: KeyIndex, sift: Sift = known_phrases) -> Iterator[pa.Table]:
-        """Of the runs of plain words, within a sentence, that are spelled like a known name."""
+    def _plain_words(self) -> PlainWords:
         words, word_ends = self._words, self._rows["word_ends"]
         last_words = shifted(self._rows["sentence_ends"], edges_of(word_ends)) - 1
         origins = words.origins[:-1].repeat(np.diff(edges_of(self._rows["sentence_ends"])))
         sentence_ends = words.before(origins + word_ends.flatten().to_numpy()[last_words])
         stops = np.sort(np.append(sentence_ends, self._firsts))
-        room = room_before(stops, len(words.keys)) * self._is_plain
-        keys, sizes = sift(words.keys, room, known)
-        yield cells_of(keys, words=sizes, use=Use.PLAIN + self._flag)
+        room = np.minimum(room_before(stops, len(words.keys)), LONGEST_NAME).astype(np.uint8)
+        is_plain = np.ones(len(words.keys), bool)
+        is_plain[ranges(self._firsts, self._sizes)] = False
+        return PlainWords(words.keys[is_plain], room[is_plain], Use.PLAIN + self._flag)
 
 
 def phrase_keys(cells: Iterable[pa.Table]) -> Keys:

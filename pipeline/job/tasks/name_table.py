@@ -1,8 +1,8 @@
 """The name table, in five steps.
 
-Each split counts its names. Each range of keys gathers its names of several words, so that each
-split can count where it has them as plain words. Each range adds up its counts, and one task
-joins the ranges.
+Each split counts its names, and sets its plain words aside. Each range of keys gathers its names of
+several words, so that each split can count them among its plain words. Each range adds up its
+counts, and one task joins the ranges.
 """
 
 from collections.abc import Iterable, Iterator
@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from entitype.common.names.cells import CELLS, added_up
-from entitype.common.names.counting import NAME_COLUMNS, ROW_COLUMNS, NamedRows, phrase_keys
+from entitype.common.names.counting import ROW_COLUMNS, NamedRows, PlainWords, phrase_keys
 from entitype.common.names.index import KeyIndex
 from entitype.common.names.merge import join_ranges
 from entitype.common.names.table import NAME_TABLE, TABLE_FILES, as_arrays
@@ -28,19 +28,27 @@ from entitype.pipeline.job.workspace import task_file
 from entitype.pipeline.mentions.labels import corpus_labels
 
 _ROWS_AT_ONCE = 1024
+_PLAIN_WORDS = pa.schema([("key", pa.uint64()), ("room", pa.uint8())])
 
 
 def count_names(worker: Worker, task: Task) -> None:
     listed, pages = worker.once(_catalog_names), worker.plan.tasks["pages"]
 
-    def cells() -> Iterator[pa.Table]:
+    def cells(aside: pa.RecordBatchStreamWriter) -> Iterator[pa.Table]:
         yield from listed.titles(task.part, len(pages))
         for facts in worker.workspace.tables(task_file(pages[task.part], "facts")):
             yield from listed.redirects_and_anchors(facts)
-        for rows in _rows(worker, task.part, NAME_COLUMNS):
+        for rows in _rows(worker, task.part):
             yield from rows.cells()
+            keys, room, use = rows.plain
+            aside.write_batch(pa.record_batch([keys, room], schema=_PLAIN_WORDS), {"use": str(use)})
 
-    _write_cells(worker, task, cells())
+    with (
+        storage.writing(worker.workspace.name(file := task_file(task, "words"))) as sink,
+        pa.ipc.new_stream(sink, _PLAIN_WORDS) as writer,
+    ):
+        counted = _write_cells(worker, task, cells(writer))
+    worker.workspace.complete(task, [counted, file], {})
 
 
 def gather_phrases(worker: Worker, task: Task) -> None:
@@ -50,12 +58,8 @@ def gather_phrases(worker: Worker, task: Task) -> None:
 
 def count_plain_phrases(worker: Worker, task: Task) -> None:
     known = worker.once(_phrases)
-    found = (
-        cells
-        for rows in _rows(worker, task.part, ROW_COLUMNS)
-        for cells in rows.plain_phrases(known, sift_phrases)
-    )
-    _write_cells(worker, task, found)
+    found = (words.phrase_cells(known, sift_phrases) for words in _plain_words(worker, task.part))
+    worker.workspace.complete(task, [_write_cells(worker, task, found)], {})
 
 
 def add_counts(worker: Worker, task: Task) -> None:
@@ -81,7 +85,7 @@ def _phrases(worker: Worker) -> KeyIndex:
     return KeyIndex(np.concatenate(parts))
 
 
-def _rows(worker: Worker, part: int, columns: list[str]) -> Iterator[NamedRows]:
+def _rows(worker: Worker, part: int) -> Iterator[NamedRows]:
     workspace, task = worker.workspace, worker.plan.tasks["shards"][part]
     places = workspace.record(task)["places"]
     for subset in SUBSETS:
@@ -90,9 +94,16 @@ def _rows(worker: Worker, part: int, columns: list[str]) -> Iterator[NamedRows]:
             name = workspace.name(file if storage.exists(workspace.name(file)) else places[file])
             with storage.reading(name) as source:
                 stored = pq.ParquetFile(source, pre_buffer=False)
-                for rows in stored.iter_batches(_ROWS_AT_ONCE, None, columns, False):
+                for rows in stored.iter_batches(_ROWS_AT_ONCE, None, ROW_COLUMNS, False):
                     yield NamedRows(rows, subset, name_words)
 
 
-def _write_cells(worker: Worker, task: Task, parts: Iterable[pa.Table]) -> None:
-    worker.workspace.complete(task, [write_ranges(worker, task, CELLS, [added_up(parts)])], {})
+def _plain_words(worker: Worker, part: int) -> Iterator[PlainWords]:
+    file = task_file(worker.plan.tasks["names"][part], "words")
+    with storage.reading(worker.workspace.name(file)) as source:
+        for words, notes in pa.ipc.open_stream(source).iter_batches_with_custom_metadata():
+            yield PlainWords(words["key"].to_numpy(), words["room"].to_numpy(), int(notes["use"]))
+
+
+def _write_cells(worker: Worker, task: Task, parts: Iterable[pa.Table]) -> str:
+    return write_ranges(worker, task, CELLS, [added_up(parts)])
