@@ -17,6 +17,7 @@ from entitype.pipeline.columns.hashing import (
     slot_of,
     span_hashes,
 )
+from entitype.pipeline.columns.places import last_up_to
 from entitype.pipeline.columns.strings import Flags, Strings, flattened
 from entitype.pipeline.kernels import kernel
 
@@ -54,8 +55,13 @@ class Trie:
         starts, ends = np.empty((2, len(codes) // 2), np.int64)
         found = _search(self.slots, self.is_whole, may_open, codes, edges, starts, ends)
         starts, ends = starts[:found], ends[:found]
-        groups = np.searchsorted(edges, starts, "right") - 1
-        return starts, ends, self._table.find(grouped(span_hashes(codes, starts, ends), groups))
+        return starts, ends, self.numbers_at(codes, starts, ends, last_up_to(edges, starts))
+
+    def numbers_at(
+        self, codes: Codes, starts: Integers, ends: Integers, groups: Integers
+    ) -> Integers:
+        """Of the strings that these spans spell."""
+        return self._table.find(grouped(span_hashes(codes, starts, ends), groups))
 
 
 @kernel

@@ -11,9 +11,10 @@ from functools import cached_property
 import numpy as np
 
 from entitype.common.windows import Integers
-from entitype.pipeline.columns.characters import CharacterTable, Codes, Joined, stretches
-from entitype.pipeline.columns.hashing import Hashes, HashTable, span_hashes
+from entitype.pipeline.columns.characters import Bytes, CharacterTable, Codes, Joined
+from entitype.pipeline.columns.hashing import EMPTY, Hashes, HashTable, extended, span_hashes
 from entitype.pipeline.columns.strings import Flags, Strings
+from entitype.pipeline.kernels import kernel
 from entitype.pipeline.mentions import patterns
 
 CAPITAL, WORD, DIGIT, LETTER, ALPHABETIC, CASELESS, _ANY = (1 << bit for bit in range(7))
@@ -46,12 +47,15 @@ CLASSES, FOLDED = CharacterTable(_classify), CharacterTable(_fold)
 
 
 class FoldedWords:
-    """A text's runs of letters and digits, in the scripts that put spaces between words."""
+    """A text's runs of letters and digits, in the scripts that put spaces between words.
+
+    The text ends with some other character.
+    """
 
     def __init__(self, codes: Codes) -> None:
         self.bytes = FOLDED.of(codes)
-        self.starts, self.ends = stretches(self.bytes != SPACE)
-        self.hashes = span_hashes(self.bytes, self.starts, self.ends)
+        found = np.empty((3, len(codes) // 2 + 1), np.int64)
+        self.starts, self.ends, self.hashes = found[:, : _find_words(self.bytes, *found)]
 
     def splits_word(self, places: Integers) -> Flags:
         inside: Flags = (self.bytes[places] != SPACE) & (self.bytes[places - 1] != SPACE)
@@ -82,3 +86,16 @@ class WordSet:
         table = HashTable(32 * len(firsts))
         table.add(words.hashes[(ends - 1 if self._last else firsts)[ends > firsts]])
         return table
+
+
+@kernel
+def _find_words(folded: Bytes, starts: Integers, ends: Integers, hashes: Hashes) -> int:
+    """It writes at every character, which costs less than a wrong guess at each word's end."""
+    count, start, hashed = 0, 0, EMPTY
+    for at in range(len(folded)):
+        starts[count], ends[count], hashes[count] = start, at, hashed
+        gap = -np.int64(folded[at] == SPACE)  # all bits or none
+        count += gap & (start < at)
+        start = gap & at + 1 | ~gap & start
+        hashed = gap & EMPTY | ~gap & extended(hashed, folded[at])
+    return count

@@ -8,6 +8,7 @@ import numpy as np
 
 from entitype.common.windows import Integers
 from entitype.pipeline.columns.hashing import is_in, span_hashes, string_hashes
+from entitype.pipeline.columns.places import count_before
 from entitype.pipeline.columns.strings import Flags, containing, holds, lengths, strings
 from entitype.pipeline.mentions.capitals import Capitals
 from entitype.pipeline.mentions.letters import WordSet
@@ -28,7 +29,7 @@ class Runs(Spans):
 
     def within(self, places: Integers) -> Flags:
         """A name that starts or ends within a run is part of a longer name."""
-        return np.append(0, self.ends)[np.searchsorted(self.starts, places)] > places
+        return np.append(0, self.ends)[count_before(self.starts, places)] > places
 
 
 class RunScanner:

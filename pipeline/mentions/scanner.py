@@ -11,6 +11,7 @@ import numpy as np
 
 from entitype.common.arrays import ranges
 from entitype.common.windows import Integers
+from entitype.pipeline.columns.places import last_up_to
 from entitype.pipeline.mentions.letters import ZERO, WordSet
 from entitype.pipeline.mentions.patterns import LETTER, NOTHING, any_of
 from entitype.pipeline.mentions.sheet import Sheet
@@ -42,7 +43,7 @@ class Scanner:
             opens |= words.bytes[starts] == ZERO
         starts = starts[opens]
         starts = starts[~sheet.taken[starts]]
-        limits = limits[np.searchsorted(origins, starts, "right") - 1]
+        limits = limits[last_up_to(origins, starts)]
 
         match, matches, reached = self.pattern.match, [], 0
         for start, limit in zip(starts.tolist(), limits.tolist(), strict=True):

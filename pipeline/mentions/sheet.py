@@ -13,6 +13,7 @@ from entitype.common.arrays import ranges
 from entitype.common.windows import Integers
 from entitype.pipeline.columns.characters import codes_of
 from entitype.pipeline.columns.hashing import Hashes, HashTable, grouped, span_hashes
+from entitype.pipeline.columns.places import count_before, last_up_to
 from entitype.pipeline.columns.records import Articles
 from entitype.pipeline.columns.strings import Columns, Flags, Strings, holds, slices, strings
 from entitype.pipeline.columns.substrings import may_occur
@@ -82,17 +83,17 @@ class Sheet:
 
     def places_of(self, offsets: Integers) -> Integers:
         """From offsets of the articles' own text."""
-        paragraphs = np.searchsorted(self.articles.paragraph_starts, offsets, "right") - 1
+        paragraphs = last_up_to(self.articles.paragraph_starts, offsets)
         return offsets + paragraphs + len(_BREAK)
 
     def offsets_of(self, places: Integers) -> Integers:
         return places - self.paragraphs_of(places) - len(_BREAK)
 
     def paragraphs_of(self, places: Integers) -> Integers:
-        return np.searchsorted(self.paragraph_starts, places, "right") - 1
+        return last_up_to(self.paragraph_starts, places)
 
     def articles_of(self, places: Integers) -> Integers:
-        return np.searchsorted(self.edges, places, "right") - 1
+        return last_up_to(self.edges, places)
 
     def spans(self, starts: Integers, ends: Integers) -> Spans:
         return Spans(starts, ends, self.articles_of(starts), slices(self.text, starts, ends))
@@ -148,15 +149,13 @@ class Sheet:
         """False where none of the phrases can be the first words of a run that starts here."""
         if not phrases.is_spaced or not len(self.words.starts):
             return np.ones(len(starts), bool)
-        return phrases.has(
-            self.words.hashes[np.searchsorted(self.words.starts, starts, "right") - 1]
-        )
+        return phrases.has(self.words.hashes[last_up_to(self.words.starts, starts)])
 
     def may_follow(self, starts: Integers, phrases: WordSet) -> Flags:
         """False where none of the phrases can be the last words before this place."""
         if not phrases.is_spaced or not len(self.words.starts):
             return np.ones(len(starts), bool)
-        before = self.words.hashes[np.searchsorted(self.words.starts, starts) - 1]
+        before = self.words.hashes[count_before(self.words.starts, starts) - 1]
         return phrases.has(before) | (self.classes[starts - 1] & WORD > 0)
 
     def in_lower_case(self, words: Strings, articles: Integers, among: Flags) -> Flags:

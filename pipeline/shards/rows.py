@@ -10,6 +10,7 @@ from entitype.common.shards import SCHEMA
 from entitype.common.windows import Integers
 from entitype.pipeline.catalog.tables import key_of
 from entitype.pipeline.columns.characters import Bytes, codes_of
+from entitype.pipeline.columns.places import count_before
 from entitype.pipeline.columns.records import Articles, Mentions
 from entitype.pipeline.columns.strings import slices
 from entitype.pipeline.kernels import kernel
@@ -41,17 +42,17 @@ class RowCutter:
         """All columns of the rows except the masked ones, and the article of each row."""
         codes, spans = codes_of(articles.text), np.stack([mentions.starts, mentions.ends], 1)
         words = self._words.cut(articles.text, codes, spans.ravel(), self._max_pieces)
-        firsts, lasts = np.searchsorted(words.starts, spans.ravel()).reshape(-1, 2).T
+        firsts, lasts = count_before(words.starts, spans.ravel()).reshape(-1, 2).T
         fits = words.first_pieces[lasts] - words.first_pieces[firsts] <= self._max_pieces
         details = mentions.details if fits.all() else mentions.details.filter(fits)
         placed = _Placed(firsts[fits], lasts[fits], details)
 
         ranks = np.full(len(words.first_pieces), _WORD, np.uint8)
-        ranks[np.searchsorted(words.starts, sentence_stops(codes))] = _SENTENCE
+        ranks[count_before(words.starts, sentence_stops(codes))] = _SENTENCE
         ranks[ranges(placed.firsts + 1, np.maximum(placed.lasts - placed.firsts - 1, 0))] = (
             _IN_MENTION
         )
-        paragraphs = np.searchsorted(words.starts, articles.paragraph_starts)
+        paragraphs = count_before(words.starts, articles.paragraph_starts)
         ranks[paragraphs] = _PARAGRAPH
         ranks[first_words := paragraphs[articles.first_paragraphs]] = _ARTICLE
         edges = np.zeros(len(ranks), np.int64)

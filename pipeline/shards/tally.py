@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from entitype.common.arrays import edges_of, shifted
 from entitype.common.windows import Integers
 from entitype.pipeline.columns.hashing import Hashes, span_hashes
+from entitype.pipeline.columns.places import count_before, last_up_to
 
 # The rows' hashes are the digits of one number, so shards' numbers can be joined in order.
 _BASE, _MODULUS = 0x9E3779B97F4A7C15, (1 << 127) - 1
@@ -29,7 +30,7 @@ class Tally:
     def add(self, table: pa.Table) -> None:
         for digit in _row_hashes(table):
             self._digest = (self._digest * _BASE + digit) % _MODULUS
-        mentions = table["mentions"].combine_chunks().flatten()
+        mentions = _whole(table["mentions"]).flatten()
         for counter, name in ((self._by_type, "type"), (self._by_source, "source")):
             values, counts = pc.value_counts(mentions.field(name)).flatten()
             counter.update(dict(zip(values.to_pylist(), counts.to_pylist(), strict=True)))
@@ -58,9 +59,14 @@ def join_digests(records: Iterable[dict[str, Any]]) -> int:
     return digest
 
 
+def _whole(column: pa.ChunkedArray) -> pa.Array:
+    """`combine_chunks` copies even a single chunk."""
+    return column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
+
+
 def _row_hashes(table: pa.Table) -> Iterator[int]:
     rows = np.arange(len(table) + 1)
-    parts = [part for column in table.columns for part in _hashes(column.combine_chunks(), rows)]
+    parts = [part for column in table.columns for part in _hashes(_whole(column), rows)]
     return map(xxhash.xxh3_128_intdigest, np.stack(parts, axis=1))
 
 
@@ -85,17 +91,16 @@ def _hashes(values: pa.Array, edges: Integers) -> Iterator[Hashes]:
 
 def _count_words(table: pa.Table) -> dict[str, int]:
     """Words between white space: all, those that a mention touches, and those that a name does."""
-
-    def offsets(column: str, field: str | None = None) -> NDArray[Any]:
-        lists = table[column].combine_chunks()
-        # Each row gets a range of its own, so that nothing joins across rows.
-        return shifted(lists, np.arange(len(lists)) << 32, field)
-
-    starts, ends = offsets("word_starts"), offsets("word_ends")
-    starts = starts[np.append(True, starts[1:] != ends[:-1])]
-    first = np.searchsorted(starts, offsets("mentions", "start"), "right") - 1
-    last = np.searchsorted(starts, offsets("mentions", "end"))
-    kinds = table["mentions"].combine_chunks().flatten().field("kind")
+    word_starts, word_ends, mentions = (
+        _whole(table[name]) for name in ("word_starts", "word_ends", "mentions")
+    )
+    # A row's first word starts at 0, where no word ends.
+    opens = word_starts.flatten().to_numpy()[1:] != word_ends.flatten().to_numpy()[:-1]
+    origins = np.arange(len(table)) << 32
+    starts = np.compress(np.append(True, opens), shifted(word_starts, origins))
+    first = last_up_to(starts, shifted(mentions, origins, "start"))
+    last = count_before(starts, shifted(mentions, origins, "end"))
+    kinds = mentions.flatten().field("kind")
     is_name = pc.equal(kinds, "name").to_numpy(zero_copy_only=False)
 
     def touched(first: NDArray[Any], last: NDArray[Any]) -> int:

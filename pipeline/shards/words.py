@@ -1,6 +1,5 @@
 """The words of many articles, as `split_words` gives them, and their pieces."""
 
-from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -12,9 +11,10 @@ from entitype.common.pieces import WordPieces
 from entitype.common.windows import Integers
 from entitype.common.words import LETTER
 from entitype.pipeline.columns.characters import Bytes, CharacterTable, Codes
-from entitype.pipeline.columns.hashing import HashTable, numbered, span_hashes
-from entitype.pipeline.columns.strings import lengths, slices
+from entitype.pipeline.columns.hashing import EMPTY, Hashes, HashTable, extended, numbered
+from entitype.pipeline.columns.strings import slices
 from entitype.pipeline.kernels import kernel
+from entitype.pipeline.shards.pieces import PieceCutter
 
 _CACHED_WORDS = 690_000  # as many as a table of 16 MB takes
 _SPACE, _VISIBLE, _LETTER, _DIGIT, _MARK, _POINT = (1 << bit for bit in range(6))
@@ -32,9 +32,13 @@ _CLASSES = CharacterTable(_classify)
 
 def word_spans(codes: Codes, edges: Integers) -> tuple[Integers, Integers]:
     """Words never straddle one of the ascending edges, and cover every visible character."""
-    starts, ends = np.empty((2, len(codes)), np.int64)
-    count = _split(_CLASSES.of(codes), np.append(edges, len(codes)), starts, ends)
-    return starts[:count], ends[:count]
+    return _hashed_words(codes, edges)[:2]
+
+
+def _hashed_words(codes: Codes, edges: Integers) -> tuple[Integers, Integers, Hashes]:
+    starts, ends, hashes = np.empty((3, len(codes)), np.int64)
+    count = _split(codes, _CLASSES.of(codes), np.append(edges, len(codes)), starts, ends, hashes)
+    return starts[:count], ends[:count], hashes[:count]
 
 
 class Words(NamedTuple):
@@ -47,10 +51,10 @@ class Words(NamedTuple):
 
 
 class WordCutter:
-    """Asks the tokenizer once for each distinct word, until it has met a great many."""
+    """Cuts each distinct word once, until it has met a great many."""
 
     def __init__(self, vocabulary: WordPieces) -> None:
-        self.vocabulary = vocabulary
+        self.vocabulary, self._cutter = vocabulary, PieceCutter(vocabulary)
         self._forget(_CACHED_WORDS)
 
     def _forget(self, capacity: int) -> None:
@@ -61,36 +65,35 @@ class WordCutter:
 
     def cut(self, text: str, codes: Codes, edges: Integers, max_pieces: int) -> Words:
         """The words of `word_spans`, each with at most `max_pieces`."""
-        starts, ends = word_spans(codes, edges)
-        numbers = self._numbers(text, codes, starts, ends)
+        starts, ends, hashes = _hashed_words(codes, edges)
+        numbers = self._numbers(text, starts, ends, hashes)
         sizes = np.minimum(self._sizes[numbers], max_pieces, dtype=np.int64)
         pieces = self._pieces[ranges(self._firsts[numbers], sizes)]
         return Words(starts, ends, np.append(0, np.cumsum(sizes)), pieces)
 
-    def _numbers(self, text: str, codes: Codes, starts: Integers, ends: Integers) -> Integers:
-        hashes = span_hashes(codes, starts, ends)
+    def _numbers(self, text: str, starts: Integers, ends: Integers, hashes: Hashes) -> Integers:
         numbers = self._known.find(hashes)
         unknown = np.flatnonzero(numbers < 0)
         among_new, firsts = numbered(hashes[unknown])
         new, before = unknown[firsts], self._known.size
         if before + len(new) > self._known.capacity:
             self._forget(max(_CACHED_WORDS, len(starts)))
-            return self._numbers(text, codes, starts, ends)
+            return self._numbers(text, starts, ends, hashes)
 
-        cut = list(map(self.vocabulary.cut_anew, slices(text, starts[new], ends[new])))
+        pieces, sizes = self._cutter.cut(slices(text, starts[new], ends[new]))
         self._known.add(hashes[new])
-        added, sizes = slice(before, self._known.size), lengths(cut)
-        self._firsts[added], self._sizes[added] = (
-            len(self._pieces) + np.cumsum(sizes) - sizes,
-            sizes,
-        )
-        self._pieces = np.append(self._pieces, np.fromiter(chain.from_iterable(cut), np.int32))
+        added = slice(before, self._known.size)
+        self._firsts[added] = len(self._pieces) + np.cumsum(sizes) - sizes
+        self._sizes[added] = sizes
+        self._pieces = np.append(self._pieces, pieces)
         numbers[unknown] = before + among_new
         return numbers
 
 
 @kernel
-def _split(classes: Bytes, limits: Integers, starts: Integers, ends: Integers) -> int:
+def _split(
+    codes: Codes, classes: Bytes, limits: Integers, starts: Integers, ends: Integers, hashes: Hashes
+) -> int:
     count = at = 0
     for limit in limits:
         while at < limit:
@@ -106,8 +109,12 @@ def _split(classes: Bytes, limits: Integers, starts: Integers, ends: Integers) -
                 elif not classes[at] & _DIGIT:
                     break
                 at += 1
+            hashed = EMPTY
+            for passed in range(start, at):
+                hashed = extended(hashed, codes[passed])
             while at < limit and classes[at] & goes_on:
+                hashed = extended(hashed, codes[at])
                 at += 1
-            starts[count], ends[count] = start, at
+            starts[count], ends[count], hashes[count] = start, at, hashed
             count += 1
     return count

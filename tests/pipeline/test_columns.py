@@ -12,6 +12,7 @@ from entitype.common.names.keys import Words, phrases, room_before
 from entitype.pipeline.columns.characters import CharacterTable, Joined, codes_of, stretches
 from entitype.pipeline.columns.hashing import grouped, numbered, places_in, string_hashes
 from entitype.pipeline.columns.name_keys import name_words, sift_phrases
+from entitype.pipeline.columns.places import count_before, last_up_to
 from entitype.pipeline.columns.strings import flattened
 from entitype.pipeline.columns.substrings import may_occur
 from entitype.pipeline.columns.trie import Trie
@@ -87,3 +88,10 @@ def test_strings_of_another_text_are_turned_away():
     )
     found = may_occur(names, owners, joined.codes, np.append(joined.starts, len(joined.text)))
     assert found.tolist() == [True, False, False, False, True, False]
+
+
+@given(st.lists(st.integers(0, 3), max_size=9), st.integers(1, 40), st.lists(st.integers(-1, 400)))
+def test_places_are_counted_as_numpy_counts_them(steps, repeats, wanted):
+    places, wanted = np.cumsum(steps * repeats, dtype=int), np.array(wanted, int)
+    assert count_before(places, wanted).tolist() == np.searchsorted(places, wanted).tolist()
+    assert (last_up_to(places, wanted) == np.searchsorted(places, wanted, "right") - 1).all()

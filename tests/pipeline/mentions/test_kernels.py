@@ -9,8 +9,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from entitype.pipeline.columns.characters import codes_of
+from entitype.pipeline.columns.hashing import HashTable, grouped, span_hashes
 from entitype.pipeline.mentions.capitals import Capitals
-from entitype.pipeline.mentions.letters import CLASSES
+from entitype.pipeline.mentions.finders.neighbours import _reach
+from entitype.pipeline.mentions.letters import CLASSES, FoldedWords
 from entitype.pipeline.mentions.patterns import LETTER, UPPER, any_of, with_capitals
 from entitype.pipeline.mentions.sheet import Sheet
 from entitype.pipeline.mentions.sources import Source
@@ -80,3 +82,28 @@ def test_a_span_is_marked_unless_an_earlier_one_has_any_of_it(spans):
             expected.append(number)
     assert sheet.marks.referents.tolist() == expected
     assert set(np.flatnonzero(sheet.taken)) == taken
+
+
+@given(st.text("aB1é .北\n"))
+def test_folded_words_are_the_runs_of_letters_and_digits(text):
+    words = FoldedWords(codes_of(f"{text}\n"))
+    spans = [found.span() for found in re.finditer("[aB1é]+", text)]
+    assert list(zip(words.starts, words.ends, strict=True)) == spans
+    assert words.hashes.tolist() == span_hashes(words.bytes, words.starts, words.ends).tolist()
+
+
+few = st.integers(0, 4)
+
+
+@given(st.lists(st.tuples(few, st.lists(few))), st.lists(st.tuples(few, few)))
+def test_a_neighbour_is_reached_by_a_link_that_is_followed_for_its_own_article(followed, asked):
+    articles, entities = np.array(asked, int).reshape(-1, 2).T
+    table = HashTable(len(asked))
+    numbers, _ = table.add(grouped(entities, articles))
+    owners = np.array([article for article, _ in followed], int)
+    sizes = np.array([len(links) for _, links in followed], int)
+    links = np.array([link for _, links in followed for link in links], np.int32)
+    reached = np.zeros(table.size + 1, bool)
+    _reach(table.slots, owners, links, np.cumsum(sizes) - sizes, sizes, reached)
+    expected = {(article, link) for article, links in followed for link in links}
+    assert reached[numbers + 1].tolist() == [pair in expected for pair in asked]
