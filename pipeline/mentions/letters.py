@@ -94,7 +94,7 @@ def _find_words(folded: Bytes, starts: Integers, ends: Integers, hashes: Hashes)
     count, start, hashed = 0, 0, EMPTY
     for at in range(len(folded)):
         starts[count], ends[count], hashes[count] = start, at, hashed
-        gap = -np.int64(folded[at] == SPACE)  # all bits or none
+        gap = -1 if folded[at] == SPACE else 0  # all bits or none
         count += gap & (start < at)
         start = gap & at + 1 | ~gap & start
         hashed = gap & EMPTY | ~gap & extended(hashed, folded[at])
