@@ -84,14 +84,14 @@ def train_ours(encoder: Path, train: Path, dev: Path, seed: int) -> Path:
     return out
 
 
-def train_peer(train: Path, dev: Path, seed: int) -> Path:
+def train_peer(train: Path, dev: Path, seed: int, *options: str) -> Path:
     from spacy.tokens import DocBin
     from spacy.vocab import Vocab
 
     from entitype.common.files import fingerprint
 
     files = {"train": _read(train), "dev": _read(dev)}
-    data = fingerprint([(s.tokens, s.entities) for file in files.values() for s in file])
+    data = fingerprint([(s.tokens, s.entities) for file in files.values() for s in file], *options)
     out = SCRATCH / f"spacy-{data}-{seed}"
     if not (out / "finished").exists():
         print(f"Training spaCy, seed {seed}.", file=sys.stderr)
@@ -100,7 +100,7 @@ def train_peer(train: Path, dev: Path, seed: int) -> Path:
             DocBin(docs=_docs(Vocab(), file, labelled=True)).to_disk(out / f"{role}.spacy")
         config = out / "config.cfg"
         run([*SPACY, "init", "config", config, "--force", "--lang=en", "--pipeline=ner"])
-        paths = [f"--paths.{role}={out / role}.spacy" for role in files]
+        paths = [*(f"--paths.{role}={out / role}.spacy" for role in files), *options]
         log = run([*SPACY, "train", config, f"--output={out}", f"--system.seed={seed}", *paths])
         (out / "finished").write_text(log.output)
     return out / "model-best"

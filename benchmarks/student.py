@@ -34,6 +34,8 @@ CLASSIFIER = "dslim/bert-base-NER"
 TARGET_F1, TARGET_SHARE, TARGET_SHARE_OF_CLASSIFIER = 65, 96, 93
 TARGET_OVER_SPACY, TARGET_OVER_CLASSIFIER = 3, 100
 TEXTS_FOR_CLASSIFIER = 10
+# Only its speed is compared. By then it finds entities, which is what a trained one spends time on.
+SPACY_STEPS = "--training.max_steps=201"
 
 
 def entitype(*arguments: object) -> str:
@@ -107,7 +109,7 @@ def speed(_: int) -> dict:
         timed = (side(f"fast_tagger.{function}", tagger, file, *turn) for turn in turns)
         return sum(sizes) / min(turn["seconds"] for turn in timed)
 
-    spacy = train_peer(crossner(domain, "train"), crossner(domain, "dev"), 0)
+    spacy = train_peer(crossner(domain, "train"), crossner(domain, "dev"), 0, SPACY_STEPS)
     rates = {
         "student": rate("time_ours", existing(OUT / f"{domain}-0"), [()] * 3),
         "spaCy": rate("time_peer", spacy, [(batch,) for batch in SPACY_BATCHES]),

@@ -28,7 +28,7 @@ class WordPieces:
         self.mask_id = self._special(source, "[MASK]", "<mask>")
         self.unknown_id = self._special(source, "[UNK]", "<unk>")
         self.cut = lru_cache(maxsize=1 << 18)(self.cut_anew)
-        self._model, self._plain_form = self._tokenizer.model, _plain_form(self._tokenizer)
+        self._model, self._plain_form = self._tokenizer.model, plain_form(self._tokenizer)
 
     @classmethod
     def load(cls, path: Path) -> "WordPieces":
@@ -63,7 +63,7 @@ class WordPieces:
         raise InputError(f"{source} has no {names[0]} piece. Use a masked language model's.")
 
 
-def _plain_form(tokenizer: Tokenizer) -> Callable[[str], str] | None:
+def plain_form(tokenizer: Tokenizer) -> Callable[[str], str] | None:
     """All that BERT's steps before its model do to ASCII letters and digits, in far less time."""
     normalizer = tokenizer.normalizer
     if (

@@ -18,12 +18,17 @@ from typing import Any, Generic, ParamSpec, TypeVar
 import xxhash
 
 from entitype.common.cache import cache_folder
+from entitype.common.errors import EntitypeError
 from entitype.common.files import file_fingerprint, fingerprint, remove
 
 _P = ParamSpec("_P")
 _R = TypeVar("_R")
 _OPTIONS: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": False}
 _COMPILING = threading.Lock()
+
+
+class KernelError(EntitypeError):
+    """No fault of the page at hand: every other would meet it too."""
 
 
 def kernel(function: Callable[_P, _R]) -> Callable[_P, _R]:
@@ -47,7 +52,12 @@ class _Kernel(Generic[_P, _R]):
         types = tuple(map(_numba().typeof, arguments))
         with _COMPILING:
             if types not in self._by_types:
-                self._by_types[types] = self._compile(types)
+                try:
+                    self._by_types[types] = self._compile(types)
+                except _numba().core.errors.NumbaError as error:
+                    raise KernelError(
+                        f"numba cannot compile {self.function.__name__}: {error}"
+                    ) from error
         self._latest = compiled = self._by_types[types]
         return compiled(*arguments, **named)
 

@@ -61,7 +61,7 @@ def device_name(device: torch.device) -> str:
 def has_bfloat16(device: torch.device) -> bool:
     """Whether it has instructions for that type, which is slow without them."""
     if device.type == "cuda":
-        return torch.cuda.is_bf16_supported(including_emulation=False)
+        return bool(torch.cuda.is_bf16_supported(including_emulation=False))
     return device.type == "cpu" and bool(torch.cpu.get_capabilities().get("avx512_bf16"))
 
 

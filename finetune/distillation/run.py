@@ -20,7 +20,7 @@ from entitype.finetune.distillation.similar import similar_sentences
 from entitype.finetune.distillation.swapping import varied_copies
 from entitype.finetune.distillation.teacher import Teacher
 from entitype.finetune.evaluation import score
-from entitype.finetune.settings import TaggerSettings
+from entitype.finetune.settings import DEFAULT_FEATURES, TaggerSettings
 from entitype.finetune.tagger.api import Tagger
 from entitype.finetune.training.defaults import under
 from entitype.finetune.training.held_out import hold_out
@@ -72,7 +72,7 @@ def distill(
     gold = files["train"].file if material.train else []
     sources = [one for path in material.texts for one in _read(path, teacher, settings.read)]
     if corpus:
-        chosen = similar_sentences(corpus, gold, count=material.sentences, seed=settings.seed)
+        chosen = similar_sentences(corpus, gold, count=material.sentences)
         sources.append(teacher.split(chosen))
     known = {tuple(sentence.tokens) for part in files.values() for sentence in part.file}
     unlabelled = [s for s in joined(sources) if s.tokens and tuple(s.tokens) not in known]
@@ -130,10 +130,10 @@ def _parts(
 
 
 def _suited(given: TaggerSettings, corpus: Path | None, sentences: int) -> TaggerSettings:
-    """A name table tells a student more of an unknown word than its spelling does."""
+    """The corpus's name table joins the default features."""
     suited = suited_to_student(sentences)
     if corpus:
-        suited["features"] = ["word", "shape", f"names:{corpus}"]
+        suited["features"] = [*DEFAULT_FEATURES[given.model], f"names:{corpus}"]
     return under(suited, given)
 
 

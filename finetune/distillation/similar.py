@@ -34,25 +34,22 @@ class _Row(NamedTuple):
     sentences: list[tuple[str, int, int]]
 
 
-def similar_sentences(
-    corpus: Corpus, examples: Sequence[Sentence], *, count: int, seed: int
-) -> list[str]:
-    """The best `count`, each once. Without examples they are a seeded draw.
+def similar_sentences(corpus: Corpus, examples: Sequence[Sentence], *, count: int) -> list[str]:
+    """The best `count`, each once. Without examples they are a fixed random draw.
 
     The choice reads the whole corpus twice, so it is cached.
     """
-    seed = 0 if examples else seed
 
     def fill(folder: Path) -> dict[str, Any]:
-        write_json(folder / _FILE, _best(corpus, examples, count, seed))
+        write_json(folder / _FILE, _best(corpus, examples, count))
         return {}
 
-    key = fingerprint(corpus.fingerprint, [sentence.tokens for sentence in examples], count, seed)
+    key = fingerprint(corpus.fingerprint, [sentence.tokens for sentence in examples], count)
     cached(folder := cache_folder() / "sentences" / key, _CHOICE, fill)
     return list(json.loads((folder / _FILE).read_bytes()))
 
 
-def _best(corpus: Corpus, examples: Sequence[Sentence], count: int, seed: int) -> list[str]:
+def _best(corpus: Corpus, examples: Sequence[Sentence], count: int) -> list[str]:
     """A sentence counts by its own words and by those of its row, since a passage on the right
     subject also has the names that the examples lack. Memory does not grow with the corpus.
     """
@@ -65,7 +62,7 @@ def _best(corpus: Corpus, examples: Sequence[Sentence], count: int, seed: int) -
         for text, first, end in sentences:
             if end - first in _LENGTHS and text not in taken:
                 own = (sums[end] - sums[first]) / (end - first + _EXTRA_WORDS)
-                heapq.heappush(best, (own + subject, xxh3_64_intdigest(text.encode(), seed), text))
+                heapq.heappush(best, (own + subject, xxh3_64_intdigest(text.encode()), text))
                 taken.add(text)
                 if len(best) > count:
                     taken.remove(heapq.heappop(best)[2])

@@ -49,6 +49,7 @@ class Examples:
     passages: Indices | None
     device: torch.device
     chances: Chances | None = None
+    unscored: frozenset[str] = frozenset()
 
     @classmethod
     def of(

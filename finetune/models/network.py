@@ -125,7 +125,16 @@ class Network(nn.Module):
         return self._spans(tags, examples)
 
     def judge(self, examples: Examples) -> float:
-        return score(examples.sentences, self.spans(examples)).f1
+        return score(*self.compared(examples)).f1
+
+    def compared(self, examples: Examples) -> tuple[list[Sentence], list[list[Span]]]:
+        """The sentences and what it finds in them, without the `unscored` types."""
+
+        def kept(spans: list[Span]) -> list[Span]:
+            return [span for span in spans if span.type not in examples.unscored]
+
+        gold = [replace(one, entities=kept(one.entities)) for one in examples.sentences]
+        return gold, list(map(kept, self.spans(examples)))
 
     def check_fields(self, sentences: Sequence[Sentence], name: str) -> None:
         for sentence in sentences:

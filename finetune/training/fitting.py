@@ -1,6 +1,6 @@
 """Training a plan's parser and tagger, and measuring them."""
 
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
@@ -69,7 +69,8 @@ def _fit_parser(plan: Plan, folder: Path) -> None:
 def _examples(plan: Plan, role: str) -> Examples:
     syntax, part = plan.tagger.syntax, plan.parts[role]
     file = syntax.for_tagging(part.file) if role == "test" else syntax.for_training(part.file)
-    return plan.tagger.network.examples(file, name=part.name, reused=True).only(part.chosen)
+    examples = plan.tagger.network.examples(file, name=part.name, reused=True)
+    return replace(examples, chosen=part.chosen, unscored=part.supplied)
 
 
 def _progress(checkpoint: Checkpoint, settings: TaggerSettings) -> dict[str, Any]:
@@ -84,7 +85,7 @@ def _progress(checkpoint: Checkpoint, settings: TaggerSettings) -> dict[str, Any
 
 
 def _add_scores(metrics: dict[str, Any], role: str, plan: Plan, examples: Examples) -> None:
-    pair = examples.sentences, plan.tagger.network.spans(examples)
+    pair = plan.tagger.network.compared(examples)
     metrics[role] = score(*pair).to_json()
     metrics.setdefault("f1_intervals", {})[role] = f1_interval(*pair)
 

@@ -67,7 +67,7 @@ class Origin:
             return files
         note(
             f"{files['train'].name} labels no {', '.join(silent)}. "
-            f"In training and dev, {self.name} supplies those."
+            f"{self.name} supplies those, and dev is scored on the types that it labels."
         )
         return {
             role: part if role == "test" else self._completed(part, set(silent))
@@ -79,7 +79,7 @@ class Origin:
         found = network.spans(network.examples(parsed, name=part.name, reused=True))
         types = types - {span.type for sentence in part.file for span in sentence.entities}
         added = ([span for span in spans if span.type in types] for spans in found)
-        return replace(part, file=list(map(_with, part.file, added)))
+        return replace(part, file=list(map(_with, part.file, added)), supplied=frozenset(types))
 
     @torch.no_grad()
     def hand_down(self, heir: TaggerParts) -> None:

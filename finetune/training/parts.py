@@ -20,11 +20,15 @@ from entitype.finetune.training.held_out import hold_out
 
 @dataclass(frozen=True)
 class Part:
-    """The `chosen` sentences of some files, read as one. The rest are there as context."""
+    """The `chosen` sentences of some files, read as one. The rest are there as context.
+
+    The entities of the `supplied` types are another tagger's guesses, so no score counts them.
+    """
 
     paths: Sequence[Path | str]
     file: Sequence[Sentence]
     chosen: Indices
+    supplied: frozenset[str] = frozenset()
 
     @classmethod
     def of(cls, paths: Sequence[Path | str], file: Sequence[Sentence]) -> "Part":

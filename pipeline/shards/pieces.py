@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from tokenizers import Tokenizer, models
 
-from entitype.common.pieces import WordPieces, _plain_form
+from entitype.common.pieces import WordPieces, plain_form
 from entitype.common.windows import Integers
 from entitype.pipeline.columns.characters import Codes, Joined
 from entitype.pipeline.columns.hashing import Slots
@@ -23,7 +23,7 @@ class PieceCutter:
 
     def __init__(self, vocabulary: WordPieces) -> None:
         tokenizer = Tokenizer.from_str(vocabulary.serialized)
-        model, form = tokenizer.model, _plain_form(tokenizer)
+        model, form = tokenizer.model, plain_form(tokenizer)
         self._cut_anew, self._form, self._longest_word = vocabulary.cut_anew, form or str, 0
         first, later = dict[str, int](), dict[str, int]()
         if form and isinstance(model, models.WordPiece):

@@ -79,13 +79,12 @@ def test_copies_keep_their_contexts_and_types_and_take_the_teachers_names():
 
 def test_the_sentence_that_is_most_like_the_examples_comes_first():
     corpus = Corpus.open(CORPUS)
-    every = similar_sentences(corpus, [], count=10_000, seed=0)
+    every = similar_sentences(corpus, [], count=10_000)
     assert len(every) == len(set(every)) > 3
-    assert similar_sentences(corpus, [], count=2, seed=0) == every[:2]
-    assert similar_sentences(corpus, [], count=10_000, seed=1) != every
+    assert similar_sentences(corpus, [], count=2) == every[:2]
     wanted = max(every, key=lambda text: len(set(text.split())))
     examples = [Sentence(re.findall(r"\w+", wanted))] * 2
-    assert similar_sentences(corpus, examples, count=1, seed=0) == [wanted]
+    assert similar_sentences(corpus, examples, count=1) == [wanted]
 
 
 @pytest.mark.parametrize(

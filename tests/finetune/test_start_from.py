@@ -54,7 +54,8 @@ def test_a_file_that_labels_only_a_new_type_adds_it_and_keeps_the_old(origin, tm
         )
     )
     copy = shutil.copytree(origin, tmp_path / "copy")
-    go_on(copy, tmp_path / "out", file, "epochs=20", "training.learning_rate=0.03")
+    metrics = go_on(copy, tmp_path / "out", file, "epochs=20", "training.learning_rate=0.03")
+    assert list(metrics["dev"]["by_type"]) == ["DAY"]
     assert "labels no LOC, PER" in capsys.readouterr().err
     shutil.rmtree(copy)
     entities = [entity[:2] for entity in found(tmp_path / "out", "Mira left Bergen today .")]

@@ -5,7 +5,8 @@ import sys
 import numpy as np
 import pytest
 
-from entitype.pipeline.kernels import kernel
+from entitype.pipeline.job.tasks.skips import Skips
+from entitype.pipeline.kernels import KernelError, kernel
 
 INNER = """
 from entitype.pipeline.kernels import kernel
@@ -64,3 +65,14 @@ def test_the_cache_is_used_and_notices_changed_callees_constants_and_damage(tmp_
     for path in first:
         path.write_bytes(path.read_bytes()[:100])
     assert run("+", 1) == 12
+
+
+def test_a_kernel_that_cannot_be_compiled_stops_the_task_and_skips_no_page():
+    @kernel
+    def broken(number):
+        return number.no_such_attribute
+
+    skips = Skips()
+    with pytest.raises(KernelError, match="cannot compile broken"), skips.guarding("A", "parsing"):
+        broken(1)
+    assert not skips.pages

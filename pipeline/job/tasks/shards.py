@@ -26,22 +26,18 @@ from entitype.pipeline.shards.tally import Tally
 _ROWS_PER_GROUP = 512
 _REPETITIVE = [
     "title",
+    *(f"{name}.list.element" for name in ("pieces", "input_ids")),
     *(f"mentions.list.element.{name}" for name in ("type", "entity", "kind", "source")),
     "mentions.list.element.candidates.list.element",
 ]
-# Their high bytes are mostly zero, so they pack quickly as one stream for each byte.
-_SMALL = [
-    f"{name}.list.element"
-    for name in ("word_starts", "word_ends", "word_pieces", "pieces", "input_ids")
-]
+_BY_WORD = "word_starts", "word_ends", "word_pieces", "sentence_ends"
 _INCREASING = [
-    "sentence_ends.list.element",
+    *(f"{name}.list.element" for name in _BY_WORD),
     *(f"mentions.list.element.{name}" for name in ("start", "end", "piece_start", "piece_end")),
 ]
 _ENCODING = {
     "use_dictionary": _REPETITIVE,
-    "column_encoding": dict.fromkeys(_INCREASING, "DELTA_BINARY_PACKED")
-    | dict.fromkeys(_SMALL, "BYTE_STREAM_SPLIT"),
+    "column_encoding": dict.fromkeys(_INCREASING, "DELTA_BINARY_PACKED"),
     "write_batch_size": 1 << 14,
 }
 

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
+from entitype.pipeline.kernels import KernelError
 from entitype.pipeline.wikitext import PageSkipped
 
 MOST_NAMED = 1000
@@ -21,6 +22,8 @@ class Skips:
         """Any error will do: a rule that fails on one page in millions must not end the job."""
         try:
             yield
+        except KernelError:
+            raise
         except Exception as error:
             known = error.reason if isinstance(error, PageSkipped) else None
             reason = known or f"{type(error).__name__} while {doing}"
