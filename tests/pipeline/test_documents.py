@@ -49,13 +49,13 @@ def read(path, content, split_bytes=None):
         ("a.jsonl", JSON_LINES),
         ("a.JSONL", "\ufeff" + JSON_LINES.replace("\n", "\r\n\r\n").replace('"text"', '"Text"')),
         ("a.ndjson", JSON_LINES.rstrip().encode("utf-16")),
-        ("a.json.gz", gzip.compress(JSON_LINES.encode("cp1252"))),
+        ("a.json.gz", gzip.compress(JSON_LINES.encode("cp1252"), mtime=0)),
         ("a.jsonl.bz2", bz2.compress(JSON_LINES.encode())),
         ("a.parquet", parquet([{"id": 1, "text": text} for text in TEXTS])),
         ("a.parquet", parquet([{"text": text} for text in TEXTS], row_group_size=7)),
         ("a.txt", "\n\n".join(TEXTS)),
         ("a.txt", "\n \n\n".join(TEXTS).replace("\n", "\r\n").encode("cp1252")),
-        ("a.txt.gz", gzip.compress("\n\n".join(TEXTS).encode("utf-16"))),
+        ("a.txt.gz", gzip.compress("\n\n".join(TEXTS).encode("utf-16"), mtime=0)),
     ],
     ids=lambda value: value if len(value) < 20 else "",
 )
@@ -180,7 +180,14 @@ def test_documents_without_a_type_table_give_untyped_names(tmp_path):
         ({"a.parquet": parquet([{"text": "x"}])[:-9]}, "a.parquet is no whole Parquet file"),
         ({"a.json": b'[\n{"text": "x"}\n]'}, "the line that begins '\\[' is no whole JSON object"),
         ({"a.txt": "Привет, мир".encode("cp1251")}, "a.txt: the line .* Save the whole file as"),
-        ({"a.txt.gz": gzip.compress(random.Random(0).randbytes(99).hex().encode())[:-9]}, "short"),
+        (
+            {
+                "a.txt.gz": gzip.compress(random.Random(0).randbytes(99).hex().encode(), mtime=0)[
+                    :-9
+                ]
+            },
+            "short",
+        ),
         ({"a.txt": b""}, "a.txt is empty"),
         ({"a.csv": b"text\nx"}, "a.csv is not XML.*must end in .txt"),
         ({"a.xml": dump([page("A", "B.")]), "b.txt": b"x"}, "b.txt holds plain documents"),

@@ -38,7 +38,7 @@ def json_lines(records):
         TSV,
         CSV,
         TSV.encode("utf-16"),
-        gzip.compress(CSV.encode("cp1252")),
+        gzip.compress(CSV.encode("cp1252"), mtime=0),
         "\ufeffOur names,\r\n,\r\nName,Type\r\n" + CSV.replace("\n", "\r\n") + ",\r\n",
         "sep=;\n" + TSV.replace("\t", ";"),
         "# ours\ndrug,class\n" + CSV,
