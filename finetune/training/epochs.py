@@ -34,7 +34,7 @@ class Trainer:
     ) -> None:
         """Train on from `checkpoint`, saving it each epoch, and end with the best weights.
 
-        Without `dev` every epoch scores 0, and so the last is the best.
+        Without `dev` no epoch can be chosen. With `average`, the later half's mean is kept.
         """
         if checkpoint.history:
             note(f"Resuming after epoch {len(checkpoint.history)}.")
@@ -55,7 +55,11 @@ class Trainer:
             self.network.load_state_dict(checkpoint.weights)
 
             checkpoint.history.append(epoch)
-            if checkpoint.best is epoch:
+            late = number - self.settings.epochs // 2
+            if not dev and self.settings.training.average and late > 1:
+                for name, weight in checkpoint.best_weights.items():
+                    weight.lerp_(candidate[name].to(weight), 1 / late)
+            elif checkpoint.best is epoch:
                 checkpoint.best_weights = candidate
             checkpoint.optimiser = self.optimiser.state()
             checkpoint.save(folder)

@@ -16,6 +16,7 @@ from entitype.finetune.settings import TaggerSettings, TrainingSettings
 from entitype.finetune.training.checkpoint import Checkpoint
 from entitype.finetune.training.epochs import Trainer
 from entitype.finetune.training.plan import PARSER_FOLDER, REFIT_FOLDER, Plan
+from entitype.finetune.training.suiting import refit_epochs
 
 
 def fit(plan: Plan, out: Path, device: torch.device) -> tuple[Plan, dict[str, Any]]:
@@ -33,8 +34,9 @@ def fit(plan: Plan, out: Path, device: torch.device) -> tuple[Plan, dict[str, An
     _add_attachment(metrics, "dev", plan)
 
     if plan.refits:
-        # Few sentences choose an epoch by luck, and stopping early costs more than stopping late.
-        metrics["refit_epochs"] = epochs = len(checkpoint.history)
+        size = len(train.chosen) + len(dev.chosen)
+        epochs = min(settings.epochs, refit_epochs(len(checkpoint.history), size))
+        metrics["refit_epochs"] = epochs
         note(f"Training anew on all the sentences, for {epochs} epochs.")
         plan.tagger.to(torch.device("cpu"))
         plan = plan.with_all_sentences()

@@ -23,6 +23,11 @@ def suited_to(sentences: int, *, is_pretrained: bool) -> dict[str, Any]:
     }
 
 
+def refit_epochs(ran: int, sentences: int) -> int:
+    """Few judges stop a run by luck, and stopping early costs more than stopping late."""
+    return 2 * ran if sentences < _FEW else ran
+
+
 def suited_to_student(sentences: int) -> dict[str, Any]:
     """A student gets a few thousand steps, however much text its teacher has labelled."""
     batch = min(_STUDENT_BATCH, max(_LEAST_PRETRAINED_BATCH, sentences // _STUDENT_EPOCH_STEPS))

@@ -1,6 +1,7 @@
 """Defaults that follow from the size of the training file."""
 
 import json
+from copy import deepcopy
 
 import pytest
 import torch
@@ -14,6 +15,7 @@ from entitype.finetune.models.emissions import Emissions
 from entitype.finetune.settings import TrainingSettings
 from entitype.finetune.training.checkpoint import Checkpoint
 from entitype.finetune.training.defaults import current_defaults
+from entitype.finetune.training.epochs import Trainer
 from entitype.finetune.training.optimiser import Optimiser
 from entitype.finetune.training.run import train_tagger
 from tests.finetune.toy import train, write_corpus
@@ -68,6 +70,18 @@ def test_the_final_tagger_learns_from_every_sentence_and_resumes(extra, tmp_path
     torch.testing.assert_close(*weights, rtol=0, atol=0)
     assert not list((tmp_path / "broken").glob(".*"))
     assert Tagger.load(tmp_path / "broken").types == ["LOC", "PER"]
+
+
+def test_the_final_tagger_is_the_mean_of_its_later_epochs(tmp_path, monkeypatch):
+    train_epoch, ends = Trainer.train_epoch, []
+    monkeypatch.setattr(
+        Trainer,
+        "train_epoch",
+        lambda *given: ends.append(train_epoch(*given)) or deepcopy(ends[-1]),
+    )
+    train(tmp_path / "out", write_corpus(tmp_path / "train.conllu"), "refit=true", "epochs=5")
+    mean = sum(weights["crf.moves"] for _, weights in ends[-3:]) / 3
+    torch.testing.assert_close(load_file(tmp_path / "out/model.safetensors")["crf.moves"], mean)
 
 
 @pytest.mark.parametrize(("epochs", "is_said"), [(1, True), (30, False)])
