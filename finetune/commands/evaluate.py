@@ -55,7 +55,7 @@ def evaluate(
 
     from entitype.common.hub import public_name
     from entitype.common.tensors.devices import job_device
-    from entitype.finetune.data.inputs import in_batches
+    from entitype.finetune.documents.records import in_batches
     from entitype.finetune.output.errors import write_html, write_text
     from entitype.finetune.output.sentences import write_conlleval
     from entitype.finetune.tagger.api import Tagger

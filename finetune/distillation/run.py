@@ -13,12 +13,12 @@ from entitype.common.errors import InputError
 from entitype.common.progress import note
 from entitype.common.shards import Corpus
 from entitype.common.tensors.devices import job_device
-from entitype.finetune.data.inputs import batches_to_tag
 from entitype.finetune.data.options import ReadOptions
 from entitype.finetune.data.records import Sentence
 from entitype.finetune.distillation.similar import similar_sentences
 from entitype.finetune.distillation.swapping import varied_copies
 from entitype.finetune.distillation.teacher import Teacher
+from entitype.finetune.documents.inputs import batches_to_tag
 from entitype.finetune.evaluation import score
 from entitype.finetune.settings import DEFAULT_FEATURES, TaggerSettings
 from entitype.finetune.tagger.api import Tagger

@@ -13,8 +13,8 @@ from entitype.common.errors import InputError
 from entitype.common.files import fingerprint
 from entitype.common.manifest import Format
 from entitype.common.progress import progress
-from entitype.finetune.data.inputs import in_batches
 from entitype.finetune.data.records import Sentence
+from entitype.finetune.documents.records import in_batches
 from entitype.finetune.models.bioes import Bioes
 from entitype.finetune.models.taught import Chances, Taught, taught
 from entitype.finetune.tagger.api import Tagger

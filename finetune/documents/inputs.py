@@ -16,7 +16,7 @@ from entitype.finetune.data.readers.arrow import is_dataset
 from entitype.finetune.data.reading import counted
 from entitype.finetune.documents.file import WITHOUT_TEXT, DocumentFile, Wanted
 from entitype.finetune.documents.plain import nothing_has_arrived
-from entitype.finetune.documents.records import Record, batched
+from entitype.finetune.documents.records import Record, Unit, batched
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -104,3 +104,9 @@ def _numbered_after(records: Iterator[Record], earlier: int) -> Iterator[Record]
         if earlier and not isinstance(unit := record.unit, str) and unit.document is not None:
             record = record._replace(unit=replace(unit, document=earlier + unit.document))
         yield record
+
+
+def batches_to_tag(path: Path, options: ReadOptions) -> Iterator[Sequence[Unit]]:
+    """Whatever `tag` reads, without the records' other fields."""
+    for batch in Documents(find_files([str(path)]), options, Wanted()).batches():
+        yield [record.unit for record in batch]

@@ -69,3 +69,7 @@ def batched(
             batch, size = [], 0
     if batch:
         yield batch
+
+
+def in_batches(sentences: Iterable[Sentence]) -> Iterator[list[Sentence]]:
+    return batched(sentences, lambda sentence: sentence)

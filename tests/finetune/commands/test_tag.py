@@ -7,7 +7,7 @@ import pytest
 
 from entitype.finetune import Tagger
 from entitype.finetune.data import ReadOptions, read_sentences
-from entitype.finetune.data.inputs import batches_to_tag
+from entitype.finetune.documents.inputs import batches_to_tag
 
 TEXT = "Ada Berg left Oslo.\n\n  Mira  visited Lyon. Jon Lie painted Bergen. \n"
 FOUND = [["Ada Berg", "Oslo"], [], ["Mira", "Lyon", "Jon Lie", "Bergen"]]
