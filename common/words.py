@@ -14,58 +14,20 @@ _WORD = regex.compile(rf"\d+(?:[.,]\d+)+|{LETTER}+(?:{_WITHIN}{LETTER}+)*|\S\p{{
 
 STOPS, WIDE_STOPS, CLOSERS, OPENERS = ".!?…", "。！？", "\"'”’»)]）」』", "\"'“‘«„([¿¡"
 ABBREVIATIONS = [
-    "Mr",
-    "Mrs",
-    "Ms",
-    "Dr",
-    "Prof",
-    "St",
-    "Mt",
-    "Ft",
-    "Jr",
-    "Sr",
-    "Sra",
-    "Dra",
-    "Gen",
-    "Col",
-    "Lt",
-    "Capt",
-    "Sgt",
-    "Gov",
-    "Sen",
-    "Rep",
-    "Rev",
-    "Hon",
-    "No",
-    "Nr",
-    "Vol",
-    "Op",
-    "Co",
-    "Bros",
-    "Mme",
-    "Mlle",
-    "vs",
-    "ca",
-    "cf",
-    "pp",
-    "approx",
-    "bzw",
-    "núm",
-    "Jan",
-    "Feb",
-    "Aug",
-    "Sep",
-    "Sept",
-    "Oct",
-    "Nov",
-    "Dec",
+    *("Mr", "Mrs", "Ms", "Dr", "Prof", "St", "Mt", "Ft", "Jr", "Sr", "Sra", "Dra", "Mme", "Mlle"),
+    *("Gen", "Col", "Lt", "Capt", "Sgt", "Gov", "Sen", "Rep", "Rev", "Hon"),
+    *("No", "Nr", "Vol", "Op", "Co", "Bros", "vs", "ca", "cf", "pp", "approx", "bzw", "núm"),
+    *("Jan", "Feb", "Aug", "Sep", "Sept", "Oct", "Nov", "Dec"),
+    *("Проф", "проф", "акад", "Св", "св", "ул", "вул", "डॉ", "प्रो", "श्री", "पं", "ডা", "মো", "د"),
 ]
 _CLOSING, _OPENING = (f"[{regex.escape(signs)}]*+" for signs in (CLOSERS, OPENERS))
 _SENTENCE_END = regex.compile(
     rf"[{STOPS}]++{_CLOSING}(?=\s++{_OPENING}[\p{{Lu}}\p{{Lo}}\p{{N}}])"
     rf"|[{WIDE_STOPS}]++{_CLOSING}|\n"
 )
-_ABBREVIATION = regex.compile(rf"(?r)(?<![\p{{L}}\p{{N}}])(?:\p{{L}}|{'|'.join(ABBREVIATIONS)})\.")
+_ABBREVIATION = regex.compile(
+    rf"(?r)(?<![\p{{L}}\p{{M}}\p{{N}}])(?:\p{{L}}|{'|'.join(ABBREVIATIONS)})\."
+)
 
 # A German ordinal shows by the article before it, or by the noun after it.
 _ARTICLE = (

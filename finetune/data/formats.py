@@ -82,6 +82,9 @@ def _has_columns(lines: Sequence[str]) -> bool:
     width = Counter(map(len, split)).most_common(1)[0][0]
     tagged = [cells for cells in split if len(cells) == width > 1 and any(map(_is_tag, cells))]
     tags = [[cell for cell in cells if _is_tag(cell)] for cells in tagged]
+    # "Plan B-Side" is a line of text. Where no word is outside, a type must be in capitals.
+    if not any(tag.isupper() for row in tags for tag in row):
+        return False
     # "Blood type O" is a line of text, so one row is no evidence, and few need a typed tag.
     typed = any(len(tag) > 3 for row in tags for tag in row)
     # So is "She took the B-Train": rows of several words must show that most words have no tag.

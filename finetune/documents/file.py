@@ -14,7 +14,7 @@ from entitype.finetune.data.findings import Findings
 from entitype.finetune.data.formats import detect_format
 from entitype.finetune.data.options import ReadOptions
 from entitype.finetune.data.readers.arrow import is_dataset
-from entitype.finetune.data.readers.names import named, simplified
+from entitype.finetune.data.readers.names import given_key, named, simplified
 from entitype.finetune.data.reading import Reading
 from entitype.finetune.data.source import Source, shown
 from entitype.finetune.documents import plain, sheets, tables
@@ -187,7 +187,7 @@ def _recognise(source: Source) -> tuple[Table | None, bool]:
 
 def _id_key(table: Table, source: Source) -> str | None:
     if given := source.options.columns.get("document"):
-        return None if given == "none" else sheets.key_called(given, table.keys, source)
+        return None if given == "none" else given_key("document", table.keys, source)
     keys = [key for key in table.keys if key != table.text_key]
     usual = [keys[at] for role in ("id", "document") for at in named(role, keys)]
     return next(chain(usual, (key for key in keys if _OTHER_ID.fullmatch(simplified(key)))), None)

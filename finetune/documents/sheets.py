@@ -10,14 +10,14 @@ from typing import NamedTuple
 from entitype.common.errors import InputError
 from entitype.finetune.data import limits
 from entitype.finetune.data.readers.fields import mostly
-from entitype.finetune.data.readers.names import named, simplified
+from entitype.finetune.data.readers.names import given_key, named, simplified
+from entitype.finetune.data.readers.table import FRAME
 from entitype.finetune.data.source import Source, shown
 from entitype.finetune.data.tags import is_tag
 from entitype.finetune.documents.records import Fields, Table
 
 _SEPARATORS = "\t;,|"
 _ONE_COLUMN = "\x1f"
-_SEPARATOR_LINE = re.compile(r'"?sep=(.)"?')
 _QUOTED = re.compile(r'"(?:[^"]|"")*+"')
 _TOP_LINES, _SAMPLE_ROWS, _LONGEST_HEADER = 20, 50, 20_000
 
@@ -40,7 +40,7 @@ def may_be_a_header(line: str) -> bool:
     separator = _separator(line, _SEPARATORS)
     cells = _cells(line, separator)
     is_terse = f"{separator} " not in line or named("id", cells)
-    return bool(_SEPARATOR_LINE.match(line) or (cells[1:] and named("text", cells) and is_terse))
+    return bool(FRAME.match(line) or (cells[1:] and named("text", cells) and is_terse))
 
 
 def sheet_table(source: Source) -> Table | None:
@@ -88,7 +88,7 @@ def columns_of(source: Source) -> str:
 
 def _top(source: Source) -> list[tuple[int, str]]:
     filled = (pair for pair in enumerate(source.lines(), 1) if pair[1].strip(f' "{_SEPARATORS}'))
-    return [pair for pair in islice(filled, _TOP_LINES) if not _SEPARATOR_LINE.match(pair[1])]
+    return [pair for pair in islice(filled, _TOP_LINES) if not FRAME.match(pair[1])]
 
 
 def _find_header(top: Sequence[tuple[int, str]], source: Source) -> _Header | None:
@@ -138,20 +138,9 @@ def _names(cells: Sequence[str]) -> list[str]:
 
 
 def _text_key(cells: Sequence[str], names: list[str], source: Source) -> str | None:
-    if (given := source.options.columns.get("text")) is None:
-        return next((names[at] for at in named("text", cells)), None)
-    return key_called(given, names, source)
-
-
-def key_called(given: str, keys: Sequence[str], source: Source) -> str:
-    """The key that --columns names, or counts from 1 or from the end."""
-    if given not in keys and re.fullmatch(r"-?[1-9][0-9]*", given) and abs(int(given)) <= len(keys):
-        return keys[int(given) - (int(given) > 0)]
-    alike = (key for key in keys if simplified(key) == simplified(given))
-    if found := given if given in keys else next(alike, None):
-        return found
-    known = ", ".join(map(shown, keys))
-    raise source.error(0, f"--columns names {shown(given)}, but the fields are {known}.")
+    if "text" in source.options.columns:
+        return given_key("text", names, source)
+    return next((names[at] for at in named("text", cells)), None)
 
 
 def _has_a_word_a_row(
@@ -193,7 +182,7 @@ def _rows(header: _Header, quoted: bool, source: Source) -> Iterator[tuple[int, 
     try:
         for cells in reader:
             is_header = [cell.strip() for cell in cells[: len(header.cells)]] == header.cells
-            is_filled = "".join(cells).strip(" \x1a") or cells == [""]
+            is_filled = "".join(cells).strip(" \x1a") not in ("", "```") or cells == [""]
             if in_body and is_filled and not (is_header and header.line and header.cells[1:]):
                 yield line, cells
             line, in_body = reader.line_num + 1, in_body or is_header

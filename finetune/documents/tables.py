@@ -3,26 +3,24 @@
 import json
 import re
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
 from itertools import chain, islice
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from entitype.common.text import open_bytes
-from entitype.finetune.data.readers.arrow import dataset_records
+from entitype.finetune.data.readers.arrow import (
+    dataset_records,
+    parquet_batches,
+    parquet_rows,
+    parquet_schema,
+)
 from entitype.finetune.data.readers.fields import mostly
 from entitype.finetune.data.readers.json_files import json_records, parse_json
-from entitype.finetune.data.readers.names import named
+from entitype.finetune.data.readers.names import given_key, named
 from entitype.finetune.data.source import Source, shown
 from entitype.finetune.documents.records import Fields, Table
-from entitype.finetune.documents.sheets import key_called
-
-if TYPE_CHECKING:
-    import pyarrow as pa
 
 Rows = Callable[[], Iterator[tuple[int, Any]]]
 
 _SAMPLE_ROWS = 200
-_MOST_ROWS, _BYTES_AT_ONCE = 1000, 1 << 22
 _ESCAPED_SURROGATE, _SURROGATE = re.compile(r"\\u[dD][89a-fA-F]"), re.compile("[\ud800-\udfff]")
 # Unlike orjson, it keeps integers of any size, and takes the NaN that Python writes.
 _DECODER = json.JSONDecoder(parse_constant=lambda _: None)
@@ -37,24 +35,11 @@ def dataset_table(source: Source) -> Table | None:
 
 
 def parquet_table(source: Source) -> Table | None:
-    def batches() -> Iterator["pa.RecordBatch"]:
-        with _parquet(source) as file:
-            for number in range(file.num_row_groups):
-                group = file.metadata.row_group(number)
-                fitting = group.num_rows * _BYTES_AT_ONCE // (group.total_byte_size + 1)
-                size = min(_MOST_ROWS, fitting + 1)
-                yield from file.iter_batches(size, [number], use_threads=False)
-
-    def rows() -> Iterator[tuple[int, Fields]]:
-        return enumerate(chain.from_iterable(batch.to_pylist() for batch in batches()), 1)
-
-    source.unit = "row"
-    with _parquet(source) as file:
-        schema = file.schema_arrow
+    schema = parquet_schema(source)
     if len(set(schema.names)) < len(schema.names):
         raise source.error(0, "two columns have the same name. Rename one.")
-    table = _table(rows, "Parquet", source, schema.names)
-    return table and table._replace(schema=schema, batches=batches)
+    table = _table(lambda: parquet_rows(source), "Parquet", source, schema.names)
+    return table and table._replace(schema=schema, batches=lambda: parquet_batches(source))
 
 
 def _table(rows: Rows, description: str, source: Source, keys: Sequence[str] = ()) -> Table | None:
@@ -88,7 +73,7 @@ def _text_key(values: dict[str, list[Any]], source: Source) -> str | None:
     nested = [key for key in keys if mostly(values[key], lambda v: isinstance(v, list | dict))]
     is_within = any(key in nested for key in usual)  # as in Label Studio's `data`
     if name := given.get("text"):
-        return None if is_within and name not in keys else key_called(name, keys, source)
+        return None if is_within and name not in keys else given_key("text", keys, source)
     words = [value for at in named("word", keys) for value in values[keys[at]] if value]
     if mostly(words, lambda value: isinstance(value, list) and isinstance(value[0], str)):
         return None
@@ -133,18 +118,3 @@ def _parsed(text: str, source: Source, line: int) -> Any:
             source.report("records with half a character", line, detail)
             return _DECODER.decode(mended)
     return value
-
-
-@contextmanager
-def _parquet(source: Source) -> Iterator[Any]:
-    import pyarrow as pa
-    import pyarrow.parquet as pq
-
-    try:
-        with open_bytes(source.path) as raw:
-            yield pq.ParquetFile(raw, pre_buffer=False, buffer_size=1 << 20)
-    except (pa.ArrowException, OSError) as error:
-        if getattr(error, "errno", None):
-            raise
-        message = f"this is no whole Parquet file ({error}). Copy or export it again."
-        raise source.error(0, message) from None

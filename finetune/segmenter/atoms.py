@@ -8,7 +8,7 @@ import numpy as np
 import regex
 from numpy.typing import NDArray
 
-from entitype.common.words import ends_abbreviation
+from entitype.common.words import ABBREVIATIONS, ends_abbreviation
 
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}"
 _LETTER = rf"[[\p{{L}}\p{{N}}\p{{M}}]--[{_UNSPACED}]]"
@@ -71,7 +71,7 @@ def kind(atom: str) -> str:
         return "'" if atom == "’" else atom[0]
     if atom.isdecimal():
         return "0"
-    if len(atom) == 1:
+    if len(atom) == 1 and atom not in ABBREVIATIONS:
         if atom.isupper() and atom not in "INST":
             return "X"
         return lower if lower in "nst" else "c" if lower in "dm" else "x"

@@ -26,7 +26,7 @@ _END = regex.compile(
     | (?<=\p{{Ll}}{{4}}|[)%]) [.!?] {_CLOSERS} (?: \d{{1,3}} (?:[,–-]\d{{1,3}})*+ | \(\d{{1,3}}\) )
       (?= \s++ {_OPENERS} \p{{Lu}} )                       # as text from a PDF file has its notes
     | (?<=(?:^|\s) [^\s./@_=\\]*? (?:\p{{L}}{{2}}|[\d)%"”’])) [.!?] [”’»)]*+
-      (?= ["“«„]? (?: (?!(?:Com|Net|Org|Js)\b) \p{{Lu}} \p{{Ll}}++ | [AI] )
+      (?= ["“«„]? (?: (?!(?:Com|Net|Org|Js)\b) (?:Mc|D[ei])? \p{{Lu}} \p{{Ll}}++ | [AI] )
           (?: [\s,:;'’-] | [.!?]?(?:$|["”»]) ) )
     | [;|]                                                 # typed for Greek's ? and Hindi's danda
     """,

@@ -13,8 +13,8 @@ from entitype.pipeline.columns.strings import holds
 from entitype.pipeline.kernels import kernel
 
 # Those from _BREAK on can end a sentence. A straight quote both opens and closes.
-_OTHER, _SMALL, _CAPITAL, _NUMBER, _OPENER, _QUOTE, _CLOSER = range(1, 8)
-_SPACE, _BREAK, _STOP, _WIDE_STOP = range(8, 12)
+_OTHER, _MARK, _SMALL, _CAPITAL, _NUMBER, _OPENER, _QUOTE, _CLOSER = range(1, 9)
+_SPACE, _BREAK, _STOP, _WIDE_STOP = range(9, 13)
 _PATTERNS = {
     _BREAK: r"\n",
     _SPACE: r"\s",
@@ -22,6 +22,7 @@ _PATTERNS = {
     _WIDE_STOP: f"[{WIDE_STOPS}]",
     _CAPITAL: r"[\p{Lu}\p{Lo}]",
     _SMALL: r"\p{L}",
+    _MARK: r"\p{M}",
     _NUMBER: r"\p{N}",
 }
 _TESTS = {kind: regex.compile(pattern).match for kind, pattern in _PATTERNS.items()}
@@ -46,7 +47,7 @@ def sentence_stops(text: str, codes: Codes) -> Integers:
     stops, words = np.zeros((2, len(signs)), np.int64)
     _find_stops(kinds, signs, stops, words)
     stops, words = stops[stops > 0], words[stops > 0]
-    is_initial = (stops - words == 2) & (kinds[words] != _NUMBER)
+    is_initial = (stops - words == 2) & np.isin(kinds[words], (_SMALL, _CAPITAL))
     is_short = is_initial | is_in(_abbreviations(), span_hashes(codes, words, stops - 1))
     after_numeral = (kinds[stops - 2] == _NUMBER) | np.isin(
         codes.take(stops - 2, mode="clip"), _ROMAN
@@ -81,6 +82,6 @@ def _find_stops(kinds: Bytes, signs: Integers, stops: Integers, words: Integers)
             if not _CAPITAL <= kinds[at] <= _NUMBER:
                 continue
         word = end - 1
-        while word and _SMALL <= kinds[word - 1] <= _NUMBER:
+        while word and _MARK <= kinds[word - 1] <= _NUMBER:
             word -= 1
         stops[sign], words[sign] = end, word

@@ -35,6 +35,7 @@ def test_words(words):
         "北京是首都。|上海不是！|对吗？",
         "Am 3. Tag kam sie. |Sie starb 4. Mai 1950 mit 80. |Im 18. und 19. Saal hängt Nr. 7.",
         "Bei den XX. Spielen stand es 2:1. |April kam. |He was 17. |Then he left.",
+        "Пришёл проф. Ивано\u0301в. |डॉ. शर्मा की किताब. |Fin",
         "A heading\n|and a line",
     ],
 )

@@ -172,7 +172,7 @@ def test_the_digest_changes_with_every_field_of_a_row():
 
 
 signs = [*" .,!?…。！\"'“”»)(（」¿\n\x1c\xa0\u0301Aaǅ北1½٣", "Mr", "approx", "Sept", ". A", "3.5"]
-signs += ["я", "’", "я'я", " der 2", " im XX", " 3. Mai"]
+signs += ["я", "’", "я'я", " der 2", " im XX", " 3. Mai", "डॉ", "د"]
 prose = st.lists(st.sampled_from(signs), max_size=25).map("".join)
 
 

@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import contextmanager
 from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import orjson
 
@@ -13,29 +14,48 @@ from entitype.finetune.data.readers.json_files import Record
 from entitype.finetune.data.readers.objects import LabelNames
 from entitype.finetune.data.source import Source
 
-_BATCH_ROWS = 1000
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+_BATCH_ROWS, _BYTES_AT_ONCE = 1000, 1 << 22
 
 
 def parquet_records(source: Source) -> tuple[Iterator[Record], LabelNames]:
-    import pyarrow
-    from pyarrow.parquet import ParquetFile
+    stored = orjson.loads((parquet_schema(source).metadata or {}).get(b"huggingface", "{}"))
+    return parquet_rows(source), _label_names(stored.get("info", {}).get("features") or {})
 
-    def batches() -> Iterator[Any]:
-        """The schema, and then the rows."""
-        try:
-            with open_bytes(source.path) as raw:
-                file = ParquetFile(raw)
-                yield file.schema_arrow
-                yield from (batch.to_pylist() for batch in file.iter_batches(_BATCH_ROWS))
-        except (pyarrow.ArrowException, OSError) as error:
-            message = f"this is no whole Parquet file ({error}). Copy or export it again."
-            raise source.error(0, message) from None
+
+def parquet_schema(source: Source) -> "pa.Schema":
+    with _parquet(source) as file:
+        return file.schema_arrow
+
+
+def parquet_rows(source: Source) -> Iterator[Record]:
+    return enumerate((row for batch in parquet_batches(source) for row in batch.to_pylist()), 1)
+
+
+def parquet_batches(source: Source) -> Iterator["pa.RecordBatch"]:
+    with _parquet(source) as file:
+        for number in range(file.num_row_groups):
+            group = file.metadata.row_group(number)
+            fitting = group.num_rows * _BYTES_AT_ONCE // (group.total_byte_size + 1)
+            yield from file.iter_batches(min(_BATCH_ROWS, fitting + 1), [number], use_threads=False)
+
+
+@contextmanager
+def _parquet(source: Source) -> Iterator[Any]:
+    import pyarrow as pa
+    import pyarrow.parquet as pq
 
     source.unit = "row"
-    stream = batches()
-    stored = orjson.loads((next(stream).metadata or {}).get(b"huggingface", "{}"))
-    names = _label_names(stored.get("info", {}).get("features") or {})
-    return enumerate(chain.from_iterable(stream), 1), names
+    try:
+        with open_bytes(source.path) as raw:
+            yield pq.ParquetFile(raw, pre_buffer=False, buffer_size=1 << 20)
+    except (pa.ArrowException, OSError) as error:
+        if getattr(error, "errno", None):
+            raise
+        message = f"this is no whole Parquet file ({error}). Copy or export it again."
+        raise source.error(0, message) from None
 
 
 def is_dataset(path: Path) -> bool:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from itertools import accumulate, pairwise
 
+from entitype.finetune.data.readers.affixes import report_affix, without_affix
 from entitype.finetune.data.readers.brackets import bracket_spans
 from entitype.finetune.data.readers.decoder import TagDecoder
 from entitype.finetune.data.readers.layout import Layout, detect_layout
@@ -19,9 +20,7 @@ from entitype.finetune.data.tags import EMPTY_CELLS, as_number
 def read_columns(table: Table, source: Source, labels: Sequence[str] = ()) -> Iterator[Sentence]:
     layout = detect_layout(table, source)
     source.layout.append(layout.describe(table))
-    if layout.affix:
-        detail = "every word carries its language or its position, which is taken off."
-        source.report("files with marks on their words", 0, detail)
+    report_affix(layout.affix, source)
     tags, index = layout.tags, layout.columns.get("index")
     decoder = TagDecoder(source, labels)
     ours = table.separator == "," and {"sentence", "word", "tag"} <= set(table.names)
@@ -34,9 +33,7 @@ def read_columns(table: Table, source: Source, labels: Sequence[str] = ()) -> It
         }
         if ours:
             used = {role: list(map(as_written, values)) for role, values in used.items()}
-        words = used.pop("word")
-        if layout.affix:
-            words = [layout.affix.sub("", word) for word in words]
+        words = without_affix(used.pop("word"), layout.affix)
         used = {role: v for role, v in used.items() if not EMPTY_CELLS.issuperset(v)}
         entities = []
         if tags and source.labelled:

@@ -28,8 +28,10 @@ _USUAL = ("characters", "utf-16", "lf", "utf-16-lf")
 # Scripts that join words, or their particles, without a space show no cut.
 _LETTER = r"(?:[^\W_\u0e00-\u109f\u1780-\u17ff\u2e80-\ufaff\U00020000-\U0003ffff]|[\u0300-\u036f])"
 _INSIDE_A_WORD = re.compile(f"(?<={_LETTER}){_LETTER}")
-# The end of a word, unless that may be a Japanese or Korean particle.
-_AFTER_A_NAME = re.compile(r"(?<=[^\W_\u3041-\u309f])(?![^\W_]|(?<=[\uac00-\ud7a3]) )")
+# The end of a word, unless that may be a Japanese or Korean particle, or of an abbreviation.
+AFTER_A_NAME = re.compile(
+    r"(?<=[^\W_\u3041-\u309f])(?![^\W_]|(?<=[\uac00-\ud7a3]) )|(?<=[A-Za-z]\.)(?=[,.]| [a-z])"
+)
 _FILLED = re.compile(rf"(?s)[^\s{INVISIBLE}](?:.*[^\s{INVISIBLE}])?")
 _CLAUSE_MARKS = "，。、；：！？"
 _TEXTS_AT_ONCE, _IMPOSSIBLE = 1000, 3
@@ -171,7 +173,7 @@ def _refuse_ties(batch: Sequence[_Judged], source: Source) -> None:
                 if not one or not other or one == other:
                     continue
                 differing[way] += 1
-                ends_well = one.end != other.end and _AFTER_A_NAME.match(text.text, other.end)
+                ends_well = one.end != other.end and AFTER_A_NAME.match(text.text, other.end)
                 if ends_well or (way.inclusive == first.inclusive and _is_likely(way, text, other)):
                     likely[way].append((judged, at))
     doubts = [way for way, found in likely.items() if len(found) >= min(2, differing[way] / 3)]

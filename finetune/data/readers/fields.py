@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from itertools import islice
 from typing import Any
 
-from entitype.finetune.data.readers.names import given_column, named
+from entitype.finetune.data.readers.names import given_key, named
 from entitype.finetune.data.readers.spans import written_spans
 from entitype.finetune.data.readers.tag_column import Kind, TagColumn, choose, kind_of
 from entitype.finetune.data.source import Source
@@ -18,9 +18,9 @@ def detect_fields(sample: Sequence[dict[str, Any]], source: Source) -> dict[str,
     for record in sample:
         for key, value in record.items():
             values.setdefault(key, []).extend([] if value is None else [value])
-    chosen, known = source.options.columns, list(values)
+    chosen = source.options.columns
     given = [role for role in chosen if chosen[role] != "none"]
-    keys = {role: known[given_column(role, known, len(known), source)] for role in given}
+    keys = {role: given_key(role, list(values), source) for role in given}
 
     def find(role: str, fits: _Test, *, unnamed: _Test | None = None, names: str = "") -> None:
         """Take the best-named key whose values mostly fit; or else the only `unnamed` one."""

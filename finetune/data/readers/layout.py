@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Sequence
-from itertools import pairwise
 from typing import NamedTuple
 
+from entitype.finetune.data.readers.affixes import Affix, find_affix
 from entitype.finetune.data.readers.names import given_column, named, simplified
 from entitype.finetune.data.readers.sample import STANDARDS, Sample, samples
 from entitype.finetune.data.readers.table import Table
@@ -18,8 +18,6 @@ from entitype.finetune.data.readers.tag_column import (
 )
 from entitype.finetune.data.source import Source, shown
 
-# Weibo's 京1 has its place in a word, and WikiANN's en:Oslo its language.
-_PLACE, _LANGUAGE = re.compile(r"(?<=.)[0-9]{1,9}$"), re.compile(r"^[a-z]{2,6}(?:-[a-z]+)*:(?=.)")
 _ROLES = ("document", "sentence", "word", "pos", "head", "relation")
 
 Roles = dict[str, int]
@@ -36,7 +34,7 @@ class Layout(NamedTuple):
     columns: Roles
     tags: TagColumn | None
     seen: list[set[str]]
-    affix: re.Pattern[str] | None
+    affix: Affix
 
     def describe(self, table: Table) -> str:
         roles = [f"{r} {self.columns[r] + 1}" for r in _ROLES if r in self.columns]
@@ -109,7 +107,7 @@ def _layout(sample: Sample, names: Sequence[str], source: Source) -> Layout:
         if given.get(role) != "none" and not (role == "pos" and sample.is_empty(column))
     }
     seen = list(map(set, sample.cells))
-    return Layout(sample.standard, sample.width, columns, tags, seen, _affix(words))
+    return Layout(sample.standard, sample.width, columns, tags, seen, find_affix(words))
 
 
 def _free(sample: Sample, roles: Roles) -> list[int]:
@@ -186,12 +184,3 @@ def _word_column(sample: Sample, columns: list[int]) -> int:
     columns = [column for column in columns if not sample.is_known_pos(column)] or columns
     variety = {column: len(set(sample.cells[column])) for column in columns}
     return next(c for c in columns if variety[c] >= 0.6 * max(variety.values()) - 2)
-
-
-def _affix(words: Sequence[str]) -> re.Pattern[str] | None:
-    if len(words) > 1 and all(map(_LANGUAGE.match, words)):
-        return _LANGUAGE
-    places = [int(place[0]) for place in map(_PLACE.search, words) if place]
-    steps = sum(after in (0, 1, before + 1) for before, after in pairwise(places))
-    is_placed = len(places) == len(words) > 2 and steps > 0.9 * (len(words) - 1)
-    return _PLACE if is_placed and not "".join(words).isascii() else None

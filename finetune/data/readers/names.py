@@ -41,6 +41,10 @@ def given_column(role: str, names: Sequence[str], width: int, source: Source) ->
     raise source.error(0, f"--columns {role}={given} names no column or key. They are {listed}.")
 
 
+def given_key(role: str, keys: Sequence[str], source: Source) -> str:
+    return keys[given_column(role, keys, len(keys), source)]
+
+
 @lru_cache(maxsize=1024)
 def key_for(role: str, *keys: str) -> str:
     """The surest of a record's keys for a role, or an empty one."""

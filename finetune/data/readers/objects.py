@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain, islice, starmap
 from typing import Any
 
+from entitype.finetune.data.readers.affixes import Affix, find_affix, report_affix, without_affix
 from entitype.finetune.data.readers.countings import Marked, MarkedText
 from entitype.finetune.data.readers.decoder import TagDecoder
 from entitype.finetune.data.readers.fields import detect_fields, split_tags
@@ -43,6 +44,7 @@ def read_objects(
     if by_characters:
         yield from text_sentences(starmap(reader.text, numbered), source)
     else:
+        reader.learn_affix(sample)
         yield from starmap(reader.sentence, numbered)
     reader.decoder.finish()
 
@@ -51,6 +53,11 @@ class _Reader:
     def __init__(self, keys: dict[str, str], source: Source, names: LabelNames) -> None:
         self.keys, self.source, self.names = keys, source, names
         self.decoder = TagDecoder(source, names.get(keys.get("tag", ""), ()))
+        self.affix: Affix = None
+
+    def learn_affix(self, sample: Sequence[tuple[int, Flat]]) -> None:
+        self.affix = find_affix([word for line, r in sample for word in self._tokens(r, line)])
+        report_affix(self.affix, self.source)
 
     def counts_characters(self, sample: Sequence[tuple[int, Flat]]) -> bool:
         keys, source = self.keys, self.source
@@ -89,7 +96,8 @@ class _Reader:
 
     def sentence(self, record: Flat, line: int, document: int) -> Sentence:
         keys, source = self.keys, self.source
-        tokens, text = self._tokens(record, line), record.get(keys.get("text", ""))
+        tokens = without_affix(self._tokens(record, line), self.affix)
+        text = record.get(keys.get("text", ""))
         heads = self._parallel(record, "head", tokens, line)
         has_surface = isinstance(text, str) and (source.as_written or not source.labelled)
         return Sentence(

@@ -8,7 +8,7 @@ from itertools import groupby, pairwise
 from entitype.finetune.data.readers.brackets import is_bracket_cell
 from entitype.finetune.data.readers.names import POS_TAGS
 from entitype.finetune.data.readers.table import METADATA, Table, starts_document
-from entitype.finetune.data.tags import EMPTY_CELLS, as_number, is_tag
+from entitype.finetune.data.tags import EMPTY_CELLS, as_number, is_tag, parse_tag
 
 # CoNLL-U's ranges, such as 2-3, and its empty nodes, such as 8.1, are not words.
 NOT_A_WORD = re.compile(r"[0-9]+(?:-[0-9]+|\.[1-9][0-9]*)")
@@ -28,6 +28,8 @@ class Sample:
     """`blocks` are the runs of rows between empty lines, and `cells` the same by columns."""
 
     def __init__(self, blocks: list[list[list[str]]], table: Table) -> None:
+        if table.separator == " " and not table.names:
+            blocks = _without_ends_of_types(blocks)
         rows = [row for block in blocks for row in block]
         standards = Counter(map(_standard, rows[:200]))
         self.standard = "" if table.names else standards.most_common(1)[0][0]
@@ -115,6 +117,22 @@ def samples(table: Table) -> Iterator[Sample]:
             blocks, size = [[]], 0
     if size:
         yield Sample(blocks, table)
+
+
+def _without_ends_of_types(blocks: list[list[list[str]]]) -> list[list[list[str]]]:
+    """With no row of `O` to show the width, words that always follow a type are a part of it."""
+    ends: dict[str, list[str]] = {}
+    cut: list[list[list[str]]] = []
+    for block in blocks:
+        cut.append([])
+        for row in block:
+            tag = next((at for at in range(1, len(row)) if is_tag(row[at])), 0)
+            kind, end = parse_tag(row[tag]).type, row[tag + 1 :]
+            are_words = all(cell.isalpha() and cell not in {"O", *POS_TAGS} for cell in end)
+            if not (tag and kind and are_words) or ends.setdefault(kind, end) != end:
+                return blocks
+            cut[-1].append(row[: tag + 1])
+    return cut if sum(map(len, cut)) > len(ends) else blocks
 
 
 def _standard(row: list[str]) -> str:

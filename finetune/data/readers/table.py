@@ -20,7 +20,7 @@ DOCUMENT_ID = re.compile(r"#\s*(?:\w+:)?doc(?:ument)?_id\s*=(.*)")
 _SEPARATORS = {"\t": "tabs", ";": "semicolons", ",": "commas", "|": "bars", " ": "spaces"}
 _SEPARATOR_LINE = re.compile(r'"?sep=(.)"?')
 # Excel's hint, and the fences of a table that was copied from Markdown.
-_FRAME = re.compile(r"sep=.?|```[\w-]*")
+FRAME = re.compile(r'"?sep=.?"?|```[\w-]*')
 _NOT_SPACES = re.compile(r"[^ \t]+")
 _MARKS_DOCUMENT = re.compile(r"-DOCSTART-|# ?(?:newdoc|begin document)\b")
 # A quoted cell may go on over many lines, and beyond those that are looked at.
@@ -86,7 +86,7 @@ def _body(rows: Iterator[Row], header: int = 0, names: Sequence[str] = ()) -> It
     for row in dropwhile(lambda row: row[0] <= header, rows):
         if (cells := row[1]) and cells[0].startswith(openings):
             stripped = [cell.strip() for cell in cells]
-            if stripped == names or _FRAME.fullmatch(" ".join(stripped).rstrip()):
+            if stripped == names or FRAME.fullmatch(" ".join(stripped).rstrip()):
                 continue
         yield row
 
@@ -126,7 +126,7 @@ def find_separator(lines: Sequence[str]) -> str:
 
 def _inline_table(head: Sequence[str], source: Source) -> Table | None:
     """A sentence a line, as `Ada|NNP|B-PER left|VBD|O` or `Ada/PER left/O`."""
-    head = [line for line in head[:20] if not _FRAME.fullmatch(line)] or head
+    head = [line for line in head[:20] if not FRAME.fullmatch(line)] or head
     items = [item for line in head for item in split_at_spaces(line)[:100]]
     for mark in "|/":
         tagged = sum(is_tag(item.rpartition(mark)[2]) for item in items)

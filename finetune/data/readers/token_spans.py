@@ -1,9 +1,10 @@
 """Spans in records that have tokens: whether they count those, and where they end."""
 
 from collections.abc import Sequence
+from unicodedata import category
 
 from entitype.finetune.data.overlaps import flatten
-from entitype.finetune.data.readers.countings import Marked, MarkedText, agrees
+from entitype.finetune.data.readers.countings import AFTER_A_NAME, Marked, MarkedText, agrees
 from entitype.finetune.data.readers.surface import surface_of
 from entitype.finetune.data.records import Span
 from entitype.finetune.data.source import Source, shown
@@ -59,10 +60,29 @@ def refuse_doubtful_ends(sample: Sequence[MarkedText], source: Source, *, usual:
         after, longer = record.tokens[end], " ".join(record.tokens[start : end + 1])
         in_name = after.isalpha() and after[0].isupper() and len(after) > 1
         short += agrees(longer, quoted) if quoted else in_name
-    if 2 * short > len(spans) or (usual and len(spans) < _FEW_SPANS):
+    is_short = 2 * short > len(spans) or _stop_short_of_punctuation(sample)
+    if is_short or (usual and len(spans) < _FEW_SPANS):
         record, (start, end, _), _ = spans[0]
         raise source.error(
             record.line,
             f"the span {start} to {end} may be {shown(' '.join(record.tokens[start : end + 1]))}. "
             "If so, pass --inclusive-ends; if it stops before the last of these, --offsets tokens.",
         )
+
+
+def _stop_short_of_punctuation(sample: Sequence[MarkedText]) -> bool:
+    """Chinese has no capitals, and a token for each character, so hardly a name of one token."""
+    following = [
+        record.tokens[span.end : span.end + 2]
+        for record in sample
+        for span, quoted in record.marked
+        if not quoted
+    ]
+    before_a_mark = sum(not after.isalnum() for after, *_ in following)
+    one_short = sum(
+        len(after) == 1
+        and category(after) == "Lo"
+        and bool(AFTER_A_NAME.match(after + "".join(rest), 1))
+        for after, *rest in following
+    )
+    return one_short > 4 * before_a_mark and one_short >= min(2, len(following) / 3)

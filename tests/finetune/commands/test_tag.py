@@ -60,6 +60,7 @@ def test_each_line_in_gives_a_line_out(entitype, tagger, tmp_path, content):
         "<b>Ada</b>",
         '"Ada", she said',
         "Ada\nBerg",
+        "Plan B-Side\nThe B-Movie\nSend E-mail",
         "Boeing B-52\nVitamin B-12",
         "a\x00b\x0cc\u2028d",
     ],

@@ -400,3 +400,16 @@ def test_long_sentences_are_cut_at_full_stops_and_never_inside_an_entity(read):
     found = read(rows, max_tokens=5)
     assert found.tokens == [["Ada", "left", "."], ["St", ".", "Orla", "wept", "."]]
     assert read(rows, max_tokens=1).entities == found.entities == read(rows).entities
+
+
+@pytest.mark.parametrize(
+    ("content", "kinds"),
+    [
+        ("Peer B-WORK OF ART\nGynt I-WORK OF ART\n", ["WORK OF ART"]),
+        ("Peer B-Work of art\nGynt I-Work of art\n\nOslo B-LOC\n", ["Work of art", "LOC"]),
+        ("Peer B-WORK NNP\nGynt I-WORK NNP\n", ["WORK"]),
+        ("Peer B-WORK peer\nGynt I-WORK gynt\n", ["WORK"]),
+    ],
+)
+def test_a_type_keeps_its_spaces_where_no_word_is_outside(read, content, kinds):
+    assert [kind for _, kind in read(content).entities] == kinds

@@ -395,3 +395,10 @@ def test_brat_counts_the_carriage_returns_of_its_text(read, tmp_path):
     (tmp_path / "b.ann").write_text("")
     assert read(tmp_path / "a.ann").entities == [("Ada", "PER"), ("Oslo", "LOC")]
     assert [sentence.document for sentence in read(tmp_path).sentences] == [0, 0, 1]
+
+
+def test_the_language_is_taken_off_the_tokens_of_records(read):
+    record = {"tokens": ["en:Ada", "en:left", "en:Oslo"], "ner_tags": ["B-PER", "O", "B-LOC"]}
+    found = read(json.dumps(record))
+    assert found.tokens == [["Ada", "left", "Oslo"]]
+    assert found.findings.counts == {"files with marks on their words": 1}

@@ -138,13 +138,14 @@ def names_in(found):
         ("李小明和王芳去了上海市。", "李小明|王芳|上海市"),
         ("山田太郎の故郷は京都", "山田太郎|京都"),
         ("He joined Orla(UK) today", "Orla(UK)"),
+        ("She joined Orla Inc. in the U.S., I hear.", "Orla Inc.|U.S."),
     ],
 )
 def test_ends_that_stop_just_short_of_a_words_end_need_a_flag(read, text, names):
     content = naming(text, names, inclusive=True)
     with pytest.raises(InputError, match="--inclusive-ends"):
         read(content)
-    assert names_in(read(content, inclusive_ends=True)) == names
+    assert names_in(read(content, inclusive_ends=True)) == names.replace(" ", "")
 
 
 @pytest.mark.parametrize(
@@ -159,6 +160,18 @@ def test_ends_that_stop_just_short_of_a_words_end_need_a_flag(read, text, names)
 )
 def test_a_shift_that_nothing_speaks_for_raises_no_doubt(read, text, names):
     assert names_in(read(naming(text, names))) == names
+
+
+def test_inclusive_ends_show_where_each_character_is_a_token(read):
+    def record(inclusive):
+        spans = [[0, 3, "PER"], [4, 6, "PER"], [8, 11, "LOC"]]
+        spans = [[start, end - inclusive, kind] for start, end, kind in spans]
+        return lines({"tokens": list("李小明和王芳去了上海市。"), "entities": spans})
+
+    with pytest.raises(InputError, match="--inclusive-ends"):
+        read(record(True))
+    assert names_in(read(record(True), inclusive_ends=True)) == "李小明|王芳|上海市"
+    assert names_in(read(record(False))) == "李小明|王芳|上海市"
 
 
 TOKENS = TEXT.replace(".", " .").split()

@@ -49,11 +49,13 @@ def sheet(rows, **dialect):
         ("a.csv", "Data\nBy Ada, Oslo, 2024\n\n" + sheet(ROWS)),
         ("a.txt", sheet(ROWS, delimiter="\t").encode("utf-16")),
         ("a.csv.gz", gzip.compress(sheet(ROWS).encode(), mtime=0)),
+        ("a.csv", f"```csv\n{sheet(ROWS)}```\n"),
+        ("no-suffix", f"```\n{sheet(ROWS)}```\n"),
         ("a.jsonl", "".join(json.dumps(row) + "\n" for row in ROWS)),
         ("a.json", json.dumps(ROWS, indent=1)),
         ("a.json", json.dumps({"data": ROWS})),
     ],
-    ids=range(10),
+    ids=range(12),
 )
 def test_a_table_gives_its_rows_however_it_was_saved(tmp_path, name, content):
     assert read(tmp_path / name, content) == [(row["text"], row, row["id"]) for row in ROWS]
