@@ -7,6 +7,7 @@ kernels. Indices are not checked, unless NUMBA_BOUNDSCHECK=1 is set.
 
 import os
 import pickle
+import shutil
 import sys
 import threading
 from collections.abc import Callable, Iterator
@@ -19,7 +20,7 @@ import xxhash
 
 from entitype.common.cache import cache_folder
 from entitype.common.errors import EntitypeError
-from entitype.common.files import file_fingerprint, fingerprint, remove
+from entitype.common.files import checksum, file_fingerprint, fingerprint
 
 _P = ParamSpec("_P")
 _R = TypeVar("_R")
@@ -49,15 +50,13 @@ class _Kernel(Generic[_P, _R]):
                 return self._latest(*arguments, **named)
             except TypeError:  # it was compiled for other types
                 pass
-        types = tuple(map(_numba().typeof, arguments))
-        with _COMPILING:
-            if types not in self._by_types:
-                try:
+        try:
+            types = tuple(map(_numba().typeof, arguments))
+            with _COMPILING:
+                if types not in self._by_types:
                     self._by_types[types] = self._compile(types)
-                except _numba().core.errors.NumbaError as error:
-                    raise KernelError(
-                        f"numba cannot compile {self.function.__name__}: {error}"
-                    ) from error
+        except Exception as error:
+            raise KernelError(f"numba cannot compile {self.function.__name__}: {error}") from error
         self._latest = compiled = self._by_types[types]
         return compiled(*arguments, **named)
 
@@ -75,12 +74,16 @@ class _Kernel(Generic[_P, _R]):
         folder = cache_folder() / "kernels" / f"{self.function.__name__}-{stamp}"
         usual, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
         try:
+            # numba would run damaged machine code as it is.
+            if any(folder.rglob("*.nbc")) and not _seal(folder).exists():
+                shutil.rmtree(folder)
             folder.mkdir(parents=True, exist_ok=True)
             if os.access(folder, os.W_OK):
-                return numba.njit(types, cache=True, **_OPTIONS)(self.function)
+                compiled = numba.njit(types, cache=True, **_OPTIONS)(self.function)
+                _seal(folder).touch()
+                return compiled
         except (OSError, EOFError, pickle.UnpicklingError):  # unwritable, full or damaged
-            if folder.is_dir():
-                remove(folder)
+            shutil.rmtree(folder, ignore_errors=True)
         finally:
             numba.config.CACHE_DIR = usual
         return numba.njit(types, **_OPTIONS)(self.function)
@@ -101,6 +104,11 @@ class _Kernel(Generic[_P, _R]):
                         spaces.append(vars(value))
                 else:
                     yield f"{name}={xxhash.xxh3_64_hexdigest(pickle.dumps(value))}"
+
+
+def _seal(folder: Path) -> Path:
+    """An empty file, named for the checksum of what numba has stored."""
+    return folder / fingerprint([checksum(path) for path in sorted(folder.rglob("*.nb[ci]"))])
 
 
 def _names(code: CodeType) -> Iterator[str]:

@@ -115,15 +115,19 @@ EXPERIMENT = Layout(
         "runs/*/*/seed-*/train.log": rb"\A\Z|; .*\d sentences?, [\d,]+ tokens?",
     },
 )
-TAGGED_SHARDS = tuple(
+_TAGGED_SHARDS = tuple(
     f"part-[0-9]*-{_STAMP}.{suffix}"
     for suffix in ("jsonl", "parquet", "csv", "txt", "html", "conll", "conllu", "json")
 )
 TAGGED = Layout(
     "tagged-folder",
     "_manifest.json",
-    result=dict.fromkeys((*TAGGED_SHARDS, "work/refusal.txt"), _ANY),
-    working={"work/plan.json": rb'\A\{"asked":', f"work/tagged/{_STAMP}.*": _ANY},
+    result=dict.fromkeys((*_TAGGED_SHARDS, "work/refusal.txt"), _ANY),
+    working={
+        "work/plan.json": rb'\A\{"asked":',
+        "work/placed.json": rb'\A\["part-',
+        f"work/tagged/{_STAMP}.*": _ANY,
+    },
 )
 # Its stages' folders lie inside it, and each has its own layout.
 RECIPE = Layout("recipe")

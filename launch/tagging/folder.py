@@ -32,6 +32,7 @@ from entitype.pipeline.job.workspace import PLAN_FILE, REFUSAL_FILE, STAMP, WORK
 
 # Readers of a folder of Parquet files pass over a name that starts with an underscore.
 TAGGED = Format("tagged-folder", version=1, made_by="entitype tag", file_name="_manifest.json")
+_PLACED_FILE = f"{WORK}/placed.json"
 
 Manifest = dict[str, Any]
 
@@ -52,9 +53,7 @@ def tag_folder(
     if not share:
         check_folder(workspace.out, layouts.TAGGED, inputs)
     with holding(workspace.out, share[0] if share else None, layouts.TAGGED):
-        plan = (
-            _begin(request, workspace) if phase in (None, "plan") else _stored(request, workspace)
-        )
+        plan = (_begin if _plans(phase, workspace) else _stored)(request, workspace)
         if phase == "plan":
             note(f"Planned {len(plan.tasks):,} tasks.")
             return None
@@ -71,25 +70,33 @@ def tag_folder(
         return None if phase == "tag" else _finish(plan, form, workspace)
 
 
+def _plans(phase: str | None, workspace: Workspace) -> bool:
+    """A finished folder keeps no plan, so its last phase makes that again."""
+    has = {name: storage.exists(workspace.name(name)) for name in (TAGGED.file_name, PLAN_FILE)}
+    is_finished = has[TAGGED.file_name] and not has[PLAN_FILE]
+    return phase in (None, "plan") or (phase == "finish" and is_finished)
+
+
 def _begin(request: Request, workspace: Workspace) -> TagPlan:
-    for earlier in (PLAN_FILE, REFUSAL_FILE):
-        storage.delete(workspace.name(earlier))
+    storage.delete(workspace.name(PLAN_FILE))
     plan = make_plan(request, workspace, _finished_shards(workspace))
     storage.write_bytes(workspace.name(PLAN_FILE), plan.model_dump_json().encode())
     return plan
 
 
-def _finished_shards(workspace: Workspace) -> dict[str, Any]:
+def _listed_shards(workspace: Workspace) -> list[dict[str, Any]]:
     if not storage.exists(name := workspace.name(TAGGED.file_name)):
-        return {}
+        return []
     is_local = storage.is_local(name)
     manifest = (
         TAGGED.read(Path(workspace.out)) if is_local else json.loads(storage.read_bytes(name))
     )
-    sizes = storage.sizes(workspace.out)
-    return {
-        one["file"]: one for one in manifest["shards"] if sizes.get(one["file"]) == one["bytes"]
-    }
+    return list(manifest["shards"])
+
+
+def _finished_shards(workspace: Workspace) -> dict[str, Any]:
+    listed, sizes = _listed_shards(workspace), storage.sizes(workspace.out)
+    return {one["file"]: one for one in listed if sizes.get(one["file"]) == one["bytes"]}
 
 
 def _stored(request: Request, workspace: Workspace) -> TagPlan:
@@ -110,6 +117,8 @@ def _stored(request: Request, workspace: Workspace) -> TagPlan:
 
 def _finish(plan: TagPlan, form: Form, workspace: Workspace) -> Manifest:
     """An older result stays until every shard of this one is in its place."""
+    names = {shard_name(task, form) for task in plan.tasks}
+    outdated = _record_placed(names, workspace) - names
     shards = []
     for task, count in zip(plan.tasks, plan.records, strict=True):
         done, name = workspace.record(task), shard_name(task, form)
@@ -129,14 +138,25 @@ def _finish(plan: TagPlan, form: Form, workspace: Workspace) -> Manifest:
     )
     content = json.dumps(manifest, indent=2, ensure_ascii=False) + "\n"
     storage.write_bytes(workspace.name(TAGGED.file_name), content.encode())
-    _tidy(plan, workspace)
+    _tidy(outdated, workspace)
     return manifest
 
 
-def _tidy(plan: TagPlan, workspace: Workspace) -> None:
-    for pattern in layouts.TAGGED_SHARDS:
-        workspace.prune("", pattern, plan.tasks)
-    for file in (PLAN_FILE, REFUSAL_FILE):
+def _record_placed(names: set[str], workspace: Workspace) -> set[str]:
+    """Every shard that a job has put in the folder, even one that was killed before its manifest.
+
+    Only these are ever deleted, since a user's own file may be named after a shard.
+    """
+    placed = names | {shard["file"] for shard in _listed_shards(workspace)}
+    if storage.exists(record := workspace.name(_PLACED_FILE)):
+        placed.update(json.loads(storage.read_bytes(record)))
+    storage.write_bytes(record, json.dumps(sorted(placed)).encode())
+    return placed
+
+
+def _tidy(outdated: set[str], workspace: Workspace) -> None:
+    there = outdated & storage.sizes(workspace.out).keys()
+    for file in (*there, _PLACED_FILE, PLAN_FILE, REFUSAL_FILE):
         storage.delete(workspace.name(file))
     workspace.prune(TASKS_FOLDER, f"{STAMP}.*", ())
     if storage.is_local(workspace.out):

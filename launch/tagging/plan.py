@@ -21,7 +21,7 @@ from entitype.pipeline.job.workspace import WORK, Workspace, task_file
 PRODUCT = "tagged"
 TASKS_FOLDER = f"{WORK}/{PRODUCT}"
 
-_CODE = Path(__file__).parents[2] / "finetune"
+_CODE = [Path(__file__).parents[2] / stage for stage in ("common", "pretrain", "finetune")]
 
 
 class TagPlan(BaseModel):
@@ -62,7 +62,7 @@ def make_plan(request: Request, workspace: Workspace, finished: dict[str, Any]) 
     tagging, models = pinned(request.tagging)
     documents, form = request.open()
     schema = None if form.schema is None else b64encode(form.schema.serialize()).decode()
-    code = [file_fingerprint(path) for path in sorted(_CODE.rglob("*")) if _is_source(path)]
+    code = [file_fingerprint(path) for stage in _CODE for path in _sources(stage)]
     settings = tagging.top, tagging.min_score, tagging.join_lines, form.to, form.scheme
     common = fingerprint(models, code, settings, form.id_name, schema)
     there = storage.sizes(workspace.name(TASKS_FOLDER))
@@ -115,8 +115,8 @@ def _is_model_file(path: Path) -> bool:
     return path.is_file() and path.suffix in (".json", ".safetensors", ".npy", ".model", ".txt")
 
 
-def _is_source(path: Path) -> bool:
-    return path.suffix in (".py", ".jinja")
+def _sources(folder: Path) -> list[Path]:
+    return sorted(path for path in folder.rglob("*") if path.suffix in (".py", ".jinja"))
 
 
 def _digest(content: Any) -> str:

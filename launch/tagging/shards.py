@@ -14,7 +14,7 @@ from entitype.finetune.data.records import Sentence, Surface
 from entitype.finetune.documents.arrow import as_table
 from entitype.finetune.documents.records import ArrowRow, Record, Unit
 from entitype.finetune.output.form import Form
-from entitype.finetune.output.json_lines import json_text
+from entitype.finetune.output.json_lines import spelled
 from entitype.pipeline.job.workspace import Workspace
 
 _SCHEMA = pa.schema({"first": pa.int64(), "records": pa.large_binary(), "rows": pa.large_binary()})
@@ -65,12 +65,17 @@ def stored_batches(workspace: Workspace, file: str) -> Iterator[tuple[list[Recor
 def _pack(batch: Sequence[Record], first: int, form: Form) -> Packed:
     if form.to != "parquet":
         records = [[_plain(unit), fields, known] for unit, fields, known in batch]
-        return Packed(first, json_text(records).encode(), b"")
+        return Packed(first, _json(records), b"")
     table = as_table([record.fields for record in batch], form.schema)
     with pa.ipc.new_stream(rows := pa.BufferOutputStream(), table.schema) as writer:
         writer.write_table(table)
     units = [[_plain(record.unit), None] for record in batch]
-    return Packed(first, json_text(units).encode(), rows.getvalue().to_pybytes())
+    return Packed(first, _json(units), rows.getvalue().to_pybytes())
+
+
+def _json(records: list[Any]) -> bytes:
+    """Python's own JSON, which keeps NaN and infinity."""
+    return json.dumps(records, ensure_ascii=False, default=spelled).encode()
 
 
 def _plain(unit: Unit) -> Any:

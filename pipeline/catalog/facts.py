@@ -8,6 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from entitype.pipeline.catalog.qualifiers import BRACKETS, split_qualifier
 from entitype.pipeline.catalog.tables import key_of, keys_of
 
 MAX_NAME_LENGTH = 100
@@ -91,7 +92,7 @@ def type_facts(titles: Sequence[str], types: Sequence[Sequence[str]], rank: int)
 def bare_keys(titles: pa.Array, keys: NDArray[np.uint64]) -> NDArray[np.uint64]:
     """The keys of the titles without a "(qualifier)"."""
     bare = keys.copy()
-    qualified = pc.indices_nonzero(pc.ends_with(titles, ")"))
+    qualified = pc.indices_nonzero(pc.or_(*(pc.ends_with(titles, end) for end in BRACKETS)))
     found = np.fromiter(map(_unqualified, titles.take(qualified).to_pylist()), np.uint64)
     bare[qualified.to_numpy()[found > 0]] = found[found > 0]
     return bare
@@ -99,4 +100,5 @@ def bare_keys(titles: pa.Array, keys: NDArray[np.uint64]) -> NDArray[np.uint64]:
 
 def _unqualified(title: str) -> int:
     """The key of a title without its "(qualifier)", or 0 if it has none."""
-    return key_of(name) if title.endswith(")") and (name := title.rpartition(" (")[0]) else 0
+    name = split_qualifier(title)[0]
+    return key_of(name) if name != title else 0

@@ -53,7 +53,7 @@ class Catalog:
 
     @property
     def all_in_links(self) -> NDArray[np.uint32]:
-        """By entity id, what `in_links` gives."""
+        """By entity id, how many links lead to it."""
         return self._arrays["in_links"]
 
     @property

@@ -5,19 +5,19 @@ import re
 from entitype.pipeline.columns.strings import Strings, containing, ending_with
 
 _QUALIFIER = re.compile(r"[(（]([^()（）]*)[)）]$")
-_BRACKETS = ")", "）"
+BRACKETS = ")", "）"
 
 
 def split_qualifier(title: str) -> tuple[str, str]:
     """`Rain (1932 film)` as `Rain` and `1932 film`."""
-    found = _QUALIFIER.search(title) if title.endswith(_BRACKETS) else None
+    found = _QUALIFIER.search(title) if title.endswith(BRACKETS) else None
     if found and (name := title[: found.start()].removesuffix(" ")):
         return name, found[1]
     return title, ""
 
 
 def unqualified(titles: Strings) -> Strings:
-    names, qualified = titles.copy(), ending_with(titles, _BRACKETS)
+    names, qualified = titles.copy(), ending_with(titles, BRACKETS)
     names[qualified] = [split_qualifier(title)[0] for title in titles[qualified]]
     return names
 

@@ -22,7 +22,6 @@ from entitype.pipeline.job.runners.running import choose_runner, run_steps
 from entitype.pipeline.job.steps import STEPS, CorpusJob, Step
 from entitype.pipeline.job.workspace import (
     PLAN_FILE,
-    REFUSAL_FILE,
     SHARDS,
     STAMP,
     WORK,
@@ -133,7 +132,6 @@ def _finished(plan: CorpusPlan, workspace: Workspace) -> Manifest | None:
 
 def _begin(plan: CorpusPlan, vocabulary: WordPieces | None, workspace: Workspace) -> None:
     storage.write_bytes(workspace.name(PLAN_FILE), plan.model_dump_json().encode())
-    storage.delete(workspace.name(REFUSAL_FILE))
     # Other plans' unfinished shards take much room. The rest stays until this one has succeeded.
     for subset in SUBSETS:
         workspace.prune(f"{WORK}/shards", f"{STAMP}.{subset}", plan.tasks["shards"])

@@ -62,12 +62,11 @@ def holding(
 
 
 def _clear(folder: Path, layout: layouts.Layout) -> None:
-    """What killed tasks leave: drafts, leases, and the spill of release 0.1.0's merge."""
+    """What killed tasks leave: drafts and leases."""
     OutputFolder(folder, layout).remove_drafts()
     remove_drafts(folder, f"{WORK}/*/{STAMP}.*/*")
-    for pattern in (".task-[0-9]*.lock", f"{WORK}/.catalog-????????.partial"):
-        for left in list(folder.glob(pattern)):
-            remove(left)
+    for left in list(folder.glob(".task-[0-9]*.lock")):
+        remove(left)
 
 
 class _StoredFiles(NamedTuple):

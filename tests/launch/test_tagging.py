@@ -9,6 +9,7 @@ from pathlib import Path
 
 import apache_beam as beam
 import psutil
+import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 from apache_beam.ml.inference.base import RunInference
@@ -100,6 +101,25 @@ def test_a_rerun_does_only_what_is_missing_or_has_changed(tag, tagger):
     assert len(list(Path("out").glob("part-*.jsonl"))) == 3
 
 
+def test_only_shards_that_a_job_placed_are_deleted(tag):
+    tag("in.parquet", "--out", "out/")
+    first = shards("out")[0]
+    mine = plant(Path("out"), first.with_suffix(".csv").name, first.name.replace("0-", "0-mine-"))
+    # What a job leaves when it is killed between moving its shards and writing its manifest.
+    (orphan := Path(f"out/part-000007-{'a' * 16}.jsonl")).touch()
+    Path("out/work").mkdir()
+    Path("out/work/placed.json").write_text(json.dumps([orphan.name]))
+    tag("in.parquet", "--out", "out/", "--min-score", 0.5)
+    assert survive(mine, Path("out"))
+    assert (first.exists(), orphan.exists(), len(shards("out"))) == (False, False, 5)
+
+
+def test_a_folder_keeps_numbers_that_json_lacks(tag):
+    pq.write_table(pa.table({"text": ["Ada left."], "size": [float("inf")]}), "in.parquet")
+    tag("in.parquet", "--to", "sheet", "--out", "out/")
+    assert ",inf," in joined("out")
+
+
 def test_a_finished_folder_stays_whole_when_its_replacement_fails(tag):
     tag("in.parquet", "--out", "out/")
     before = snapshot(Path("out"))
@@ -141,8 +161,9 @@ def test_array_tasks_in_any_order_give_the_same_rows(tag):
     tag(*command, "tag", "--task", "1/2")
     assert "2 of its tasks are missing" in tag(*command, "finish", status=2).err
     assert "min_score (0.0, now 0.5)" in tag(*command, "tag", "--min-score=.5", status=2).err
+    assert "cannot be used" in tag(*command, "tag", "--device", "cuda:99", status=2).err
     tag(*command, "tag", "--task", "0/2")
-    tag(*command, "finish")
+    assert tag(*command, "finish").out == tag(*command, "finish").out
     assert joined("out") == tag("in.parquet").out
 
 

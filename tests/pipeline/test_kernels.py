@@ -65,6 +65,11 @@ def test_the_cache_is_used_and_notices_changed_callees_constants_and_damage(tmp_
     for path in first:
         path.write_bytes(path.read_bytes()[:100])
     assert run("+", 1) == 12
+    for path in first:
+        whole = path.read_bytes()
+        path.write_bytes(damaged := whole[:512] + bytes(512) + whole[1024:])
+        assert run("+", 1) == 12
+        assert path.read_bytes() != damaged
 
 
 def test_a_kernel_that_cannot_be_compiled_stops_the_task_and_skips_no_page():
@@ -76,3 +81,9 @@ def test_a_kernel_that_cannot_be_compiled_stops_the_task_and_skips_no_page():
     with pytest.raises(KernelError, match="cannot compile broken"), skips.guarding("A", "parsing"):
         broken(1)
     assert not skips.pages
+
+
+@pytest.mark.parametrize("error", [ImportError, MemoryError, PermissionError])
+def test_a_fault_of_the_machine_skips_no_page(error):
+    with pytest.raises(error), Skips().guarding("A", "parsing"):
+        raise error

@@ -10,7 +10,7 @@ from entitype.pipeline.job.plan import Task
 from entitype.pipeline.job.runners.local import quiet_beam_import, run_locally
 from entitype.pipeline.job.runners.watch import watching
 from entitype.pipeline.job.runners.work import Work
-from entitype.pipeline.job.workspace import task_file
+from entitype.pipeline.job.workspace import REFUSAL_FILE, task_file
 
 if TYPE_CHECKING:
     from entitype.pipeline.job.runners.cluster import Runner
@@ -45,6 +45,7 @@ def run_steps(
         note(f"Keeping {kept:,} finished tasks; {len(every):,} are left.")
     if not pending:
         return
+    storage.delete(workspace.name(REFUSAL_FILE))  # its cause may have been mended
     for stale in every:
         storage.delete(workspace.name(task_file(stale, "json")))
     with watching(job, pending):

@@ -19,10 +19,10 @@ class Skips:
 
     @contextmanager
     def guarding(self, title: str, doing: str) -> Iterator[None]:
-        """Any error will do: a rule that fails on one page in millions must not end the job."""
+        """A rule that fails on one page in millions must not end the job. A bad machine must."""
         try:
             yield
-        except KernelError:
+        except (KernelError, ImportError, MemoryError, OSError):
             raise
         except Exception as error:
             known = error.reason if isinstance(error, PageSkipped) else None
