@@ -41,7 +41,8 @@ class Format:
             raise InputError(f"There is no {self.kind} folder at {folder}. {remedy}")
         if not path.is_file():
             raise InputError(
-                f"{folder} has no {self.file_name}, so it is no finished {self.kind}. {remedy}"
+                f"{folder} has no {self.file_name}, so it is no finished {self.kind}. {remedy} "
+                "If that was stopped, run it again."
             )
         try:
             manifest = json.loads(path.read_bytes())

@@ -134,7 +134,7 @@ def _report(out: str, manifest: dict[str, Any]) -> None:
     if repeated := counts["repeated_articles"]:
         warn(f"{repeated:,} articles repeat an earlier title, and were kept. Do the dumps overlap?")
     if not counts["name_words"]:
-        warn("No name got a type. Give --types or --wikidata, or check --language.")
+        warn("No name got a type. Give --types (names first) or --wikidata, or check --language.")
     labelled, names = (counts[name] / counts["words"] for name in ("labelled_words", "name_words"))
     units = "documents" if inputs.get("documents") else "articles"
     print(

@@ -41,9 +41,10 @@ def shortened(script):
     """The same commands, stopped after a few steps."""
     for command, option in {
         "pretrain": "--steps 3",
-        "distill": "--sentences 60 --epochs 2",
+        "distill": "--epochs 2",
     }.items():
         script = script.replace(f"entitype {command}", f"entitype {command} {option}")
+    script = script.replace("teacher --corpus", "teacher --sentences 60 --corpus")
     return "bash", "-euo", "pipefail", "-c", script
 
 

@@ -8,8 +8,16 @@ import typer
 from entitype.common.cli import ConfigOption, SeedOption, SetOption
 from entitype.common.errors import InputError
 from entitype.finetune import settings as tagger_settings
-from entitype.finetune.commands.flags import EpochsOption, TestOption, as_settings, reads_files
+from entitype.finetune.commands.flags import (
+    EpochsOption,
+    JoinLinesOption,
+    TestOption,
+    as_settings,
+    reads_files,
+)
 from entitype.finetune.data.options import ReadOptions
+
+_SENTENCES = 30_000
 
 
 @reads_files
@@ -25,8 +33,10 @@ def distill(
         Path | None, typer.Option(metavar="DIR", help="A corpus to take unlabelled sentences from.")
     ] = None,
     sentences: Annotated[
-        int, typer.Option(min=1, help="How many to take: those that are most like --train.")
-    ] = 30_000,
+        int | None,
+        typer.Option(min=1, help=f"How many to take, most like --train. Default: {_SENTENCES:,}."),
+    ] = None,
+    join_lines: JoinLinesOption = False,
     train: Annotated[
         list[str] | None, typer.Option(metavar="FILE", help="Labelled sentences to learn from too.")
     ] = None,
@@ -48,12 +58,16 @@ def distill(
     """Train a fast tagger on text that a slow one labels. The same command resumes."""
     if not text and not corpus:
         raise InputError("The teacher needs text to label. Give --text FILE or --corpus DIR.")
+    if sentences and not corpus:
+        raise InputError("--sentences counts those of --corpus. All of --text is used.")
     flags = {"features": features, "epochs": epochs, "seed": seed} | as_settings(read)
     settings = tagger_settings.load(config or tagger_settings.STUDENT, overrides or (), flags)
 
     from entitype.finetune.distillation.run import Material, distill
 
-    material = Material(corpus, sentences, text or [], train or [], dev, test)
+    material = Material(
+        corpus, sentences or _SENTENCES, text or [], train or [], dev, test, join_lines
+    )
     standings = distill(teacher, material, settings, out)
     for name, (scores, speed) in zip((teacher, out), standings, strict=True):
         figures = "".join(f"{role} F1 {f1:.2f}, " for role, f1 in scores.items())

@@ -59,6 +59,9 @@ OutOption = Annotated[
 TestOption = Annotated[str | None, typer.Option(metavar="FILE", help="Scored once, at the end.")]
 EpochsOption = Annotated[int | None, typer.Option(help="The most epochs to train.")]
 SchemeOption = Annotated[Scheme, typer.Option(help="The scheme of the tags that are written.")]
+JoinLinesOption = Annotated[
+    bool, typer.Option("--join-lines", help="For hard-wrapped text: only blank lines part it.")
+]
 TopOption = Annotated[int, typer.Option(min=1, help="How many fine-grained types a mention gets.")]
 SurfaceFormsOption = Annotated[
     bool,

@@ -11,12 +11,6 @@ Named = tuple[str, Sequence[Sentence]]
 _LONG_SENTENCE = 500
 
 
-def check_before_training(train: Named | None, dev: Named | None, test: Named | None) -> None:
-    """Warn once for each kind of fault in each file."""
-    for file in filter(None, (train, dev, test)):
-        review(file, train).warn()
-
-
 def review(file: Named, train: Named | None) -> Findings:
     """What is wrong within one file, and between it and the training file."""
     name, sentences = file
@@ -48,7 +42,7 @@ def _compare(file: Named, train: Named, findings: Findings) -> None:
             findings.add("sentences shared with training", place, detail)
         for span in sentence.entities:
             if span.type not in known:
-                detail = f"the type {span.type} is not in {train_name}, so it is never learned."
+                detail = f"the type {span.type} is not in {train_name}, which cannot teach it."
                 findings.add("entities of types absent from training", place, detail)
 
 

@@ -13,12 +13,14 @@ from entitype.common.errors import InputError
 from entitype.common.progress import note
 from entitype.common.shards import Corpus
 from entitype.common.tensors.devices import job_device
-from entitype.finetune.data.options import ReadOptions
+from entitype.finetune.data.reading import counted
 from entitype.finetune.data.records import Sentence
+from entitype.finetune.distillation.overlap import LabelledText
 from entitype.finetune.distillation.similar import similar_sentences
 from entitype.finetune.distillation.swapping import varied_copies
 from entitype.finetune.distillation.teacher import Teacher
 from entitype.finetune.documents.inputs import batches_to_tag
+from entitype.finetune.documents.plain import unwrapped
 from entitype.finetune.evaluation import score
 from entitype.finetune.settings import DEFAULT_FEATURES, TaggerSettings
 from entitype.finetune.tagger.api import Tagger
@@ -27,10 +29,12 @@ from entitype.finetune.training.held_out import hold_out
 from entitype.finetune.training.parts import Part, joined, read_files
 from entitype.finetune.training.run import check_output, train_on
 from entitype.finetune.training.suiting import suited_to_student
+from entitype.finetune.training.supplying import supplied, types_in
 
 # Labelled sentences are repeated until they are this share of the teacher's, but not for ever.
 _GOLD_SHARE, _MOST_REPEATS = 0.1, 24
 _JUDGES, _JUDGES_SHARE = 1000, 0.1
+_FEWEST_SENTENCES = 2  # one to learn from, and one to judge by
 _TIMED_WORDS = 10_000
 
 
@@ -44,6 +48,7 @@ class Material:
     train: Sequence[str]
     dev: str | None
     test: str | None
+    join_lines: bool
 
     @property
     def unlabelled(self) -> list[Path]:
@@ -70,22 +75,29 @@ def distill(
     _check_types(teacher.tagger, name, files)
 
     gold = files["train"].file if material.train else []
-    sources = [one for path in material.texts for one in _read(path, teacher, settings.read)]
+    sources = [one for path in material.texts for one in _read(path, teacher, material, settings)]
     if corpus:
         chosen = similar_sentences(corpus, gold, count=material.sentences)
         sources.append(teacher.split(chosen))
-    known = {tuple(sentence.tokens) for part in files.values() for sentence in part.file}
-    unlabelled = [s for s in joined(sources) if s.tokens and tuple(s.tokens) not in known]
-    if not unlabelled:
-        names = ", ".join(map(str, material.unlabelled))
-        raise InputError(f"{names} has no sentence beyond the labelled files'. Give more text.")
+    known = LabelledText(sentence for part in files.values() for sentence in part.file)
+    unlabelled = [s for s in joined(sources) if s.tokens and s not in known]
+    names = ", ".join(map(str, material.unlabelled))
+    if len(unlabelled) < _FEWEST_SENTENCES:
+        beyond = " beyond the labelled files'" * bool(files)
+        raise InputError(f"{names} has {counted(len(unlabelled), 'sentences')}{beyond}. Give more.")
     note(f"{name} labels {len(unlabelled):,} sentences.")
     taught = teacher.labelled(unlabelled)
+    if not types_in(taught):
+        raise InputError(f"{name} finds no entity in {names}, so it has nothing to teach.")
+    if gold:
+        gold = supplied(files["train"], teacher.tagger.types, name, teacher.spans).file
 
-    parts = files | _parts(material, gold, taught, settings.seed)
+    parts = files | _parts(name, material, gold, taught, settings.seed)
     metrics = train_on(parts, _suited(settings, material.corpus, len(parts["train"].file)), out)
     roles = [role for role in ("dev", "test") if role in files]
-    teachers: dict[str, float] = {role: _f1(teacher.tagger, files[role].file) for role in roles}
+    teachers: dict[str, float] = {
+        role: score(files[role].file, teacher.spans(files[role].file)).f1 for role in roles
+    }
     students: dict[str, float] = {role: metrics[role]["f1"] for role in roles}
     if not material.dev:
         students["agreement"] = metrics["dev"]["f1"]
@@ -96,26 +108,32 @@ def distill(
 
 
 def _check_types(teacher: Tagger, name: str, files: dict[str, Part]) -> None:
-    if train := files.get("train"):
-        types = {span.type for sentence in train.file for span in sentence.entities}
-        if unknown := sorted(types - set(teacher.types)):
-            raise InputError(
-                f"{train.name} labels {', '.join(unknown)}, but {name} knows only "
-                f"{', '.join(teacher.types)}, and would teach that there is no other. "
-                "Train a teacher on that file, or leave out --train."
-            )
+    train = files.get("train")
+    if train and (unknown := sorted(types_in(train.file) - set(teacher.types))):
+        raise InputError(
+            f"{train.name} labels {', '.join(unknown)}, but {name} knows only "
+            f"{', '.join(teacher.types)}, and would teach that there is no other. "
+            "Train a teacher on that file, or leave out --train."
+        )
 
 
-def _read(path: Path, teacher: Teacher, options: ReadOptions) -> Iterator[list[Sentence]]:
+def _read(
+    path: Path, teacher: Teacher, material: Material, settings: TaggerSettings
+) -> Iterator[list[Sentence]]:
     """Whatever `tag` reads. Labels and trees that it may have are dropped."""
-    for batch in batches_to_tag(path, options):
+    for batch in batches_to_tag(path, settings.read, paragraphs=material.join_lines):
         texts = [item for item in batch if isinstance(item, str)]
+        texts = list(map(unwrapped, texts)) if material.join_lines else texts
         split = (item for item in batch if isinstance(item, Sentence))
         yield teacher.split(texts) + [Sentence(s.tokens, document=s.document) for s in split]
 
 
 def _parts(
-    material: Material, gold: Sequence[Sentence], taught: Sequence[Sentence], seed: int
+    teacher: str,
+    material: Material,
+    gold: Sequence[Sentence],
+    taught: Sequence[Sentence],
+    seed: int,
 ) -> dict[str, Part]:
     """Without a dev file, some of the teacher's sentences judge, and no labelled one is lost."""
     parts = {}
@@ -126,7 +144,7 @@ def _parts(
     repeats = round(np.clip(_GOLD_SHARE * len(taught) / max(1, len(gold)), 1, _MOST_REPEATS))
     paths: list[Path | str] = [*material.unlabelled, *material.train]
     copies = varied_copies(gold, taught, count=repeats, seed=seed)
-    return {"train": Part.of(paths, joined([taught, *copies])), **parts}
+    return {"train": Part.of(paths, joined([taught, *copies]), teacher), **parts}
 
 
 def _suited(given: TaggerSettings, corpus: Path | None, sentences: int) -> TaggerSettings:
@@ -135,10 +153,6 @@ def _suited(given: TaggerSettings, corpus: Path | None, sentences: int) -> Tagge
     if corpus:
         suited["features"] = [*DEFAULT_FEATURES[given.model], f"names:{corpus}"]
     return under(suited, given)
-
-
-def _f1(tagger: Tagger, gold: Sequence[Sentence]) -> float:
-    return score(gold, [[one.span for one in own] for own in tagger.predict(gold)]).f1
 
 
 def _speed(tagger: Tagger, sentences: Sequence[Sentence]) -> float:

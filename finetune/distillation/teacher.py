@@ -13,7 +13,7 @@ from entitype.common.errors import InputError
 from entitype.common.files import fingerprint
 from entitype.common.manifest import Format
 from entitype.common.progress import progress
-from entitype.finetune.data.records import Sentence
+from entitype.finetune.data.records import Sentence, Span
 from entitype.finetune.documents.records import in_batches
 from entitype.finetune.models.bioes import Bioes
 from entitype.finetune.models.taught import Chances, Taught, taught
@@ -48,6 +48,9 @@ class Teacher:
             for number, text in enumerate(texts)
             for tokens in self.tagger.segmenter.split(text)
         ]
+
+    def spans(self, sentences: Sequence[Sentence]) -> list[list[Span]]:
+        return [[one.span for one in own] for own in self.tagger.predict(sentences)]
 
     def labelled(self, sentences: Sequence[Sentence]) -> list[Taught]:
         tags, done = Bioes(self.tagger.types), list[Taught]()

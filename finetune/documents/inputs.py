@@ -106,7 +106,11 @@ def _numbered_after(records: Iterator[Record], earlier: int) -> Iterator[Record]
         yield record
 
 
-def batches_to_tag(path: Path, options: ReadOptions) -> Iterator[Sequence[Unit]]:
+def batches_to_tag(
+    path: Path, options: ReadOptions, *, paragraphs: bool = False
+) -> Iterator[Sequence[Unit]]:
     """Whatever `tag` reads, without the records' other fields."""
-    for batch in Documents(find_files([str(path)]), options, Wanted()).batches():
+    for batch in Documents(
+        find_files([str(path)]), options, Wanted(paragraphs=paragraphs)
+    ).batches():
         yield [record.unit for record in batch]

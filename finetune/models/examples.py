@@ -1,6 +1,6 @@
 """Sentences made ready for one network, and cut into packed batches."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -49,7 +49,7 @@ class Examples:
     passages: Indices | None
     device: torch.device
     chances: Chances | None = None
-    unscored: frozenset[str] = frozenset()
+    unscored: Sequence[frozenset[str]] = ()
 
     @classmethod
     def of(

@@ -128,13 +128,15 @@ class Network(nn.Module):
         return score(*self.compared(examples)).f1
 
     def compared(self, examples: Examples) -> tuple[list[Sentence], list[list[Span]]]:
-        """The sentences and what it finds in them, without the `unscored` types."""
-
-        def kept(spans: list[Span]) -> list[Span]:
-            return [span for span in spans if span.type not in examples.unscored]
-
-        gold = [replace(one, entities=kept(one.entities)) for one in examples.sentences]
-        return gold, list(map(kept, self.spans(examples)))
+        """The sentences and what it finds in them, each without its `unscored` types."""
+        gold, found = examples.sentences, self.spans(examples)
+        for at, number in enumerate(examples.chosen if examples.unscored else ()):
+            own, found[at] = (
+                [span for span in spans if span.type not in examples.unscored[number]]
+                for spans in (gold[at].entities, found[at])
+            )
+            gold[at] = replace(gold[at], entities=own)
+        return gold, found
 
     def check_fields(self, sentences: Sequence[Sentence], name: str) -> None:
         for sentence in sentences:

@@ -6,6 +6,7 @@ from collections import UserString
 from collections.abc import Iterator
 from typing import Any
 
+from entitype.finetune.data.spreadsheet import as_text
 from entitype.finetune.documents.records import Fields
 from entitype.finetune.output import typed
 from entitype.finetune.output.form import Batches, Form
@@ -28,7 +29,7 @@ def write_sheet(batches: Batches, form: Form) -> Iterator[str]:
     names = [*form.schema.names, "entities", *["item", "certainty"] * form.ranked]
     yield "\ufeff" + csv_rows([names])
     for batch in batches:
-        records = (item.fields | _gained(item, form) for item in batch)
+        records = (item.fields | _gained(_as_in_its_cell(item), form) for item in batch)
         yield csv_rows([_cell(record.get(name)) for name in names] for record in records)
 
 
@@ -113,3 +114,11 @@ def _cell(value: Any) -> object:
     if value is None or type(value) in (int, float):
         return value
     return UserString(text) if _NEGATIVE.fullmatch(text := spelled(value)) else text
+
+
+def _as_in_its_cell(item: Item) -> Item:
+    """Offsets count the apostrophe that keeps a text from being a formula."""
+    if _NEGATIVE.fullmatch(item.text) or as_text(item.text) == item.text:
+        return item
+    moved = [one._replace(start=one.start + 1, end=one.end + 1) for one in item.entities]
+    return item._replace(entities=moved)

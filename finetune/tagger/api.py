@@ -66,6 +66,8 @@ class Tagger:
 
     def predict(self, sentences: Sequence[Sentence]) -> list[list[ScoredSpan]]:
         """Tag sentences that are already split into tokens."""
+        if not all(isinstance(s, Sentence) and not isinstance(s.tokens, str) for s in sentences):
+            raise TypeError('Give lists of tokens, like [Sentence(["Ada", "left", "."])].')
         return self._model.predict(sentences)
 
     def assess(self, sentences: Sequence[Sentence]) -> list[Assessed]:
@@ -104,6 +106,8 @@ class Tagger:
         split: _Round = []
         size = 0
         for number, text in enumerate(texts):
+            if not isinstance(text, str):
+                raise TypeError(f'Text {number} is {text!r:.40}. Give a string, or "" for none.')
             tagged.append(TaggedText(text, []))
             own = 0
             for tokens in self.segmenter.split(text):

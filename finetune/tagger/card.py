@@ -7,10 +7,16 @@ from typing import Any
 
 from jinja2 import Environment, StrictUndefined
 
-FLATTERED = (
-    "The dev sentences come from the training documents, so their F1 may be far above that on new "
-    "text. Train with --dev, or with --set held_out=documents, for a fair score."
-)
+FLATTERY = {
+    "dev_shares_documents": (
+        "The dev sentences come from the training documents, so their F1 may be far above that on "
+        "new text. Train with --dev, or with --set held_out=documents, for a fair score."
+    ),
+    "dev_seen_before": (
+        "The tagger that this one started from may have learned the dev sentences, so their F1 may "
+        "be far above that on new text. Train with --dev for a fair score."
+    ),
+}
 
 # A dev set whose interval is wider, in points of F1, cannot tell one epoch from the next.
 _WIDEST_SOUND_INTERVAL = 10
@@ -36,8 +42,7 @@ def model_card(config: Mapping[str, Any], metrics: Mapping[str, Any], needs: Set
 def doubts(metrics: Mapping[str, Any]) -> Iterator[str]:
     """What to say of a dev score that cannot be relied on."""
     dev, (low, high) = metrics["dev"], metrics["f1_intervals"]["dev"]
-    if metrics.get("dev_shares_documents"):
-        yield FLATTERED
+    yield from (doubt for reason, doubt in FLATTERY.items() if metrics.get(reason))
     if metrics.get("still_improving"):
         yield (
             f"The dev F1 was still rising when the run ended, at epoch {len(metrics['epochs'])}. "

@@ -29,8 +29,7 @@ def fit(plan: Plan, out: Path, device: torch.device) -> tuple[Plan, dict[str, An
     Trainer(plan.tagger.network, settings).fit(train, dev, checkpoint, out)
     metrics = _progress(checkpoint, settings)
     _add_scores(metrics, "dev", plan, dev)
-    if plan.is_flattered:
-        metrics["dev_shares_documents"] = True
+    metrics |= plan.flattery
     _add_attachment(metrics, "dev", plan)
 
     if plan.refits:

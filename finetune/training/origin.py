@@ -1,7 +1,8 @@
 """A tagger to go on from: its shape, its words and weights, and what it knows of its types."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -10,15 +11,16 @@ from torch import nn
 
 from entitype.common.errors import InputError
 from entitype.common.files import fingerprint
-from entitype.common.hub import locate
-from entitype.common.progress import note
+from entitype.common.progress import note, warn
 from entitype.common.settings import differences, merge
 from entitype.finetune.data.records import Sentence, Span
 from entitype.finetune.features.vectors.feature import Vectors
 from entitype.finetune.features.vocabulary import UNKNOWN, Numbering
 from entitype.finetune.settings import FeatureSpec, TaggerSettings
+from entitype.finetune.tagger.finding import find_tagger
 from entitype.finetune.tagger.storage import TAGGER, TaggerParts
 from entitype.finetune.training.parts import Part
+from entitype.finetune.training.supplying import supplied, types_in
 
 _SHAPE = {"model", "features", "trees", "parser", "parser_units", "inputs", "network"}
 # A tagger stores these too, but they say how it learns, and not what it is.
@@ -36,7 +38,11 @@ class Origin:
 
     @classmethod
     def open(cls, name: str, device: torch.device) -> "Origin":
-        folder = locate(name, TAGGER)
+        if not isinstance(folder := find_tagger(name), Path):
+            raise InputError(
+                f"{name} is a token classifier, and --start-from needs a tagger of entitype. "
+                f"Make one with `entitype distill {name}`, or use --features hf:{name}."
+            )
         tagger, config = TaggerParts.load(folder, device), TAGGER.read(folder)
         shape = tagger.settings.model_dump(mode="json", include=_SHAPE)
         shape["features"] = config["settings"]["features"]
@@ -55,31 +61,33 @@ class Origin:
                 f"A tagger that starts from {self.name} keeps its model and features. "
                 f"Do not change {', '.join(refused)}, or train without --start-from."
             )
+        if "features" in given.model_fields_set and any(s.argument for s in given.feature_specs):
+            note(
+                f"The features come from the copies in {self.name}, even if their sources changed."
+            )
         return TaggerSettings(**values)
 
+    def may_have_learned(self, sentence: Sentence) -> bool:
+        """It keeps its training words, but not its sentences."""
+        return all(token in self.tagger.vocabulary.words for token in sentence.tokens)
+
     def completed(self, files: dict[str, Part]) -> dict[str, Part]:
-        """Its own entities stand in for each of its types that the training file never labels.
+        """Its own entities stand in for the types that a training file is silent about."""
+        own = self.tagger.vocabulary.types
+        parts = {"train": supplied(files["train"], own, self.name, self._find)}
+        if dev := files.get("dev"):
+            silent = frozenset[str]().union(*set(parts["train"].supplied))
+            parts["dev"] = supplied(dev, sorted(silent), self.name, self._find)
+            if unjudged := types_in(files["train"].file) - types_in(dev.file) - set(own):
+                warn(
+                    f"{dev.name} labels no {', '.join(sorted(unjudged))}, so it may choose an "
+                    "epoch before that is learned. Label it there, or leave out --dev."
+                )
+        return files | parts
 
-        Such a file is silent about that type, and would otherwise teach that there is none.
-        """
-        labelled = {span.type for sentence in files["train"].file for span in sentence.entities}
-        if not (silent := [name for name in self.tagger.vocabulary.types if name not in labelled]):
-            return files
-        note(
-            f"{files['train'].name} labels no {', '.join(silent)}. "
-            f"{self.name} supplies those, and dev is scored on the types that it labels."
-        )
-        return {
-            role: part if role == "test" else self._completed(part, set(silent))
-            for role, part in files.items()
-        }
-
-    def _completed(self, part: Part, types: set[str]) -> Part:
-        network, parsed = self.tagger.network, self.tagger.syntax.for_training(part.file)
-        found = network.spans(network.examples(parsed, name=part.name, reused=True))
-        types = types - {span.type for sentence in part.file for span in sentence.entities}
-        added = ([span for span in spans if span.type in types] for spans in found)
-        return replace(part, file=list(map(_with, part.file, added)), supplied=frozenset(types))
+    def _find(self, file: Sequence[Sentence]) -> list[list[Span]]:
+        network, parsed = self.tagger.network, self.tagger.syntax.for_training(file)
+        return network.spans(network.examples(parsed, name="The labelled file", reused=True))
 
     @torch.no_grad()
     def hand_down(self, heir: TaggerParts) -> None:
@@ -90,12 +98,6 @@ class Origin:
                 weight[tuple(map(slice, weights[name].shape))] = weights[name]
             for pair in zip(module.modules(), former.modules(), strict=True):
                 _realign(*pair)
-
-
-def _with(sentence: Sentence, added: Sequence[Span]) -> Sentence:
-    own = sentence.entities
-    free = [new for new in added if all(new.end <= s.start or s.end <= new.start for s in own)]
-    return replace(sentence, entities=sorted([*own, *free]))
 
 
 def _realign(module: nn.Module, former: Any) -> None:

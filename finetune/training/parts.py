@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import accumulate, pairwise
 from pathlib import Path
 
 import numpy as np
@@ -9,34 +10,51 @@ from xxhash import xxh3_64_hexdigest
 
 from entitype.common.errors import InputError
 from entitype.common.files import fingerprint
+from entitype.common.hub import public_name
 from entitype.finetune.data import ReadOptions, read_sentences
-from entitype.finetune.data.check import check_before_training
+from entitype.finetune.data.check import Named, review
 from entitype.finetune.data.records import Sentence
 from entitype.finetune.models.packing import Indices
 from entitype.finetune.models.taught import Taught
 from entitype.finetune.settings import TaggerSettings
 from entitype.finetune.training.held_out import hold_out
 
+# Whether the tagger that a run starts from may have learned a sentence.
+Seen = Callable[[Sentence], bool]
+
+_MOST_SHARE_OF_NEW = 1 / 3
+
 
 @dataclass(frozen=True)
 class Part:
     """The `chosen` sentences of some files, read as one. The rest are there as context.
 
-    The entities of the `supplied` types are another tagger's guesses, so no score counts them.
+    `ends` says where each file stops, if they were read. For each sentence, `supplied` may name
+    types whose entities are another tagger's guesses, which no score counts.
     """
 
     paths: Sequence[Path | str]
     file: Sequence[Sentence]
     chosen: Indices
-    supplied: frozenset[str] = frozenset()
+    ends: Sequence[int] = ()
+    supplied: Sequence[frozenset[str]] = ()
+    teacher: str = ""
 
     @classmethod
-    def of(cls, paths: Sequence[Path | str], file: Sequence[Sentence]) -> "Part":
-        return cls(paths, file, np.arange(len(file)))
+    def of(cls, paths: Sequence[Path | str], file: Sequence[Sentence], teacher: str = "") -> "Part":
+        return cls(paths, file, np.arange(len(file)), teacher=teacher)
 
     @classmethod
     def read(cls, paths: Sequence[Path | str], options: ReadOptions) -> "Part":
-        return cls.of(paths, joined(read_sentences(path, options) for path in paths))
+        files = [read_sentences(path, options) for path in paths]
+        return replace(cls.of(paths, joined(files)), ends=list(accumulate(map(len, files))))
+
+    @property
+    def files(self) -> list[Named]:
+        if not self.ends:
+            return [(self.name, self.file)]
+        edges = zip(self.paths, pairwise([0, *self.ends]), strict=True)
+        return [(str(path), self.file[start:end]) for path, (start, end) in edges]
 
     @property
     def name(self) -> str:
@@ -63,6 +81,7 @@ class Part:
             "sentences": len(sentences),
             "tokens": sum(len(sentence.tokens) for sentence in sentences),
             "entities": sum(len(sentence.entities) for sentence in sentences),
+            **({"teacher": public_name(self.teacher)} if self.teacher else {}),
         }
 
     def changed(self, change: Callable[[Sequence[Sentence]], Sequence[Sentence]]) -> "Part":
@@ -92,15 +111,19 @@ def read_files(
         raise InputError("--train names the same file twice. Give it once.")
     paths = {"train": train, "dev": dev and [dev], "test": test and [test]}
     files = {role: Part.read(own, options) for role, own in paths.items() if own}
-    named = {role: (part.name, part.file) for role, part in files.items()}
-    check_before_training(*map(named.get, paths))
+    taught = (files["train"].name, files["train"].file) if train else None
+    for role, part in files.items():
+        for file in part.files:
+            review(file, None if role == "train" else taught).warn()
     return files
 
 
-def choose_parts(files: Mapping[str, Part], settings: TaggerSettings) -> dict[str, Part]:
+def choose_parts(
+    files: Mapping[str, Part], settings: TaggerSettings, is_seen: Seen | None = None
+) -> dict[str, Part]:
     """The parts `train` and `dev`, and `test` if it has a file."""
     parts, whole = dict(files), files["train"]
-    chosen, held = choose_sentences(whole.file, settings, has_dev="dev" in files)
+    chosen, held = choose_sentences(whole.file, settings, has_dev="dev" in files, is_seen=is_seen)
     if not len(chosen):
         raise InputError(f"{whole.name} has too few sentences to train on and to judge by.")
     if len(held):
@@ -116,15 +139,26 @@ def choose_parts(files: Mapping[str, Part], settings: TaggerSettings) -> dict[st
 
 
 def choose_sentences(
-    file: Sequence[Sentence], settings: TaggerSettings, *, has_dev: bool
+    file: Sequence[Sentence],
+    settings: TaggerSettings,
+    *,
+    has_dev: bool,
+    is_seen: Seen | None = None,
 ) -> tuple[Indices, Indices]:
     """The numbers of the sentences to train on, and of those that stand in for a dev file."""
     filled = np.flatnonzero([len(sentence.tokens) for sentence in file])
     order = np.random.default_rng(settings.seed).permutation(filled)
+    fair, share = filled, settings.held_out_share
+    new = [number for number in filled.tolist() if not is_seen(file[number])] if is_seen else []
+    if new[1:] and any(file[number].entities for number in new):
+        fair, share = (
+            np.array(new),
+            min(share * len(filled) / len(new), max(share, _MOST_SHARE_OF_NEW)),
+        )
     if has_dev:
         held = order[:0]
     elif settings.held_out == "sentences":
-        held = np.sort(order[: max(1, round(settings.held_out_share * len(order)))])
+        held = np.sort(order[np.isin(order, fair)][: max(1, round(share * len(fair)))])
     else:
-        held = hold_out(file, settings.seed, settings.held_out_share)
+        held = fair[hold_out([file[number] for number in fair.tolist()], settings.seed, share)]
     return np.sort(order[~np.isin(order, held)][: settings.sentences]), held

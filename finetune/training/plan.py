@@ -51,7 +51,7 @@ class Plan:
         origin: Origin | None,
     ) -> "Plan":
         settings = run_defaults.under(defaults, given)
-        parts = choose_parts(files, settings)
+        parts = choose_parts(files, settings, origin.may_have_learned if origin else None)
         if settings.spacy_pipeline:
             spacy = SpacyParser(settings.spacy_pipeline)
             filler = Syntax({"pos", "heads", "relations"}, "given", settings.seed, spacy)
@@ -71,9 +71,14 @@ class Plan:
         return self.parts["dev"].paths is self.parts["train"].paths
 
     @property
-    def is_flattered(self) -> bool:
-        """Whether dev is single sentences of the training documents."""
-        return self.holds_out and self.tagger.settings.held_out == "sentences"
+    def flattery(self) -> dict[str, bool]:
+        """Why the held-out sentences may be too easy, as entries of the metrics."""
+        origin, dev = self.origin, self.parts["dev"].sentences
+        reasons = {
+            "dev_shares_documents": self.tagger.settings.held_out == "sentences",
+            "dev_seen_before": origin and any(map(origin.may_have_learned, dev)),
+        }
+        return {name: True for name, holds in reasons.items() if holds and self.holds_out}
 
     @property
     def refits(self) -> bool:

@@ -9,7 +9,7 @@ from entitype.common.output import OutputFolder, layouts
 from entitype.common.progress import note, warn
 from entitype.common.tensors.devices import device_name, job_device, out_of_memory
 from entitype.finetune.settings import TaggerSettings
-from entitype.finetune.tagger.card import FLATTERED, doubts
+from entitype.finetune.tagger.card import FLATTERY, doubts
 from entitype.finetune.tagger.storage import METRICS_FILE
 from entitype.finetune.training import defaults as run_defaults
 from entitype.finetune.training.fitting import fit
@@ -46,8 +46,8 @@ def train_on(files: dict[str, Part], settings: TaggerSettings, out: Path) -> dic
     plan, is_finished = find_plan(settings, files, origin, out)
     if is_finished:
         note(f"{out} already holds this tagger.")
-        if plan.is_flattered:
-            warn(FLATTERED)
+        for reason in plan.flattery:
+            warn(FLATTERY[reason])
         return dict(json.loads((out / METRICS_FILE).read_bytes()))
     for role, part in plan.parts.items():
         if role == "train" or plan.tagger.syntax.needs:

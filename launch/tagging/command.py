@@ -8,8 +8,10 @@ import typer
 from entitype.common.cli import Share
 from entitype.common.errors import InputError
 from entitype.common.output import Destination
+from entitype.common.progress import warn
 from entitype.finetune.commands.flags import (
     DeviceOption,
+    JoinLinesOption,
     SchemeOption,
     TaggerArgument,
     TopOption,
@@ -51,10 +53,7 @@ def tag(
     min_score: Annotated[
         float, typer.Option(min=0, max=1, metavar="P", help="Leave out less likely entities.")
     ] = 0.0,
-    join_lines: Annotated[
-        bool,
-        typer.Option("--join-lines", help="For hard-wrapped text: only blank lines part it."),
-    ] = False,
+    join_lines: JoinLinesOption = False,
     scheme: SchemeOption = "iob2",
     least_certain: Annotated[
         int | None,
@@ -94,6 +93,8 @@ def tag(
         )
     if not names or (task and phase != "tag"):
         raise InputError("--task needs --phase tag." if names else "Name the tagger first.")
+    if not to and out and out.endswith((".csv", ".html", ".conll", ".conllu")):
+        warn(f"{out} gets JSON Lines, since no --to is given.")
     to = to or ("parquet" if out and out.rstrip("/").endswith(".parquet") else "jsonl")
     _check_together(to, out, is_folder, least_certain, types)
     tagging = Tagging(

@@ -9,6 +9,7 @@ from entitype.finetune import Sentence, Tagger
 from entitype.finetune.data import read_sentences
 from entitype.finetune.data.records import Span
 from entitype.finetune.distillation import teacher as teaching
+from entitype.finetune.distillation.overlap import LabelledText
 from entitype.finetune.distillation.similar import similar_sentences
 from entitype.finetune.distillation.swapping import varied_copies
 from tests.finetune.toy import NAMES, SMALL, VERBS, train, write_corpus
@@ -38,6 +39,45 @@ def test_a_student_learns_from_text_alone_and_both_taggers_are_scored(folder, tm
     data = json.loads((tmp_path / "out" / "config.json").read_text())["data"]
     tested = {tuple(sentence.tokens) for sentence in read_sentences(folder / "test.conllu")}
     assert data["train"]["sentences"] + data["dev"]["sentences"] == 80 - len(tested)
+    assert "a student of `teacher`" in (tmp_path / "out" / "README.md").read_text()
+
+
+def test_the_teacher_supplies_the_types_that_a_labelled_file_lacks(folder, tmp_path, entitype):
+    (file := tmp_path / "places.conll").write_text("Ada O\nleft O\nOslo B-LOC\n. O\n\n" * 200)
+    files = "--text", folder / "text.txt", "--train", file, "--dev", folder / "test.conllu"
+    done = entitype("distill", folder / "teacher", *files, *OPTIONS, "--out", tmp_path / "out")
+    assert "places.conll labels no PER" in done.err
+    [tagged] = Tagger.load(tmp_path / "out").tag(["Ada left Oslo."])
+    assert [entity.type for entity in tagged.entities] == ["PER", "LOC"]
+
+
+def test_a_labelled_sentence_is_known_however_it_was_split():
+    labelled = ["The least - squares fit is by C. F. Gauss of Brunswick .", "He was born there ."]
+    known = LabelledText(Sentence(text.split()) for text in labelled)
+    texts = {
+        "The least-squares fit is by C.": True,
+        "F. Gauss of Brunswick . He was born there": True,
+        "He was born there.": True,
+        "He was born": False,
+        "The least-squares fit is by Legendre .": False,
+    }
+    assert {text: Sentence(text.split()) in known for text in texts} == texts
+
+
+@pytest.mark.parametrize(
+    ("text", "flags", "cause"),
+    [
+        ("Ada left Oslo.\n", [], "has 1 sentence."),
+        ("Ada left\nOslo.\n", ["--join-lines"], "has 1 sentence."),
+        (".\n.\n", [], "finds no entity"),
+        ("Ada left Oslo.\n", ["--sentences", 5], "those of --corpus"),
+    ],
+)
+def test_text_that_cannot_teach_is_refused(text, flags, cause, folder, tmp_path, entitype):
+    (tmp_path / "a.txt").write_text(text)
+    files = "--text", tmp_path / "a.txt", "--out", tmp_path / "out"
+    done = entitype("distill", folder / "teacher", *files, *flags)
+    assert (done.status, cause in done.err) == (2, True), done.err
 
 
 def test_a_stopped_run_labels_no_sentence_twice(folder, tmp_path, entitype, monkeypatch):

@@ -9,10 +9,27 @@ import pytest
 from entitype.common import InputError
 from entitype.finetune import Tagger
 from entitype.finetune import settings as tagger_settings
+from entitype.finetune.data import ReadOptions, read_sentences
+from entitype.finetune.training.origin import Origin
+from entitype.finetune.training.parts import read_files
 from entitype.finetune.training.run import train_tagger
+from tests.finetune.commands.tiny_classifier import write_classifier
 from tests.finetune.toy import train, write_corpus, write_vectors
 
 TEXT = "Ada Berg left Oslo. Ätna praised Lyon, or Paris."
+READ = ReadOptions()
+
+
+def write_days(file):
+    file.write_text(
+        "\n".join(
+            f"{who} O\nleft O\n{where} O\n{day} B-DAY\n. O\n"
+            for who in ("Ada", "Mira")
+            for where in ("Oslo", "Lyon")
+            for day in ("today", "yesterday", "monday")
+        )
+    )
+    return file
 
 
 def go_on(origin, out, file, *overrides):
@@ -44,15 +61,7 @@ def test_new_words_and_letters_leave_what_it_knows_as_it_was(origin, tmp_path):
 
 
 def test_a_file_that_labels_only_a_new_type_adds_it_and_keeps_the_old(origin, tmp_path, capsys):
-    file = tmp_path / "days.conll"
-    file.write_text(
-        "\n".join(
-            f"{who} O\nleft O\n{where} O\n{day} B-DAY\n. O\n"
-            for who in ("Ada", "Mira")
-            for where in ("Oslo", "Lyon")
-            for day in ("today", "yesterday", "monday")
-        )
-    )
+    file = write_days(tmp_path / "days.conll")
     copy = shutil.copytree(origin, tmp_path / "copy")
     metrics = go_on(copy, tmp_path / "out", file, "epochs=20", "training.learning_rate=0.03")
     assert list(metrics["dev"]["by_type"]) == ["DAY"]
@@ -63,6 +72,34 @@ def test_a_file_that_labels_only_a_new_type_adds_it_and_keeps_the_old(origin, tm
     config = (tmp_path / "out" / "config.json").read_text()
     assert json.loads(config)["settings"]["features"][-1] == "vectors:vectors.txt"
     assert str(tmp_path) not in config
+
+
+def test_each_file_is_silent_about_the_types_that_it_never_labels(origin, tmp_path, capsys):
+    old, days = origin.parent / "train.conllu", write_days(tmp_path / "days.conll")
+    files = Origin.open(str(origin), "cpu").completed(read_files([old, days], old, None, READ))
+    assert files["train"].file[:-12] == read_sentences(old)
+    assert {tuple(span.type for span in s.entities) for s in files["train"].file[-12:]} == {
+        ("PER", "LOC", "DAY")
+    }
+    err = capsys.readouterr().err
+    assert ("train.conllu labels no DAY" in err, "broken trees" in err) == (True, False)
+
+
+def test_without_a_dev_file_no_sentence_that_it_learned_judges(origin, tmp_path):
+    old, days = origin.parent / "train.conllu", write_days(tmp_path / "days.conll")
+    days.write_text(days.read_text().replace(" B-DAY", "s B-DAY"))
+    settings = tagger_settings.load(None, ["epochs=1"], {"start_from": str(origin)})
+    metrics = train_tagger(settings, tmp_path / "a", train=[old, days])
+    assert (list(metrics["dev"]["by_type"]), metrics["dev"]["gold"]) == (["DAY"], 4)
+    assert "dev_seen_before" not in metrics
+    train_tagger(settings, tmp_path / "b", train=old)
+    assert "may have learned the dev sentences" in (tmp_path / "b" / "README.md").read_text()
+
+
+def test_a_token_classifier_is_sent_to_distill(tmp_path):
+    write_classifier(tmp_path / "bert", table={"Oslo": "B-LOC"})
+    with pytest.raises(InputError, match="entitype distill"):
+        go_on(tmp_path / "bert", tmp_path / "out", write_corpus(tmp_path / "a.conllu"))
 
 
 def test_a_version_1_tagger_with_a_parser_goes_on(tmp_path):

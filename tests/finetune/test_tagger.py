@@ -39,6 +39,10 @@ def test_entities_come_with_their_place_in_the_text(tagger):
 def test_one_string_is_not_taken_for_a_list_of_letters(tagger):
     with pytest.raises(TypeError, match="list of texts"):
         tagger.tag("Ada left Oslo.")
+    with pytest.raises(TypeError, match="lists of tokens"):
+        tagger.predict([Sentence("Ada left Oslo")])
+    with pytest.raises(TypeError, match="Text 1 is nan"):
+        tagger.tag(["Ada", float("nan")])
 
 
 def test_no_texts_give_no_results(tagger):

@@ -9,6 +9,7 @@ from torch import Tensor
 
 from entitype.common.arrays import ranges
 from entitype.common.names.matching import Matches, find_matches
+from entitype.common.progress import warn
 from entitype.common.windows import Integers
 from entitype.finetune.features.base import Feature, Text
 from entitype.finetune.features.names.profiles import Floats, Profiler, Profiles
@@ -37,7 +38,7 @@ class Names(Feature[Matched]):
 
     def _build(self, argument: str, vocabulary: Vocabulary) -> None:
         self.table = open_names(argument).pruned(round(self.settings.names_megabytes * 1e6))
-        self.fingerprint = self.table.fingerprint
+        self.name, self.fingerprint = argument, self.table.fingerprint
         self._profiler = Profiler(self.table)
         self.width = sum(self._profiler.widths) + _EDGES
 
@@ -50,6 +51,8 @@ class Names(Feature[Matched]):
         word = np.full(len(text.form_of), -1)
         word[matches.starts[is_word]] = rows[is_word]
         best, edges = _covering(matches._replace(names=rows), profiles, len(word))
+        if text.reused and (best < 0).all():
+            warn(f"A labelled file has none of the names in {self.name}. Check that list.")
         whole, part = (np.pad(one, ((0, 1), (0, 0))) for one in (profiles.whole, profiles.part))
         return Matched(whole, part, best, word, edges)
 

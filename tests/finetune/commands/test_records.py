@@ -140,6 +140,13 @@ def test_a_sheet_has_a_row_for_each_record(tag):
     assert second == ["n8", "", "", "", "", "[]"]
 
 
+def test_a_sheets_offsets_count_the_apostrophe_of_its_text(tag):
+    _, (text, entities) = rows(tag("--to", "sheet", records=[{"text": "- Ada left Oslo."}]))
+    found = json.loads(entities)
+    assert (text[0], found[-1]["text"]) == ("'", "Oslo")
+    assert all(text[one["start"] : one["end"]] == one["text"] for one in found)
+
+
 def test_fields_and_their_names_stay_text_in_sheets_and_pages(tag):
     name, value = "=cmd|<img src=x>", '@SUM(1)"><script>alert(1)</script>'
     records = [{name: value, "text": "Ada left Oslo.", "+n": "-1+2", "low": "-1.50"}]

@@ -1,0 +1,32 @@
+"""Unlabelled sentences that a labelled file has too, however the two were split."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable
+
+from entitype.finetune.data.records import Sentence
+
+# Fewer letters than these may well be a part of some other sentence.
+_TELLING = 16
+_SIGNS = re.compile(r"[\W_]+")
+
+
+class LabelledText:
+    """Holds a sentence whose letters and digits run through the labelled ones, from some word."""
+
+    def __init__(self, sentences: Iterable[Sentence]) -> None:
+        by_sentence = [[_SIGNS.sub("", token) for token in s.tokens] for s in sentences]
+        self._whole = set(map("".join, by_sentence))
+        words = [word for own in by_sentence for word in own if word]
+        self._letters, self._places = "".join(words), defaultdict[str, list[int]](list)
+        place = 0
+        for word in words:
+            self._places[self._letters[place : place + _TELLING]].append(place)
+            place += len(word)
+
+    def __contains__(self, sentence: Sentence) -> bool:
+        letters = _SIGNS.sub("", "".join(sentence.tokens))
+        if len(letters) < _TELLING or letters in self._whole:
+            return letters in self._whole
+        places = self._places.get(letters[:_TELLING], ())
+        return any(self._letters.startswith(letters, place) for place in places)
