@@ -117,6 +117,7 @@ class TrainingSettings(Settings):
     loss: Literal["mean", "sum"] = "mean"
     sorted_batches: Count = 4
     average: bool = True
+    running_mean: bool = False
     patience: int = Field(8, ge=0)
 
 

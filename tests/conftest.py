@@ -21,6 +21,8 @@ settings.load_profile("seeded")
 
 # The models under test are too small to gain from threads, and ranks and workers share the cores.
 os.environ.setdefault("OMP_NUM_THREADS", "1")
+# Kernels would otherwise read and write beyond an array unnoticed.
+os.environ.setdefault("NUMBA_BOUNDSCHECK", "1")
 
 
 # Each holds whole DeepSpeed runs, so one worker runs all of the tests that use it.

@@ -16,7 +16,7 @@ from entitype.finetune.training.defaults import Defaults, from_record, to_record
 
 CHECKPOINT_FILE = "checkpoint.safetensors"
 _FORMAT = {"format": "entitype-tagger-checkpoint", "format_version": "1"}
-_GROUPS = ("weights", "best_weights", "optimiser")
+_GROUPS = ("weights", "best_weights", "mean", "optimiser")
 
 
 @dataclass(frozen=True)
@@ -37,6 +37,7 @@ class Checkpoint:
     history: list[Epoch] = field(default_factory=list)
     weights: dict[str, Tensor] = field(default_factory=dict)
     best_weights: dict[str, Tensor] = field(default_factory=dict)
+    mean: dict[str, Tensor] = field(default_factory=dict)
     optimiser: dict[str, Tensor] = field(default_factory=dict)
 
     @property

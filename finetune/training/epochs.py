@@ -2,6 +2,7 @@
 
 import math
 import time
+from copy import deepcopy
 from pathlib import Path
 
 import numpy as np
@@ -19,6 +20,8 @@ from entitype.finetune.training.checkpoint import Checkpoint, Epoch
 from entitype.finetune.training.optimiser import Optimiser
 
 _AVERAGED_POINTS = 16
+# In the running mean, an epoch weighs about its number to this power.
+_RECENCY = 4
 
 
 class Trainer:
@@ -48,6 +51,12 @@ class Trainer:
             seconds = time.perf_counter() - started
 
             checkpoint.weights = self._weights()
+            if dev and self.settings.training.average and self.settings.training.running_mean:
+                share, earlier = (1 + _RECENCY) / (number + _RECENCY), checkpoint.mean or candidate
+                candidate = {
+                    name: earlier[name].to(w).lerp(w, share) for name, w in candidate.items()
+                }
+                checkpoint.mean = deepcopy(candidate)  # safetensors stores no tensor twice
             self.network.load_state_dict(candidate)
             epoch = Epoch(
                 number, loss, self.network.judge(dev) if dev else 0, seconds, train.tokens

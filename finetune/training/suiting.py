@@ -7,6 +7,8 @@ _FEW = 1000
 _LEAST_STEPS, _USUAL_BATCH = 25, 32
 # Features that start from nothing gain from more steps. Pretrained ones only take longer.
 _LEAST_BATCH, _LEAST_PRETRAINED_BATCH = 4, 8
+# They also go on gaining for long, but by less than they vary from one epoch to the next.
+_SLOW_GAINS = {"running_mean": True, "patience": 15}
 _JUDGES, _MOST_SHARE, _USUAL_SHARE = 100, 1 / 3, 0.1
 _STUDENT_STEPS, _STUDENT_EPOCH_STEPS, _STUDENT_BATCH = 3000, 100, 64
 _LEAST_EPOCHS, _MOST_EPOCHS = 4, 50
@@ -15,11 +17,13 @@ _LEAST_EPOCHS, _MOST_EPOCHS = 4, 50
 def suited_to(sentences: int, *, is_pretrained: bool) -> dict[str, Any]:
     if sentences >= _FEW:
         return {}
-    least = _LEAST_PRETRAINED_BATCH if is_pretrained else _LEAST_BATCH
+    least, training = (
+        (_LEAST_PRETRAINED_BATCH, {}) if is_pretrained else (_LEAST_BATCH, _SLOW_GAINS)
+    )
     return {
         "held_out_share": min(_MOST_SHARE, max(_USUAL_SHARE, _JUDGES / max(1, sentences))),
         "network": {"shared_tags": True},
-        "training": {"batch": min(_USUAL_BATCH, max(least, sentences // _LEAST_STEPS))},
+        "training": {"batch": min(_USUAL_BATCH, max(least, sentences // _LEAST_STEPS)), **training},
     }
 
 

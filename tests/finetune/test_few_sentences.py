@@ -2,6 +2,7 @@
 
 import json
 from copy import deepcopy
+from itertools import count
 
 import pytest
 import torch
@@ -12,6 +13,7 @@ from entitype.finetune import settings as tagger_settings
 from entitype.finetune.data.records import Sentence
 from entitype.finetune.models.bioes import Bioes
 from entitype.finetune.models.emissions import Emissions
+from entitype.finetune.models.network import Network
 from entitype.finetune.settings import TrainingSettings
 from entitype.finetune.training.checkpoint import Checkpoint
 from entitype.finetune.training.defaults import current_defaults
@@ -81,6 +83,18 @@ def test_the_final_tagger_is_the_mean_of_its_later_epochs(tmp_path, monkeypatch)
     )
     train(tmp_path / "out", write_corpus(tmp_path / "train.conllu"), "refit=true", "epochs=5")
     mean = sum(weights["crf.moves"] for _, weights in ends[-3:]) / 3
+    torch.testing.assert_close(load_file(tmp_path / "out/model.safetensors")["crf.moves"], mean)
+
+
+def test_the_running_mean_weighs_later_epochs_more(tmp_path, monkeypatch):
+    train_epoch, ends, rising = Trainer.train_epoch, [], count(1)
+    monkeypatch.setattr(Network, "judge", lambda *_: next(rising))
+    monkeypatch.setattr(
+        Trainer, "train_epoch", lambda *given: ends.append(train_epoch(*given)) or ends[-1]
+    )
+    corpus = write_corpus(tmp_path / "train.conllu")
+    train(tmp_path / "out", corpus, "training.running_mean=true", "epochs=3", dev=corpus)
+    mean = sum(n * w["crf.moves"] for n, (_, w) in zip((1, 5, 15), ends, strict=True)) / 21
     torch.testing.assert_close(load_file(tmp_path / "out/model.safetensors")["crf.moves"], mean)
 
 
