@@ -45,6 +45,18 @@ class ReadOptions(Settings):
     use_predictions: bool = False
     max_tokens: int | None = Field(default=None, ge=1)
 
+    def shared_out(self) -> tuple["ReadOptions", "ReadOptions"]:
+        """The options for unlabelled text and those for labelled files, if a command has both."""
+        columns, is_plain = dict(self.columns), self.format == "text"
+        for_text = ReadOptions(
+            format="text" if is_plain else None,
+            encoding=self.encoding,
+            columns={"text": columns.pop("text")} if "text" in columns else {},
+            max_tokens=self.max_tokens,
+        )
+        rest = {"format": None if is_plain else self.format, "columns": columns}
+        return for_text, self.model_copy(update=rest)
+
     @field_validator("format", mode="before")
     @classmethod
     def _family(cls, value: Any) -> Any:

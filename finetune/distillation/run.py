@@ -13,6 +13,7 @@ from entitype.common.errors import InputError
 from entitype.common.progress import note
 from entitype.common.shards import Corpus
 from entitype.common.tensors.devices import job_device
+from entitype.finetune.data.options import ReadOptions
 from entitype.finetune.data.reading import counted
 from entitype.finetune.data.records import Sentence
 from entitype.finetune.distillation.overlap import LabelledText
@@ -69,13 +70,16 @@ def distill(
     labelled = [*material.train, material.dev, material.test]
     check_output(settings, out, [name, *material.unlabelled, *labelled])
     corpus = material.corpus and Corpus.open(material.corpus)
-    files = read_files(material.train, material.dev, material.test, settings.read)
+    for_text = for_labelled = settings.read
+    if material.texts and any(labelled):
+        for_text, for_labelled = settings.read.shared_out()
+    files = read_files(material.train, material.dev, material.test, for_labelled)
     device = job_device(settings.device)
     teacher = Teacher.load(name, device)
     _check_types(teacher.tagger, name, files)
 
     gold = files["train"].file if material.train else []
-    sources = [one for path in material.texts for one in _read(path, teacher, material, settings)]
+    sources = [one for path in material.texts for one in _read(path, teacher, material, for_text)]
     if corpus:
         chosen = similar_sentences(corpus, gold, count=material.sentences)
         sources.append(teacher.split(chosen))
@@ -118,10 +122,10 @@ def _check_types(teacher: Tagger, name: str, files: dict[str, Part]) -> None:
 
 
 def _read(
-    path: Path, teacher: Teacher, material: Material, settings: TaggerSettings
+    path: Path, teacher: Teacher, material: Material, options: ReadOptions
 ) -> Iterator[list[Sentence]]:
     """Whatever `tag` reads. Labels and trees that it may have are dropped."""
-    for batch in batches_to_tag(path, settings.read, paragraphs=material.join_lines):
+    for batch in batches_to_tag(path, options, paragraphs=material.join_lines):
         texts = [item for item in batch if isinstance(item, str)]
         texts = list(map(unwrapped, texts)) if material.join_lines else texts
         split = (item for item in batch if isinstance(item, Sentence))

@@ -45,7 +45,8 @@ def tagger_stage(recipe: Recipe, name: str, earlier: Mapping[str, Stage]) -> Sta
     lesson = _lesson(recipe, table, earlier)
 
     def check() -> None:
-        check_tagger(settings, labelled, models, out)
+        read = settings.read.shared_out()[1] if table.text else settings.read
+        check_tagger(settings.model_copy(update={"read": read}), labelled, models, out)
         lesson.check()
 
     return Stage(

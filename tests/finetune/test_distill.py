@@ -51,6 +51,28 @@ def test_the_teacher_supplies_the_types_that_a_labelled_file_lacks(folder, tmp_p
     assert [entity.type for entity in tagged.entities] == ["PER", "LOC"]
 
 
+@pytest.mark.parametrize(
+    ("header", "row", "flags"),
+    [
+        ("title,review\n", "Once more here,{}", ["--columns", "text=review"]),
+        ("title,review\n", "Once more here,{}", ["--columns", "text=review,word=1,tag=2"]),
+        ("", "{}", ["--columns", "word=1,tag=2", "--separator", "tab", "--from", "conll"]),
+        ("", "{}", ["--from", "text"]),
+    ],
+)
+def test_reading_flags_go_to_the_files_that_they_describe(
+    header, row, flags, folder, tmp_path, entitype
+):
+    lines = (folder / "text.txt").read_text().splitlines(keepends=True)
+    (text := tmp_path / "own.txt").write_text(header + "".join(map(row.format, lines)))
+    (test := tmp_path / "test.conll").write_text("Ada\tB-PER\nsang\tO\n\n" * 3)
+    files = "--text", text, "--test", test, "--out", tmp_path / "out"
+    done = entitype("distill", folder / "teacher", *files, *flags, *OPTIONS, "--epochs", 1)
+    assert (done.status, "labels 80 sentences" in done.err) == (0, True), done.err
+    assert "3 sentences, 6 tokens, 3 entities" in done.err
+    assert "Once" not in (tmp_path / "out" / "vocabulary.json").read_text()
+
+
 def test_a_labelled_sentence_is_known_however_it_was_split():
     labelled = ["The least - squares fit is by C. F. Gauss of Brunswick .", "He was born there ."]
     known = LabelledText(Sentence(text.split()) for text in labelled)

@@ -116,12 +116,14 @@ def test_a_tagger_learns_from_the_corpus_alone_and_again_when_its_labels_change(
 def test_a_student_learns_from_another_tagger_and_again_when_that_changes(finished):
     # The wiki is made of train.conllu, so only a part of that file leaves the teacher any text.
     Path("few.conllu").write_text("\n\n".join(Path("train.conllu").read_text().split("\n\n")[:20]))
+    Path("own.csv").write_text("review\nAda left Oslo.\n")
     student = "teacher=plain", "corpus_sentences=40", "train=few.conllu"
-    own = [f"taggers.fast.{setting}" for setting in student]
+    text = "text=own.csv", "read.columns=text=review"
+    own = [f"taggers.fast.{setting}" for setting in (*student, *text)]
     assert pending(*own) == ["taggers/fast"]
     run_recipe(recipe(*own))
     data = json.loads((finished / "taggers/fast/config.json").read_text())["data"]
-    assert data["train"]["file"] == "corpus + few.conllu"
+    assert data["train"]["file"] == "own.csv + corpus + few.conllu"
     assert pending(*own) == []
     assert pending(*own, "taggers.plain.epochs=2") == ["taggers/plain", "taggers/fast"]
 

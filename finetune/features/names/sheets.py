@@ -51,6 +51,8 @@ def read_sheet(path: Path, lines: Sequence[Line]) -> Iterator[Entry]:
     layout = (
         layout or _by_header(lines, delimiter) or _by_content(path, lines, delimiter, is_spaced)
     )
+    if not (layout.header_line or layout.name or layout.types):
+        _check_last_words(path, sample)
     is_strict = layout.delimiter == "," and layout.name == 0 and not is_spaced
     for number, line in lines:
         if number <= layout.header_line:
@@ -194,6 +196,18 @@ def _by_content(path: Path, lines: Sequence[Line], delimiter: str, is_spaced: bo
         "first line that calls the columns `name` and `type`, or that is just `name` if each line "
         "is one name."
     )
+
+
+def _check_last_words(path: Path, lines: Sequence[Line]) -> None:
+    """`Oslo LOC` and `Acme LLC` look alike. In a list of capitals, no word stands out."""
+    parts = [line.strip().rpartition(" ") for _, line in lines]
+    marked = [at for at, (name, _, last) in enumerate(parts) if name and are_tags([last])]
+    if 2 * len(marked) > len(lines) and not all(line.isupper() for _, line in lines):
+        number, line = lines[marked[0]]
+        raise InputError(
+            f"{path}, line {number}: it is unclear whether {line[:60]!r} ends in a type. Put a tab "
+            "before each type, or add a first line that is just `name` if each line is one name."
+        )
 
 
 def _signs_of_remarks(values: Sequence[str], rows: int) -> int:

@@ -100,6 +100,26 @@ def test_commas_that_may_part_columns_are_refused_until_a_header_settles_it(tmp_
     assert read(tmp_path, "\n".join(["name", *lines])) == sorted((line,) for line in lines)
 
 
+@pytest.mark.parametrize(
+    "lines",
+    [
+        ["Paris LOC", "Ada Berg PER", "Oslo LOC"],
+        ["NATO /organization", "Oslo /location/city"],
+        ["Acme LLC", "Berg & Lie LLP"],
+        ["Oslo LOC", "Lyon LOC", "Ada PER", "Smith, John PER"],
+    ],
+)
+def test_last_words_that_may_be_types_are_refused_until_a_header_settles_it(tmp_path, lines):
+    with pytest.raises(InputError, match=r"line 1: it is unclear .* a tab"):
+        read(tmp_path, "\n".join(lines))
+    assert read(tmp_path, "\n".join(["name", *lines])) == sorted((line,) for line in lines)
+
+
+@pytest.mark.parametrize("lines", [["ADA BERG", "JON LIE"], ["Acme LLC", "Oslo", "Ada Berg"]])
+def test_names_may_end_in_capitals(tmp_path, lines):
+    assert read(tmp_path, "\n".join(lines)) == sorted((line,) for line in lines)
+
+
 def test_a_title_and_a_column_of_remarks_are_left_out_with_warnings(tmp_path, capsys):
     content = "Clubs\nBrann\tSports team\tfrom the west coast\nLyn\tSports team\twent bust once\n"
     assert read(tmp_path, content) == [("Brann", "Sports team"), ("Lyn", "Sports team")]
