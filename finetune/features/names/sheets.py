@@ -24,6 +24,9 @@ _NUMBER = re.compile(r"[-+]?\d[\d.,]*")
 _ID = re.compile(r"[A-Z]*[-_:]?\d+")
 _MOST_TITLES = 5
 _QUOTED = re.compile(r'"[^"]*"')
+_OPEN_CELL = re.compile(r'(^|[\t;,|])"([^"]|"")*$')
+_CELLS_END = re.compile(r'([^"]|"")*"([\t;,|]|\s*$)')
+_MOST_BREAKS = 10  # in one cell. A stray quote must not swallow the list.
 
 
 class _Layout(NamedTuple):
@@ -37,6 +40,7 @@ class _Layout(NamedTuple):
 
 
 def read_sheet(path: Path, lines: Sequence[Line]) -> Iterator[Entry]:
+    lines = list(_rows(lines))
     sample = lines[:: 1 + len(lines) // _SAMPLE_LINES]
     delimiter = find_delimiter(sample)
     is_rare = 2 * sum(delimiter in line for _, line in sample) <= len(sample)
@@ -67,6 +71,20 @@ def read_sheet(path: Path, lines: Sequence[Line]) -> Iterator[Entry]:
             )
         name = cells[layout.name] if layout.name < len(cells) else ""
         yield Entry(f"line {number}", name, types_in(*_type_cells(cells, layout)))
+
+
+def _rows(lines: Sequence[Line]) -> Iterator[Line]:
+    """A line break within a quoted cell becomes a space."""
+    at = 0
+    while at < len(lines):
+        (number, line), at = lines[at], at + 1
+        while line.count('"') % 2 and _OPEN_CELL.search(line):
+            rest = [text for _, text in lines[at : at + _MOST_BREAKS]]
+            count = next((n for n, text in enumerate(rest, 1) if '"' in text), 0)
+            if not count or not _CELLS_END.match(rest[count - 1]):
+                break
+            line, at = " ".join([line, *rest[:count]]), at + count
+        yield number, line
 
 
 def _type_cells(cells: list[str], layout: _Layout) -> list[str]:

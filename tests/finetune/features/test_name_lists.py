@@ -120,6 +120,12 @@ def test_names_may_end_in_capitals(tmp_path, lines):
     assert read(tmp_path, "\n".join(lines)) == sorted((line,) for line in lines)
 
 
+def test_a_quoted_cell_may_hold_line_breaks(tmp_path):
+    content = 'name,type,note\n"Ada\nBerg",PER,"sings\nand, at times,\nacts"\nOslo,LOC,\n'
+    assert read(tmp_path, content) == [("Ada Berg", "PER"), ("Oslo", "LOC")]
+    assert read(tmp_path, '"Weird Al\nOslo\n12" Mix\n') == [('"Weird Al',), ('12" Mix',), ("Oslo",)]
+
+
 def test_a_title_and_a_column_of_remarks_are_left_out_with_warnings(tmp_path, capsys):
     content = "Clubs\nBrann\tSports team\tfrom the west coast\nLyn\tSports team\twent bust once\n"
     assert read(tmp_path, content) == [("Brann", "Sports team"), ("Lyn", "Sports team")]
