@@ -83,7 +83,7 @@ def test_a_tagger_finds_listed_names_that_training_never_saw(tmp_path, kinds):
     assert f1_of(Tagger.load(tmp_path / "out"), tmp_path / "test.conll") > 95
 
 
-@pytest.mark.parametrize(("content", "warns"), [("Oslo LOC\n", True), ("Oslo\n", False)])
+@pytest.mark.parametrize(("content", "warns"), [("Bergen\n", True), ("Oslo\n", False)])
 def test_a_list_with_no_name_of_the_training_file_gets_a_warning(tmp_path, capsys, content, warns):
     (tmp_path / "names.txt").write_text(content)
     (corpus := tmp_path / "a.conll").write_text("Ada B-PER\nleft O\nOslo B-LOC\n")
