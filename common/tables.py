@@ -38,16 +38,16 @@ def cells_in(line: str, delimiter: str) -> list[str]:
         )
     else:
         # Quotes can be part of a title, as in "Heroes". Programs that add their own add them to
-        # every cell, or to those that hold a comma, a semicolon or a quote.
+        # every cell, or to those that hold a comma, a semicolon, a line break or a quote.
         cells = line.split(delimiter)
         everywhere = all(is_quoted(cell) for cell in cells if cell)
         cells = [
             cell[1:-1].replace('""', '"')
-            if is_quoted(cell) and (everywhere or re.search(r'[,;]|""', cell))
+            if is_quoted(cell) and (everywhere or re.search(r'[,;\n]|""', cell))
             else cell
             for cell in cells
         ]
-    return [cell.strip() for cell in cells]
+    return [cell.strip().replace("\n", " ") for cell in cells]
 
 
 def is_quoted(cell: str) -> bool:

@@ -1,7 +1,9 @@
 """A list of names as text: one a line, or in columns with their types."""
 
+import csv
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from itertools import zip_longest
 from pathlib import Path
 from typing import NamedTuple
@@ -24,9 +26,7 @@ _NUMBER = re.compile(r"[-+]?\d[\d.,]*")
 _ID = re.compile(r"[A-Z]*[-_:]?\d+")
 _MOST_TITLES = 5
 _QUOTED = re.compile(r'"[^"]*"')
-_OPEN_CELL = re.compile(r'(^|[\t;,|])"([^"]|"")*$')
-_CELLS_END = re.compile(r'([^"]|"")*"([\t;,|]|\s*$)')
-_MOST_BREAKS = 10  # in one cell. A stray quote must not swallow the list.
+_MOST_LINES = 20  # of one row. A stray quote must not swallow the list.
 
 
 class _Layout(NamedTuple):
@@ -40,12 +40,12 @@ class _Layout(NamedTuple):
 
 
 def read_sheet(path: Path, lines: Sequence[Line]) -> Iterator[Entry]:
-    lines = list(_rows(lines))
     sample = lines[:: 1 + len(lines) // _SAMPLE_LINES]
     delimiter = find_delimiter(sample)
     is_rare = 2 * sum(delimiter in line for _, line in sample) <= len(sample)
     if is_rare and any("\t" in line.strip() for _, line in lines):
         delimiter = "\t"  # few of the names have a type
+    lines = list(_rows(lines, delimiter))
     layout = _by_header(lines, delimiter)
     top = layout.header_line if layout else _last_title(path, lines, delimiter)
     lines = [line for line in lines if line[0] > top]
@@ -73,18 +73,19 @@ def read_sheet(path: Path, lines: Sequence[Line]) -> Iterator[Entry]:
         yield Entry(f"line {number}", name, types_in(*_type_cells(cells, layout)))
 
 
-def _rows(lines: Sequence[Line]) -> Iterator[Line]:
-    """A line break within a quoted cell becomes a space."""
+def _rows(lines: Sequence[Line], delimiter: str) -> Iterator[Line]:
+    """The lines of a quoted cell are one row. A quote that closes no cell belongs to its name."""
     at = 0
     while at < len(lines):
-        (number, line), at = lines[at], at + 1
-        while line.count('"') % 2 and _OPEN_CELL.search(line):
-            rest = [text for _, text in lines[at : at + _MOST_BREAKS]]
-            count = next((n for n, text in enumerate(rest, 1) if '"' in text), 0)
-            if not count or not _CELLS_END.match(rest[count - 1]):
-                break
-            line, at = " ".join([line, *rest[:count]]), at + count
-        yield number, line
+        (number, row), count = lines[at], 1
+        if row.count('"') % 2:
+            ahead = [text for _, text in lines[at : at + _MOST_LINES]]
+            reader = csv.reader(ahead, delimiter=delimiter, strict=True)
+            with suppress(csv.Error):
+                next(reader)
+                row, count = "\n".join(ahead[: reader.line_num]), reader.line_num
+        yield number, row
+        at += count
 
 
 def _type_cells(cells: list[str], layout: _Layout) -> list[str]:

@@ -120,8 +120,10 @@ def test_names_may_end_in_capitals(tmp_path, lines):
     assert read(tmp_path, "\n".join(lines)) == sorted((line,) for line in lines)
 
 
-def test_a_quoted_cell_may_hold_line_breaks(tmp_path):
-    content = 'name,type,note\n"Ada\nBerg",PER,"sings\nand, at times,\nacts"\nOslo,LOC,\n'
+@pytest.mark.parametrize("delimiter", ",;\t")
+def test_a_quoted_cell_may_hold_line_breaks(tmp_path, delimiter):
+    content = 'name|type|note\n"Ada\nBerg"|PER|"sings\nand, at times,\nacts"\nOslo|LOC|\n'
+    content = content.replace("|", delimiter)
     assert read(tmp_path, content) == [("Ada Berg", "PER"), ("Oslo", "LOC")]
     assert read(tmp_path, '"Weird Al\nOslo\n12" Mix\n') == [('"Weird Al',), ('12" Mix',), ("Oslo",)]
 
