@@ -1,13 +1,18 @@
 """Stored models, named by a path or by a Hugging Face id."""
 
+import errno
 import re
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
-from entitype.common.errors import InputError
+from entitype.common.errors import EntitypeError, InputError
 from entitype.common.manifest import Format
 
 _HUB_ID = re.compile(r"(?P<repository>\w[\w.-]*/\w[\w.-]*)(?:@(?P<revision>[\w./-]+))?")
+_REFUSALS = (401, 403, 404)
+_FULL_DISK = (errno.ENOSPC, errno.EDQUOT)
 
 
 def locate(name: str | Path, stored: Format) -> Path:
@@ -23,17 +28,51 @@ def locate(name: str | Path, stored: Format) -> Path:
     import huggingface_hub as hub
 
     repository, revision = hub_id["repository"], hub_id["revision"]
-    try:
+    with downloading(name, f"There is no {stored.kind} folder at {name}"):
         # The small manifest comes first: it shows whether the rest is worth fetching.
         folder = Path(hub.hf_hub_download(repository, stored.file_name, revision=revision)).parent
         stored.read(folder)
         fetch_rest(repository, folder, ["*.json", "*.safetensors", "*.npy", "*.md"])
-    except (OSError, ValueError, hub.errors.EntryNotFoundError) as error:
-        raise InputError(
-            f"There is no {stored.kind} folder at {name}, and Hugging Face did not give one of "
-            f"that name ({type(error).__name__}). Check the path or the id."
-        ) from None
     return folder
+
+
+@contextmanager
+def downloading(
+    name: str | Path, not_local: str, remedy: str = "Check the path or the id."
+) -> Iterator[None]:
+    """Turn the hub's failures into one message. `not_local` says that `name` is no local path."""
+    from huggingface_hub import errors, logging
+
+    verbosity = logging.get_verbosity()
+    logging.set_verbosity_error()  # it logs each retry
+    try:
+        yield
+    except EntitypeError:
+        raise
+    except Exception as error:  # the library passes on the errors of its HTTP client and of Xet
+        if isinstance(error, OSError) and (error.filename or error.errno in _FULL_DISK):
+            raise
+        is_uncached = isinstance(error, errors.LocalEntryNotFoundError)
+        cause = (is_uncached and error.__cause__) or error
+        kind = type(cause).__name__
+        if isinstance(cause, ValueError) or (
+            isinstance(cause, errors.HfHubHTTPError) and cause.response.status_code in _REFUSALS
+        ):
+            raise InputError(
+                f"{not_local}, and Hugging Face did not give one of that name ({kind}). {remedy}"
+            ) from None
+        if is_uncached or isinstance(cause, errors.OfflineModeIsEnabled):
+            raise InputError(
+                f"{not_local}, and Hugging Face cannot be reached ({kind}). {remedy} If the name "
+                "is right, connect to the network, and see that HF_HUB_OFFLINE is not set."
+            ) from None
+        detail = " ".join(str(cause).split())[:200]
+        raise EntitypeError(
+            f"The download of {name} from Hugging Face failed ({kind}: {detail}). Check the "
+            "network connection, and run the same command again."
+        ) from None
+    finally:
+        logging.set_verbosity(verbosity)
 
 
 def fetch_rest(repository: str, folder: Path, patterns: list[str]) -> None:
@@ -41,7 +80,7 @@ def fetch_rest(repository: str, folder: Path, patterns: list[str]) -> None:
 
     The hub draws its bars even in a log, and for files that it already has.
     """
-    from huggingface_hub import snapshot_download
+    from huggingface_hub import repo_info, snapshot_download
     from huggingface_hub.utils import (  # type: ignore[attr-defined]
         are_progress_bars_disabled,
         disable_progress_bars,
@@ -57,6 +96,9 @@ def fetch_rest(repository: str, folder: Path, patterns: list[str]) -> None:
     finally:
         if hushes:
             enable_progress_bars()
+    if not any(folder.glob("*.safetensors")):
+        # Without a network the library returns what it has cached. This call fails instead.
+        repo_info(repository, revision=folder.name)
 
 
 def public_name(source: str) -> str:

@@ -10,7 +10,7 @@ from typing import Any
 
 from entitype.common.errors import InputError
 from entitype.common.files import atomic, file_fingerprint, fingerprint
-from entitype.common.hub import fetch_rest
+from entitype.common.hub import downloading, fetch_rest
 from entitype.common.manifest import Format
 
 TRANSFORMER = Format("transformer", version=1, made_by="entitype train", file_name="source.json")
@@ -128,16 +128,11 @@ def _fetch(name: str, patterns: list[str]) -> tuple[str, Path]:
     import huggingface_hub as hub
 
     repository = parts["repository"]
-    try:
+    with downloading(name, f"There is no model folder at {name}"):
         config = hub.hf_hub_download(repository, "config.json", revision=parts["revision"])
         folder = Path(config).parent
         if patterns:
             fetch_rest(repository, folder, patterns)
-    except (OSError, ValueError, hub.errors.EntryNotFoundError) as error:
-        raise InputError(
-            f"There is no model folder at {name}, and Hugging Face did not give one of that "
-            f"name ({type(error).__name__}). Check the path or the id."
-        ) from None
     return repository, folder
 
 

@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 from tokenizers import Tokenizer, decoders, models, normalizers, pre_tokenizers
 
-from entitype.common.errors import InputError
+from entitype.common.hub import downloading
 from entitype.common.pieces import TOKENIZER_FILE, WordPieces
 from entitype.common.text import read_text
 from entitype.pipeline.columns.characters import Joined
@@ -95,19 +95,15 @@ def _count_words(texts: Iterable[str]) -> Counter[str]:
 
 def _download(name: str) -> Path:
     from huggingface_hub import hf_hub_download, try_to_load_from_cache
+    from huggingface_hub.errors import RemoteEntryNotFoundError
 
-    files, failure = (TOKENIZER_FILE, _WORD_LIST), ""
-    for file in files:
+    for file in (TOKENIZER_FILE, _WORD_LIST):
         # A download sets up an HTTP client even if it is told to use only local files.
         with suppress(ValueError):  # no id of a model
             if isinstance(cached := try_to_load_from_cache(name, file), str):
                 return Path(cached)
-    for file in files:
-        try:
-            return Path(hf_hub_download(name, file))
-        except Exception as error:  # the library passes on its HTTP client's errors
-            failure = type(error).__name__
-    raise InputError(
-        f"The tokenizer {name} is no file, and could not be fetched from the Hugging Face hub "
-        f"({failure}). Give a {TOKENIZER_FILE} file, or use --tokenizer train, which needs no hub."
-    )
+    remedy = f"Give a {TOKENIZER_FILE} file, or use --tokenizer train, which needs no hub."
+    with downloading(name, f"The tokenizer {name} is no file", remedy):
+        with suppress(RemoteEntryNotFoundError):
+            return Path(hf_hub_download(name, TOKENIZER_FILE))
+        return Path(hf_hub_download(name, _WORD_LIST))
