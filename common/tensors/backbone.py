@@ -1,6 +1,7 @@
 """A Hugging Face encoder with its tokenizer, opened without running any code of its own."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,8 @@ from entitype.common.model_files import ModelFiles
 from entitype.common.windows import Integers
 
 _LOCAL: dict[str, Any] = {"local_files_only": True, "trust_remote_code": False}
+# The settings of a config that may be a list with one item for each layer.
+_BY_LAYER = ("layer_types", "attention_window")
 
 
 class Backbone:
@@ -44,12 +47,14 @@ class Backbone:
         kind, config = kind or AutoModel, self.config
         with self.source.loading():
             if depth:
-                if layer_types := getattr(config, "layer_types", None):
-                    config.layer_types = layer_types[:depth]
+                for name in _BY_LAYER:
+                    if isinstance(values := getattr(config, name, None), list | tuple):
+                        setattr(config, name, values[:depth])
                 config.num_hidden_layers = depth
             config.use_cache = False
             if not self.source.has_weights:
-                return kind.from_config(config, dtype=torch.float32, trust_remote_code=False).eval()
+                model = kind.from_config(config, dtype=torch.float32, trust_remote_code=False)
+                return _ready(model)
             model, report = kind.from_pretrained(
                 self.source.folder,
                 config=config,
@@ -63,16 +68,21 @@ class Backbone:
                 f"The weights of {self.source.name} lack {min(lacking)}, which its "
                 "config.json asks for. Save or download the model again."
             )
-        return model.eval()
+        return _ready(model)
 
-    def cut(self, words: Sequence[str]) -> list[list[int]]:
-        """Each word's pieces: at least one, even for an invisible character."""
+    def cut(self, words: Sequence[str], *, spaced: bool = True) -> list[list[int]]:
+        """Each word's pieces: at least one, even for an invisible character.
+
+        Byte-level vocabularies know a word of running text by the space before it. Without
+        `spaced`, the tokenizer alone decides whether to add one, as it does for split words.
+        """
         forms = list(dict.fromkeys(words))
         if not forms:
             return []
-        # Byte-level vocabularies know a word by the space before it. "[SEP]" in a text stays text.
+        # "[SEP]" in a text stays text.
         options = {"add_special_tokens": False, "split_special_tokens": True, "verbose": False}
-        found = self.tokenizer([f" {form}" for form in forms], **options)["input_ids"]
+        texts = [f" {form}" for form in forms] if spaced else forms
+        found = self.tokenizer(texts, **options)["input_ids"]
         pieces = dict(zip(forms, found, strict=True))
         unknown = self.tokenizer.unk_token_id or 0
         return [pieces[word] or [unknown] for word in words]
@@ -90,3 +100,17 @@ class Backbone:
 def reading_half(model: Any) -> Any:
     """The model, or its encoder if it also has a decoder."""
     return model.get_encoder() if model.config.is_encoder_decoder else model
+
+
+def _ready(model: Any) -> Any:
+    if model.config.model_type == "deberta":
+        # Under autocast its attention fills bfloat16 scores with the least float32, and overflows.
+        for layer in model.base_model.encoder.layer:
+            layer.attention.self.forward = partial(_without_autocast, layer.attention.self)
+    return model.eval()
+
+
+def _without_autocast(module: Any, states: torch.Tensor, *others: Any, **named: Any) -> Any:
+    with torch.autocast(states.device.type, enabled=False):
+        states = states.to(next(module.parameters()).dtype)
+        return type(module).forward(module, states, *others, **named)

@@ -26,6 +26,11 @@ from entitype.finetune.tagger.results import Assessed, ScoredSpan
 
 # The labels that a classifier gives these names show whether it learned IOB1, as CoNLL-2003 has it.
 _PROBE = "Yesterday Angela Merkel met Peter Smith of Microsoft in Paris , France ."
+# Labels that training gave to later pieces of a word, to padding and to a sentence's edges.
+_PLACEHOLDER = re.compile(r"X|-100|(?i:pad|ignore|[<\[](?:pad|unk|cls|sep|start|stop|[be]os)[>\]])")
+# These families' tokenizers take split words only with a space before each. So their classifiers
+# learned that space, from split words or from running text, whatever the saved tokenizer says.
+_ALWAYS_SPACED = ("roberta", "longformer", "deberta", "gpt2", "bloom")
 
 
 class TokenClassifier:
@@ -76,7 +81,8 @@ class _LogitReader(Transformer):
     @torch.inference_mode()
     def probabilities(self, sentences: Sequence[Sequence[str]]) -> list[Floats]:
         """(words, labels) for each sentence."""
-        pieces = self.backbone.cut([word for words in sentences for word in words])
+        spaced = self.backbone.config.model_type in _ALWAYS_SPACED
+        pieces = self.backbone.cut([word for words in sentences for word in words], spaced=spaced)
         places = [range(*pair) for pair in pairwise(accumulate(map(len, sentences), initial=0))]
         windows = [window for own in places for window in self.windows(pieces, own, own)]
         found = self.read(windows, len(pieces))[:, 0].cpu().double().softmax(1).numpy()
@@ -95,14 +101,18 @@ class _LogitsAsLayer:
 def _labels(backbone: Backbone) -> list[Tag]:
     name, known = backbone.source.name, backbone.config.id2label
     names = [str(known.get(number, f"LABEL_{number}")) for number in range(len(known))]
-    no_types = {"0", *backbone.tokenizer.all_special_tokens}
-    labels = [OUTSIDE if label in no_types else parse_tag(label) for label in names]
+    placeholders = {*filter(_PLACEHOLDER.fullmatch, names), *backbone.tokenizer.all_special_tokens}
+    tags = {
+        label: OUTSIDE if label == "0" else parse_tag(label)
+        for label in names
+        if label not in placeholders
+    }
     remedy = "Name them in id2label of its config.json, like O, B-PER and I-PER."
     if unnamed := [label for label in names if re.fullmatch(r"LABEL_\d+", label)]:
         raise InputError(f"{name} has labels without names, such as {unnamed[0]}. {remedy}")
-    if OUTSIDE not in labels or not any(label.type for label in labels):
+    if OUTSIDE not in tags.values() or not any(tag.type for tag in tags.values()):
         raise InputError(
             f"The labels of {name} ({', '.join(names[:8])}) are not O and types of entities. "
             f"{remedy}"
         )
-    return labels
+    return [tags.get(label, OUTSIDE) for label in names]

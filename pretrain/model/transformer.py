@@ -87,7 +87,7 @@ class TransformerNetwork(nn.Module):
     def outputs(self, rows: PaddedRows, **wanted: bool) -> Any:
         model = reading_half(self.whole)
         embedded = model.get_input_embeddings()(rows.ids // _CASES) + self.cases(rows.ids % _CASES)
-        return model(inputs_embeds=embedded, attention_mask=rows.real, **wanted)
+        return model(inputs_embeds=embedded, attention_mask=rows.real.long(), **wanted)
 
     def read(self, windows: Iterable[Window]) -> Iterator[Tensor]:
         """(wanted, layers, width) for some windows at a time. A pass has windows of like length."""

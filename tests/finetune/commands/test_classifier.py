@@ -19,7 +19,7 @@ from entitype.finetune.data.tags import find_spans, parse_tag, spans_to_tags
 from entitype.finetune.models.bioes import Bioes
 from entitype.finetune.tagger import label_chain
 from tests.finetune.commands.tiny_classifier import IOB, write_classifier
-from tests.finetune.features.tiny_transformers import POSITIONS, write_model
+from tests.finetune.features.tiny_transformers import POSITIONS, byte_tokenizer, write_model
 
 NAMES = {"Ada": "B-PER", "Berg": "I-PER", "Oslo": "B-LOC"}
 SCHEMES = {
@@ -90,6 +90,7 @@ def test_a_label_that_breaks_the_scheme_is_kept_only_if_it_is_certain():
         (IOB, ["B-PER", "I-PER", "B-LOC"]),
         (["O", "I-PER", "I-LOC"], ["I-PER", "I-PER", "I-LOC"]),
         (["0", "PER", "LOC", "[PAD]"], ["PER", "PER", "LOC"]),
+        ([*IOB, "X", "PAD", "<pad>", "<START>", "[CLS]"], ["B-PER", "I-PER", "B-LOC"]),
         (["O", "B-PER", "I-PER", "E-PER", "S-PER", "S-LOC"], ["B-PER", "E-PER", "S-LOC"]),
         (["O", "B-PER", "I-PER", "L-PER", "U-PER", "U-LOC"], ["B-PER", "L-PER", "U-LOC"]),
     ],
@@ -108,13 +109,24 @@ def test_a_classifier_that_learned_iob1_is_not_held_to_iob2(tmp_path):
     assert min(entity.score for entity in tagged.entities) > 0.99
 
 
-@pytest.mark.parametrize("kind", ["bert", "roberta"])
-def test_a_word_is_scored_as_the_library_scores_its_first_piece(tmp_path, kind):
-    write_classifier(tmp_path, ["O", "S-A", "S-B", "S-C"], kind=kind)
+@pytest.mark.parametrize(
+    ("kind", "saved_with_space", "learned_space"),
+    [
+        ("bert", None, True),
+        ("roberta", False, True),
+        ("modernbert", False, False),
+        ("modernbert", True, True),
+    ],
+)
+def test_a_word_is_scored_as_the_library_scores_its_first_piece(
+    tmp_path, kind, saved_with_space, learned_space
+):
+    saved = None if kind == "bert" else byte_tokenizer(add_prefix_space=saved_with_space)
+    write_classifier(tmp_path, ["O", "S-A", "S-B", "S-C"], kind=kind, tokenizer=saved)
     sentences = [["Ada", "sang", "in", "Oslo"], [], ["Lyon"]]
     found = Tagger.load(tmp_path).predict([Sentence(words, document=0) for words in sentences])
     model = transformers.AutoModelForTokenClassification.from_pretrained(tmp_path)
-    tokenizer = transformers.AutoTokenizer.from_pretrained(tmp_path, add_prefix_space=True)
+    tokenizer = transformers.AutoTokenizer.from_pretrained(tmp_path, add_prefix_space=learned_space)
     assert any(found)
     for words, spans in zip(sentences, found, strict=True):
         inputs = tokenizer([words], is_split_into_words=True, return_tensors="pt")
@@ -192,7 +204,7 @@ def test_a_model_that_is_no_token_classifier_is_refused(entitype, tmp_path):
 
 @pytest.mark.parametrize(
     ("labels", "message"),
-    [(["LABEL_0", "LABEL_1"], "without names"), (["NOUN", "VERB"], "are not O and types")],
+    [(["LABEL_0", "LABEL_1"], "without names"), (["NOUN", "VERB", "X"], "are not O and types")],
 )
 def test_labels_that_name_no_entities_are_refused(tmp_path, labels, message):
     with pytest.raises(InputError, match=message):

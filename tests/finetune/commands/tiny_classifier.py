@@ -8,9 +8,10 @@ from tests.finetune.features import tiny_transformers as tiny
 IOB = ["O", "B-PER", "I-PER", "B-LOC", "I-LOC"]
 
 
-def write_classifier(folder, labels=IOB, table=None, kind="bert"):
+def write_classifier(folder, labels=IOB, table=None, kind="bert", tokenizer=None):
     """With a `table`, each piece gets its label there or else the first, whatever its context."""
-    tokenizer = tiny.byte_tokenizer() if kind == "roberta" else tiny.word_piece_tokenizer()
+    if tokenizer is None:
+        tokenizer = tiny.byte_tokenizer() if kind == "roberta" else tiny.word_piece_tokenizer()
     sizes = {**tiny.SIZES, "vocab_size": len(tokenizer), "pad_token_id": tokenizer.pad_token_id}
     config = transformers.AutoConfig.for_model(kind, id2label=dict(enumerate(labels)), **sizes)
     torch.manual_seed(0)

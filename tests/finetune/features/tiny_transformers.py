@@ -25,7 +25,7 @@ def word_piece_tokenizer():
     return transformers.BertTokenizer({p: n for n, p in enumerate(pieces)}, do_lower_case=False)
 
 
-def byte_tokenizer():
+def byte_tokenizer(**options):
     merges = [("Ġ", letter) for letter in "ABOl"]
     pieces = [
         "<s>",
@@ -36,7 +36,7 @@ def byte_tokenizer():
         *sorted(pre_tokenizers.ByteLevel.alphabet()),
     ]
     pieces += map("".join, merges)
-    return transformers.RobertaTokenizer({p: n for n, p in enumerate(pieces)}, merges)
+    return transformers.RobertaTokenizer({p: n for n, p in enumerate(pieces)}, merges, **options)
 
 
 def write_model(folder, kind="bert"):
@@ -46,6 +46,9 @@ def write_model(folder, kind="bert"):
         "distilbert": {"hidden_dim": 24},
         "albert": {"embedding_size": 8},
         "t5": {"d_kv": 8, "d_ff": 24, "num_layers": DEPTH, "num_decoder_layers": 1},
+        "deberta": {"relative_attention": True, "pos_att_type": ["c2p", "p2c"]},
+        "deberta-v2": {"conv_kernel_size": 3},
+        "longformer": {"attention_window": [4] * DEPTH},
     }.get(kind, {})
     torch.manual_seed(0)
     config = transformers.AutoConfig.for_model(kind, **sizes)
