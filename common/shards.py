@@ -3,6 +3,9 @@
 A row is consecutive paragraphs of one article, joined by line breaks. `start` and `end` count
 characters of its text, `piece_start` and `piece_end` count its unmasked pieces, and every end is
 exclusive. A mention's `label` is the place of its `type` in the manifest's `labels`.
+
+`open_mentions` are the names that have open labels, which are words such as `film actor`, and
+lower-case terms such as `ephedrine`.
 """
 
 from collections.abc import Iterator, Sequence
@@ -17,7 +20,7 @@ from entitype.common.errors import InputError
 from entitype.common.manifest import Format
 from entitype.common.pieces import TOKENIZER_FILE, WordPieces
 
-CORPUS = Format("corpus", version=2, made_by="entitype corpus build")
+CORPUS = Format("corpus", version=3, made_by="entitype corpus build")
 
 Subset = Literal["train", "validation"]
 SUBSETS: tuple[Subset, ...] = ("train", "validation")
@@ -38,6 +41,15 @@ _MENTION = pa.struct(
         ("primary", pa.bool_()),
     ]
 )
+OPEN_MENTION = pa.struct(
+    [
+        *_CHARACTERS,
+        ("kind", pa.string()),  # "name" or "term"
+        ("entity", pa.string()),
+        ("type", pa.string()),
+        ("labels", pa.list_(pa.string())),  # surest first; a term that has a type may have none
+    ]
+)
 SCHEMA = pa.schema(
     [
         ("id", pa.int64()),  # a hash of the title and `position`
@@ -50,6 +62,7 @@ SCHEMA = pa.schema(
         ("sentence_ends", _INTEGERS),  # in words
         ("mentions", pa.list_(_MENTION)),
         ("untyped", pa.list_(pa.struct([*_CHARACTERS, *_PIECES]))),  # names that got no type
+        ("open_mentions", pa.list_(OPEN_MENTION)),  # since format version 3
         ("pieces", _INTEGERS),
         ("input_ids", _INTEGERS),  # `pieces` after masking
         ("labels", _INTEGERS),  # one for each of `input_ids`
@@ -61,6 +74,10 @@ NAMES_FILE = "names.parquet"
 NAMES_SCHEMA = pa.schema([("label", pa.int32()), ("pieces", _INTEGERS), ("last_word", pa.int32())])
 
 NAME_TABLE_FOLDER = "name-table"  # since format version 2
+
+# Every open label with its number of mentions, the commonest first. Since format version 3.
+OPEN_LABELS_FILE = "open-labels.parquet"
+OPEN_LABELS_SCHEMA = pa.schema([("label", pa.string()), ("mentions", pa.int64())])
 
 
 @dataclass(frozen=True)
@@ -94,9 +111,22 @@ class Corpus:
         return WordPieces.load(self.folder / TOKENIZER_FILE)
 
     def names(self) -> pa.Table:
-        path = self.folder / NAMES_FILE
+        return self._table(NAMES_FILE, NAMES_SCHEMA)
+
+    def open_labels(self) -> pa.Table:
+        """Each `label` and its number of `mentions`, the commonest first."""
+        if not self._has_open_labels:
+            return OPEN_LABELS_SCHEMA.empty_table()
+        return self._table(OPEN_LABELS_FILE, OPEN_LABELS_SCHEMA)
+
+    @property
+    def _has_open_labels(self) -> bool:
+        return bool(self.manifest["format_version"] >= 3)
+
+    def _table(self, file: str, schema: pa.Schema) -> pa.Table:
+        path = self.folder / file
         try:
-            return pq.read_table(path, schema=NAMES_SCHEMA)
+            return pq.read_table(path, schema=schema)
         except (pa.ArrowException, OSError):
             raise InputError(
                 f"{path} is missing or damaged. Delete it and run `{CORPUS.made_by}` again."
@@ -129,8 +159,16 @@ class Corpus:
     def read(
         self, shard: Path, columns: Sequence[str] | None, rows: int = 256
     ) -> Iterator[pa.RecordBatch]:
+        """A corpus from before open labels gives an empty list of `open_mentions` for each row."""
+        wanted = list(SCHEMA.names if columns is None else columns)
         try:
-            yield from pq.ParquetFile(shard).iter_batches(rows, columns=columns)
+            for batch in pq.ParquetFile(shard).iter_batches(rows, columns=columns):
+                if "open_mentions" in wanted and "open_mentions" not in batch.schema.names:
+                    field = SCHEMA.field("open_mentions")
+                    place = min(wanted.index(field.name), batch.num_columns)
+                    empty = pa.array([[]] * len(batch), field.type)
+                    batch = batch.add_column(place, field, empty)
+                yield batch
         except (pa.ArrowException, OSError) as error:
             raise InputError(
                 f"The shard {shard} is damaged ({error}). "

@@ -13,6 +13,7 @@ class Site:
     language: str | None = None
     capitalises_titles: bool = True
     namespaces: dict[int, str] = field(default_factory=dict)
+    host: str | None = None
 
 
 @dataclass(frozen=True, slots=True)

@@ -12,7 +12,8 @@ from entitype.pipeline.catalog.qualifiers import BRACKETS, split_qualifier
 from entitype.pipeline.catalog.tables import key_of, keys_of
 
 MAX_NAME_LENGTH = 100
-TYPE_SEPARATOR = "\t"
+MOST_OPEN_LABELS = 8
+SEPARATOR = "\t"
 
 
 class Role(IntEnum):
@@ -24,6 +25,7 @@ class Role(IntEnum):
     REDIRECT = 3  # it is spelled `text`, and redirects to the key `other`
     ANCHOR = 4  # `number` links to it show `text`, whose key is `other`
     TYPES = 5  # it has the types `text`, by the source whose rank is `number`
+    OPEN_LABELS = 6  # it has the open labels `text`, likewise
 
 
 FACTS = pa.schema(
@@ -44,7 +46,7 @@ THROUGH_REDIRECT = 1 << 17
 
 
 class Facts:
-    """Gathers redirects and types until `take` hands them over."""
+    """Gathers redirects, types and open labels until `take` hands them over."""
 
     def __init__(self) -> None:
         self._rows: list[tuple[int, int, str, int, int, None]] = []
@@ -57,15 +59,20 @@ class Facts:
         self._rows.append((Role.REDIRECT, self._title(title), title, self._title(target), 0, None))
 
     def add_types(self, title: str, types: Sequence[str], rank: int) -> None:
-        if types:
-            joined = TYPE_SEPARATOR.join(types)
-            self._rows.append((Role.TYPES, self._title(title), joined, 0, rank, None))
+        self._add_list(Role.TYPES, title, types, rank)
+
+    def add_open_labels(self, title: str, labels: Sequence[str], rank: int) -> None:
+        self._add_list(Role.OPEN_LABELS, title, labels, rank)
 
     def take(self) -> pa.Table:
         rows, self._rows, self._keys = self._rows, [], {}
         if not rows:
             return FACTS.empty_table()
         return pa.table(list(map(list, zip(*rows, strict=True))), schema=FACTS)
+
+    def _add_list(self, role: Role, title: str, items: Sequence[str], rank: int) -> None:
+        if items:
+            self._rows.append((role, self._title(title), SEPARATOR.join(items), 0, rank, None))
 
     def _title(self, title: str) -> int:
         if (key := self._keys.get(title)) is None:
@@ -76,7 +83,7 @@ class Facts:
 
 def type_facts(titles: Sequence[str], types: Sequence[Sequence[str]], rank: int) -> pa.Table:
     """What `add_types` gives for each title, made a column at a time."""
-    texts = pa.array([*titles, *map(TYPE_SEPARATOR.join, types)], pa.large_string())
+    texts = pa.array([*titles, *map(SEPARATOR.join, types)], pa.large_string())
     keys = keys_of(texts[: (size := len(titles))])
     columns = [
         np.repeat(np.array([Role.TITLE, Role.TYPES], np.uint8), size),

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from entitype.common.arrays import find, ranges
 from entitype.common.windows import Integers
-from entitype.pipeline.catalog.tables import ARRAYS, CATALOG, key_of, map_array
+from entitype.pipeline.catalog.tables import ARRAYS, CATALOG, SINCE_VERSION_2, key_of, map_array
 from entitype.pipeline.columns.strings import Strings
 from entitype.pipeline.records import Entity
 
@@ -33,7 +33,12 @@ class Catalog:
         self.fingerprint: str = manifest["fingerprint"]
         self.type_sets = [tuple(types) for types in manifest["type_sets"]]
         self.labels = sorted({label for types in self.type_sets for label in types})
-        self._arrays = {name: map_array(folder, name, manifest["lengths"][name]) for name in ARRAYS}
+        lengths = manifest["lengths"]
+        self._arrays = {name: map_array(folder, name, lengths[name]) for name in lengths}
+        if manifest["format_version"] == 1:
+            ends, texts = SINCE_VERSION_2
+            self._arrays[ends] = np.zeros(lengths["keys"], ARRAYS[ends])
+            self._arrays[texts] = np.zeros(0, ARRAYS[texts])
         # A memory view reads one number several times faster than an array does.
         self._views = {name: array.data for name, array in self._arrays.items()}
         self.resolve = lru_cache(_CACHED_ANSWERS)(self._resolve)
@@ -63,6 +68,13 @@ class Catalog:
 
     def titles(self, entities: Integers) -> Strings:
         return self._texts("title", entities)
+
+    def open_labels(self, entities: Integers) -> Strings:
+        """Each one's, surest first and joined by tabs."""
+        return self._texts("open_labels", entities)
+
+    def has_open_labels(self, entities: Integers) -> NDArray[np.bool_]:
+        return self._runs("open_labels_ends", entities)[1] > 0
 
     def keys_of(self, entities: Integers) -> NDArray[np.uint64]:
         """Those of their titles."""

@@ -19,8 +19,9 @@ from entitype.common.windows import Integers
 from entitype.pipeline.catalog.facts import (
     FACTS,
     MAX_NAME_LENGTH,
+    MOST_OPEN_LABELS,
+    SEPARATOR,
     THROUGH_REDIRECT,
-    TYPE_SEPARATOR,
     Role,
 )
 from entitype.pipeline.catalog.redirects import Keys, Redirects
@@ -48,7 +49,7 @@ def follow_redirects(rows: pa.Table, redirects: Redirects) -> pa.Table:
     followed, moved = redirects.follow(key)
     is_redirect = role == Role.REDIRECT
     # A redirect may name a part of its target (a song, to its band), so its types come last.
-    number = number + THROUGH_REDIRECT * (moved & (role == Role.TYPES))
+    number = number + THROUGH_REDIRECT * (moved & np.isin(role, (Role.TYPES, Role.OPEN_LABELS)))
     other = np.where(is_redirect, key, other)
     lists = rows["targets"].combine_chunks()
     edges = np.append(0, lists.value_lengths().fill_null(0).to_numpy().cumsum())
@@ -86,12 +87,14 @@ def merge_entities(rows: pa.Table) -> Entities:
     owners = entity[named[best]]
     best = best[np.arange(len(best)) - np.searchsorted(owners, owners) < MAX_ALIASES]
 
+    labelled = np.flatnonzero(role == Role.OPEN_LABELS)
     arrays = {
         "keys": keys,
         **text_arrays("title", texts.take(titles)),
         "disambiguation": disambiguation,
         "type_set": type_set,
         "in_links": in_links,
+        **_open_labels(texts, _sorted(labelled, entity, number), entity, number, len(keys)),
         "alias_ends": np.bincount(entity[named[best]], minlength=len(keys)).cumsum(),
         **text_arrays("alias_text", texts.take(named[best])),
         "alias_counts": count[best],
@@ -109,6 +112,23 @@ def merge_entities(rows: pa.Table) -> Entities:
         "targets": lists.flatten().to_numpy(),
     }
     return Entities(arrays, type_sets.dictionary.tolist(), pa.table(names, schema=NAMES), links)
+
+
+def _open_labels(
+    texts: pa.Array, rows: Integers, entity: Integers, rank: Integers, size: int
+) -> Arrays:
+    """From all of an entity's sources, in order. A redirect's count only if it has no others."""
+    starts = run_starts(entity[rows])
+    joined = texts.take(rows[starts]).to_pylist()
+    later = np.delete(np.arange(len(rows)), starts)
+    later = later[rank[rows[later]] < THROUGH_REDIRECT]
+    owners = np.searchsorted(starts, later) - 1
+    for owner, more in zip(owners.tolist(), texts.take(rows[later]).to_pylist(), strict=True):
+        labels = dict.fromkeys([*joined[owner].split(SEPARATOR), *more.split(SEPARATOR)])
+        joined[owner] = SEPARATOR.join(list(labels)[:MOST_OPEN_LABELS])
+    places = np.zeros(size, np.int64)
+    places[entity[rows[starts]]] = 1 + np.arange(len(starts))
+    return text_arrays("open_labels", pa.array(["", *joined], pa.large_string()).take(places))
 
 
 def merge_names(parts: Sequence[pa.Table], sizes: Sequence[int]) -> Arrays:
@@ -146,11 +166,13 @@ def join_ranges(
     keys = tables.read("keys")
     entities = find(keys, redirects.targets)[0]
     tables.append({"redirect_keys": redirects.sources, "redirect_entities": entities})
+    labels_ends = tables.read("open_labels_ends")
     tables.finish(
-        [joined.split(TYPE_SEPARATOR) if joined else [] for joined in type_sets],
+        [joined.split(SEPARATOR) if joined else [] for joined in type_sets],
         {
             "entities": len(keys),
             "typed_entities": int(np.count_nonzero(tables.read("type_set"))),
+            "labelled_entities": int(np.count_nonzero(np.diff(labels_ends, prepend=0))),
             "links": tables.lengths["link"],
             "repeated_articles": redirects.repeated_articles,
         },

@@ -20,7 +20,7 @@ from entitype.common.errors import EntitypeError, InputError
 from entitype.common.files import fingerprint
 from entitype.common.manifest import Format
 
-CATALOG = Format("catalog", version=1, made_by="entitype corpus build")
+CATALOG = Format("catalog", version=2, made_by="entitype corpus build")
 
 ARRAYS = {
     # by entity
@@ -31,6 +31,7 @@ ARRAYS = {
     "disambiguation": "u1",
     "alias_ends": "<u4",
     "link_ends": "<u4",
+    "open_labels_ends": "<u4",
     # by redirect
     "redirect_keys": "<u8",
     "redirect_entities": "<i4",
@@ -46,7 +47,9 @@ ARRAYS = {
     "title": "u1",
     "alias_text": "u1",
     "link": "<i4",
+    "open_labels": "u1",  # an entity's are joined by tabs
 }
+SINCE_VERSION_2 = ("open_labels_ends", "open_labels")
 
 
 def key_of(text: str) -> int:

@@ -41,9 +41,11 @@ class Articles:
 class Mentions:
     """In order, and never overlapping. `details` has the other fields of a shard's mentions.
 
-    A name whose `type` is null was seen, but could not be typed.
+    A name whose `type` is null was seen, but could not be typed. `open` has the fields
+    of a shard's open mentions. Each of those is a mention here, or overlaps none.
     """
 
     starts: Integers
     ends: Integers
     details: pa.StructArray
+    open: "Mentions | None" = None

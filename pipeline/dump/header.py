@@ -13,6 +13,7 @@ from entitype.pipeline.records import Site
 _LONGEST_HEADER = 4 << 20
 _REMEDY = "Give a MediaWiki XML dump, such as enwiki-latest-pages-articles-multistream.xml.bz2."
 _DOCUMENTS = "The name of a file of plain documents must end in .txt, .md, .jsonl or .parquet."
+_HOST = re.compile(r"(?:https?:)?//([\w.-]+)")
 _DATABASE = re.compile(r"([a-z]{2,3}(?:_[a-z]+)*)wik(?:i|tionary|i[a-z]+)")
 
 
@@ -93,7 +94,8 @@ class _HeaderReader:
         named = _DATABASE.fullmatch(database or "")
         language = self.language or (named[1].replace("_", "-") if named else None)
         capitalises = self.fields.get("case") != "case-sensitive"
-        site = Site(database, language, capitalises, self.namespaces)
+        host = _HOST.match(self.fields.get("base", "").lower())
+        site = Site(database, language, capitalises, self.namespaces, host[1] if host else None)
         return Header(
             site if "siteinfo" in self.fields else None, language, tuple(self.open), page_tag
         )

@@ -8,7 +8,7 @@ from typing import Any
 import orjson
 
 from entitype.common.shards import Corpus
-from entitype.pipeline.mentions.labels import ORGANIZATION, PERSON, PLACE, family
+from entitype.pipeline.types.families import ORGANIZATION, PERSON, PLACE, family
 
 _MENTION_FIELDS = ("start", "end", "type", "entity", "kind", "source", "primary")
 _COARSE = {PERSON: "PER", PLACE: "LOC", ORGANIZATION: "ORG"}

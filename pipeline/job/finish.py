@@ -10,9 +10,10 @@ from entitype.common.files import fingerprint
 from entitype.common.hub import public_name
 from entitype.common.names.table import TABLE_FILES
 from entitype.common.pieces import TOKENIZER_FILE
-from entitype.common.shards import CORPUS, NAME_TABLE_FOLDER, NAMES_FILE, SUBSETS
+from entitype.common.shards import CORPUS, NAME_TABLE_FOLDER, NAMES_FILE, OPEN_LABELS_FILE, SUBSETS
 from entitype.pipeline import storage
 from entitype.pipeline.job.plan import LEADS_TO, CorpusPlan
+from entitype.pipeline.job.source import source_of
 from entitype.pipeline.job.tasks.catalog import CATALOG_FILES
 from entitype.pipeline.job.tasks.merging import COMMONEST
 from entitype.pipeline.job.tasks.skips import MOST_NAMED
@@ -29,9 +30,9 @@ from entitype.pipeline.job.workspace import (
     task_file,
     tokenizer_file,
 )
-from entitype.pipeline.mentions.labels import corpus_labels
 from entitype.pipeline.settings import RUNNING_SETTINGS, CorpusSettings
 from entitype.pipeline.shards.tally import join_digests
+from entitype.pipeline.types.families import corpus_labels
 
 CARD_FILE = "README.md"
 SHARD_FILES = f"*-{STAMP}.parquet"
@@ -79,12 +80,17 @@ def finish(plan: CorpusPlan, workspace: Workspace) -> dict[str, Any]:
     ]
     masking = settings.masking.model_dump()
     places = {file: place for done in records["shards"] for file, place in done["places"].items()}
-    sizes = {places[file]: n for done in records["shards"] for file, n in done["files"].items()}
+    sizes = {
+        place: done["files"][file]
+        for done in records["shards"]
+        for file, place in done["places"].items()
+    }
     manifest = CORPUS.stamp(
         {
             "fingerprint": fingerprint(digests, labels, tokenizer, masking, settings.seed),
             "stamp": plan.stamp,
             "language": plan.wiki().language,
+            "source": source_of(plan),
             "max_pieces": settings.max_pieces,
             "masking": masking,
             "settings": _shareable(settings),
@@ -138,6 +144,7 @@ def _copies(plan: CorpusPlan) -> dict[str, str]:
     return {
         TOKENIZER_FILE: tokenizer_file(plan),
         NAMES_FILE: task_file(titles, "titles"),
+        OPEN_LABELS_FILE: task_file(plan.tasks["open-labels"][0], "labels"),
         **({WIKIDATA_TABLE: task_file(typing[0], "table")} if typing else {}),
         **{
             f"{folder}/{file}": f"{task_file(task, folder)}/{file}"
@@ -187,6 +194,8 @@ def _counts(records: dict[str, list[Record]], shards: list[Record]) -> dict[str,
         "overlong_mentions": sum(done["overlong_mentions"] for done in records["shards"]),
         "listed_names": records["titles"][0]["count"],
         "table_names": records["name-table"][0]["names"],
+        "terms": records["terms"][0]["terms"],
+        **{name: records["open-labels"][0][name] for name in ("open_labels", "by_open_label")},
         "by_type": _commonest(shards, "by_type"),
         "by_source": _commonest(shards, "by_source"),
         "untyped_targets": catalog["untyped_targets"],

@@ -32,6 +32,7 @@ KEEP_WHOLE_PAGES = "To use the pages that are whole, add --keep-whole-pages."
 # Products that only lead to another. Once that is made they are not needed, and are deleted.
 LEADS_TO = {
     **dict.fromkeys(("redirects", "facts", "entities", "links"), "catalog"),
+    **dict.fromkeys(("candidates", "candidate-index", "holders"), "terms"),
     **dict.fromkeys(("names", "phrases", "plain", "counts"), "name-table"),
 }
 
@@ -134,14 +135,18 @@ class CorpusPlan(BaseModel):
         sample = product("sample", [pages], training, settings.validation.model_dump())
         product("titles", [catalog], sample)
         labelling = settings.model_dump(include={"max_pieces", "mentions", "masking", "seed"})
-        shards = product("shards", list(enumerate(pages)), catalog, sample, labelling)
+        index = product("candidate-index", [product("candidates", ranges, catalog, ranges)])
+        terms = product("terms", [product("holders", list(enumerate(pages)), index)])
+        shards = product("shards", list(enumerate(pages)), catalog, terms, sample, labelling)
+        product("open-labels", [shards])
         phrases = product("phrases", ranges, product("names", shards, len(shards)))
         product("name-table", [product("counts", ranges, product("plain", shards, phrases))])
         return tasks
 
     @property
     def stamp(self) -> str:
-        return fingerprint([self.tasks[product][0].stamp for product in ("titles", "name-table")])
+        last = "titles", "open-labels", "name-table"
+        return fingerprint([self.tasks[product][0].stamp for product in last])
 
     @property
     def database(self) -> str:

@@ -19,7 +19,7 @@ _PLUMBING = {
         for name in ("job.plan", "settings", "job.context", "storage", "job.workspace")
     ),
 }
-_LATER_RULES = ("types", "mentions")
+_LATER_RULES = ("types", "labels", "mentions")
 # Parsing all the modules would take longer than the rest of the plan.
 _IMPORT = re.compile(r"^ *from entitype\.([\w.]+) import (\([^)]*|.*)", re.MULTILINE)
 _NAME = re.compile(r"(?:^|,)[\s(]*(\w+)")
@@ -37,7 +37,9 @@ class Uses(NamedTuple):
 
 
 USES = {
-    "pages": Uses(("job.tasks.pages",), ("types/data/infoboxes.toml",), ignores=("mentions",)),
+    "pages": Uses(
+        ("job.tasks.pages",), ("types/data/infoboxes.toml", "types/data/families.toml"), ignores=()
+    ),
     "tables": Uses(
         ("job.tasks.tables", "wikitext.wiki"), ("types/data/dbpedia.toml",), _LATER_RULES
     ),
@@ -48,9 +50,14 @@ USES = {
     **dict.fromkeys(
         ("redirects", "facts", "entities", "links", "catalog"), Uses(("job.tasks.merging",))
     ),
+    **dict.fromkeys(
+        ("candidates", "candidate-index", "holders", "terms"),
+        Uses(("job.tasks.terms",), ("types/data/families.toml",), ignores=()),
+    ),
+    "open-labels": Uses(("job.tasks.open_labels",)),
     "sample": Uses(("job.tasks.sample",)),
-    "titles": Uses(("job.tasks.titles",), ("mentions/labels.toml",)),
-    "shards": Uses(("job.tasks.shards",), ("mentions/labels.toml",), ignores=()),
+    "titles": Uses(("job.tasks.titles",), ("types/data/families.toml",)),
+    "shards": Uses(("job.tasks.shards",), ("types/data/families.toml",), ignores=()),
     **dict.fromkeys(
         ("names", "phrases", "plain", "counts", "name-table"), Uses(("job.tasks.name_table",))
     ),

@@ -10,8 +10,9 @@ import pyarrow as pa
 from entitype.pipeline.job.context import Job, Worker
 from entitype.pipeline.job.plan import CorpusPlan, Task
 from entitype.pipeline.job.runners.wheel import write_worker_wheel
-from entitype.pipeline.job.tasks import merging, name_table
+from entitype.pipeline.job.tasks import merging, name_table, terms
 from entitype.pipeline.job.tasks.items import extract_items
+from entitype.pipeline.job.tasks.open_labels import join_label_counts
 from entitype.pipeline.job.tasks.pages import extract_pages
 from entitype.pipeline.job.tasks.sample import choose_samples
 from entitype.pipeline.job.tasks.shards import write_shards
@@ -44,11 +45,19 @@ STEPS = (
     Step("catalog", "Merging entities", {"entities": merging.merge_entities}),
     Step("catalog", "Merging links", {"links": merging.merge_links}),
     Step("catalog", "Joining the catalog", {"catalog": merging.join_catalog}),
+    Step("catalog", "Proposing terms", {"candidates": terms.find_candidates}),
+    Step("catalog", "Indexing terms", {"candidate-index": terms.index_candidates}),
+    Step("catalog", "Counting terms", {"holders": terms.count_candidates}),
+    Step("catalog", "Choosing terms", {"terms": terms.choose_terms}),
     Step("annotate", "Writing shards", {"titles": write_titles, "shards": write_shards}),
     Step("annotate", "Counting names", {"names": name_table.count_names}),
     Step("gather", "Gathering phrases", {"phrases": name_table.gather_phrases}),
     Step("count", "Counting plain phrases", {"plain": name_table.count_plain_phrases}),
-    Step("finish", "Adding up the counts", {"counts": name_table.add_counts}),
+    Step(
+        "finish",
+        "Adding up the counts",
+        {"counts": name_table.add_counts, "open-labels": join_label_counts},
+    ),
     Step("finish", "Joining the name table", {"name-table": name_table.join_name_table}),
 )
 

@@ -8,6 +8,7 @@ import pyarrow as pa
 
 from entitype.common.settings import check_settings
 from entitype.pipeline.catalog import Catalog
+from entitype.pipeline.columns.hashing import Slots
 from entitype.pipeline.columns.records import Articles, Mentions
 from entitype.pipeline.mentions.context import Context
 from entitype.pipeline.mentions.finders.acronyms import add_acronyms
@@ -30,12 +31,14 @@ from entitype.pipeline.mentions.finders.untyped import mark_untyped
 from entitype.pipeline.mentions.knowledge import Knowledge
 from entitype.pipeline.mentions.listing import Listed
 from entitype.pipeline.mentions.names import Names
+from entitype.pipeline.mentions.open_mentions import OpenLabeller
 from entitype.pipeline.mentions.pruning import Pruner
 from entitype.pipeline.mentions.runs import RunScanner
 from entitype.pipeline.mentions.settings import MentionSettings
 from entitype.pipeline.mentions.shapes import Shapes
 from entitype.pipeline.mentions.sheet import Sheet
 from entitype.pipeline.mentions.sources import Source
+from entitype.pipeline.mentions.term_index import NO_TERMS
 from entitype.pipeline.mentions.type_sets import NO_LABEL, UNTYPED, TypeSets
 from entitype.pipeline.mentions.word_lists import WordLists
 from entitype.pipeline.wikitext import Wiki
@@ -46,7 +49,9 @@ _Finder = TypeVar("_Finder")
 class Annotator:
     """Make one for each process and keep it: it compiles patterns and builds tables."""
 
-    def __init__(self, catalog: Catalog, wiki: Wiki, settings: MentionSettings) -> None:
+    def __init__(
+        self, catalog: Catalog, wiki: Wiki, settings: MentionSettings, terms: Slots = NO_TERMS
+    ) -> None:
         word_lists = check_settings(
             WordLists, wiki.table.get("mentions", {}), source=f"the table for {wiki.language}"
         )
@@ -56,6 +61,7 @@ class Annotator:
         )
         self._labels = pa.array(types.labels, pa.string())
         self._candidates = pa.array(types.sets, pa.list_(pa.string()))
+        self._open_labeller = OpenLabeller(context, wiki.language, terms)
         self._scanner = RunScanner(word_lists)
         self._pruner = Pruner(context)
         self._dates = Dates(word_lists)
@@ -131,7 +137,8 @@ class Annotator:
         }
         starts = sheet.offsets_of(marks.starts)
         fields = pa.StructArray.from_arrays(details.values(), list(details))
-        return Mentions(starts, starts + marks.ends - marks.starts, fields)
+        opened = self._open_labeller.mentions(sheet, marks, labels)
+        return Mentions(starts, starts + marks.ends - marks.starts, fields, opened)
 
 
 def _switched_on(*finders: tuple[bool, _Finder]) -> list[_Finder]:

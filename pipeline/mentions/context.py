@@ -10,7 +10,6 @@ from entitype.pipeline.catalog.qualifiers import unqualified
 from entitype.pipeline.columns.hashing import grouped, numbered
 from entitype.pipeline.columns.strings import Flags, Strings, containing, ending_with, holds
 from entitype.pipeline.mentions.knowledge import Knowledge
-from entitype.pipeline.mentions.labels import KNOWN_FAMILIES, PERSON, PLACE, family
 from entitype.pipeline.mentions.letters import WordSet
 from entitype.pipeline.mentions.referents import NO_ENTITY, Referents
 from entitype.pipeline.mentions.settings import MentionSettings
@@ -18,6 +17,7 @@ from entitype.pipeline.mentions.shapes import A_PERSON, Shapes
 from entitype.pipeline.mentions.sheet import Sheet
 from entitype.pipeline.mentions.type_sets import UNTYPED, TypeSets
 from entitype.pipeline.mentions.word_lists import WordLists
+from entitype.pipeline.types.families import KNOWN_FAMILIES, PERSON, PLACE, family
 
 _A_PLACE, _SETTLEMENT = "/location", "/location/city"
 _REGIONS = ("/location/province", "/location/county")

@@ -17,12 +17,12 @@ from entitype.pipeline.columns.hashing import (
 )
 from entitype.pipeline.columns.strings import slices
 from entitype.pipeline.mentions.context import Context
-from entitype.pipeline.mentions.labels import COMPANY
 from entitype.pipeline.mentions.letters import CLASSES, WORD
 from entitype.pipeline.mentions.patterns import any_of
 from entitype.pipeline.mentions.scanner import edges_of_matches
 from entitype.pipeline.mentions.sheet import Marks, Sheet
 from entitype.pipeline.mentions.type_sets import NO_LABEL
+from entitype.pipeline.types.families import COMPANY
 
 CUE_WEIGHT = 2
 _NEAR, _MOST_VOTES = 80, 3

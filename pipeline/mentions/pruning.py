@@ -15,10 +15,10 @@ from entitype.common.windows import Integers
 from entitype.pipeline.columns.strings import Strings, lengths, numbers, strings
 from entitype.pipeline.mentions.context import Context
 from entitype.pipeline.mentions.evidence import CUE_WEIGHT, Evidence
-from entitype.pipeline.mentions.labels import PLACE, family, parent
 from entitype.pipeline.mentions.letters import WordSet
 from entitype.pipeline.mentions.sheet import Marks, Sheet
 from entitype.pipeline.mentions.type_sets import NO_LABEL
+from entitype.pipeline.types.families import PLACE, family, parent
 
 _BESIDE, _DEFINITION = 24, 400
 

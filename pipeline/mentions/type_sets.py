@@ -7,7 +7,7 @@ import numpy as np
 from entitype.common.windows import Integers
 from entitype.pipeline.catalog import Catalog
 from entitype.pipeline.columns.strings import Flags, lengths
-from entitype.pipeline.mentions.labels import corpus_labels, family, parent
+from entitype.pipeline.types.families import corpus_labels, family, parent
 
 UNTYPED = 0
 NO_LABEL = -1

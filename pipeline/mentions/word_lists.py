@@ -7,8 +7,8 @@ from typing import Annotated
 from pydantic import BeforeValidator, Field
 
 from entitype.common.settings import Settings
-from entitype.pipeline.mentions.labels import PERSON, family
 from entitype.pipeline.mentions.patterns import NOTHING
+from entitype.pipeline.types.families import PERSON, family
 
 _ENDINGS = re.compile(r"(.*)\((.*)\)(.*)")
 

@@ -6,11 +6,11 @@ import numpy as np
 import pyarrow as pa
 
 from entitype.common.arrays import ranges
-from entitype.common.shards import SCHEMA
+from entitype.common.shards import OPEN_MENTION, SCHEMA
 from entitype.common.windows import Integers
 from entitype.pipeline.catalog.tables import key_of
 from entitype.pipeline.columns.characters import Bytes, codes_of
-from entitype.pipeline.columns.places import count_before
+from entitype.pipeline.columns.places import count_before, last_up_to
 from entitype.pipeline.columns.records import Articles, Mentions
 from entitype.pipeline.columns.strings import slices
 from entitype.pipeline.kernels import kernel
@@ -70,6 +70,7 @@ class RowCutter:
             "text": slices(articles.text, words.starts[edges[:-1]], words.ends[edges[1:] - 1]),
             **_word_columns(words, edges, np.flatnonzero(ranks >= _SENTENCE)[1:]),
             **_mention_columns(words, edges, placed),
+            "open_mentions": _open_mention_column(words, edges, mentions.open),
         }
         table = pa.table(columns, schema=UNMASKED)
         self.overlong_mentions += len(fits) - len(placed.firsts)
@@ -108,6 +109,22 @@ def _mention_columns(words: Words, edges: Integers, placed: _Placed) -> dict[str
         records = pa.StructArray.from_arrays([*map(_integers, spans), *details], fields=fields)
         columns[name] = pa.ListArray.from_arrays(_integers(offsets), records)
     return columns
+
+
+def _open_mention_column(words: Words, edges: Integers, found: Mentions | None) -> pa.Array:
+    """Terms change no word or row, so one that splits a word or crosses rows is left out."""
+    if found is None:
+        return pa.array([[]] * (len(edges) - 1), SCHEMA.field("open_mentions").type)
+    firsts, lasts = count_before(words.starts, found.starts), count_before(words.ends, found.ends)
+    firsts, lasts = np.minimum([firsts, lasts], len(words.starts) - 1)
+    rows = last_up_to(edges, firsts)
+    fits = (words.starts[firsts] == found.starts) & (words.ends[lasts] == found.ends)
+    fits &= lasts < edges[rows + 1]
+    rows, details = rows[fits], found.details if fits.all() else found.details.filter(fits)
+    spans = (places[fits] - words.starts[edges[rows]] for places in (found.starts, found.ends))
+    columns = [*map(_integers, spans), *details.flatten()]
+    records = pa.StructArray.from_arrays(columns, fields=list(OPEN_MENTION))
+    return pa.ListArray.from_arrays(_integers(count_before(rows, np.arange(len(edges)))), records)
 
 
 def _lists(offsets: Integers, values: Integers) -> pa.Array:

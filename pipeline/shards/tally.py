@@ -34,11 +34,15 @@ class Tally:
         for counter, name in ((self._by_type, "type"), (self._by_source, "source")):
             values, counts = pc.value_counts(mentions.field(name)).flatten()
             counter.update(dict(zip(values.to_pylist(), counts.to_pylist(), strict=True)))
+        kinds = _whole(table["open_mentions"]).flatten().field("kind")
+        terms = pc.sum(pc.equal(kinds, "term"), min_count=0).as_py()
         self._counts.update(
             rows=len(table),
             pieces=pc.sum(pc.list_value_length(table["pieces"])).as_py(),
             mentions=len(mentions),
             untyped_names=pc.sum(pc.list_value_length(table["untyped"])).as_py(),
+            open_names=len(kinds) - terms,
+            term_mentions=terms,
             **_count_words(table),
         )
 

@@ -18,7 +18,7 @@ class Heads:
     def __init__(self, rules: Mapping[str, Any]) -> None:
         self._singular = by_name(rules.get("heads", {}))
         self._in_categories = {
-            _plural(term, rules.get("plurals", {})): type_ for term, type_ in self._singular.items()
+            plural(term, rules.get("plurals", {})): type_ for term, type_ in self._singular.items()
         }
         self._head_first = rules.get("head") == "first"
         self._compounds = rules.get("compounds", False)
@@ -51,7 +51,7 @@ class Heads:
             yield from (end for end in ends if len(end.encode()) >= _SHORTEST_COMPOUND_END)
 
 
-def _plural(term: str, endings: Mapping[str, str]) -> str:
+def plural(term: str, endings: Mapping[str, str]) -> str:
     for ending in sorted(endings, key=len, reverse=True):
         if term.endswith(ending):
             return term.removesuffix(ending) + endings[ending]

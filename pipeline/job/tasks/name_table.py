@@ -25,7 +25,7 @@ from entitype.pipeline.job.plan import Task
 from entitype.pipeline.job.ranges import read_arrays, read_range, write_arrays, write_ranges
 from entitype.pipeline.job.tasks.catalog import open_catalog
 from entitype.pipeline.job.workspace import task_file
-from entitype.pipeline.mentions.labels import corpus_labels
+from entitype.pipeline.types.families import corpus_labels
 
 _ROWS_AT_ONCE = 1024
 _PLAIN_WORDS = pa.schema([("key", pa.uint64()), ("room", pa.uint8())])

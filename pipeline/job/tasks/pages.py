@@ -20,6 +20,7 @@ from entitype.pipeline.job.context import Worker
 from entitype.pipeline.job.plan import KEEP_WHOLE_PAGES, Task
 from entitype.pipeline.job.tasks.skips import Skips
 from entitype.pipeline.job.workspace import QUICKLY, task_file
+from entitype.pipeline.open_labels.articles import article_labels
 from entitype.pipeline.records import Article, Page
 from entitype.pipeline.types.articles import article_types
 from entitype.pipeline.wikitext import PageSkipped, Wiki
@@ -123,11 +124,14 @@ def extract_pages(worker: Worker, task: Task) -> None:
                 batch.add(found)  # its title names no entity
             else:
                 with reader.skips.guarding(found.title, "parsing"):
-                    types = article_types(found, wiki.language) if settings.dump_types else ()
+                    types = article_types(found, wiki.language)
+                    labels = article_labels(found, types, wiki.language)
                     if found.has_prose:
                         batch.add(found)
                     links.add(found)
-                    facts.add_types(found.title, types, OWN_ARTICLE_RANK)
+                    facts.add_open_labels(found.title, labels, OWN_ARTICLE_RANK)
+                    if settings.dump_types:
+                        facts.add_types(found.title, types, OWN_ARTICLE_RANK)
             if len(facts) + len(links) >= FACTS_PER_BATCH:
                 fact_file.write_table(pa.concat_tables([facts.take(), links.take()]))
             if batch.size >= _ARTICLE_BYTES_PER_BATCH:

@@ -15,8 +15,10 @@ from entitype.pipeline.job.articles import unpack
 from entitype.pipeline.job.context import Worker
 from entitype.pipeline.job.plan import Task
 from entitype.pipeline.job.tasks.catalog import open_catalog
+from entitype.pipeline.job.tasks.open_labels import label_counts, write_label_counts
 from entitype.pipeline.job.tasks.sample import open_word_cutter
 from entitype.pipeline.job.tasks.skips import Skips
+from entitype.pipeline.job.tasks.terms import open_terms
 from entitype.pipeline.job.workspace import SHARDS, task_file
 from entitype.pipeline.mentions import Annotator
 from entitype.pipeline.mentions.listing import Listing
@@ -29,11 +31,14 @@ _REPETITIVE = [
     *(f"{name}.list.element" for name in ("pieces", "input_ids")),
     *(f"mentions.list.element.{name}" for name in ("type", "entity", "kind", "source")),
     "mentions.list.element.candidates.list.element",
+    *(f"open_mentions.list.element.{name}" for name in ("kind", "entity", "type")),
+    "open_mentions.list.element.labels.list.element",
 ]
 _BY_WORD = "word_starts", "word_ends", "word_pieces", "sentence_ends"
 _INCREASING = [
     *(f"{name}.list.element" for name in _BY_WORD),
     *(f"mentions.list.element.{name}" for name in ("start", "end", "piece_start", "piece_end")),
+    *(f"open_mentions.list.element.{name}" for name in ("start", "end")),
 ]
 _ENCODING = {
     "use_dictionary": _REPETITIVE,
@@ -50,6 +55,7 @@ def write_shards(worker: Worker, task: Task) -> None:
     }
     overlong_before = labeller.cutter.overlong_mentions
     writers: dict[Subset, pq.ParquetWriter] = {}
+    labels = list[pa.Table]()
     with ExitStack() as stack:
         for subset, rows in labeller.batches(worker.plan.tasks["pages"][task.part], skips):
             if subset not in writers:  # opened late, so that no shard is empty
@@ -58,6 +64,8 @@ def write_shards(worker: Worker, task: Task) -> None:
             group_size = math.ceil(len(rows) / max(1, len(rows) // _ROWS_PER_GROUP))
             writers[subset].write_table(labeller.masked(rows), group_size)
             tallies[subset].add(rows)
+            labels.append(label_counts(rows))
+    write_label_counts(worker, task, labels)
     record = {
         "shards": {
             subset: {"file": files[subset], **tallies[subset].record()} for subset in writers
@@ -65,7 +73,8 @@ def write_shards(worker: Worker, task: Task) -> None:
         "overlong_mentions": labeller.cutter.overlong_mentions - overlong_before,
     }
     places = {task_file(task, subset): files[subset] for subset in writers}
-    worker.workspace.complete(task, places, record | skips.record() | {"places": places})
+    written = [*places, task_file(task, "labels")]
+    worker.workspace.complete(task, written, record | skips.record() | {"places": places})
 
 
 class _Labeller:
@@ -76,7 +85,9 @@ class _Labeller:
         catalog, words = open_catalog(worker), worker.once(open_word_cutter)
         self.cutter = RowCutter(words, settings.max_pieces)
         self._mask_id = words.vocabulary.mask_id
-        self._annotator = Annotator(catalog, worker.plan.wiki(), settings.mentions)
+        self._annotator = Annotator(
+            catalog, worker.plan.wiki(), settings.mentions, open_terms(worker)
+        )
         any_case = settings.mentions.common_nouns
         self._listing = Listing(catalog, any_case=any_case) if worker.plan.documents else None
         sample = worker.workspace.record(worker.plan.tasks["sample"][0])

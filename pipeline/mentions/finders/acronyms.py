@@ -7,12 +7,12 @@ import numpy as np
 from entitype.pipeline.columns.hashing import places_in
 from entitype.pipeline.columns.strings import flattened, holds, lengths, slices, strings
 from entitype.pipeline.mentions.context import Context
-from entitype.pipeline.mentions.labels import ORGANIZATION, PERSON
 from entitype.pipeline.mentions.names import Names
 from entitype.pipeline.mentions.patterns import UPPER
 from entitype.pipeline.mentions.scanner import edges_of_matches
 from entitype.pipeline.mentions.sheet import Sheet
 from entitype.pipeline.mentions.sources import Source
+from entitype.pipeline.types.families import ORGANIZATION, PERSON
 
 _BRACKETED = re.compile(rf"\(({UPPER}[\w&.]{{0,8}}{UPPER}\.?)[)）,;，]")
 _CAPITALS = re.compile(rf"\b{UPPER}{{3,10}}\b")

@@ -13,10 +13,10 @@ from entitype.pipeline.columns.strings import (
     strings,
 )
 from entitype.pipeline.mentions.context import Context
-from entitype.pipeline.mentions.labels import PERSON, PLACE
 from entitype.pipeline.mentions.names import Names
 from entitype.pipeline.mentions.sheet import Sheet
 from entitype.pipeline.mentions.sources import Source
+from entitype.pipeline.types.families import PERSON, PLACE
 
 
 def add_aliases(context: Context, sheet: Sheet, names: Names) -> None:

@@ -7,7 +7,6 @@ import numpy as np
 
 from entitype.pipeline.columns.strings import holds
 from entitype.pipeline.mentions.context import Context
-from entitype.pipeline.mentions.labels import DATE
 from entitype.pipeline.mentions.letters import ALPHABETIC
 from entitype.pipeline.mentions.patterns import LETTER, any_of, with_capitals
 from entitype.pipeline.mentions.referents import Referents
@@ -15,6 +14,7 @@ from entitype.pipeline.mentions.scanner import Scanner, edges_of_matches
 from entitype.pipeline.mentions.sheet import Sheet
 from entitype.pipeline.mentions.sources import Source
 from entitype.pipeline.mentions.word_lists import WordLists
+from entitype.pipeline.types.families import DATE
 
 _ISO = r"[12]\d{3}-[01]\d-[0-3]\d"
 _UNITS = ("I", "II", "III", "IV", "V", "VI", "VII", "VIII", "IX", "X")

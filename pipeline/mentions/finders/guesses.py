@@ -12,7 +12,6 @@ from entitype.common.windows import Integers
 from entitype.pipeline.columns.hashing import places_in
 from entitype.pipeline.columns.strings import holds, numbers, strings
 from entitype.pipeline.mentions.context import Context
-from entitype.pipeline.mentions.labels import PERSON, PLACE, family
 from entitype.pipeline.mentions.letters import WordSet
 from entitype.pipeline.mentions.referents import Referents
 from entitype.pipeline.mentions.runs import Runs
@@ -20,6 +19,7 @@ from entitype.pipeline.mentions.shapes import A_PERSON
 from entitype.pipeline.mentions.sheet import Sheet, Spans
 from entitype.pipeline.mentions.sources import Source
 from entitype.pipeline.mentions.type_sets import UNTYPED
+from entitype.pipeline.types.families import PERSON, PLACE, family
 
 _REACH = 32
 _NUMBERED = ("/event", "/military", "/award", "/organization/sports_league")

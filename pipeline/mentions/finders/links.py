@@ -8,11 +8,11 @@ from entitype.pipeline.mentions.context import Context
 from entitype.pipeline.mentions.finders.dates import Dates
 from entitype.pipeline.mentions.finders.guesses import Guesses
 from entitype.pipeline.mentions.finders.nationalities import Nationalities
-from entitype.pipeline.mentions.labels import COMMON_FAMILIES
 from entitype.pipeline.mentions.names import LONGEST_NAME, ends_in_lower_case, looks_like_name
 from entitype.pipeline.mentions.sheet import Sheet, Spans
 from entitype.pipeline.mentions.sources import Source
 from entitype.pipeline.mentions.type_sets import UNTYPED
+from entitype.pipeline.types.families import COMMON_FAMILIES
 
 _EDGES = ' ,;:"“”«»'
 

@@ -8,13 +8,13 @@ from entitype.common.windows import Integers
 from entitype.pipeline.columns.hashing import is_in, span_hashes, string_hashes
 from entitype.pipeline.columns.strings import Strings, holds, slices, strings
 from entitype.pipeline.mentions.context import Context
-from entitype.pipeline.mentions.labels import PLACE
 from entitype.pipeline.mentions.referents import Referents
 from entitype.pipeline.mentions.runs import Runs
 from entitype.pipeline.mentions.scanner import Scanner, edges_of_matches
 from entitype.pipeline.mentions.sheet import Sheet, Spans
 from entitype.pipeline.mentions.sources import Source
 from entitype.pipeline.mentions.type_sets import UNTYPED
+from entitype.pipeline.types.families import PLACE
 
 _PEOPLE, _LANGUAGE = "/people/ethnicity", "/language"
 _REACH = 16

@@ -12,13 +12,13 @@ from entitype.pipeline.kernels import kernel
 from entitype.pipeline.mentions.context import Context
 from entitype.pipeline.mentions.finders.titles import mark_known
 from entitype.pipeline.mentions.knowledge import Meanings
-from entitype.pipeline.mentions.labels import COMMON_FAMILIES
 from entitype.pipeline.mentions.names import Names
 from entitype.pipeline.mentions.referents import NO_ENTITY, Referents
 from entitype.pipeline.mentions.runs import Runs
 from entitype.pipeline.mentions.sheet import Sheet
 from entitype.pipeline.mentions.sources import Source
 from entitype.pipeline.mentions.type_sets import UNTYPED
+from entitype.pipeline.types.families import COMMON_FAMILIES
 
 _MOST_FOLLOWED = 5000
 _MOST_SEARCHED = 1000
@@ -58,7 +58,9 @@ def add_neighbours(context: Context, sheet: Sheet, names: Names) -> None:
         owners.append(np.full(held.sum(), article))
     entities, articles = np.concatenate(found), np.concatenate(owners)
     titles, types = knowledge.catalog.titles(entities), knowledge.types(entities)
-    new = Referents.of(types, articles=articles, names=unqualified(titles), titles=titles)
+    new = Referents.of(
+        types, articles=articles, names=unqualified(titles), titles=titles, entities=entities
+    )
     names.add(new.names, sheet.add(new), Source.NEIGHBOUR, only_if_new=True)
 
 

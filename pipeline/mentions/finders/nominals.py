@@ -7,13 +7,13 @@ import numpy as np
 
 from entitype.pipeline.catalog.qualifiers import split_qualifier
 from entitype.pipeline.mentions.context import Context
-from entitype.pipeline.mentions.labels import PERSON, parent
 from entitype.pipeline.mentions.patterns import UPPER, any_of, with_capitals
 from entitype.pipeline.mentions.scanner import Scanner
 from entitype.pipeline.mentions.sheet import Sheet
 from entitype.pipeline.mentions.sources import Source
 from entitype.pipeline.mentions.type_sets import UNTYPED
 from entitype.pipeline.mentions.word_lists import WordLists
+from entitype.pipeline.types.families import PERSON, parent
 
 _DEFINITION_REACH, _DETERMINER_REACH, _AFTER = 90, 8, 12
 

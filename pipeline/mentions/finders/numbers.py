@@ -4,7 +4,6 @@ import re
 
 import numpy as np
 
-from entitype.pipeline.mentions import labels
 from entitype.pipeline.mentions.context import Context
 from entitype.pipeline.mentions.patterns import LETTER, any_of, with_capitals
 from entitype.pipeline.mentions.referents import Referents
@@ -12,13 +11,14 @@ from entitype.pipeline.mentions.scanner import Scanner, edges_of_matches
 from entitype.pipeline.mentions.sheet import Sheet
 from entitype.pipeline.mentions.sources import Source
 from entitype.pipeline.mentions.word_lists import WordLists
+from entitype.pipeline.types import families
 
 _CURRENCY_SIGNS = frozenset("$€£¥₹₽₩")
 _PERCENT_SIGNS = frozenset("%％‰")
 _DIGITS = r"(?<!\d[.,])\d{1,24}+(?:[.,]\d{1,24}+|[ \u202f]\d{3}(?!\d)){0,8}"
 _RANGE_END = r"(?:[-–]| \w{1,3} )[\d.,]{1,24}"
 # By the group that matches in the pattern of units. Ordinals have none.
-_LABELS = labels.CARDINAL, labels.PERCENT, labels.MONEY, labels.MEASURE, labels.ORDINAL
+_LABELS = families.CARDINAL, families.PERCENT, families.MONEY, families.MEASURE, families.ORDINAL
 
 
 class Numbers:
@@ -46,7 +46,7 @@ class Numbers:
         matches, text, unit = self._scanner.everywhere(sheet), sheet.text, self._unit
         starts, ends = edges_of_matches(matches)
         ordinal = np.array([bool(found["ordinal"]) for found in matches], bool)
-        sorts = np.where(ordinal, _LABELS.index(labels.ORDINAL), _LABELS.index(labels.MONEY))
+        sorts = np.where(ordinal, _LABELS.index(families.ORDINAL), _LABELS.index(families.MONEY))
         others = ~ordinal & ~sheet.has_at(starts - 1, "".join(_CURRENCY_SIGNS))
         sorts[others] = [
             found.lastindex if (found := unit(text, end)) else 0 for end in ends[others].tolist()

@@ -5,13 +5,13 @@ import numpy as np
 from entitype.common.windows import Integers
 from entitype.pipeline.columns.strings import Flags, holds
 from entitype.pipeline.mentions.context import Context
-from entitype.pipeline.mentions.labels import PERSON, PLACE
 from entitype.pipeline.mentions.patterns import with_capitals
 from entitype.pipeline.mentions.scanner import Scanner, edges_of_matches
 from entitype.pipeline.mentions.sheet import Sheet
 from entitype.pipeline.mentions.sources import Source
 from entitype.pipeline.mentions.type_sets import UNTYPED
 from entitype.pipeline.mentions.word_lists import WordLists
+from entitype.pipeline.types.families import PERSON, PLACE
 
 _OPENING = 1500
 _REACH = 400

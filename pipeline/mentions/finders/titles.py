@@ -10,11 +10,11 @@ from entitype.pipeline.columns.hashing import Hashes, grouped, is_in, string_has
 from entitype.pipeline.columns.strings import Flags, Strings, holds
 from entitype.pipeline.mentions.context import Context
 from entitype.pipeline.mentions.knowledge import Meanings
-from entitype.pipeline.mentions.labels import COMMON_FAMILIES, PERSON, PLACE
 from entitype.pipeline.mentions.runs import Runs
 from entitype.pipeline.mentions.sheet import Sheet
 from entitype.pipeline.mentions.sources import Source
 from entitype.pipeline.mentions.type_sets import UNTYPED
+from entitype.pipeline.types.families import COMMON_FAMILIES, PERSON, PLACE
 
 _LEAST_SHARE = 0.7
 _FEWEST_LINKS = 3

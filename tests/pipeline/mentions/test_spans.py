@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from entitype.pipeline.mentions.labels import VALUE_LABELS
 from entitype.pipeline.records import Article, Link, Paragraph
+from entitype.pipeline.types.families import VALUE_LABELS
 from entitype.pipeline.wikitext import PageSkipped
 from tests.pipeline.labelling import annotate
 from tests.pipeline.mentions.small_wiki import TYPES, parse

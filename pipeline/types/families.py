@@ -15,9 +15,10 @@ VALUE_LABELS = (DATE, CARDINAL, MEASURE, MONEY, ORDINAL, PERCENT)
 
 PERSON, PLACE, ORGANIZATION = "person", "place", "organization"
 
-_TABLE = read_toml(Path(__file__).with_name("labels.toml"))
+_TABLE = read_toml(Path(__file__).parent / "data" / "families.toml")
 _FAMILIES: dict[str, str] = {top: name for name, tops in _TABLE["families"].items() for top in tops}
 COMMON_FAMILIES = frozenset[str](_TABLE["common"]["families"])
+NAMED_FAMILIES = frozenset[str](_TABLE["named"]["families"])
 KNOWN_FAMILIES = COMMON_FAMILIES.union(_TABLE["families"], _TABLE["things"]["families"])
 COMPANY: dict[str, list[str]] = _TABLE["company"]
 

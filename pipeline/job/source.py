@@ -1,0 +1,18 @@
+"""Where a corpus's text comes from, and its licence where that is known."""
+
+import re
+
+from entitype.pipeline.job.plan import CorpusPlan
+
+_PROJECTS = "wikipedia|wikibooks|wikiquote|wikisource|wikiversity|wikivoyage|wiktionary|wikinews"
+_WIKIMEDIA_HOST = re.compile(rf"(?:.+\.)?({_PROJECTS}|wikimedia|mediawiki)\.org").fullmatch
+
+
+def source_of(plan: CorpusPlan) -> dict[str, str | None]:
+    """Its `kind` is "wikimedia", "wiki" or "documents". A dump's header names its wiki's host."""
+    if plan.documents:
+        return {"kind": "documents", "licence": None}
+    if project := _WIKIMEDIA_HOST(plan.site.host or ""):
+        licence = "CC BY 4.0" if project[1] == "wikinews" else "CC BY-SA 4.0"
+        return {"kind": "wikimedia", "licence": licence}
+    return {"kind": "wiki", "licence": None}

@@ -1,0 +1,107 @@
+"""The open mentions of some articles: names that have open labels, and terms."""
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from entitype.common.shards import OPEN_MENTION
+from entitype.common.windows import Integers
+from entitype.pipeline.catalog.facts import SEPARATOR
+from entitype.pipeline.columns.hashing import Slots
+from entitype.pipeline.columns.records import Mentions
+from entitype.pipeline.columns.strings import Flags, Strings, holds, slices, strings
+from entitype.pipeline.mentions.context import Context
+from entitype.pipeline.mentions.letters import CAPITAL
+from entitype.pipeline.mentions.listing import is_common_noun
+from entitype.pipeline.mentions.name_labels import NameLabels
+from entitype.pipeline.mentions.referents import NO_ENTITY
+from entitype.pipeline.mentions.sheet import Marks, Sheet
+from entitype.pipeline.mentions.sources import Source
+from entitype.pipeline.mentions.term_index import find_terms
+from entitype.pipeline.mentions.type_sets import NO_LABEL
+from entitype.pipeline.open_labels.phrases import phrases_of
+from entitype.pipeline.types.families import NAMED_FAMILIES
+
+_KINDS = pa.array(["name", "term"])
+_FINDS_NAMES = np.array([one.kind == "name" and one != Source.NATIONALITY for one in Source])
+
+
+class OpenLabeller:
+    def __init__(self, context: Context, language: str, terms: Slots) -> None:
+        self._context, self._terms, self._phrases = context, terms, phrases_of(language)
+        self._names = NameLabels(context, self._phrases)
+        self._types = pa.array(context.types.labels, pa.string())
+
+    def mentions(self, sheet: Sheet, marks: Marks, types: Integers) -> Mentions:
+        """`marks` are the sheet's in order, and `types` number the type that each was given."""
+        is_name = _FINDS_NAMES[marks.sources]
+        marks, types, known = marks[is_name], types[is_name], sheet.referents
+        labels, is_term = self._name_labels(sheet, marks), self._are_terms(sheet, marks)
+        kept = labels.astype(bool) | (is_term & (types != NO_LABEL))
+        names = marks.starts, marks.ends, is_term, known.titles[marks.referents], types, labels
+        pairs = zip((column[kept] for column in names), self._find_terms(sheet), strict=True)
+        columns = list(map(np.concatenate, pairs))
+        order = np.argsort(columns[0], kind="stable")
+        starts, ends, is_term, titles, types, labels = (column[order] for column in columns)
+
+        joined = pa.array(labels, pa.string(), mask=~labels.astype(bool))
+        split = pc.split_pattern(joined, SEPARATOR)
+        details = [
+            _KINDS.take(is_term.astype(np.int8)),
+            pa.array(titles, pa.string()),
+            self._types.take(pa.array(types, mask=types == NO_LABEL)),
+            pa.ListArray.from_arrays(split.offsets, split.values),
+        ]
+        offsets = sheet.offsets_of(starts)
+        fields = pa.StructArray.from_arrays(details, fields=list(OPEN_MENTION)[2:])
+        return Mentions(offsets, offsets + ends - starts, fields)
+
+    def _name_labels(self, sheet: Sheet, marks: Marks) -> Strings:
+        """The catalog's, or else what the title says, or else the first noun to introduce it."""
+        known, catalog = sheet.referents, self._context.knowledge.catalog
+        labels, used = np.full(len(known), "", object), np.zeros(len(known), bool)
+        used[marks.referents] = True
+        listed = used & (known.entities != NO_ENTITY)
+        labels[listed] = catalog.open_labels(known.entities[listed])
+        bare = used & known.noted & ~labels.astype(bool)
+        titles = np.where(listed[bare], known.titles[bare], known.names[bare])
+        labels[bare] = self._names.of_names(titles, known.types[bare])
+
+        lacking = np.flatnonzero(~labels.astype(bool)[marks.referents])
+        referents = marks.referents[lacking]
+        said = self._names.of_introductions(sheet, marks.starts[lacking], known.types[referents])
+        shared = said.astype(bool) & known.noted[referents]
+        introduced, firsts = np.unique(referents[shared], return_index=True)
+        labels[introduced] = said[shared][firsts]
+        found: Strings = labels[marks.referents]
+        found[lacking] = np.where(known.noted[referents], found[lacking], said)
+        return found
+
+    def _are_terms(self, sheet: Sheet, marks: Marks) -> Flags:
+        """Names that are listed in lower case are terms, as are links for `common_nouns`."""
+        titles = sheet.referents.titles[marks.referents]
+        found = holds(is_common_noun, titles, among=marks.sources == Source.LISTED)
+        lower = np.flatnonzero(~found & (sheet.classes[marks.starts] & CAPITAL == 0))
+        found[lower] = holds(
+            str.islower, slices(sheet.text, marks.starts[lower], marks.ends[lower])
+        )
+        return found
+
+    def _find_terms(
+        self, sheet: Sheet
+    ) -> tuple[Integers, Integers, Flags, Strings, Integers, Strings]:
+        context, catalog = self._context, self._context.knowledge.catalog
+        starts, ends, entities = find_terms(self._terms, sheet.codes, sheet.words.bytes)
+        kept = sheet.are_free(starts, ends)
+        kept &= (sheet.classes[starts] & CAPITAL == 0) | sheet.open_sentences(starts)
+        entities, places = np.unique(entities[kept], return_inverse=True)
+        titles, labels = catalog.titles(entities), catalog.open_labels(entities)
+        bare = ~labels.astype(bool)
+        labels[bare] = strings(map(self._phrases.of_term, titles[bare].tolist()))
+        sets = context.knowledge.types(entities)
+        is_miscast = context.types.are(sets, *NAMED_FAMILIES)
+        types = np.where(is_miscast, NO_LABEL, context.types.first_labels[sets])
+        is_known = (labels.astype(bool) | (types != NO_LABEL))[places]
+        kept[kept], places = is_known, places[is_known]
+        is_term = np.ones(len(places), bool)
+        return starts[kept], ends[kept], is_term, titles[places], types[places], labels[places]

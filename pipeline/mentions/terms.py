@@ -1,0 +1,127 @@
+"""Which lower-case phrases are terms for an entity, such as `ephedrine` or `dynamic programming`.
+
+The catalog gives candidates. Once the articles that hold each have been counted, those stay that
+are rare or often linked, which `water` and `city` are not.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+
+from entitype.common.arrays import run_starts
+from entitype.common.windows import Integers
+from entitype.pipeline.catalog import Catalog
+from entitype.pipeline.catalog.qualifiers import unqualified
+from entitype.pipeline.catalog.tables import keys_of
+from entitype.pipeline.columns.strings import (
+    Columns,
+    Flags,
+    Strings,
+    containing,
+    holds,
+    strings,
+)
+from entitype.pipeline.languages.rules import load_table
+from entitype.pipeline.mentions.knowledge import Knowledge
+from entitype.pipeline.mentions.term_index import can_be_term
+from entitype.pipeline.mentions.type_sets import UNTYPED, TypeSets
+from entitype.pipeline.open_labels.phrases import phrases_of
+from entitype.pipeline.types.families import COMMON_FAMILIES, NAMED_FAMILIES
+from entitype.pipeline.types.heads import plural
+
+_JOB_TITLE = "title"
+_LOWER_CASE_SHARE = 1 / 3  # of the links to an entity, for it to be a common noun
+_FEWEST_PIPED_LINKS = 2
+_LEAST_SHARE = 0.6  # of the links with a text, for that to mean one entity
+_LINKED_SHARE = 0.15  # of the articles that hold a term, for it to be often linked
+_RARE_SHARE, _RARE_ARTICLES = 1 / 2000, 3
+
+
+@dataclass(frozen=True)
+class Candidates(Columns):
+    """`links` is the number of links that show the text, or its plural."""
+
+    texts: Strings
+    entities: Integers
+    links: Integers
+
+
+class TermFinder:
+    def __init__(self, catalog: Catalog, language: str) -> None:
+        self._catalog, self._types = catalog, TypeSets(catalog)
+        self._phrases = phrases_of(language)
+        self._plurals: Mapping[str, str] = load_table(language).get("types", {}).get("plurals", {})
+
+    def plurals(self, texts: Strings) -> Strings:
+        return strings(plural(text, self._plurals) for text in texts.tolist())
+
+    def candidates(self, entities: Integers) -> Candidates:
+        """The titles and anchors of those among these entities that are common nouns."""
+        catalog = self._catalog
+        titles = catalog.titles(entities)
+        is_phrase = holds(_is_phrase, titles)
+        known = catalog.typed[entities] | catalog.has_open_labels(entities)
+        known |= holds(self._phrases.of_term, titles, among=is_phrase & ~known)
+        known &= ~self._types.are(catalog.type_set_of[entities].astype(np.int64), _JOB_TITLE)
+        entities, titles, is_phrase = entities[known], titles[known], is_phrase[known]
+
+        found = self._anchors(entities, titles) + self._titles(entities, titles, is_phrase)
+        found = found[holds(can_be_term, found.texts)]
+        found = found[~holds(self._phrases.names_a_type, found.texts)]
+        meanings = Knowledge(catalog).meanings(found.texts)
+        meanings = meanings[meanings.entities == found.entities[meanings.owners]]
+        unclear = np.zeros(len(found), bool)
+        unclear[meanings.owners] = meanings.links < _LEAST_SHARE * meanings.all_links
+        return found[~unclear]
+
+    def _anchors(self, entities: Integers, titles: Strings) -> Candidates:
+        """A link's text must be a title or a redirect, or else have several words and links.
+
+        Single words behind a pipe are mostly no names for the target: `[[Election|elected]]`.
+        """
+        catalog = self._catalog
+        anchors = catalog.aliases(entities, redirects=False)
+        lower = holds(str.islower, anchors.texts)
+        owners, texts, counts = (column[lower] for column in anchors)
+        shares = np.bincount(owners, counts)[owners] / catalog.all_in_links[entities[owners]]
+        common = shares >= _LOWER_CASE_SHARE
+        owners, texts, counts = owners[common], texts[common], counts[common]
+
+        names = strings(map(str.lower, unqualified(titles[owners]).tolist()))
+        is_title = (texts == names) | (texts == self.plurals(names))
+        capitalised = pa.array([text[0].upper() + text[1:] for text in texts], pa.string())
+        fits = is_title | (catalog.resolve_keys(keys_of(capitalised)) == entities[owners])
+        fits |= containing(texts, " ") & (counts >= _FEWEST_PIPED_LINKS)
+        return Candidates(np.where(is_title, names, texts), entities[owners], counts)[fits]
+
+    def _titles(self, entities: Integers, titles: Strings, is_phrase: Flags) -> Candidates:
+        """Every title has a capital, so one word counts only if its type is no name's."""
+        types = self._catalog.type_set_of[entities].astype(np.int64)
+        may_be_common = (types == UNTYPED) | self._types.are(types, *COMMON_FAMILIES)
+        fits = holds(_is_word, titles, among=may_be_common)
+        fits |= is_phrase & ~self._types.are(types, *NAMED_FAMILIES)
+        texts = strings(map(str.lower, titles[fits].tolist()))
+        return Candidates(texts, entities[fits], np.zeros(len(texts), np.int64))
+
+
+def distinct(keys: Integers, entities: Integers, links: Integers) -> tuple[Integers, Integers]:
+    """For each distinct key, the candidate with the most links, and the links of all with it."""
+    order = np.lexsort((entities, -links, keys))
+    starts = run_starts(keys[order])
+    return order[starts], np.add.reduceat(links[order], starts)
+
+
+def are_terms(links: Integers, holders: Integers, articles: int) -> Flags:
+    """`holders` is how many of all the `articles` have each candidate in lower case."""
+    is_rare = holders <= max(_RARE_ARTICLES, _RARE_SHARE * articles)
+    return (holders > 0) & (is_rare | (links >= _LINKED_SHARE * holders))
+
+
+def _is_phrase(title: str) -> bool:
+    return title[1:].islower() and " " in title and not title.endswith(")")
+
+
+def _is_word(title: str) -> bool:
+    return title[1:].islower() and " " not in title
