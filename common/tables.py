@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
-from entitype.common.text import read_lines
+from entitype.common.records.file import RecordFile
 
 Line = tuple[int, str]
 
@@ -19,7 +19,7 @@ TYPE_HEADER = re.compile(r"(\w+[ _-])?(types?|labels?|tags?|class(es)?|category)
 def filled_lines(path: Path, comments: Iterable[str] = ("#",)) -> Iterator[Line]:
     """With their numbers. Empty rows, comments and Excel's `sep=` line are left out."""
     openings = (*comments, "sep=")
-    for number, line in enumerate(read_lines(path), 1):
+    for number, line in enumerate(RecordFile(path).lines(), 1):
         if line.strip(' \t,;"\xa0\x1a') and not line.lstrip(' "').startswith(openings):
             yield number, line
 

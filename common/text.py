@@ -9,17 +9,17 @@ import shutil
 import sys
 import tempfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache, partial
-from itertools import filterfalse, islice
+from itertools import chain, groupby, islice
 from pathlib import Path
-from statistics import median_low
-from typing import IO, BinaryIO, cast
+from typing import IO, Annotated, BinaryIO, cast
 
-from charset_normalizer import from_bytes
+from pydantic import AfterValidator
 
 from entitype.common.errors import InputError
+from entitype.common.progress import warn
 
 STANDARD_INPUT = Path("-")
 MAX_LINE = 100_000_000
@@ -29,9 +29,26 @@ INVISIBLE = (
     r"\x00-\x08\x0e-\x1b\x7f\xad\u061c\u180e\u200b\u200e\u200f\u202a-\u202e\u2060-\u2069\ufeff"
 )
 
-_BLOCK, _SAMPLE_BLOCKS = 64, 4096
-# Ends where a character of UTF-8, UTF-16 and UTF-32 ends alike.
-_WHOLE_CHARACTERS = re.compile(rb"(?s)(?:.{4})*(?=[^\x80-\xbf\xdc-\xdf][^\xdc-\xdf])")
+UNICODE = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
+ENCODINGS = (
+    *UNICODE,
+    *("ascii", "cp1252", "cp1250", "cp1251", "gb18030", "shift_jis_2004", "euc-kr"),
+)
+
+_BLOCK, _SAMPLE_BYTES = 16, 1 << 14
+
+
+def _known_encoding(name: str) -> str:
+    try:
+        codecs.getincrementaldecoder(name)
+        b" ".decode(name, "ignore")
+    except (LookupError, UnicodeError):
+        raise ValueError(f"{name} is no text encoding; try utf-8 or cp1252") from None
+    return name
+
+
+# The type of a setting that names an encoding.
+Encoding = Annotated[str, AfterValidator(_known_encoding)]
 
 
 def name_of(path: Path) -> str:
@@ -40,47 +57,69 @@ def name_of(path: Path) -> str:
 
 @contextmanager
 def open_bytes(path: Path) -> Iterator[BinaryIO]:
-    """Open a file, unpacking gzip and bzip2 by their content, whatever the file's name.
+    """A pipe, or "-" for standard input, is copied to a file, so that it can be opened again."""
+    with _rereadable(path).open("rb") as stored, unpacked(stored, name_of(path)) as raw:
+        yield raw
 
-    A pipe, or "-" for standard input, is copied to a temporary file, so it can be opened again.
+
+@contextmanager
+def unpacked(stored: BinaryIO, name: str) -> Iterator[BinaryIO]:
+    """Unpack gzip and bzip2 by their content, whatever the file's name."""
+    head = stored.read(10)
+    stored.seek(0)
+    if head.startswith(b"\x1f\x8b"):
+        raw = cast(BinaryIO, gzip.GzipFile(fileobj=stored))
+    elif re.match(rb"BZh\d(1AY&SY|\x17rE8P)", head):
+        raw = cast(BinaryIO, bz2.BZ2File(stored))
+    else:
+        yield stored
+        return
+    try:
+        yield raw
+    except EOFError:
+        raise InputError(f"{name} is cut short. Copy or download it again.") from None
+    except (zlib.error, OSError) as error:
+        if getattr(error, "errno", None):
+            raise
+        raise InputError(f"{name} is damaged ({error}). Copy or download it again.") from None
+
+
+def encoding_sample(raw: BinaryIO) -> bytes:
+    """The first bytes that say something about the encoding. Long runs of ASCII are skipped."""
+    runs = groupby(iter(partial(raw.read, _BLOCK), b""), bytes.isascii)
+    blocks = chain.from_iterable(islice(run, 1) if is_ascii else run for is_ascii, run in runs)
+    return b"".join(islice(blocks, _SAMPLE_BYTES // _BLOCK + 1))
+
+
+def detect_encoding(
+    sample: bytes, name: str, given: str | None = None, among: Sequence[str] = ENCODINGS
+) -> str:
+    """A `given` encoding is for files that are not in Unicode, since a command may read both.
+
+    Where none fits it is UTF-8, and reading names the first line that is not.
     """
-    with _rereadable(path).open("rb") as raw:
-        head = raw.peek(10)[:10]
-        if head.startswith(b"\x1f\x8b"):
-            unpacked = cast(BinaryIO, gzip.GzipFile(fileobj=raw))
-        elif re.match(rb"BZh\d(1AY&SY|\x17rE8P)", head):
-            unpacked = cast(BinaryIO, bz2.BZ2File(raw))
-        else:
-            yield raw
-            return
-        try:
-            yield unpacked
-        except EOFError:
-            raise InputError(f"{path} is cut short. Copy or download it again.") from None
-        except (zlib.error, OSError) as error:
-            if getattr(error, "errno", None):
-                raise
-            raise InputError(f"{path} is damaged ({error}). Copy or download it again.") from None
+    import chardet
 
-
-def read_lines(
-    path: Path,
-    encoding: str | None = None,
-    *,
-    limit: int = MAX_LINE,
-    has_flag: bool = False,
-    ends: bool = False,
-    errors: str = "strict",
-) -> Iterator[str]:
-    encoding = encoding or encoding_of(path, has_flag=has_flag)
-    with open_bytes(path) as raw:
-        yield from decode_lines(
-            raw, name_of(path), encoding, limit=limit, has_flag=has_flag, ends=ends, errors=errors
-        )
+    found = chardet.detect(
+        sample,
+        max_bytes=_SAMPLE_BYTES,
+        include_encodings=among,
+        compat_names=False,
+        no_match_encoding=None,
+    )["encoding"]
+    if found in UNICODE:
+        return found.removesuffix("-sig")
+    if given or found in (None, "ascii"):
+        return given or "utf-8"
+    warn(f"{name} is not UTF-8, and is read as {found}. If that is wrong, pass --encoding.")
+    return found
 
 
 def read_text(path: Path) -> str:
-    return "\n".join(read_lines(path))
+    with open_bytes(path) as raw:
+        encoding = detect_encoding(encoding_sample(raw), name_of(path))
+        raw.seek(0)
+        return "\n".join(decode_lines(raw, name_of(path), encoding))
 
 
 def decode_lines(
@@ -89,11 +128,10 @@ def decode_lines(
     encoding: str,
     *,
     limit: int = MAX_LINE,
-    has_flag: bool = False,
     ends: bool = False,
     errors: str = "strict",
 ) -> Iterator[str]:
-    """Yield lines, with their `ends` or not. `has_flag` says that --encoding applies here."""
+    """Yield lines, with their `ends` or not."""
     number, last = 1, ""
     try:
         with io.TextIOWrapper(raw, encoding, errors, newline="") as text:
@@ -113,50 +151,12 @@ def decode_lines(
         if isinstance(error, UnicodeDecodeError):
             before = error.object[: error.start].decode(encoding, "ignore")
             number += before.count("\n") or before.count("\r")
-        raise InputError(
-            f"{name}, line {number}: this is not {encoding}. {_remedy(has_flag)}"
-        ) from None
+        raise not_encoded(f"{name}, line {number}", encoding) from None
 
 
-def encoding_of(path: Path, *, has_flag: bool = False) -> str:
-    """Judged by the parts that are not ASCII, however late they come."""
-    with open_bytes(path) as raw:
-        if 0 not in (sample := raw.read(4096)):
-            raw.seek(0)
-            blocks = filterfalse(bytes.isascii, iter(partial(raw.read, _BLOCK), b""))
-            sample = b"".join(islice(blocks, _SAMPLE_BLOCKS))
-    if not (encoding := guess_encoding(sample)) and 0 in sample:
-        raise InputError(f"{name_of(path)} is not a text file in Unicode. {_remedy(has_flag)}")
-    return encoding or "utf-8"  # reading then names the line that is not
-
-
-def guess_encoding(sample: bytes) -> str | None:
-    """UTF-8, UTF-16, UTF-32 or cp1252. A sample of 4 kB or more may end inside a character."""
-    if len(sample) >= 4096 and (whole := _WHOLE_CHARACTERS.match(sample)):
-        sample = whole[0]
-    allowed, mess = _candidates(sample)
-    best = from_bytes(sample, cp_isolation=allowed, threshold=mess).best()
-    return codecs.lookup(best.encoding).name if best else None
-
-
-def _candidates(sample: bytes) -> tuple[list[str], float]:
-    """Encodings to try, and the mess to bear. The library's defaults suit only tidy prose."""
-    if sample.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)):
-        return ["utf_16", "utf_32"], 1
-    if sample.count(0) > max(1, len(sample) // 50):
-        order = "le" if sample[1::2].count(0) > sample[::2].count(0) else "be"
-        return [f"utf_16_{order}", f"utf_32_{order}"], 3
-    lines = [line for line in sample.splitlines() if not line.isascii()]
-    if not lines or any(line.decode(errors="ignore").encode() == line for line in lines):
-        return ["utf_8"], 1
-    # Accented letters mostly stand alone; other scripts come in runs.
-    run = median_low(map(len, re.findall(rb"[\x80-\xff]+", sample)))
-    return ["cp1252"], {1: 5, 2: 0.01, 3: 0.01}.get(run, 0)
-
-
-def _remedy(has_flag: bool) -> str:
-    flag = ", or name its encoding with --encoding" if has_flag else ""
-    return f"Save the whole file as UTF-8{flag}."
+def not_encoded(place: str, encoding: str) -> InputError:
+    remedy = "Save the whole file as UTF-8, or name its encoding with --encoding."
+    return InputError(f"{place}: this is not {encoding}. {remedy}")
 
 
 def _rereadable(path: Path) -> Path:

@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from entitype.finetune.data.findings import Findings
+from entitype.common.records.file import shown
+from entitype.common.records.findings import Findings
 from entitype.finetune.data.records import Sentence
-from entitype.finetune.data.source import shown
 
 Named = tuple[str, Sequence[Sentence]]
 

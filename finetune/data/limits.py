@@ -1,10 +1,7 @@
 """How large and how deep input may be. What is beyond a limit is refused where it is met."""
 
-from entitype.common.text import MAX_LINE
-
 SENTENCE_TOKENS = 100_000
 TEXT_CHARACTERS = 1_000_000
-WHOLE_FILE_CHARACTERS = MAX_LINE
 COLUMNS = 1_000
 NESTING = 100
 

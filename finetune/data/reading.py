@@ -8,7 +8,8 @@ from pathlib import Path
 from unicodedata import normalize
 
 from entitype.common.progress import note
-from entitype.finetune.data.findings import Findings
+from entitype.common.records.file import shown
+from entitype.common.records.findings import Findings
 from entitype.finetune.data.formats import detect_format
 from entitype.finetune.data.options import ReadOptions
 from entitype.finetune.data.readers.arrow import dataset_records, is_dataset, parquet_records
@@ -16,7 +17,7 @@ from entitype.finetune.data.readers.json_files import json_records
 from entitype.finetune.data.readers.shapes import read_records, read_table
 from entitype.finetune.data.readers.standoff import read_brat, read_i2b2, read_pubtator
 from entitype.finetune.data.records import Sentence
-from entitype.finetune.data.source import Source, shown
+from entitype.finetune.data.source import Source
 from entitype.finetune.data.tags import Scheme
 from entitype.finetune.data.tidy import tidy
 
@@ -107,7 +108,7 @@ def _read(source: Source) -> Iterator[Sentence]:
 
 
 def _read_file(source: Source) -> Iterator[Sentence]:
-    match family := detect_format(source):
+    match detect_format(source):
         case "parquet":
             source.layout.append("Parquet")
             sentences = read_records(parquet_records, source)
@@ -124,8 +125,6 @@ def _read_file(source: Source) -> Iterator[Sentence]:
         case _:
             raise source.error(0, "plain text has no labels. Give a labelled file.")
     yield from tidy(sentences, source)
-    if family != "parquet" and source.encoding != "utf-8":
-        source.layout.append(source.encoding)
 
 
 def _read_folder(source: Source) -> Iterator[Sentence]:

@@ -7,7 +7,7 @@ from typing import Any, cast
 import pyarrow as pa
 
 from entitype.common.errors import InputError
-from entitype.finetune.data.source import shown
+from entitype.common.records.file import shown
 from entitype.finetune.documents.records import ArrowRow, Fields
 from entitype.finetune.output.json_lines import json_text
 

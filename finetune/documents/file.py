@@ -8,15 +8,16 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from entitype.common.errors import InputError
+from entitype.common.records.file import shown
+from entitype.common.records.findings import Findings
 from entitype.common.text import STANDARD_INPUT
 from entitype.finetune.data import limits
-from entitype.finetune.data.findings import Findings
 from entitype.finetune.data.formats import detect_format
 from entitype.finetune.data.options import ReadOptions
 from entitype.finetune.data.readers.arrow import is_dataset
 from entitype.finetune.data.readers.names import given_key, named, simplified
 from entitype.finetune.data.reading import Reading
-from entitype.finetune.data.source import Source, shown
+from entitype.finetune.data.source import Source
 from entitype.finetune.documents import plain, sheets, tables
 from entitype.finetune.documents.records import ArrowRow, Fields, Record, Table
 

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 from entitype.common.errors import InputError
 from entitype.common.progress import note, progress, warn
-from entitype.finetune.data.findings import Findings
+from entitype.common.records.findings import Findings
 from entitype.finetune.data.options import ReadOptions
 from entitype.finetune.data.readers.arrow import is_dataset
 from entitype.finetune.data.reading import counted

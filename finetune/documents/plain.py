@@ -7,7 +7,13 @@ from collections.abc import Iterable, Iterator
 from select import select
 
 from entitype.common.progress import note
-from entitype.common.text import STANDARD_INPUT, decode_lines, guess_encoding, name_of
+from entitype.common.text import (
+    STANDARD_INPUT,
+    decode_lines,
+    detect_encoding,
+    encoding_sample,
+    name_of,
+)
 from entitype.finetune.data import limits
 from entitype.finetune.data.formats import format_of_lines, may_start_a_table
 from entitype.finetune.data.options import ReadOptions
@@ -43,12 +49,14 @@ def arriving_lines(options: ReadOptions) -> Iterator[str] | None:
         return None
     if sys.stdin.isatty():
         note("Type a line to tag it. Ctrl-D ends.")
-    head, encoding = stream.peek(), options.encoding or "utf-8"
-    known = options.encoding or guess_encoding(head) == encoding
-    if not (known and _is_plain_text(head, encoding, options)):
+    head, name = stream.peek(), name_of(STANDARD_INPUT)
+    if head.startswith((b"\x1f\x8b", b"BZh", b"PAR1", b"PK\3", b"%PDF-")):
         return None
-    name = name_of(STANDARD_INPUT)
-    return decode_lines(stream, name, encoding, limit=limits.TEXT_CHARACTERS, has_flag=True)
+    whole_lines = head[: head.rfind(b"\n") + 1] or head
+    encoding = detect_encoding(encoding_sample(io.BytesIO(whole_lines)), name, options.encoding)
+    if not _is_plain_text(head.decode(encoding, "ignore"), options):
+        return None
+    return decode_lines(stream, name, encoding, limit=limits.TEXT_CHARACTERS)
 
 
 def nothing_has_arrived() -> bool:
@@ -56,12 +64,9 @@ def nothing_has_arrived() -> bool:
     return not (stream.seekable() or select([stream], [], [], 0)[0])
 
 
-def _is_plain_text(head: bytes, encoding: str, options: ReadOptions) -> bool:
-    if head.startswith((b"\x1f\x8b", b"BZh", b"PAR1", b"PK\3", b"%PDF-")) or 0 in head:
-        return False
+def _is_plain_text(head: str, options: ReadOptions) -> bool:
     if options.format or options.columns or options.separator:
         return options.format == "text"
-    text = head.decode(encoding, "ignore").removeprefix("\ufeff")
-    lines = [line for line in text.splitlines() if line.strip()]
+    lines = [line for line in head.removeprefix("\ufeff").splitlines() if line.strip()]
     is_open = any(may_start_a_table(line) or may_be_a_header(line) for line in lines[:1])
     return format_of_lines(lines) == "text" and not is_open

@@ -8,11 +8,12 @@ from itertools import count, islice, zip_longest
 from typing import NamedTuple
 
 from entitype.common.errors import InputError
+from entitype.common.records.file import shown
 from entitype.finetune.data import limits
 from entitype.finetune.data.readers.fields import mostly
 from entitype.finetune.data.readers.names import given_key, named, simplified
 from entitype.finetune.data.readers.table import FRAME
-from entitype.finetune.data.source import Source, shown
+from entitype.finetune.data.source import Source
 from entitype.finetune.data.tags import is_tag
 from entitype.finetune.documents.records import Fields, Table
 

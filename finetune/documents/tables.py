@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import chain, islice
 from typing import Any
 
+from entitype.common.records.file import shown
 from entitype.finetune.data.readers.arrow import (
     dataset_records,
     parquet_batches,
@@ -15,7 +16,7 @@ from entitype.finetune.data.readers.arrow import (
 from entitype.finetune.data.readers.fields import mostly
 from entitype.finetune.data.readers.json_files import json_records, parse_json
 from entitype.finetune.data.readers.names import given_key, named
-from entitype.finetune.data.source import Source, shown
+from entitype.finetune.data.source import Source
 from entitype.finetune.documents.records import Fields, Table
 
 Rows = Callable[[], Iterator[tuple[int, Any]]]

@@ -6,10 +6,10 @@ from pathlib import Path
 
 from entitype.common.errors import InputError
 from entitype.common.progress import warn
+from entitype.common.records.file import shown
 from entitype.finetune.data.options import ReadOptions
 from entitype.finetune.data.reading import Reading
 from entitype.finetune.data.records import Sentence, Span
-from entitype.finetune.data.source import shown
 from entitype.finetune.data.tags import Scheme
 
 _MOST_CHANGED_WORDS = 0.1

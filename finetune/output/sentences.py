@@ -8,8 +8,8 @@ from typing import Any
 
 from entitype.common.errors import InputError
 from entitype.common.progress import warn
+from entitype.common.records.file import shown
 from entitype.finetune.data.records import Sentence, Span
-from entitype.finetune.data.source import shown
 from entitype.finetune.data.spreadsheet import as_text
 from entitype.finetune.data.tags import Scheme, spans_to_tags
 from entitype.finetune.output.json_lines import json_line

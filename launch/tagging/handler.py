@@ -7,7 +7,7 @@ from typing import Any
 from apache_beam.ml.inference.base import ModelHandler, PredictionResult
 
 from entitype.common.errors import InputError
-from entitype.finetune.data.source import shown
+from entitype.common.records.file import shown
 from entitype.finetune.tagger.results import Tagging
 from entitype.launch.tagging.request import load
 

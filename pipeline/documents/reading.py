@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from entitype.common.errors import InputError
-from entitype.common.text import guess_encoding
+from entitype.common.text import detect_encoding
 from entitype.pipeline import storage
 from entitype.pipeline.documents.files import stem_and_form
 from entitype.pipeline.dump.faults import changed
@@ -144,7 +144,7 @@ def _opening(source: InputFile) -> bytes:
 
 def _lines(split: Split, marker: re.Pattern[bytes], opening: bytes) -> Iterator[str]:
     """`opening` tells cp1252 from UTF-8. Other encodings were recoded on the way here."""
-    encoding = "cp1252" if guess_encoding(opening) == "cp1252" else "utf-8"
+    encoding = detect_encoding(opening, split.source.name)
     for line in Records(split, marker, from_top=True).lines():
         try:
             yield line.decode(encoding).rstrip("\r").removeprefix("\ufeff")

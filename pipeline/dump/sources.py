@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import BinaryIO, Literal
 
 from entitype.common.errors import InputError
-from entitype.common.text import guess_encoding
+from entitype.common.text import UNICODE, detect_encoding
 from entitype.pipeline import storage
 from entitype.pipeline.dump import bzip2
 from entitype.pipeline.dump.faults import CutShortError, changed, cut_short, damaged
@@ -137,9 +137,7 @@ def _encoding(head: bytes, name: str) -> str:
     declared = _DECLARED.match(head)
     # A declaration that can be read as ASCII and says UTF-16 was left behind by a conversion.
     if not declared or declared[1].lower().startswith(b"utf"):
-        # XML and JSON that declare nothing are Unicode, so a stray byte is damage, not cp1252.
-        guess = guess_encoding(head)
-        return guess if guess and guess != "cp1252" else "utf-8"
+        return detect_encoding(head, name, among=UNICODE)  # as the standards of XML and JSON say
     try:
         return codecs.lookup(declared[1].decode()).name
     except LookupError:

@@ -11,7 +11,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from entitype.common.errors import InputError
-from entitype.common.text import decode_lines, guess_encoding, read_lines
+from entitype.common.records.file import RecordFile
+from entitype.common.records.options import RecordOptions
+from entitype.common.text import decode_lines
+
+
+def read_lines(path, encoding=None):
+    return RecordFile(path, RecordOptions(encoding=encoding)).lines()
 
 
 class Trickle(io.RawIOBase):
@@ -50,26 +56,48 @@ def test_common_encodings_are_detected(tmp_path, encoding):
     assert list(read_lines(tmp_path / "file")) == lines
 
 
+@pytest.mark.parametrize("english", ["", "The ferry left in the morning, and it rained.\n" * 9000])
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [
+        ("Wałęsa", "cp1250"),
+        ("Lech Wałęsa left Gdańsk.", "cp1250"),
+        ("Crème brûlée", "cp1252"),
+        ("Москва стоит на реке", "cp1251"),
+        ("北京欢迎你们，我们在上海见面。", "gb18030"),
+        ("東京タワーへ行く", "shift_jis"),
+        ("서울에 갔다", "euc-kr"),
+    ],
+    ids=lambda value: value[:12],
+)
+def test_older_encodings_are_detected_however_late_and_are_named(
+    tmp_path, capsys, english, text, encoding
+):
+    (tmp_path / "file").write_bytes(f"{english}{text}".encode(encoding))
+    assert list(read_lines(tmp_path / "file"))[-1] == text
+    assert "If that is wrong, pass --encoding" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("saved_as", ["mac_roman", "utf-8", "utf-16"])
+def test_a_given_encoding_is_for_the_files_that_are_not_in_unicode(tmp_path, capsys, saved_as):
+    (tmp_path / "file").write_bytes("Tromsø café".encode(saved_as))
+    assert list(read_lines(tmp_path / "file", "mac_roman")) == ["Tromsø café"]
+    assert not capsys.readouterr().err
+
+
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        ("Москва стоит на реке".encode("cp1251"), "line 1: this is not utf-8"),
-        ("Ada O\n北京 B-LOC\n欢迎 O\n你们 O\n".encode("gb18030"), "line 2: this is not utf-8"),
-        ("Ada left 北京.".encode("gb18030"), "line 1: this is not utf-8"),
-        ("ø\n".encode("latin-1") + "ø\n".encode(), "line 1: this is not utf-8"),
         ("ø\r\n".encode() * 200_000 + b"\xf8", "line 200001: this is not utf-8"),
         (("a\n" * 2000).encode("utf-16")[:-1], "line 2000: this is not utf-16"),
-        ("ø\n".encode() + "ø\n".encode("latin-1"), "line 2: this is not utf-8"),
-        (bytes(64), "not a text file"),
+        (bytes(range(256)), "line 2: this is not utf-8"),
     ],
-    ids=["cp1251", "gb18030", "one word", "latin-1 first", "late", "cut", "utf-8 first", "zeros"],
+    ids=["late", "cut", "binary"],
 )
-def test_what_would_be_garbled_is_refused(tmp_path, content, message):
+def test_bytes_that_are_no_text_are_refused_with_their_line(tmp_path, content, message):
     (tmp_path / "file").write_bytes(content)
-    with pytest.raises(InputError, match=f"{message}.*as UTF-8.$"):
-        list(read_lines(tmp_path / "file"))
     with pytest.raises(InputError, match=f"{message}.*--encoding"):
-        list(read_lines(tmp_path / "file", has_flag=True))
+        list(read_lines(tmp_path / "file"))
 
 
 @given(
@@ -83,7 +111,7 @@ def test_unicode_is_read_however_untidy_or_short(tmp_path_factory, word, row, en
     assert list(read_lines(path)) == [row.format(word)]
 
 
-@pytest.mark.parametrize("text", ["", "a", "ab", "abc", "é", "Ada left\0 Oslo", "Tromsø B-LOC"])
+@pytest.mark.parametrize("text", ["", "a", "ab", "abc", "café", "Ada left\0 Oslo", "Tromsø B-LOC"])
 @pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
 def test_a_few_bytes_are_enough(tmp_path, text, encoding):
     (tmp_path / "file").write_bytes(text.encode(encoding))
@@ -91,9 +119,11 @@ def test_a_few_bytes_are_enough(tmp_path, text, encoding):
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "utf-32"])
-@pytest.mark.parametrize("size", range(4096, 4108))
-def test_a_sample_may_end_inside_a_character(encoding, size):
-    assert guess_encoding(("北😀é" * 1000).encode(encoding)[:size]) == encoding
+@pytest.mark.parametrize("shift", range(9))
+def test_the_sample_of_a_long_file_may_end_inside_a_character(tmp_path, encoding, shift):
+    text = "a" * shift + "北😀é" * 3000
+    (tmp_path / "file").write_bytes(text.encode(encoding))
+    assert list(read_lines(tmp_path / "file")) == [text]
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])

@@ -179,7 +179,6 @@ def test_documents_without_a_type_table_give_untyped_names(tmp_path):
         ({"a.parquet": parquet([{"text": 7}])}, "a.parquet, row 1 has no text in 'text', but 7"),
         ({"a.parquet": parquet([{"text": "x"}])[:-9]}, "a.parquet is no whole Parquet file"),
         ({"a.json": b'[\n{"text": "x"}\n]'}, "the line that begins '\\[' is no whole JSON object"),
-        ({"a.txt": "Привет, мир".encode("cp1251")}, "a.txt: the line .* Save the whole file as"),
         (
             {
                 "a.txt.gz": gzip.compress(random.Random(0).randbytes(99).hex().encode(), mtime=0)[

@@ -3,10 +3,11 @@
 import re
 from collections.abc import Sequence
 
+from entitype.common.records.file import shown
 from entitype.finetune.data import limits
 from entitype.finetune.data.overlaps import flatten
 from entitype.finetune.data.records import Span
-from entitype.finetune.data.source import Source, shown
+from entitype.finetune.data.source import Source
 
 _NAME = r"[^()*|\s]"
 _BRACKET = re.compile(rf"\((?P<opens>{_NAME}++)|(?P<closes>{_NAME}*+)\)")

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from itertools import accumulate, pairwise
 
+from entitype.common.records.file import shown
 from entitype.finetune.data.readers.affixes import report_affix, without_affix
 from entitype.finetune.data.readers.brackets import bracket_spans
 from entitype.finetune.data.readers.decoder import TagDecoder
@@ -12,7 +13,7 @@ from entitype.finetune.data.readers.surface import surface_of
 from entitype.finetune.data.readers.table import Table
 from entitype.finetune.data.readers.tag_column import Kind, value_of
 from entitype.finetune.data.records import Sentence, Surface
-from entitype.finetune.data.source import Source, shown
+from entitype.finetune.data.source import Source
 from entitype.finetune.data.spreadsheet import as_written
 from entitype.finetune.data.tags import EMPTY_CELLS, as_number
 

@@ -7,9 +7,10 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import accumulate, islice
 from typing import NamedTuple
 
+from entitype.common.records.file import shown
 from entitype.common.text import INVISIBLE
 from entitype.finetune.data.records import Span
-from entitype.finetune.data.source import Source, shown
+from entitype.finetune.data.source import Source
 
 _ASTRAL, _CR_LF = "[\U00010000-\U0010ffff]", "\r\n"
 # What each match adds to the count of its last character, and what a message calls that.

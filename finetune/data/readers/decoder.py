@@ -3,9 +3,10 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from entitype.finetune.data.findings import Findings
+from entitype.common.records.file import shown
+from entitype.common.records.findings import Findings
 from entitype.finetune.data.records import Span
-from entitype.finetune.data.source import Source, shown
+from entitype.finetune.data.source import Source
 from entitype.finetune.data.tags import (
     INTEGER,
     NO_TYPES,

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from entitype.common.records.file import shown
 from entitype.finetune.data.readers.affixes import Affix, find_affix
 from entitype.finetune.data.readers.names import given_column, named, simplified
 from entitype.finetune.data.readers.sample import STANDARDS, Sample, samples
@@ -16,7 +17,7 @@ from entitype.finetune.data.readers.tag_column import (
     tag_columns,
     value_of,
 )
-from entitype.finetune.data.source import Source, shown
+from entitype.finetune.data.source import Source
 
 _ROLES = ("document", "sentence", "word", "pos", "head", "relation")
 

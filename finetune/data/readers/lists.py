@@ -8,9 +8,10 @@ from typing import Any
 
 import orjson
 
+from entitype.common.records.file import shown
 from entitype.finetune.data import limits
 from entitype.finetune.data.readers.json_files import parse_json
-from entitype.finetune.data.source import Source, shown
+from entitype.finetune.data.source import Source
 
 _LIST = re.compile(r"""(?s)(?:array\()?[\[(]\s*(?:(?:['"\d[{(]|-\d|[\w.]+\(|nan|None).*)?[\])]""")
 # NumPy writes no commas, so they mean nothing here.

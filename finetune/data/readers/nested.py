@@ -3,10 +3,11 @@
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+from entitype.common.records.file import shown
 from entitype.finetune.data.readers.json_files import Record
 from entitype.finetune.data.readers.label_studio import from_task
 from entitype.finetune.data.readers.names import key_for
-from entitype.finetune.data.source import Source, shown
+from entitype.finetune.data.source import Source
 from entitype.finetune.data.tags import is_tag
 
 Flat = dict[str, Any]

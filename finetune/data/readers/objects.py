@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain, islice, starmap
 from typing import Any
 
+from entitype.common.records.file import shown
 from entitype.finetune.data.readers.affixes import Affix, find_affix, report_affix, without_affix
 from entitype.finetune.data.readers.countings import Marked, MarkedText
 from entitype.finetune.data.readers.decoder import TagDecoder
@@ -20,7 +21,7 @@ from entitype.finetune.data.readers.token_spans import (
     token_spans,
 )
 from entitype.finetune.data.records import Sentence, Span
-from entitype.finetune.data.source import Source, shown
+from entitype.finetune.data.source import Source
 from entitype.finetune.data.tags import as_number
 
 # The names of a key's integers, where the file carries them.

@@ -4,12 +4,13 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
 
+from entitype.common.records.file import shown
 from entitype.finetune.data import limits
 from entitype.finetune.data.overlaps import flatten
 from entitype.finetune.data.readers.countings import MarkedText, located
 from entitype.finetune.data.readers.surface import surface_of
 from entitype.finetune.data.records import Sentence, Span, Surface, spans_within
-from entitype.finetune.data.source import Source, shown
+from entitype.finetune.data.source import Source
 
 
 def text_sentences(texts: Iterable[MarkedText], source: Source) -> Iterator[Sentence]:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from unicodedata import normalize
 
+from entitype.common.records.file import shown
 from entitype.finetune.data import limits
 from entitype.finetune.data.readers.layout import Layout
 from entitype.finetune.data.readers.sample import NOT_A_WORD
@@ -17,7 +18,7 @@ from entitype.finetune.data.readers.table import (
 )
 from entitype.finetune.data.readers.tag_column import Kind, value_of
 from entitype.finetune.data.readers.widths import fitted
-from entitype.finetune.data.source import Source, shown
+from entitype.finetune.data.source import Source
 from entitype.finetune.data.spreadsheet import is_error_value
 from entitype.finetune.data.tags import is_tag
 

@@ -4,7 +4,8 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from itertools import chain, islice, zip_longest
 
-from entitype.finetune.data.findings import Findings
+from entitype.common.records.file import shown
+from entitype.common.records.findings import Findings
 from entitype.finetune.data.readers.columns import read_columns
 from entitype.finetune.data.readers.fields import mostly, split_tags
 from entitype.finetune.data.readers.json_files import Record
@@ -13,7 +14,7 @@ from entitype.finetune.data.readers.names import key_for, named
 from entitype.finetune.data.readers.objects import LabelNames, read_objects
 from entitype.finetune.data.readers.table import Row, Table, open_table
 from entitype.finetune.data.records import Sentence
-from entitype.finetune.data.source import Source, shown
+from entitype.finetune.data.source import Source
 from entitype.finetune.data.tags import is_tag
 
 

@@ -5,11 +5,12 @@ from collections.abc import Iterator
 from itertools import groupby
 from xml.parsers import expat
 
+from entitype.common.records.file import shown
 from entitype.finetune.data import limits
 from entitype.finetune.data.readers.countings import Marked, MarkedText
 from entitype.finetune.data.readers.offsets import text_sentences
 from entitype.finetune.data.records import Sentence, Span
-from entitype.finetune.data.source import Source, shown
+from entitype.finetune.data.source import Source
 from entitype.finetune.data.tags import as_number
 
 BRAT_ENTITY = re.compile(

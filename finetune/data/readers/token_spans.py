@@ -3,11 +3,12 @@
 from collections.abc import Sequence
 from unicodedata import category
 
+from entitype.common.records.file import shown
 from entitype.finetune.data.overlaps import flatten
 from entitype.finetune.data.readers.countings import AFTER_A_NAME, Marked, MarkedText, agrees
 from entitype.finetune.data.readers.surface import surface_of
 from entitype.finetune.data.records import Span
-from entitype.finetune.data.source import Source, shown
+from entitype.finetune.data.source import Source
 
 # Among more spans than this, inclusive ends show themselves by an entity of one token.
 _FEW_SPANS = 50

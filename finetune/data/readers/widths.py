@@ -2,10 +2,11 @@
 
 import re
 
+from entitype.common.records.file import shown
 from entitype.finetune.data.readers.layout import Layout
 from entitype.finetune.data.readers.sample import RAGGED
 from entitype.finetune.data.readers.table import split_at_spaces
-from entitype.finetune.data.source import Source, shown
+from entitype.finetune.data.source import Source
 from entitype.finetune.data.tags import is_tag
 
 # After a tag, these are a link, a score or a remark, and no part of the type.

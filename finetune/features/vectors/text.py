@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from entitype.common.errors import InputError
 from entitype.common.progress import warn
-from entitype.common.text import read_lines
+from entitype.common.text import decode_lines, detect_encoding, encoding_sample, open_bytes
 
 Entry = tuple[str, NDArray[np.float32]]
 
@@ -21,14 +21,18 @@ _QUOTED_CELL = re.compile(r'(?<![^ ])"(.*?)"(?![^ ])')
 # Bytes that are no text, as Python escapes them; and those of a character that was cut in two.
 _UNDECODED = re.compile("[\udc80-\udcff]")
 _CUT_CHARACTER = re.compile("^[\udc80-\udcbf]{1,3}|[\udcc2-\udcf4][\udc80-\udcbf]{0,2}$")
+_CUT_BYTES = re.compile(
+    rb"(?<=\n)[\x80-\xbf]{1,3}"
+    rb"|(?:[\xc2-\xf4]|[\xe0-\xf4][\x80-\xbf]|[\xf0-\xf4][\x80-\xbf]{2})(?=[ \t])"
+)
 _DECIMAL = re.compile(r"-?\d\.\d{3,}(e[-+]?\d+)?")
 
 
-def text_entries(path: Path) -> Iterator[Entry]:
+def text_entries(path: Path, encoding: str | None = None) -> Iterator[Entry]:
     """The numbers are counted from a line's end, because a word may hold spaces or be a number."""
     lines = (
         (number, line.rstrip(" \t").replace("\t", " "))
-        for number, line in enumerate(read_lines(path, errors="surrogateescape"), 1)
+        for number, line in enumerate(_lines(path, encoding), 1)
         if line.strip()
     )
     head = list(islice(lines, _LINES_TO_JUDGE))
@@ -68,6 +72,15 @@ def text_entries(path: Path) -> Iterator[Entry]:
             f"{path} is cut short: its first line promises {promised:,} vectors, and it has "
             f"{found:,}. If that is meant, delete the first line."
         )
+
+
+def _lines(path: Path, given: str | None) -> Iterator[str]:
+    """Cut characters would pass for another encoding, so the rest decides, if it can."""
+    with open_bytes(path) as raw:
+        rest = _CUT_BYTES.sub(b"", sample := encoding_sample(raw))
+        encoding = detect_encoding(sample if rest.isascii() else rest, str(path), given)
+        raw.seek(0)
+        yield from decode_lines(raw, str(path), encoding, errors="surrogateescape")
 
 
 def _parse(line: str, width: int) -> Entry | None:

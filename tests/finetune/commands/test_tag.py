@@ -116,9 +116,9 @@ def test_a_line_without_spaces_is_tagged_in_parts_too(entitype, tagger):
 def test_standard_input_is_read_in_the_encodings_of_a_file(entitype, tagger):
     western, russian = "Ada left Tromsø.", "Москва стоит на реке"
     assert results(entitype("tag", tagger, stdin=western.encode("cp1252")))[0] == [western]
-    content = russian.encode("cp1251")
-    assert "--encoding" in entitype("tag", tagger, stdin=content).err
-    assert results(entitype("tag", tagger, "--encoding", "cp1251", stdin=content))[0] == [russian]
+    assert results(entitype("tag", tagger, stdin=russian.encode("cp1251")))[0] == [russian]
+    content = russian.encode("koi8-r")
+    assert results(entitype("tag", tagger, "--encoding", "koi8-r", stdin=content))[0] == [russian]
 
 
 def test_a_line_beyond_the_limit_is_refused(entitype, tagger):

@@ -363,7 +363,6 @@ def test_a_lost_row_costs_the_tree_and_not_the_words(read):
         ("Ada PER\nat O\na@b.no E-MAIL\n", "--plain-tags", {"plain_tags": True}, ["PER", "E-MAIL"]),
         ("Ada NNP\nleft VBD\n", "--columns tag=none", {"columns": "tag=none"}, []),
         ("Ada~B-PER\nleft~O\n", "no entity tags", {"separator": "~"}, ["PER"]),
-        ("北京 B-LOC\n欢迎 O\n你们 O\n".encode("gbk"), "--encoding", {"encoding": "gbk"}, ["LOC"]),
     ],
 )
 def test_what_is_ambiguous_names_the_flag_that_settles_it(

@@ -169,7 +169,7 @@ def test_types_may_have_any_name_and_some_names_none(tmp_path):
         ('{"name": "Oslo"}\n\n{"name": "Lyon"\n', "line 3: this is not valid JSON"),
         ('[{"name": "Oslo"}, {"city": "Lyon"}]', "entry 2: .* is not a name"),
         ('{"Oslo": ["city"]}', "unclear whether its keys are names or types"),
-        (b"PK\x03\x04" + bytes(range(256)) * 4, "not a text file"),
+        (b"PK\x03\x04" + bytes(range(256)) * 4, "this is not utf-8"),
     ],
     ids=lambda value: value[:30],
 )

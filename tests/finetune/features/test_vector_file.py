@@ -150,7 +150,6 @@ WRONG = {
     "fewer than promised": (f"7 3\n{CLEAN}", "promises 7 vectors, and it has 6"),
     "decimal commas": ("6 3\n" + CLEAN.replace(".", ","), "line 2: .* decimal points"),
     "commas": (CLEAN.replace(" ", ","), "line 1: .* parted by spaces"),
-    "another encoding": ("Осло 1 2\nгород 3 4\n".encode("cp1251"), "line 1: this is not UTF-8"),
     "not a number": (CLEAN.replace("1.25", "nan"), "'Oslo' is not finite"),
     "no words": ("0.418\t0.249\t0.412\n-0.512\t1.250\t0.125\n", "numbers but no words"),
     "binary cut short": (binary()[:-5], "cut short, at vector 6 of 6"),
