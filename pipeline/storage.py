@@ -1,21 +1,33 @@
 """Files by name, on a local disk or on any of Beam's file systems (gs://, s3://, hdfs://)."""
 
+import errno
 import glob
 import hashlib
+import logging
 import os
 import re
 import shutil
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
+from importlib import import_module
 from pathlib import Path
 from typing import Any, BinaryIO, cast
+
+import xxhash
 
 from entitype.common.errors import InputError
 from entitype.common.files import atomic, fingerprint
 
 _HASHED_WHOLE = 1 << 26
 _ENDS = 1 << 20
+# Each scheme's client library, and the extra of Beam that installs it.
+_CLIENTS = {
+    "gs": ("google.cloud.storage", "gcp"),
+    "s3": ("boto3", "aws"),
+    "azfs": ("azure.storage.blob", "azure"),
+    "hdfs": ("hdfs", "hadoop"),
+}
 
 
 def is_local(name: str) -> bool:
@@ -28,7 +40,10 @@ def absolute(name: str) -> str:
 
 
 def exists(name: str) -> bool:
-    return Path(name).exists() if is_local(name) else bool(_beam(name).exists(name))
+    if is_local(name):
+        return Path(name).exists()
+    with _reaching(name) as system:
+        return bool(system.exists(name))
 
 
 def match(pattern: str) -> list[str]:
@@ -60,7 +75,17 @@ def sizes(folder: str) -> dict[str, int]:
 def size(name: str) -> int:
     if is_local(name):
         return Path(name).stat().st_size
-    return int(_beam(name).size(name))
+    with _reaching(name) as system:
+        return int(system.size(name))
+
+
+def checksum(name: str) -> str:
+    """A hash of all of a file's bytes, which shows an edit or damage."""
+    digest = xxhash.xxh3_64()
+    with reading(name) as file:
+        while chunk := file.read(_ENDS):
+            digest.update(chunk)
+    return digest.hexdigest()
 
 
 def identity(name: str) -> str:
@@ -80,7 +105,8 @@ def reading(name: str) -> BinaryIO:
     """The file's bytes as they are stored, with `seek`."""
     if is_local(name):
         return Path(name).open("rb")
-    return cast(BinaryIO, _beam(name).open(name, compression_type="uncompressed"))
+    with _reaching(name) as system:
+        return cast(BinaryIO, system.open(name, compression_type="uncompressed"))
 
 
 @contextmanager
@@ -92,8 +118,10 @@ def writing(name: str) -> Iterator[BinaryIO]:
         return
     folder, _, own_name = name.rpartition("/")
     draft = f"{folder}/.{own_name}.{uuid.uuid4().hex}.partial"
+    with _reaching(name) as system:
+        created = system.create(draft, compression_type="uncompressed")
     try:
-        with _beam(name).create(draft, compression_type="uncompressed") as file:
+        with created as file:
             yield file
         move(draft, name)
     finally:
@@ -157,19 +185,54 @@ def _digest(name: str) -> str:
 
 def _match_remote(pattern: str) -> dict[str, int]:
     """Each file's size. A file system that has folders fails to list one that does not exist."""
-    system, folder = _beam(pattern), re.split(r"[*?\[]", pattern)[0].rpartition("/")[0]
-    if system.has_dirs() and not folder.endswith(":/") and not system.exists(folder):
-        return {}
-    return {file.path: file.size_in_bytes for file in system.match([pattern])[0].metadata_list}
+    folder = re.split(r"[*?\[]", pattern)[0].rpartition("/")[0]
+    with _reaching(pattern) as system:
+        if system.has_dirs() and not folder.endswith(":/") and not system.exists(folder):
+            return {}
+        return {file.path: file.size_in_bytes for file in system.match([pattern])[0].metadata_list}
+
+
+@contextmanager
+def _reaching(name: str) -> Iterator[Any]:
+    """The file system. Its failures, such as a missing bucket, become those of a named file."""
+
+    def is_shown(record: logging.LogRecord) -> bool:
+        return record.levelno < logging.ERROR  # Beam logs a traceback before it raises
+
+    system = _beam(name)
+    logging.root.addFilter(is_shown)
+    try:
+        yield system
+    except Exception as error:  # each store's client has errors of its own
+        if isinstance(error, OSError) and error.errno:
+            raise
+        cause = next(iter((getattr(error, "exception_details", None) or {}).values()), error)
+        message = " ".join(str(getattr(cause, "message", cause)).split())[:300]
+        raise OSError(errno.EIO, message, name) from None
+    finally:
+        logging.root.removeFilter(is_shown)
 
 
 def _beam(name: str) -> Any:
     from apache_beam.io.filesystems import FileSystems
+    from apache_beam.options.pipeline_options import PipelineOptions
+    from apache_beam.options.value_provider import RuntimeValueProvider
 
+    scheme = name.partition("://")[0]
+    if scheme in _CLIENTS:  # Beam registers these even where their libraries are missing
+        library, extra = _CLIENTS[scheme]
+        try:
+            import_module(library)
+        except ImportError:
+            raise InputError(
+                f"{name}: Beam needs an extra for {scheme}://. Install apache-beam[{extra}]."
+            ) from None
+    # S3 and Azure need options, even empty ones. Beam has no public way to ask whether it has any.
+    if not (FileSystems._pipeline_options or RuntimeValueProvider.runtime_options):
+        FileSystems.set_options(PipelineOptions([]))
     try:
         return FileSystems.get_filesystem(name)
-    except (ImportError, ValueError) as error:
-        scheme = name.partition("://")[0]
+    except ValueError as error:
         if " is not set" in str(error):
             raise InputError(
                 f"{name}: give Beam --hdfs_host, --hdfs_port and --hdfs_user."
@@ -177,6 +240,6 @@ def _beam(name: str) -> Any:
         remedy = (
             "Fetch it first, with `entitype download`."
             if scheme in ("http", "https", "ftp")
-            else "Install Beam's extra for it: apache-beam[gcp], [aws], [azure] or [hadoop]."
+            else f"Use one of {', '.join(f'{known}://' for known in _CLIENTS)}."
         )
         raise InputError(f"{name}: Beam has no file system for {scheme}://. {remedy}") from None

@@ -81,7 +81,7 @@ class OutputFolder:
             )
             whole = [manifest.name, *old]
             if self._is_finished() and not self._equals(draft, whole):
-                kept = self._copy_aside(whole)
+                kept = self.copy_aside(whole)
                 note(f"The {self.layout.kind} that was in {self.path} is kept as {kept}.")
             (draft / manifest.name).replace(waiting)
             self.remove(whole)
@@ -93,7 +93,7 @@ class OutputFolder:
     def set_aside(self, names: Iterable[str]) -> Path:
         """Move files of ours to the first free one of OUT.1, OUT.2 and so on, and return that."""
         there = [name for name in names if (self.path / name).exists()]
-        kept = self._copy_aside(there)
+        kept = self.copy_aside(there)
         self.remove(there)
         return kept
 
@@ -114,7 +114,7 @@ class OutputFolder:
     def _equals(self, other: Path, names: list[str]) -> bool:
         return filecmp.cmpfiles(self.path, other, names, shallow=False)[0] == names
 
-    def _copy_aside(self, names: list[str]) -> Path:
+    def copy_aside(self, names: list[str]) -> Path:
         """A copy, so that a crash leaves the whole in one place or the other."""
         top = self.path.resolve()
         places = (top.with_name(f"{top.name}.{number}") for number in count(1))

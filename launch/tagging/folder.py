@@ -26,7 +26,7 @@ from entitype.launch.tagging.plan import (
 )
 from entitype.launch.tagging.request import Request
 from entitype.pipeline import storage
-from entitype.pipeline.job.claim import check_folder, holding
+from entitype.pipeline.job.claim import check_folder, copy_aside, holding
 from entitype.pipeline.job.runners.running import choose_runner, run_steps
 from entitype.pipeline.job.workspace import PLAN_FILE, REFUSAL_FILE, STAMP, WORK, Workspace
 
@@ -79,7 +79,7 @@ def _plans(phase: str | None, workspace: Workspace) -> bool:
 
 def _begin(request: Request, workspace: Workspace) -> TagPlan:
     storage.delete(workspace.name(PLAN_FILE))
-    plan = make_plan(request, workspace, _finished_shards(workspace))
+    plan = make_plan(request, workspace, _present_shards(workspace))
     storage.write_bytes(workspace.name(PLAN_FILE), plan.model_dump_json().encode())
     return plan
 
@@ -94,9 +94,9 @@ def _listed_shards(workspace: Workspace) -> list[dict[str, Any]]:
     return list(manifest["shards"])
 
 
-def _finished_shards(workspace: Workspace) -> dict[str, Any]:
-    listed, sizes = _listed_shards(workspace), storage.sizes(workspace.out)
-    return {one["file"]: one for one in listed if sizes.get(one["file"]) == one["bytes"]}
+def _present_shards(workspace: Workspace) -> list[dict[str, Any]]:
+    there = storage.sizes(workspace.out)
+    return [shard for shard in _listed_shards(workspace) if shard["file"] in there]
 
 
 def _stored(request: Request, workspace: Workspace) -> TagPlan:
@@ -117,15 +117,19 @@ def _stored(request: Request, workspace: Workspace) -> TagPlan:
 
 def _finish(plan: TagPlan, form: Form, workspace: Workspace) -> Manifest:
     """An older result stays until every shard of this one is in its place."""
-    names = {shard_name(task, form) for task in plan.tasks}
-    outdated = _record_placed(names, workspace) - names
-    shards = []
+    shards, moves = [], {}
     for task, count in zip(plan.tasks, plan.records, strict=True):
         done, name = workspace.record(task), shard_name(task, form)
         [(file, size)] = done["files"].items()
+        moves[file] = name
+        shard = {"file": name, "records": count, "entities": done["entities"], "bytes": size}
+        shards.append(shard | {"checksum": done.get("checksums", {}).get(file)})
+    _keep_older_result(shards, workspace)
+    names = set(moves.values())
+    outdated = _record_placed(names, workspace) - names
+    for file, name in moves.items():
         if file != name and storage.exists(workspace.name(file)):
             storage.move(workspace.name(file), workspace.name(name))
-        shards.append({"file": name, "records": count, "entities": done["entities"], "bytes": size})
     counts = {name: sum(shard[name] for shard in shards) for name in ("records", "entities")}
     manifest = TAGGED.stamp(
         {
@@ -140,6 +144,15 @@ def _finish(plan: TagPlan, form: Form, workspace: Workspace) -> Manifest:
     storage.write_bytes(workspace.name(TAGGED.file_name), content.encode())
     _tidy(outdated, workspace)
     return manifest
+
+
+def _keep_older_result(shards: list[dict[str, Any]], workspace: Workspace) -> None:
+    """Copy it aside, unless the new `shards` repeat each of its own, byte for byte."""
+    older = [shard["file"] for shard in _present_shards(workspace)]
+    checksums = {shard["checksum"] for shard in shards}
+    if any(storage.checksum(workspace.name(file)) not in checksums for file in older):
+        kept = copy_aside(workspace.out, layouts.TAGGED, [*older, TAGGED.file_name])
+        note(f"The result that was in {workspace.out} is kept as {kept}.")
 
 
 def _record_placed(names: set[str], workspace: Workspace) -> set[str]:

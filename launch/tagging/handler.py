@@ -1,6 +1,7 @@
 """The model handler with which people put a tagger into a Beam pipeline of their own."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from inspect import signature
 from pathlib import Path
 from typing import Any
 
@@ -28,12 +29,21 @@ class TaggerHandler(ModelHandler[Any, PredictionResult, Any]):
         device: str | None = None,
         **options: Any,
     ) -> None:
+        # Beam passes over a keyword that it does not know.
+        known = {*signature(ModelHandler.__init__).parameters, "env_vars"} - {"kwargs"}
+        if unknown := options.keys() - known:
+            raise TypeError(f"TaggerHandler got an unexpected keyword argument {min(unknown)!r}.")
         super().__init__(**options)
         self._tagging = Tagging(str(tagger), device, min_score=min_score, join_lines=join_lines)
         self._text_field = text_field
 
     def load_model(self) -> Any:
         return load(self._tagging)
+
+    def update_model_path(self, model_path: str | None = None) -> None:
+        """Beam calls this with each tagger that `model_metadata_pcoll` names, and then loads it."""
+        if model_path:
+            self._tagging = self._tagging._replace(tagger=model_path)
 
     def run_inference(
         self, batch: Sequence[Any], model: Any, inference_args: dict[str, Any] | None = None

@@ -2,12 +2,14 @@
 
 import hashlib
 from base64 import b64decode, b64encode
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
 from pydantic import BaseModel
 
+from entitype.common.errors import InputError
 from entitype.common.files import file_fingerprint, fingerprint
 from entitype.common.progress import progress
 from entitype.finetune.output.form import SUFFIXES, Form
@@ -16,7 +18,7 @@ from entitype.launch.tagging import shards
 from entitype.launch.tagging.request import Request
 from entitype.pipeline import storage
 from entitype.pipeline.job.plan import Task
-from entitype.pipeline.job.workspace import WORK, Workspace, task_file
+from entitype.pipeline.job.workspace import WORK, Record, Workspace, task_file
 
 PRODUCT = "tagged"
 TASKS_FOLDER = f"{WORK}/{PRODUCT}"
@@ -57,8 +59,9 @@ def as_asked(request: Request) -> dict[str, Any]:
     }
 
 
-def make_plan(request: Request, workspace: Workspace, finished: dict[str, Any]) -> TagPlan:
-    """Read all input, and store the shards of it. The `finished` files need not be made again."""
+def make_plan(request: Request, workspace: Workspace, older: Sequence[Record]) -> TagPlan:
+    """Read all input, and store the shards of it. Intact `older` shards are not made again."""
+    finished = {shard["file"]: shard for shard in older}
     tagging, models = pinned(request.tagging)
     documents, form = request.open()
     schema = None if form.schema is None else b64encode(form.schema.serialize()).decode()
@@ -69,12 +72,21 @@ def make_plan(request: Request, workspace: Workspace, finished: dict[str, Any]) 
     tasks, records = list[Task](), []
     with progress("Reading the input", None) as advance:
         for shard, count in shards.cut(documents.batches(), form):
+            if not count and any(one["records"] for one in older):
+                raise InputError(
+                    f"The input has no records, so the result in {workspace.out} stays as it is. "
+                    "Check the input, or choose another folder."
+                )
             content = [(one.first, *map(_digest, one[1:])) for one in shard]
             task = Task(PRODUCT, len(tasks), fingerprint(common, len(tasks), content))
-            if done := finished.get(name := shard_name(task, form)):
-                workspace.complete(task, [name], {"entities": done["entities"]})
-            elif (file := task_file(task, "input")).rpartition("/")[2] not in there:
-                shards.store(shard, workspace, file)
+            done = finished.get(name := shard_name(task, form))
+            if done and workspace.is_intact(name, done):
+                known = {"entities": done["entities"], "checksums": {name: done.get("checksum")}}
+                workspace.complete(task, [name], known)
+            else:
+                workspace.forget_if_damaged(task)
+                if (file := task_file(task, "input")).rpartition("/")[2] not in there:
+                    shards.store(shard, workspace, file)
             tasks.append(task)
             records.append(count)
             advance(count)
@@ -91,18 +103,19 @@ def make_plan(request: Request, workspace: Workspace, finished: dict[str, Any]) 
 
 
 def pinned(tagging: Tagging) -> tuple[Tagging, str]:
-    """With names that mean the same on every worker, and a hash of the models' files."""
+    """With names that mean the same on every worker, and a hash that identifies the models."""
     name, folder = tagging.tagger, Path(tagging.tagger).expanduser()
     if (folder / "config.json").is_file():
         name = storage.absolute(name)
+        files = [*folder.iterdir(), *folder.glob("features/**/*")]
+        hashes = [storage.identity(str(path)) for path in sorted(files) if _is_model_file(path)]
     else:
         from entitype.finetune.tagger.finding import find_tagger  # which takes seconds to import
 
         found = find_tagger(name)
         folder = found if isinstance(found, Path) else found.folder
         name = f"{name.partition('@')[0]}@{folder.name}"  # the hub names a folder for its commit
-    files = [*folder.iterdir(), *folder.glob("features/**/*")]
-    hashes = [storage.identity(str(path)) for path in sorted(files) if _is_model_file(path)]
+        hashes = [name]  # each node's copy has file dates of its own
     if encoder := tagging.encoder:
         from entitype.pretrain import Encoder
 

@@ -10,12 +10,13 @@ from pydantic import ValidationError
 
 from entitype.common.errors import InputError
 from entitype.common.names.table import TABLE_FILES
+from entitype.common.output import layouts
 from entitype.common.pieces import TOKENIZER_FILE, WordPieces
-from entitype.common.progress import note
+from entitype.common.progress import note, progress, warn
 from entitype.common.settings import differences
 from entitype.common.shards import CORPUS, NAME_TABLE_FOLDER, NAMES_FILE, SUBSETS
 from entitype.pipeline import storage
-from entitype.pipeline.job.claim import check_room, holding
+from entitype.pipeline.job.claim import check_room, copy_aside, holding
 from entitype.pipeline.job.finish import SHARD_FILES, finish, tidy
 from entitype.pipeline.job.plan import LEADS_TO, CorpusPlan, Task, make_plan
 from entitype.pipeline.job.runners.running import choose_runner, run_steps
@@ -45,6 +46,7 @@ def build_corpus(
     workspace = Workspace(storage.absolute(str(out)))
     plan, vocabulary = _check_inputs(settings, workspace)
     with holding(workspace.out):
+        _set_aside_changed_shards(workspace)
         if manifest := _finished(plan, workspace):
             note(f"{out} is up to date.")
             tidy(plan, workspace)
@@ -74,6 +76,7 @@ def run_phase(
     if phase == names[0]:
         plan, vocabulary = _check_inputs(settings, workspace)
         with holding(workspace.out):
+            _set_aside_changed_shards(workspace)
             if _finished(plan, workspace):
                 tidy(plan, workspace)
             else:
@@ -112,14 +115,35 @@ def _check_inputs(
     return plan.with_vocabulary(vocabulary), vocabulary
 
 
-def _finished(plan: CorpusPlan, workspace: Workspace) -> Manifest | None:
-    name = workspace.name(CORPUS.file_name)
-    if not storage.exists(name):
+def _stored_manifest(workspace: Workspace) -> Manifest | None:
+    if not storage.exists(name := workspace.name(CORPUS.file_name)):
         return None
     if storage.is_local(name):
-        manifest = CORPUS.read(Path(workspace.out))  # refuses a later format
-    else:
-        manifest = json.loads(storage.read_bytes(name))
+        return CORPUS.read(Path(workspace.out))  # refuses a later format
+    return dict(json.loads(storage.read_bytes(name)))
+
+
+def _set_aside_changed_shards(workspace: Workspace) -> None:
+    """An edit cannot be told from damage, so such a shard is both kept and made again."""
+    if not (manifest := _stored_manifest(workspace)):
+        return
+    shards, changed = [shard for subset in SUBSETS for shard in manifest["shards"][subset]], []
+    with progress("Checking shards", len(shards)) as advance:
+        for shard in shards:
+            file = shard["file"]
+            if storage.exists(workspace.name(file)) and not workspace.is_intact(file, shard):
+                changed.append(file)
+            advance(1)
+    if changed:
+        kept = copy_aside(workspace.out, layouts.CORPUS, changed)
+        warn(f"Edited or damaged shards, such as {changed[0]}, are moved to {kept} and made again.")
+        for file in changed:
+            storage.delete(workspace.name(file))
+
+
+def _finished(plan: CorpusPlan, workspace: Workspace) -> Manifest | None:
+    if not (manifest := _stored_manifest(workspace)):
+        return None
     beside = (TOKENIZER_FILE, NAMES_FILE, *(f"{NAME_TABLE_FOLDER}/{file}" for file in TABLE_FILES))
     is_whole = all(storage.exists(workspace.name(file)) for file in beside)
     if manifest.get("stamp") != plan.stamp or not is_whole:
@@ -135,6 +159,8 @@ def _begin(plan: CorpusPlan, vocabulary: WordPieces | None, workspace: Workspace
     # Other plans' unfinished shards take much room. The rest stays until this one has succeeded.
     for subset in SUBSETS:
         workspace.prune(f"{WORK}/shards", f"{STAMP}.{subset}", plan.tasks["shards"])
+    for task in plan.tasks["shards"]:
+        workspace.forget_if_damaged(task)
     if vocabulary:
         storage.write_bytes(workspace.name(tokenizer_file(plan)), vocabulary.serialized.encode())
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
+from itertools import count
 from pathlib import Path
 from typing import NamedTuple
 
@@ -59,6 +60,19 @@ def holding(
             yield
         finally:
             _clear(folder, layout)
+
+
+def copy_aside(out: str, layout: layouts.Layout, files: list[str]) -> str:
+    """Copy files of the folder to the first free one of OUT.1, OUT.2 and so on, and return that."""
+    if storage.is_local(out):
+        return str(OutputFolder(Path(out), layout).copy_aside(files))
+    # What lies beside the top of a bucket is another bucket.
+    stem = out if "/" in out.partition("://")[2] else f"{out}/_earlier"
+    places = (f"{stem}.{number}" for number in count(1))
+    kept = next(one for one in places if not any(storage.listing(one, p) for p in ("*", "*/*")))
+    for file in files:
+        storage.copy(f"{out}/{file}", f"{kept}/{file}")
+    return kept
 
 
 def _clear(folder: Path, layout: layouts.Layout) -> None:

@@ -85,6 +85,11 @@ def finish(plan: CorpusPlan, workspace: Workspace) -> dict[str, Any]:
         for done in records["shards"]
         for file, place in done["places"].items()
     }
+    checksums = {
+        places[file]: checksum
+        for done in records["shards"]
+        for file, checksum in done.get("checksums", {}).items()
+    }
     manifest = CORPUS.stamp(
         {
             "fingerprint": fingerprint(digests, labels, tokenizer, masking, settings.seed),
@@ -104,6 +109,7 @@ def finish(plan: CorpusPlan, workspace: Workspace) -> dict[str, Any]:
                         "rows": shard["counts"]["rows"],
                         "pieces": shard["counts"]["pieces"],
                         "bytes": sizes[shard["file"]],
+                        "checksum": checksums.get(shard["file"]),
                     }
                     for shard in shards[subset]
                 ]

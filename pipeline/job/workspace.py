@@ -3,6 +3,7 @@
 A task writes its files and then a record, `work/PRODUCT/STAMP.json`, which lists their sizes. It is
 done for as long as that record and those files are there. Tasks write only under `work/`, so a
 finished corpus stays whole beside them. At the end their shards move to the record's `places`.
+Shards also have checksums, which a job verifies once, as it begins.
 """
 
 from collections.abc import Iterable, Iterator
@@ -47,7 +48,8 @@ class Workspace:
 
     def complete(self, task: Task, files: Iterable[str], record: Record) -> None:
         sizes = {file: storage.size(self.name(file)) for file in files}
-        content = orjson.dumps({**record, "files": sizes})
+        checksums = {file: storage.checksum(self.name(file)) for file in record.get("places", ())}
+        content = orjson.dumps({"checksums": checksums, **record, "files": sizes})
         storage.write_bytes(self.name(task_file(task, "json")), content)
 
     def record(self, task: Task) -> Record:
@@ -73,6 +75,24 @@ class Workspace:
             )
 
         return [task for task in tasks if not is_done(task)]
+
+    def is_intact(self, file: str, shard: Record) -> bool:
+        """Whether a file is as a manifest lists it. Older manifests have only its size."""
+        name, expected = self.name(file), shard.get("checksum")
+        return storage.size(name) == shard["bytes"] and (
+            not expected or storage.checksum(name) == expected
+        )
+
+    def forget_if_damaged(self, task: Task) -> None:
+        """Make a task pending again if a shard of it no longer matches its checksum."""
+        if not storage.exists(name := self.name(task_file(task, "json"))):
+            return
+        record = self.record(task)
+        for file, expected in record.get("checksums", {}).items():
+            places = map(self.name, (file, record.get("places", {}).get(file, file)))
+            found = next(filter(storage.exists, places), None)
+            if not found or storage.checksum(found) != expected:
+                storage.delete(name)
 
     def prune(self, folder: str, pattern: str, tasks: Iterable[Task]) -> None:
         """Delete what matches a glob with a STAMP in `folder`, unless that is one of `tasks`'."""

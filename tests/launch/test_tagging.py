@@ -3,7 +3,9 @@
 import json
 import os
 import shutil
+import signal
 import subprocess
+import sys
 import zipfile
 from pathlib import Path
 
@@ -12,18 +14,21 @@ import psutil
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from apache_beam.ml.inference.base import RunInference
+from apache_beam.ml.inference.base import ModelMetadata, RunInference
 from apache_beam.testing.util import assert_that, equal_to
 
 from entitype.finetune import Tagger
+from entitype.finetune.tagger.batches import BatchTagger
 from entitype.launch import TaggerHandler
 from entitype.launch.tagging.job import TagJob
+from entitype.pipeline import storage
 from tests.finetune.commands.conftest import corpus, tagger  # noqa: F401
+from tests.finetune.commands.tiny_classifier import write_classifier
 from tests.finetune.typed_table import typed_table
 from tests.folders import plant, snapshot, survive
 from tests.launch.toy import ENTITYPE, wait_for
 from tests.pipeline import hdfs
-from tests.pipeline.conftest import dask_cluster  # noqa: F401
+from tests.pipeline.conftest import dask_cluster, s3  # noqa: F401
 
 # ruff: noqa: F811 (the fixtures above are arguments below)
 
@@ -47,6 +52,11 @@ def tag(entitype, tagger, tmp_path, monkeypatch):
 
 def shards(folder):
     return sorted(Path(folder).glob("part-*"))
+
+
+def write(name, text):
+    Path(name).write_text(text)
+    return name
 
 
 def joined(folder):
@@ -99,6 +109,51 @@ def test_a_rerun_does_only_what_is_missing_or_has_changed(tag, tagger):
     Path("tagger/segmenter.json").write_text(Path("tagger/segmenter.json").read_text() + " ")
     assert "Keeping" not in rerun("--min-score", 0.1)
     assert len(list(Path("out").glob("part-*.jsonl"))) == 3
+
+
+def test_an_older_result_is_set_aside_and_empty_input_replaces_nothing(tag):
+    tag("--out", "out/", write("january.txt", "Ada left Oslo.\n"))
+    january = snapshot(Path("out"))
+    assert "kept as" not in tag("--out", "out/", "january.txt").err
+    assert "has no records" in tag("--out", "out/", write("none.txt", ""), status=2).err
+    assert "has no records" in tag("--out", "out/", status=2).err
+    assert snapshot(Path("out")) == january
+
+    err = tag("--out", "out/", write("february.txt", "Mira left.\n")).err
+    assert f"kept as {Path.cwd()}/out.1" in err
+    assert snapshot(Path("out.1")) == january
+    assert joined("out") == tag("february.txt").out
+
+
+@pytest.mark.parametrize("planned", [False, True])
+def test_an_edited_shard_of_the_same_size_is_set_aside_and_made_again(tag, planned):
+    command = write("in.txt", "Ada left Oslo.\n"), "--out", "out/"
+    tag(*command)
+    right = joined("out")
+    if planned:
+        tag(*command, "--phase", "plan")
+    shards("out")[0].write_text(edited := right.replace("Ada", "Ida"))
+    assert "kept as" in tag(*command).err
+    assert (joined("out"), joined("out.1")) == (right, edited)
+
+
+def test_a_shard_that_is_damaged_before_the_job_ends_is_made_again(tag):
+    command = write("in.txt", "Ada left Oslo.\n"), "--out", "out/"
+    for phase in ("plan", "tag"):
+        tag(*command, "--phase", phase)
+    [waiting] = Path("out/work/tagged").glob("*.out.jsonl")
+    waiting.write_bytes(bytes(waiting.stat().st_size))
+    tag(*command)
+    assert joined("out") == tag("in.txt").out
+
+
+def test_ctrl_c_with_one_worker_is_quiet_and_the_job_resumes(tag, monkeypatch):
+    command = write("in.txt", "Ada left Oslo.\n"), "--out", "out/"
+    with monkeypatch.context() as patch:
+        patch.setattr(BatchTagger, "tag", lambda *_: signal.raise_signal(signal.SIGINT))
+        assert "Traceback" not in tag(*command, status=130).err
+    tag(*command)
+    assert joined("out") == tag("in.txt").out
 
 
 def test_only_shards_that_a_job_placed_are_deleted(tag):
@@ -175,6 +230,54 @@ def test_a_tagger_that_changes_between_two_phases_is_refused(tag, tagger):
     assert "has changed" in err
 
 
+def test_a_hub_tagger_is_the_same_on_a_node_that_downloaded_it_later(tag, tagger, monkeypatch):
+    from huggingface_hub import constants
+
+    repository = Path("hub/models--owner--name").absolute()
+    files = shutil.copytree(tagger, repository / "snapshots" / ("c" * 40))
+    (repository / "refs").mkdir()
+    write(repository / "refs/main", files.name)
+    monkeypatch.setattr(constants, "HF_HUB_CACHE", str(repository.parent))
+    monkeypatch.setattr(constants, "HF_HUB_OFFLINE", True)
+    monkeypatch.setattr(storage, "_HASHED_WHOLE", 100)  # as if the weights were large
+    monkeypatch.setattr(storage, "_ENDS", 50)
+    command = write("in.txt", "Ada left Oslo.\n"), "--out", "out/", "--phase"
+    tag(*command, "plan", tagger="owner/name")
+    os.utime(files / "model.safetensors", (0, 0))
+    for phase in ("tag", "finish"):
+        tag(*command, phase, tagger="owner/name")
+    assert joined("out") == tag("in.txt").out
+
+
+def test_s3_needs_no_option_and_names_a_missing_bucket(s3, caplog):
+    storage.write_bytes(f"{s3}/out/shard", b"rows")
+    assert storage.read_bytes(f"{s3}/out/shard") == b"rows"
+    with pytest.raises(OSError, match="bucket does not exist: 's3://typo/shard'"):
+        storage.write_bytes("s3://typo/shard", b"rows")
+    assert "Traceback" not in caplog.text
+
+
+@pytest.mark.slow
+def test_the_folder_can_be_on_s3_without_any_option(tag, s3):
+    def stored(folder):
+        [shard] = storage.match(f"{folder}/part-*")
+        return storage.read_bytes(shard).decode()
+
+    tag(write("january.txt", "Ada left Oslo.\n"), "--out", f"{s3}/out")
+    err = tag(write("february.txt", "Mira left.\n"), "--out", f"{s3}/out").err
+    assert f"kept as {s3}/out.1" in err
+    assert stored(f"{s3}/out.1") == tag("january.txt").out
+    assert stored(f"{s3}/out") == tag("february.txt").out
+
+
+@pytest.mark.parametrize(
+    ("scheme", "library", "extra"), [("s3", "boto3", "aws"), ("gs", "google.cloud.storage", "gcp")]
+)
+def test_a_missing_extra_of_beam_is_named(tag, monkeypatch, scheme, library, extra):
+    monkeypatch.setitem(sys.modules, library, None)  # importing it now fails
+    assert f"apache-beam[{extra}]" in tag("in.parquet", "--out", f"{scheme}://a/b", status=2).err
+
+
 def test_the_folder_can_be_on_hdfs(tag, tmp_path, monkeypatch):
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     with hdfs.serve(tmp_path) as server:
@@ -203,6 +306,25 @@ def test_the_handler_tags_in_a_pipeline_of_ones_own(tagger):
             | beam.Map(lambda result: (result.example, [e[:4] for e in result.inference]))
         )
         assert_that(results, equal_to(list(zip(examples, spans, strict=True))))
+
+
+def test_the_handler_takes_the_tagger_that_a_side_input_names(tagger, tmp_path):
+    other = str(write_classifier(tmp_path, ["O", "B-NEW"], {"Ada": "B-NEW"}))
+    with beam.Pipeline("FnApiRunner") as pipeline:
+        update = pipeline | "Update" >> beam.Create([ModelMetadata(other, "other")])
+        results = (
+            pipeline
+            | beam.Create(["Ada left."])
+            | RunInference(TaggerHandler(tagger), model_metadata_pcoll=update)
+            | beam.Map(lambda result: (result.model_id, [e.type for e in result.inference]))
+        )
+        assert_that(results, equal_to([(other, ["NEW"])]))
+
+
+def test_the_handler_refuses_a_mistyped_keyword():
+    TaggerHandler("tagger", large_model=True, env_vars={})
+    with pytest.raises(TypeError, match="min_scor'"):
+        TaggerHandler("tagger", min_scor=0.5)
 
 
 @pytest.mark.slow

@@ -49,6 +49,26 @@ def test_only_a_lost_shard_is_written_again(invented, out, harm):
     assert contents(out) == invented.contents
 
 
+def test_a_changed_shard_of_the_same_size_is_set_aside_and_written_again(invented, out, capsys):
+    before, shard = records(out), sorted(out.glob("data/train-*"))[1]
+    shard.write_bytes(changed := shard.read_bytes()[::-1])
+    build(invented.settings, out)
+    assert f"moved to {out}.1" in capsys.readouterr().err
+    assert Path(f"{out}.1/data", shard.name).read_bytes() == changed
+    assert redone(before, out) == ["shards"]
+    assert contents(out) == invented.contents
+
+
+def test_a_shard_that_is_damaged_before_the_job_ends_is_written_again(invented, out):
+    min(out.glob("data/train-*")).unlink()
+    for phase in ("plan", "annotate"):
+        run_phase(invented.settings, out, phase)
+    [waiting] = out.glob("work/shards/*.train")
+    waiting.write_bytes(waiting.read_bytes()[::-1])
+    build(invented.settings, out)
+    assert contents(out) == invented.contents
+
+
 @pytest.mark.parametrize("file", ["names.parquet", "name-table/counts.npy"])
 def test_lost_names_are_written_again(invented, out, file):
     before = records(out)

@@ -42,12 +42,21 @@ def recovering_failures() -> Iterator[None]:
     try:
         yield
     except Exception as error:
+        if _follows_ctrl_c(error):
+            raise KeyboardInterrupt from None
         if not (found := re.search(rf"\[{_MARK}:([0-9a-f]+)\]", str(error))):
             raise
         facts = json.loads(bytes.fromhex(found[1]))
         if "system" in facts:
             raise OSError(*facts["system"]) from None
         raise (InputError if facts["input"] else EntitypeError)(facts["message"]) from None
+
+
+def _follows_ctrl_c(error: BaseException | None) -> bool:
+    """A runner in this process wraps a KeyboardInterrupt as it does any failure of a task."""
+    return error is not None and (
+        isinstance(error, KeyboardInterrupt) or _follows_ctrl_c(error.__context__)
+    )
 
 
 def _carrier(**facts: object) -> RuntimeError:
