@@ -54,6 +54,7 @@ CORPUS = Layout(
         rb"\n.*\n.*\n\n.*(?:by its editors|of its documents)\.\n\Z",
         "tokenizer.json": _TOKENIZER,
         "names.parquet": rb"\APAR1",
+        "open-labels.parquet": rb"\APAR1",
         "wikidata-types.tsv.gz": rb"\A\x1f\x8b\x08\0{5}",
         "catalog/*.bin": _ANY,
         "name-table/*.npy": rb"\A\x93NUMPY",

@@ -56,7 +56,7 @@ def stats(
     top: Annotated[int, typer.Option(min=1, help="How many lines of each long list.")] = 15,
     as_json: Annotated[bool, typer.Option("--json", help="Print every count as JSON.")] = False,
 ) -> None:
-    """Print the density of labels, counts by type and finder, and what was left out."""
+    """Print the density of labels, counts by type, finder and open label, and what was left out."""
     from rich.console import Console
 
     from entitype.common.shards import Corpus

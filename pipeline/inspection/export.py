@@ -17,7 +17,7 @@ _WORD_COLUMNS = ("word_starts", "word_ends", "sentence_ends")
 
 def jsonl_lines(corpus: Corpus) -> Iterator[bytes]:
     """A line a row, unmasked."""
-    for row in corpus.rows(["title", "text", "mentions"]):
+    for row in corpus.rows(["title", "text", "mentions", "open_mentions"]):
         row["mentions"] = [{key: each[key] for key in _MENTION_FIELDS} for each in row["mentions"]]
         yield orjson.dumps(row, option=orjson.OPT_APPEND_NEWLINE)
 

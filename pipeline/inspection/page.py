@@ -18,7 +18,7 @@ _COLOURS = {
     "DATE": "date",
     "NUMBER": "number",
 }
-_LEGEND = ("person", "place", "organisation", "other", "date", "number", "untyped")
+_LEGEND = ("person", "place", "organisation", "other", "date", "number", "untyped", "term")
 
 
 class Stretch(NamedTuple):
@@ -30,6 +30,7 @@ class Stretch(NamedTuple):
     label: str = ""
     details: str = ""
     primary: bool = False
+    open_label: str = ""
 
 
 def render(corpus: Corpus, rows: Sequence[Row]) -> str:
@@ -48,11 +49,31 @@ def render(corpus: Corpus, rows: Sequence[Row]) -> str:
 
 def _stretches(row: Row) -> list[Stretch]:
     text, place, stretches = row["text"], 0, []
-    for span in sorted([*row["mentions"], *row["untyped"]], key=lambda span: span["start"]):
-        stretches.append(Stretch(text[place : span["start"]]))
-        stretches.append(_mention(text[span["start"] : span["end"]], span))
+    spans = {span["start"]: span for span in (*row["mentions"], *row["untyped"])}
+    opened = {span["start"]: span for span in row["open_mentions"]}
+    for start, span in sorted((opened | spans).items()):
+        words = text[start : span["end"]]
+        stretch = _mention(words, span) if start in spans else _term(words, span)
+        stretches += Stretch(text[place:start]), _with_open_labels(stretch, opened.get(start))
         place = span["end"]
     return [*stretches, Stretch(text[place:])]
+
+
+def _term(text: str, span: Row) -> Stretch:
+    details = "\n".join(filter(None, (span["entity"], span["type"], "term")))
+    return Stretch(text, "term", "term", _in_words(span["type"] or ""), details)
+
+
+def _with_open_labels(stretch: Stretch, span: Row | None) -> Stretch:
+    """The surest is shown beside the type, and all of them on pointing."""
+    if not span or not span["labels"]:
+        return stretch
+    details = f"{stretch.details}\nopen labels: {', '.join(span['labels'])}"
+    return stretch._replace(details=details, open_label=span["labels"][0])
+
+
+def _in_words(type_: str) -> str:
+    return type_.rpartition("/")[2].replace("_", " ")
 
 
 def _mention(text: str, span: Row) -> Stretch:
@@ -70,7 +91,7 @@ def _mention(text: str, span: Row) -> Stretch:
         text,
         colour=_COLOURS.get(coarse_type(label), "other"),
         source=span["source"],
-        label=label.rpartition("/")[2].replace("_", " "),
+        label=_in_words(label),
         details="\n".join(filter(None, details)),
         primary=span["primary"],
     )

@@ -12,7 +12,7 @@ from entitype.common.shards import SUBSETS, Corpus
 
 Row = dict[str, Any]
 
-_COLUMNS = ("title", "position", "text", "mentions", "untyped")
+_COLUMNS = ("title", "position", "text", "mentions", "untyped", "open_mentions")
 _ROWS_TO_DRAW_FROM = 10_000
 _MOST_TITLES_COMPARED = 50_000
 

@@ -14,6 +14,9 @@ _DENSITIES = {"name_words": "name_density", "labelled_words": "labelled_density"
 _NAMES = {
     "name_words": "words in typed names",
     "untyped_names": "names without a type",
+    "labelled_entities": "entities with open labels",
+    "open_names": "names with open labels",
+    "term_mentions": "mentions of terms",
     "other_namespaces": "pages in other namespaces",
     "overlong_mentions": "mentions too long for a row",
 }
@@ -43,11 +46,13 @@ def tables(counts: Mapping[str, Any], top: int) -> Iterator[Table]:
     yield _ranking("Finder", counts["by_source"], len(counts["by_source"]), counts["mentions"])
     yield _ranking("Type", counts["by_type"], top, counts["mentions"])
     for title, key in (
+        ("Open label", "by_open_label"),
+        ("Term, by the articles that hold it", "by_term"),
         ("Link target without a type", "untyped_targets"),
         ("Dropped template or paragraph", "dropped_templates"),
         ("Reason to skip a page", "skipped"),
     ):
-        if counts[key]:
+        if counts.get(key):
             yield _ranking(title, counts[key], top)
     if pages := counts["skipped_pages"]:
         skipped = _table("Skipped page")

@@ -14,13 +14,14 @@ from entitype.common.output import layouts
 from entitype.common.pieces import TOKENIZER_FILE, WordPieces
 from entitype.common.progress import note, progress, warn
 from entitype.common.settings import differences
-from entitype.common.shards import CORPUS, NAME_TABLE_FOLDER, NAMES_FILE, SUBSETS
+from entitype.common.shards import CORPUS, NAME_TABLE_FOLDER, NAMES_FILE, OPEN_LABELS_FILE, SUBSETS
 from entitype.pipeline import storage
 from entitype.pipeline.job.claim import check_room, copy_aside, holding
 from entitype.pipeline.job.finish import SHARD_FILES, finish, tidy
 from entitype.pipeline.job.plan import LEADS_TO, CorpusPlan, Task, make_plan
 from entitype.pipeline.job.runners.running import choose_runner, run_steps
 from entitype.pipeline.job.steps import STEPS, CorpusJob, Step
+from entitype.pipeline.job.type_sources import check_type_sources
 from entitype.pipeline.job.workspace import (
     PLAN_FILE,
     SHARDS,
@@ -109,6 +110,7 @@ def _check_inputs(
 ) -> tuple[CorpusPlan, WordPieces | None]:
     check_room(settings, workspace.out)
     plan = make_plan(settings)
+    check_type_sources(plan)
     if settings.tokenizer == TRAIN_TOKENIZER:
         return plan, None
     vocabulary = load_vocabulary(settings.tokenizer)
@@ -144,7 +146,8 @@ def _set_aside_changed_shards(workspace: Workspace) -> None:
 def _finished(plan: CorpusPlan, workspace: Workspace) -> Manifest | None:
     if not (manifest := _stored_manifest(workspace)):
         return None
-    beside = (TOKENIZER_FILE, NAMES_FILE, *(f"{NAME_TABLE_FOLDER}/{file}" for file in TABLE_FILES))
+    table = (f"{NAME_TABLE_FOLDER}/{file}" for file in TABLE_FILES)
+    beside = (TOKENIZER_FILE, NAMES_FILE, OPEN_LABELS_FILE, *table)
     is_whole = all(storage.exists(workspace.name(file)) for file in beside)
     if manifest.get("stamp") != plan.stamp or not is_whole:
         return None

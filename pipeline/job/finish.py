@@ -15,10 +15,10 @@ from entitype.pipeline import storage
 from entitype.pipeline.job.plan import LEADS_TO, CorpusPlan
 from entitype.pipeline.job.source import source_of
 from entitype.pipeline.job.tasks.catalog import CATALOG_FILES
-from entitype.pipeline.job.tasks.merging import COMMONEST
 from entitype.pipeline.job.tasks.skips import MOST_NAMED
 from entitype.pipeline.job.workspace import (
     CATALOG_FOLDER,
+    COMMONEST,
     PLAN_FILE,
     REFUSAL_FILE,
     SHARDS,
@@ -200,7 +200,7 @@ def _counts(records: dict[str, list[Record]], shards: list[Record]) -> dict[str,
         "overlong_mentions": sum(done["overlong_mentions"] for done in records["shards"]),
         "listed_names": records["titles"][0]["count"],
         "table_names": records["name-table"][0]["names"],
-        "terms": records["terms"][0]["terms"],
+        **{name: records["terms"][0][name] for name in ("terms", "by_term")},
         **{name: records["open-labels"][0][name] for name in ("open_labels", "by_open_label")},
         "by_type": _commonest(shards, "by_type"),
         "by_source": _commonest(shards, "by_source"),

@@ -20,6 +20,9 @@ _PLUMBING = {
     ),
 }
 _LATER_RULES = ("types", "labels", "mentions")
+_FAMILIES = "types/data/families.toml"
+# The finders' word lists that open labels need too. The others can change without a new parse.
+_FOR_LABELS = ("capitalises_nouns", "function_words", "nouns")
 # Parsing all the modules would take longer than the rest of the plan.
 _IMPORT = re.compile(r"^ *from entitype\.([\w.]+) import (\([^)]*|.*)", re.MULTILINE)
 _NAME = re.compile(r"(?:^|,)[\s(]*(\w+)")
@@ -29,35 +32,40 @@ class Uses(NamedTuple):
     """A task uses its `modules` with all that they import, and the `files` that match these globs.
 
     It also uses its language's table but for the parts that it `ignores`, unless that is None.
+    Of an ignored `[mentions]`, it still uses the `word_lists`.
     """
 
     modules: tuple[str, ...]
     files: tuple[str, ...] = ()
     ignores: tuple[str, ...] | None = None
+    word_lists: tuple[str, ...] = ()
 
 
 USES = {
     "pages": Uses(
-        ("job.tasks.pages",), ("types/data/infoboxes.toml", "types/data/families.toml"), ignores=()
+        ("job.tasks.pages",), ("types/data/infoboxes.toml", _FAMILIES), ("mentions",), _FOR_LABELS
     ),
     "tables": Uses(
         ("job.tasks.tables", "wikitext.wiki"), ("types/data/dbpedia.toml",), _LATER_RULES
     ),
     "items": Uses(("job.tasks.items",)),
     "wikidata": Uses(
-        ("job.tasks.wikidata", "wikitext.wiki"), ("types/data/wikidata_*.tsv",), _LATER_RULES
+        ("job.tasks.wikidata", "wikitext.wiki"),
+        ("types/data/wikidata_*.tsv",),
+        ("mentions",),
+        _FOR_LABELS,
     ),
     **dict.fromkeys(
         ("redirects", "facts", "entities", "links", "catalog"), Uses(("job.tasks.merging",))
     ),
     **dict.fromkeys(
         ("candidates", "candidate-index", "holders", "terms"),
-        Uses(("job.tasks.terms",), ("types/data/families.toml",), ignores=()),
+        Uses(("job.tasks.terms",), (_FAMILIES,), ("mentions",), _FOR_LABELS),
     ),
     "open-labels": Uses(("job.tasks.open_labels",)),
     "sample": Uses(("job.tasks.sample",)),
-    "titles": Uses(("job.tasks.titles",), ("types/data/families.toml",)),
-    "shards": Uses(("job.tasks.shards",), ("types/data/families.toml",), ignores=()),
+    "titles": Uses(("job.tasks.titles",), (_FAMILIES,)),
+    "shards": Uses(("job.tasks.shards",), (_FAMILIES,), ignores=()),
     **dict.fromkeys(
         ("names", "phrases", "plain", "counts", "name-table"), Uses(("job.tasks.name_table",))
     ),
@@ -79,6 +87,7 @@ def code_fingerprint(uses: Uses, language: str) -> str:
         if uses.ignores is None
         else [part for part in table.items() if part[0] not in uses.ignores]
     )
+    rules += [(name, table.get("mentions", {}).get(name)) for name in uses.word_lists]
     return fingerprint([file_fingerprint(path) for path in sorted(files)], json.dumps(rules))
 
 

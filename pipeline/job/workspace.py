@@ -24,6 +24,7 @@ WORK, SHARDS, CATALOG_FOLDER = "work", "data", "catalog"
 PLAN_FILE = f"{WORK}/plan.json"
 REFUSAL_FILE = f"{WORK}/refusal.txt"
 WIKIDATA_TABLE = "wikidata-types.tsv.gz"
+COMMONEST = 100  # how many of a long list a record keeps
 STAMP = "[0-9a-f]" * 16  # as a glob
 # For a table that is no part of the corpus: half as large again, in a third of the time.
 QUICKLY = {"compression": "lz4"}

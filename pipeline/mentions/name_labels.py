@@ -32,15 +32,15 @@ class NameLabels:
         word_lists, self._phrases = context.word_lists, phrases
         self._word_lists = word_lists
         self._first_types = strings(types[0] if types else "" for types in context.types.sets)
-        joints = word_lists.connectors | phrases.rules.prepositions
-        self._cut_at_connector = re.compile(rf", | {any_of(joints)} ").split
+        self._joints = word_lists.connectors | phrases.rules.prepositions
+        self._cut_at_connector = re.compile(rf", | {any_of(self._joints)} ").split
         self._last, self._first = word_lists.last_word_types, word_lists.first_word_types
         things = (noun for noun in phrases.nouns if not _is_person(phrases.types.get(noun, "")))
         self._heads = frozenset(self._last).union(phrases.rules.name_heads, things)
         self._introductions = {
             words: label
             for words, label in (phrases.types | word_lists.introduced_types).items()
-            if words.removesuffix(" of").lower() in phrases.types and label
+            if label and self._without_preposition(words) in phrases.types
         }
         self._introducing = WordSet(self._introductions, last=True)
         self._of_qualifier = lru_cache(1 << 14)(self._read_qualifier)
@@ -84,7 +84,7 @@ class NameLabels:
         return "" if said and type_ and _is_person(said) != _is_person(type_) else label.joined
 
     def _read_head(self, word: str, before: str, type_: str) -> str:
-        noun = self._phrases.rules.name_heads.get(word, word.lower())
+        noun = self._phrases.rules.name_heads.get(word, self._phrases.as_noun(word))
         if said := self._last.get(word) or self._first.get(word):
             fits = _suits(said, type_)
         else:
@@ -102,10 +102,16 @@ class NameLabels:
         is_sure = phrase in self._word_lists.introduced_types
         if not (_suits(self._introductions[phrase], type_) if type_ else is_sure):
             return ""
-        if phrase.endswith(" of"):
-            return phrase.removesuffix(" of").lower()
+        if (noun := self._without_preposition(phrase)) != phrase:
+            return noun
         label = self._phrases.of_words(words)
-        return label.joined if label else ""
+        is_listed = label and phrase.endswith(label.head)
+        return label.joined if label and is_listed else phrase
+
+    def _without_preposition(self, phrase: str) -> str:
+        """`city` for `City of`."""
+        noun, _, last = phrase.rpartition(" ")
+        return self._phrases.as_noun(noun) if noun and last in self._joints else phrase
 
 
 def _is_person(type_: str) -> bool:

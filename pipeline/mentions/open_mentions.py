@@ -19,7 +19,7 @@ from entitype.pipeline.mentions.sheet import Marks, Sheet
 from entitype.pipeline.mentions.sources import Source
 from entitype.pipeline.mentions.term_index import find_terms
 from entitype.pipeline.mentions.type_sets import NO_LABEL
-from entitype.pipeline.open_labels.phrases import phrases_of
+from entitype.pipeline.open_labels.grammars import phrases_of
 from entitype.pipeline.types.families import NAMED_FAMILIES
 
 _KINDS = pa.array(["name", "term"])

@@ -47,7 +47,7 @@ def index_slots(parts: Iterable[Mapping[str, NDArray[Any]]]) -> Slots:
     """
     hashes, terms = (np.concatenate(one) for one in zip(*(p.values() for p in parts), strict=True))
     order = np.argsort(terms == NO_TERM, kind="stable")
-    table = HashTable(2 * len(hashes))
+    table = HashTable(len(hashes))
     firsts = table.add(hashes[order])[1]
     table.slots[:, 1] = np.append(0, terms[order[firsts]] + 2)[table.slots[:, 1]]
     return table.slots

@@ -4,7 +4,6 @@ The catalog gives candidates. Once the articles that hold each have been counted
 are rare or often linked, which `water` and `city` are not.
 """
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -23,11 +22,10 @@ from entitype.pipeline.columns.strings import (
     holds,
     strings,
 )
-from entitype.pipeline.languages.rules import load_table
 from entitype.pipeline.mentions.knowledge import Knowledge
 from entitype.pipeline.mentions.term_index import can_be_term
 from entitype.pipeline.mentions.type_sets import UNTYPED, TypeSets
-from entitype.pipeline.open_labels.phrases import phrases_of
+from entitype.pipeline.open_labels.grammars import phrases_of
 from entitype.pipeline.types.families import COMMON_FAMILIES, NAMED_FAMILIES
 from entitype.pipeline.types.heads import plural
 
@@ -52,14 +50,15 @@ class TermFinder:
     def __init__(self, catalog: Catalog, language: str) -> None:
         self._catalog, self._types = catalog, TypeSets(catalog)
         self._phrases = phrases_of(language)
-        self._plurals: Mapping[str, str] = load_table(language).get("types", {}).get("plurals", {})
 
     def plurals(self, texts: Strings) -> Strings:
-        return strings(plural(text, self._plurals) for text in texts.tolist())
+        return strings(plural(text, self._phrases.plurals) for text in texts.tolist())
 
     def candidates(self, entities: Integers) -> Candidates:
         """The titles and anchors of those among these entities that are common nouns."""
         catalog = self._catalog
+        if self._phrases.capitalises_nouns:  # what is in lower case there is a verb or adjective
+            entities = entities[:0]
         titles = catalog.titles(entities)
         is_phrase = holds(_is_phrase, titles)
         known = catalog.typed[entities] | catalog.has_open_labels(entities)

@@ -7,7 +7,8 @@ from functools import cache
 from entitype.pipeline.catalog.facts import MOST_OPEN_LABELS
 from entitype.pipeline.catalog.qualifiers import split_qualifier
 from entitype.pipeline.languages.rules import load_table
-from entitype.pipeline.open_labels.phrases import Label, phrases_of
+from entitype.pipeline.open_labels.grammars import phrases_of
+from entitype.pipeline.open_labels.phrases import Label
 from entitype.pipeline.paragraphs import Paragraphs
 from entitype.pipeline.records import Article
 from entitype.pipeline.types.families import PERSON, PLACE, family
@@ -67,7 +68,9 @@ class _Reader:
             if not section
         )
         opening = next((text for text in lead if not self._hatnote(text)), "")
-        description = article.description[:1].lower() + article.description[1:]
+        description = article.description
+        if not phrases.capitalises_nouns:
+            description = description[:1].lower() + description[1:]
         for text in filter(None, (self._defined_as(opening), description)):
             for label in phrases.of_description(text):
                 yield label, _DEFINITION_VOTES

@@ -1,12 +1,10 @@
 """How a language says what something is: the `[labels]` part of its table."""
 
-from functools import cache
 from typing import Annotated
 
 from pydantic import BeforeValidator, Field
 
-from entitype.common.settings import Settings, check_settings
-from entitype.pipeline.languages.rules import load_table
+from entitype.common.settings import Settings
 
 _NEVER = "(?!)"
 
@@ -15,7 +13,7 @@ def _split(listed: str) -> frozenset[str]:
     return frozenset(filter(None, (" ".join(entry.split()) for entry in listed.split(","))))
 
 
-Phrases = Annotated[frozenset[str], BeforeValidator(_split)]
+Words = Annotated[frozenset[str], BeforeValidator(_split)]
 _NONE = frozenset[str]()
 
 
@@ -26,26 +24,27 @@ class LabelRules(Settings):
     hatnote: str = _NEVER
     maintenance_category: str = _NEVER
     singulars: dict[str, str] = Field(default_factory=dict)
+    plurals: dict[str, str] = Field(default_factory=dict)
     not_plural: str = _NEVER
     conjunction: str = ", "
-    stops: Phrases = _NONE
-    prepositions: Phrases = _NONE
+    stops: Words = _NONE
+    prepositions: Words = _NONE
+    links: Words = _NONE
+    inflections: str = ""
     participle: str = _NEVER
-    adjective: str = _NEVER
     agent_noun: str = _NEVER
-    kinds_of: Phrases = _NONE
-    nouns: Phrases = _NONE
-    compounds: Phrases = _NONE
-    not_heads: Phrases = _NONE
-    not_category_heads: Phrases = _NONE
-    not_modifiers: Phrases = _NONE
+    kinds_of: Words = _NONE
+    nouns: Words = _NONE
+    compounds: Words = _NONE
+    not_heads: Words = _NONE
+    not_head: str = _NEVER
+    not_category_heads: Words = _NONE
+    not_modifiers: Words = _NONE
     not_modifier: str = _NEVER
-    term_heads: Phrases = _NONE
+    term_heads: Words = _NONE
     name_heads: dict[str, str] = Field(default_factory=dict)
     infoboxes: dict[str, str] = Field(default_factory=dict)
 
-
-@cache
-def label_rules(language: str) -> LabelRules:
-    table = load_table(language).get("labels", {})
-    return check_settings(LabelRules, table, source=f"the table for {language}")
+    @property
+    def has_definition(self) -> bool:
+        return self.definition != _NEVER

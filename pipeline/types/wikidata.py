@@ -16,16 +16,20 @@ _MAX_TYPES = 4
 
 
 class Item(NamedTuple):
-    """Ids are numbers: Q5 is 5. `title` is None for a class that has no page on the wiki."""
+    """Ids are numbers: Q5 is 5. `title` is None for a class that has no page on the wiki.
+
+    Only a class keeps its `label`, which is in the wiki's language.
+    """
 
     id: int
     title: str | None
     classes: tuple[int, ...] = ()
     occupations: tuple[int, ...] = ()
     superclasses: tuple[int, ...] = ()
+    label: str | None = None
 
 
-def read_item(line: bytes, database: str) -> Item | None:
+def read_item(line: bytes, database: str, language: str = "en") -> Item | None:
     """Read a line of the dump, unless it has neither a page on the wiki nor a superclass.
 
     Raises ValueError for a line that should hold an item and does not.
@@ -39,12 +43,15 @@ def read_item(line: bytes, database: str) -> Item | None:
             return None
         claims = entity.get("claims") or {}
         sitelink = (entity.get("sitelinks") or {}).get(database, {})
+        superclasses = _values(claims, _SUBCLASS_OF)
+        label = (entity.get("labels") or {}).get(language, {}) if superclasses else {}
         item = Item(
             id=int(entity["id"][1:]),
             title=sitelink if isinstance(sitelink, str) else sitelink.get("title"),
             classes=_values(claims, _INSTANCE_OF),
             occupations=_values(claims, _OCCUPATION),
-            superclasses=_values(claims, _SUBCLASS_OF),
+            superclasses=superclasses,
+            label=label if isinstance(label, str) else label.get("value"),
         )
     except (AttributeError, KeyError, TypeError) as error:
         raise ValueError(f"not a Wikidata entity ({error!r})") from None

@@ -12,6 +12,8 @@ from entitype.pipeline.languages import rules
 
 ROOT = Path(__file__).parents[2]
 MERGING = {"redirects", "facts", "entities", "links", "catalog"}
+TERMS = {"candidates", "candidate-index", "holders", "terms"}
+LABELS = {"pages", "wikidata", *TERMS, "shards"}
 ENGLISH = "pipeline/languages/en.toml"
 
 
@@ -29,8 +31,10 @@ def fingerprints(root):
     [
         ("common/text.py", "\nMAX_LINE", set(WORK_OF) - MERGING),
         (ENGLISH, "\n[mentions.pronouns]", {"shards"}),
-        (ENGLISH, "\n[types.heads]", {"pages", "shards"}),
-        (ENGLISH, "\n[print]", {"pages", "tables", "wikidata", "shards"}),
+        (ENGLISH, "\n[types.heads]", LABELS),
+        (ENGLISH, "\n[labels.singulars]", LABELS),
+        (ENGLISH, "\n[mentions.introductions]", LABELS),  # the end of `nouns`
+        (ENGLISH, "\n[print]", {"tables", *LABELS}),
         ("pipeline/languages/de.toml", "\n[print]", set()),
         ("pipeline/types/data/dbpedia.toml", "\n", {"tables"}),
         ("pipeline/types/data/wikidata_classes.tsv", "\n", {"wikidata"}),

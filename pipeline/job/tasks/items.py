@@ -1,4 +1,4 @@
-"""One split of a Wikidata dump to its items' classes and titles."""
+"""One split of a Wikidata dump to its items' classes and titles, and its classes' labels."""
 
 from collections.abc import Iterator
 from itertools import islice
@@ -14,12 +14,14 @@ from entitype.pipeline.job.workspace import task_file
 from entitype.pipeline.types.wikidata import Item, read_item
 
 _IDS = pa.list_(pa.int64())
-ITEMS = pa.schema(zip(Item._fields, [pa.int64(), pa.string(), _IDS, _IDS, _IDS], strict=True))
+_TYPES = pa.int64(), pa.string(), _IDS, _IDS, _IDS, pa.string()
+ITEMS = pa.schema(zip(Item._fields, _TYPES, strict=True))
 _ITEMS_PER_BATCH = 20_000
 
 
 def extract_items(worker: Worker, task: Task) -> None:
-    items = _read_items(worker.plan.item_splits[task.part], worker.plan.database)
+    plan = worker.plan
+    items = _read_items(plan.item_splits[task.part], plan.database, plan.wiki().language)
     file, with_page = task_file(task, "items"), 0
     with worker.workspace.table_writer(file, ITEMS) as writer:
         while batch := list(islice(items, _ITEMS_PER_BATCH)):
@@ -28,10 +30,10 @@ def extract_items(worker: Worker, task: Task) -> None:
     worker.workspace.complete(task, [file], {"counts": {"items_with_a_page": with_page}})
 
 
-def _read_items(split: Split, database: str) -> Iterator[Item]:
+def _read_items(split: Split, database: str, language: str) -> Iterator[Item]:
     for line in read_item_lines(split):
         try:
-            item = read_item(line, database)
+            item = read_item(line, database, language)
         except ValueError as error:
             start = line[:60].decode(errors="replace")
             raise InputError(

@@ -18,9 +18,8 @@ from entitype.pipeline.job.context import Worker
 from entitype.pipeline.job.plan import Task
 from entitype.pipeline.job.ranges import read_arrays, read_range, write_arrays, write_ranges
 from entitype.pipeline.job.tasks.catalog import CATALOG_FILES
-from entitype.pipeline.job.workspace import CATALOG_FOLDER, Record, task_file
+from entitype.pipeline.job.workspace import CATALOG_FOLDER, COMMONEST, Record, task_file
 
-COMMONEST = 100
 _FACTS_A_READ, _FEWEST_FACTS = 2500, 80_000
 
 
@@ -35,7 +34,9 @@ def gather_redirects(worker: Worker, task: Task) -> None:
 def sort_facts(worker: Worker, task: Task) -> None:
     redirects, source = worker.once(_redirects), worker.plan.fact_sources[task.part]
     rows = max(_FACTS_A_READ * worker.plan.ranges, _FEWEST_FACTS)
-    batches = _joined(worker.workspace.tables(task_file(source, "facts")), rows)
+    kinds = ("facts", "labels") if source.product == "wikidata" else ("facts",)
+    files = (task_file(source, kind) for kind in kinds)
+    batches = _joined((table for file in files for table in worker.workspace.tables(file)), rows)
     followed = (merge.follow_redirects(batch, redirects) for batch in batches)
     worker.workspace.complete(task, [write_ranges(worker, task, FACTS, followed)], {})
 

@@ -10,6 +10,7 @@ from itertools import pairwise
 import numpy as np
 import pyarrow as pa
 
+from entitype.common.files import checksum
 from entitype.common.windows import Integers
 from entitype.pipeline.catalog.tables import keys_of
 from entitype.pipeline.columns.characters import codes_of
@@ -17,14 +18,16 @@ from entitype.pipeline.columns.hashing import Slots, grouped, numbered
 from entitype.pipeline.columns.places import last_up_to
 from entitype.pipeline.columns.strings import Strings, lengths, strings
 from entitype.pipeline.job.context import Worker
+from entitype.pipeline.job.copies import local_folder
 from entitype.pipeline.job.plan import Task
 from entitype.pipeline.job.ranges import read_arrays, write_arrays
 from entitype.pipeline.job.tasks.catalog import open_catalog
-from entitype.pipeline.job.workspace import task_file
+from entitype.pipeline.job.workspace import COMMONEST, Record, task_file
 from entitype.pipeline.mentions.term_index import Arrays, find_terms, index_slots, spellings
 from entitype.pipeline.mentions.terms import TermFinder, are_terms, distinct
 
 _AT_ONCE = 100_000
+_FOLDER, _FILE = "term-table", "slots.npy"
 
 
 def find_candidates(worker: Worker, task: Task) -> None:
@@ -46,7 +49,7 @@ def find_candidates(worker: Worker, task: Task) -> None:
 def index_candidates(worker: Worker, task: Task) -> None:
     found = _candidates(worker)
     slots = index_slots(_spellings(found, np.arange(len(found["links"])), capitals=False))
-    worker.workspace.complete(task, [write_arrays(worker, task, {"slots": slots.ravel()})], {})
+    _write_index(worker, task, slots, {})
 
 
 def count_candidates(worker: Worker, task: Task) -> None:
@@ -73,8 +76,10 @@ def choose_terms(worker: Worker, task: Task) -> None:
     kept = are_terms(found["links"], holders, articles)
     found = {name: column[kept] for name, column in found.items()}
     slots = index_slots(_spellings(found, found["entities"], capitals=True))
-    file = write_arrays(worker, task, {"slots": slots.ravel()})
-    worker.workspace.complete(task, [file], {"terms": int(kept.sum())})
+    holders = holders[kept]
+    commonest = np.lexsort((found["entities"], -holders))[:COMMONEST]
+    by_term = dict(zip(found["texts"][commonest], holders[commonest].tolist(), strict=True))
+    _write_index(worker, task, slots, {"terms": len(holders), "by_term": by_term})
 
 
 def open_terms(worker: Worker) -> Slots:
@@ -87,7 +92,14 @@ def _candidate_index(worker: Worker) -> Slots:
 
 
 def _index(worker: Worker, product: str) -> Slots:
-    return read_arrays(worker, worker.plan.tasks[product][0])["slots"].reshape(-1, 2)
+    with local_folder(worker, worker.plan.tasks[product][0], _FOLDER, (_FILE,)) as folder:
+        return np.asarray(np.load(folder / _FILE, mmap_mode="r"))
+
+
+def _write_index(worker: Worker, task: Task, slots: Slots, counts: Record) -> None:
+    with worker.building(task, _FOLDER, [_FILE]) as (folder, record):
+        np.save(folder / _FILE, slots)
+        record |= {"fingerprint": checksum(folder / _FILE), **counts}
 
 
 def _candidates(worker: Worker) -> Arrays:

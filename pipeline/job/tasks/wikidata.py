@@ -1,4 +1,4 @@
-"""All of Wikidata's items to types for the catalog, and to one reusable table."""
+"""All of Wikidata's items to types and open labels for the catalog, and to a table of types."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -7,10 +7,12 @@ from typing import Any
 
 from entitype.common.errors import InputError
 from entitype.pipeline import storage
+from entitype.pipeline.catalog.facts import FACTS, FACTS_PER_BATCH, Facts
 from entitype.pipeline.job.context import Worker
 from entitype.pipeline.job.plan import Task
 from entitype.pipeline.job.tasks.tables import write_type_facts
-from entitype.pipeline.job.workspace import WIKIDATA_TABLE, task_file
+from entitype.pipeline.job.workspace import QUICKLY, WIKIDATA_TABLE, task_file
+from entitype.pipeline.open_labels.wikidata import ClassLabels
 from entitype.pipeline.types.tables import written
 from entitype.pipeline.types.wikidata import ClassGraph, Item
 
@@ -31,14 +33,35 @@ def type_items(worker: Worker, task: Task) -> None:
 
     graph = ClassGraph((one, up) for one, above in stored("id", "superclasses") for up in above)
 
+    def with_pages() -> Iterator[tuple[str, Item]]:
+        for number, title, classes, occupations, above, _ in stored(*Item._fields):
+            if title:
+                yield title, Item(number, title, tuple(classes), tuple(occupations), tuple(above))
+
+    used = set[int]()
+    for title, classes, occupations in stored("title", "classes", "occupations"):
+        used.update(classes + occupations if title else ())
+    names = ((one, label) for one, label in stored("id", "label") if label and one in used)
+    labels, wiki = ClassLabels(names, plan.wiki().language), plan.wiki()
+
     def typed() -> Iterator[tuple[str, tuple[str, ...]]]:
-        for number, title, *lists in stored(*Item._fields):
-            if title and (types := graph.types(Item(number, title, *map(tuple, lists)))):
-                yield title, types
+        """Writes the open labels on the way."""
+        facts = Facts()
+        with workspace.table_writer(task_file(task, "labels"), FACTS, **QUICKLY) as writer:
+            for title, item in with_pages():
+                if normalised := wiki.normalise(title):
+                    facts.add_open_labels(normalised, labels.of_item(item), len(plan.tables))
+                if len(facts) >= FACTS_PER_BATCH:
+                    writer.write_table(facts.take())
+                if types := graph.types(item):
+                    yield title, types
+            writer.write_table(facts.take())
 
     with TemporaryDirectory(dir=worker.scratch()) as folder:
         table = Path(folder, WIKIDATA_TABLE)
         record = write_type_facts(worker, task, written(table, typed()), rank=len(plan.tables))
         storage.copy(str(table), workspace.name(task_file(task, "table")))
     record["counts"] = {"typed_items": record.pop("titles")}
-    workspace.complete(task, [task_file(task, "facts"), task_file(task, "table")], record)
+    workspace.complete(
+        task, [task_file(task, kind) for kind in ("facts", "labels", "table")], record
+    )

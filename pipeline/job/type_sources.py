@@ -1,0 +1,34 @@
+"""The check that something can give a corpus's names their types, before hours go into it."""
+
+from itertools import islice
+
+from entitype.common.errors import InputError
+from entitype.pipeline.job.plan import CorpusPlan
+from entitype.pipeline.job.tasks.pages import PageReader
+from entitype.pipeline.languages.rules import languages, load_table
+from entitype.pipeline.records import Article
+from entitype.pipeline.types.articles import article_types
+
+_ARTICLES_TRIED, _LEAST_TYPED_SHARE = 1000, 0.05
+
+
+def check_type_sources(plan: CorpusPlan) -> None:
+    """A language without rules may still have English infoboxes, so its first pages are tried."""
+    settings, wiki = plan.settings, plan.wiki()
+    if plan.tables or plan.wikidata or not settings.dump_types:
+        return
+    if plan.documents or "types" in wiki.table:
+        return
+    reader = PageReader(wiki, settings.keep_whole_pages)
+    pages = (page for split in plan.page_splits for page in reader.read(*split))
+    articles = (page for page in pages if isinstance(page, Article) and page.has_prose)
+    typed = [bool(article_types(one, wiki.language)) for one in islice(articles, _ARTICLES_TRIED)]
+    if sum(typed) < _LEAST_TYPED_SHARE * len(typed):
+        with_rules = ", ".join(code for code in languages() if "types" in load_table(code))
+        raise InputError(
+            f"{plan.dumps[0].source.name} is in {wiki.language!r}, for which entitype has no rules "
+            f"that type a page, and only {sum(typed)} of its first {len(typed):,} articles get a "
+            "type from an English infobox. Give --wikidata with a Wikidata JSON dump, or --types "
+            "with DBpedia's instance types or your own table of titles and types. If the language "
+            f"is wrong, give --language; there are rules for {with_rules}."
+        )

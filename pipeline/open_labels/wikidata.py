@@ -1,0 +1,36 @@
+"""An item's open labels, from the labels of its Wikidata classes and occupations."""
+
+from collections.abc import Iterable, Mapping
+
+from entitype.pipeline.open_labels.grammars import phrases_of
+from entitype.pipeline.types.maps import load_wikidata_map
+from entitype.pipeline.types.wikidata import HUMAN, Item
+
+_MOST_LABELS = 4  # which leaves room for those of the item's article
+_MAPS_LANGUAGE = "en"
+_MAINTENANCE = "Wikimedia"  # as in "Wikimedia list article", in any language
+
+
+class ClassLabels:
+    def __init__(self, names: Iterable[tuple[int, str]], language: str) -> None:
+        """`names` are the dump's. An extract may lack its classes, which the maps then name."""
+        maps = ("classes", "occupations") if language == _MAPS_LANGUAGE else ()
+        listed = {one.id: one.label for name in maps for one in load_wikidata_map(name)}
+        self._labels: Mapping[int, list[str]] = {
+            class_: _read(name, language)
+            for class_, name in (listed | dict(names)).items()
+            if class_ != HUMAN and _MAINTENANCE not in name
+        }
+
+    def of_item(self, item: Item) -> list[str]:
+        own = (self._labels.get(class_, ()) for class_ in (*item.occupations, *item.classes))
+        return list(dict.fromkeys(label for labels in own for label in labels))[:_MOST_LABELS]
+
+
+def _read(name: str, language: str) -> list[str]:
+    """In a language without rules, a class's name is the label as it stands."""
+    phrases = phrases_of(language)
+    if not phrases.rules.has_definition:
+        return [" ".join(name.lower().split())]
+    labels = phrases.of_description(name)[:1]
+    return [text for label in labels for text in (label.head, label.modified) if text]
