@@ -10,8 +10,8 @@ from pathlib import Path
 
 from entitype.common.cache import cached
 from entitype.common.manifest import Format
-from entitype.common.shards import CORPUS
 from entitype.pipeline import storage
+from entitype.pipeline.catalog.tables import CATALOG
 from entitype.pipeline.job.context import Worker
 from entitype.pipeline.job.plan import Task
 from entitype.pipeline.job.workspace import Record, task_file
@@ -35,7 +35,7 @@ def local_folder(worker: Worker, task: Task, kind: str, files: tuple[str, ...]) 
     copies = worker.scratch() / f"entitype-{kind}s-{os.getuid()}"
     copies.mkdir(mode=0o700, exist_ok=True)
     copy = copies / worker.workspace.record(task)["fingerprint"]
-    form = Format(f"{kind}-copy", 1, CORPUS.made_by, file_name="copy.json", checked=files)
+    form = Format(f"{kind}-copy", 1, CATALOG.made_by, file_name="copy.json", checked=files)
     with (copies / ".lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)  # sound here: the disk is this node's own
         cached(copy, form, fill)

@@ -13,7 +13,10 @@ _ARTICLES_TRIED, _LEAST_TYPED_SHARE = 1000, 0.05
 
 
 def check_type_sources(plan: CorpusPlan) -> None:
-    """A language without rules may still have English infoboxes, so its first pages are tried."""
+    """A language without rules may still have English infoboxes, so its first pages are tried.
+
+    A single page says too little about its wiki, and costs nothing to build.
+    """
     settings, wiki = plan.settings, plan.wiki()
     if plan.tables or plan.wikidata or not settings.dump_types:
         return
@@ -23,7 +26,7 @@ def check_type_sources(plan: CorpusPlan) -> None:
     pages = (page for split in plan.page_splits for page in reader.read(*split))
     articles = (page for page in pages if isinstance(page, Article) and page.has_prose)
     typed = [bool(article_types(one, wiki.language)) for one in islice(articles, _ARTICLES_TRIED)]
-    if sum(typed) < _LEAST_TYPED_SHARE * len(typed):
+    if len(typed) > 1 and sum(typed) < _LEAST_TYPED_SHARE * len(typed):
         with_rules = ", ".join(code for code in languages() if "types" in load_table(code))
         raise InputError(
             f"{plan.dumps[0].source.name} is in {wiki.language!r}, for which entitype has no rules "

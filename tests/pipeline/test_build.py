@@ -16,6 +16,7 @@ from entitype.pipeline.settings import CorpusSettings, ValidationSettings
 from entitype.pipeline.wikitext import Wiki
 from tests.pipeline.wikis import build, contents, dump, multistream, page, run
 
+TYPED_COLUMNS = [name for name in SCHEMA.names if name != "open_mentions"]
 QUICK = CorpusSettings(tokenizer="train", vocabulary_size=300, vocabulary_articles=3, workers=1)
 
 
@@ -134,8 +135,9 @@ def test_tables_in_order_then_wikidata_then_the_dump_give_the_type(tmp_path):
     assert manifest["inputs"]["wikidata"]["typed_items"] == 43
 
     saved = (tmp_path / "out/wikidata-types.tsv.gz").rename(tmp_path / "saved.tsv.gz")
-    again = build_pages(tmp_path, pages, types=[*tables, str(saved)])
-    assert again["fingerprint"] == manifest["fingerprint"]
+    typed = list(Corpus.open(tmp_path / "out").rows(TYPED_COLUMNS))
+    build_pages(tmp_path, pages, types=[*tables, str(saved)])
+    assert list(Corpus.open(tmp_path / "out").rows(TYPED_COLUMNS)) == typed
     build_pages(tmp_path, pages, types=[*tables, str(saved)], dump_types=False)
     assert link_types(tmp_path / "out") == expected
 

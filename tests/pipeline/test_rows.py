@@ -167,6 +167,8 @@ def test_the_digest_changes_with_every_field_of_a_row():
         [(Paragraph("Ada left Oslo"), [typed, Mention(9, 13, "name", "link", None)])], 24
     )
     [row] = table.to_pylist()
+    term = {"start": 4, "end": 8, "kind": "term", "entity": "Left", "type": "/a", "labels": ["b"]}
+    row["open_mentions"] = [term]
     rows = [row, *changed(row)]
     assert len(set(map(digest, rows))) == len(rows)
 

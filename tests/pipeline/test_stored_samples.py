@@ -2,19 +2,22 @@
 
 from pathlib import Path
 
+import numpy as np
 import pytest
+from typer.testing import CliRunner
 
 from entitype.common.names.cells import HELD_OUT, Use
 from entitype.common.names.corpus import name_table
 from entitype.common.shards import Corpus
 from entitype.pipeline.catalog import Catalog
+from entitype.pipeline.cli import app
 from tests.common.name_tables import cells_named
 from tests.pipeline.catalog.building import aliases, named, out_links
 
 SAMPLES = Path(__file__).parents[1] / "samples"
 
 
-@pytest.fixture(params=[1, 2])
+@pytest.fixture(params=[1, 2, 3])
 def corpus(request):
     corpus = Corpus.open(SAMPLES / f"corpus-v{request.param}")
     assert corpus.manifest["format_version"] == request.param
@@ -52,9 +55,32 @@ def test_a_corpus_lists_its_typed_titles(corpus):
     assert corpus.labels[listed[cut("Viksund")]] == "/location/city"
 
 
-def test_a_version_1_catalog_opens():
-    catalog = Catalog.open(SAMPLES / "catalog-v1")
+def test_a_corpus_gives_open_mentions_even_if_it_has_none(corpus):
+    rows = {row["title"]: row for row in corpus.rows(["title", "open_mentions", "text"])}
+    assert list(rows["Viksund"]) == ["title", "open_mentions", "text"]
+    assert [row["open_mentions"] for row in corpus.rows(["open_mentions"])] == [
+        row["open_mentions"] for row in corpus.rows()
+    ]
+    found = [(one["entity"], one["labels"]) for one in rows["Viksund"]["open_mentions"]]
+    if corpus.manifest["format_version"] < 3:
+        assert (found, len(corpus.open_labels())) == ([], 0)
+    else:
+        assert found == [("Viksund", ["town"]), ("Orla (river)", ["river"])]
+        assert corpus.open_labels().to_pydict() == {"label": ["river", "town"], "mentions": [3, 3]}
+
+
+def test_a_corpus_can_be_inspected(corpus):
+    for command in ("stats", "show", "export"):
+        result = CliRunner().invoke(app, [command, str(corpus.folder)], catch_exceptions=False)
+        assert result.exit_code == 0
+        assert "/location/city" in result.stdout
+
+
+@pytest.mark.parametrize(("version", "labels"), [(1, ["", ""]), (2, ["river", "town"])])
+def test_a_catalog_opens(version, labels):
+    catalog = Catalog.open(SAMPLES / f"catalog-v{version}")
     river, town = catalog.resolve("River Orla"), catalog.resolve("Viksund")
+    assert catalog.open_labels(np.array([river.id, town.id])).tolist() == labels
     assert (river.title, river.types) == ("Orla (river)", ("/location/body_of_water",))
     assert aliases(catalog, river.id) == [("River Orla", "redirect", 0), ("Orla", "anchor", 2)]
     assert named(catalog, "Orla") == [(river.id, 2)]

@@ -64,7 +64,7 @@ def test_jsonl_has_both_splits_and_exactly_the_promised_fields(corpus):
     }
     assert rows.keys() == {"Ada Berg", ODD_TITLE}
     row = rows["Ada Berg"]
-    assert list(row) == ["title", "text", "mentions"]
+    assert list(row) == ["title", "text", "mentions", "open_mentions"]
     assert row["text"] == "Ada Berg left Oslo in 1950. She met Zorba Quux.\nBerg saw Rain."
     assert row["mentions"][1] == {
         "start": 14,
