@@ -6,6 +6,7 @@ first build a hundred pages untimed, so that their kernels are compiled.
 
 import argparse
 import sys
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -18,16 +19,16 @@ from benchmarks.harness import (
     SAMPLE,
     SCRATCH,
     Usage,
-    against,
     existing,
     repeated_dump,
     report,
     run,
 )
+from entitype.common.files import checksum
 from entitype.common.names.corpus import name_table
 from entitype.common.shards import SUBSETS, Corpus
 
-TARGET, MOST_MEGABYTES = 3, 700
+MOST_TIMES_AS_LONG, MOST_MEGABYTES = 1.1, 700
 _OPTIONS = "--tokenizer=train", "--set=vocabulary_size=8000", "--workers=1"
 
 
@@ -41,14 +42,19 @@ def build(checkout: Path, folder: Path, dump: Path, types: Path) -> tuple[Usage,
 
 
 def sameness(one: Corpus, other: Corpus) -> dict[str, str]:
+    """Of the columns and the catalog's arrays that the first, which is the older, has."""
+    columns = pq.read_schema(one.files("train")[0]).names
+    arrays = [path.relative_to(one.folder) for path in sorted(one.folder.glob("catalog/*.bin"))]
+
     def rows(corpus: Corpus) -> list[pa.Table]:
-        return [pa.concat_tables(map(pq.read_table, corpus.files(subset))) for subset in SUBSETS]
+        read = partial(pq.read_table, columns=columns)
+        return [pa.concat_tables(map(read, corpus.files(subset))) for subset in SUBSETS]
 
     readers = {
         "rows": rows,
         "word_pieces": lambda corpus: corpus.word_pieces().serialized,
         "typed_titles": Corpus.names,
-        "catalog": lambda corpus: corpus.manifest["inputs"]["catalog"],
+        "catalog": lambda corpus: [checksum(corpus.folder / file) for file in arrays],
         "name_table": lambda corpus: name_table(corpus).fingerprint,
     }
     return {
@@ -75,6 +81,8 @@ def main() -> None:
     def figures(usage: Usage) -> dict:
         return {"cpu_seconds": usage.cpu_seconds, "peak_memory_mb": usage.peak_memory_mb}
 
+    ratio = now.cpu_seconds / then.cpu_seconds
+    in_time = "met" if ratio <= MOST_TIMES_AS_LONG else "MISSED"
     verdict = "met" if now.peak_memory_mb <= MOST_MEGABYTES else "MISSED"
     report(
         f"Building {inputs[0].name}",
@@ -82,7 +90,7 @@ def main() -> None:
             "older_checkout": figures(then),
             "this_checkout": figures(now),
             "results": compared,
-            "times_as_fast": against(then.cpu_seconds / now.cpu_seconds, TARGET),
+            "times_as_long": f"{ratio:.3f} (limit {MOST_TIMES_AS_LONG}: {in_time})",
             "memory_of_a_worker": f"{now.peak_memory_mb} MB (limit {MOST_MEGABYTES}: {verdict})",
         },
     )

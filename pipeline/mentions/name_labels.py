@@ -37,6 +37,7 @@ class NameLabels:
         self._last, self._first = word_lists.last_word_types, word_lists.first_word_types
         things = (noun for noun in phrases.nouns if not _is_person(phrases.types.get(noun, "")))
         self._heads = frozenset(self._last).union(phrases.rules.name_heads, things)
+        self._telling = self._heads.union(self._first)
         self._introductions = {
             words: label
             for words, label in (phrases.types | word_lists.introduced_types).items()
@@ -69,7 +70,7 @@ class NameLabels:
             title, qualifier = split_qualifier(title)
             if labels := self._of_qualifier(qualifier, type_):
                 return labels
-        if " " not in title:
+        if " " not in title or self._telling.isdisjoint(title.replace(",", "").split(" ")):
             return ""
         words = self._cut_at_connector(title, 1)[0].split(" ")
         if words[-1] in self._heads and (labels := self._of_head(words[-1], words[-2:][0], type_)):

@@ -57,7 +57,8 @@ class _Reader:
         ranked, labels = _ranked(heads)[:_MOST_HEADS], list[str]()
         for head in ranked:
             if heads[head] >= _LEAST_SHARE * heads[ranked[0]]:
-                labels += head, *_ranked(modified.get(head, {}))[:_MOST_MODIFIED]
+                labels.append(head)
+                labels += _ranked(modified[head])[:_MOST_MODIFIED] if head in modified else ()
         return list(dict.fromkeys(labels))[:MOST_OPEN_LABELS]
 
     def _votes(self, article: Article) -> Iterator[tuple[Label, int]]:
@@ -79,10 +80,10 @@ class _Reader:
         for text in (qualifier, *(phrases.rules.infoboxes.get(box, box) for box in boxes)):
             if text and (named := phrases.of_name(text)):
                 yield named, _NAME_VOTES
-        start = " ".join(paragraphs.texts[:_PROVING_PARAGRAPHS])
+        start = paragraphs.texts[:_PROVING_PARAGRAPHS]
         for category in article.categories:
             if category != name and (filed := phrases.of_category(category)):
-                if not filed.unproven or f" {filed.unproven}" in start:
+                if not filed.unproven or any(f" {filed.unproven}" in text for text in start):
                     yield filed, 1
                 elif filed.modified:
                     yield Label(filed.head), 1

@@ -49,9 +49,12 @@ class Phrases(ABC):
         self._maintenance = re.compile(rules.maintenance_category).search
         self._not_head = re.compile(rules.not_head).search
         self._agent_noun = re.compile(rules.agent_noun).search
+        prepositions = "|".join(map(re.escape, sorted(rules.prepositions))) or "(?!)"
+        self._cut_at_preposition = re.compile(f" (?:{prepositions}) ").split
         self._and = re.compile(rules.conjunction).split
         self.singular = lru_cache(_CACHED_PHRASES)(self._singular)
         self.of_category = lru_cache(_CACHED_PHRASES)(self._of_category)
+        self._of_category_start = lru_cache(_CACHED_PHRASES)(self._read_category_start)
         self.of_name = lru_cache(_CACHED_PHRASES)(self._of_name)
 
         heads = {self._listed(head): one for head, one in by_name(types.get("heads", {})).items()}
@@ -103,7 +106,12 @@ class Phrases(ABC):
         return text in self.types or text in self.rules.nouns
 
     def _of_category(self, category: str) -> Label | None:
-        words = [] if self._maintenance(category) else _first_clause(category)
+        """Many categories differ only after a preposition, so what comes before is cached too."""
+        label = self._of_category_start(self._cut_at_preposition(category, 1)[0])
+        return None if label is None or self._maintenance(category) else label
+
+    def _read_category_start(self, text: str) -> Label | None:
+        words = _first_clause(text)
         return self._read_category(words) if words else None
 
     def _of_name(self, name: str) -> Label | None:

@@ -20,6 +20,8 @@ class Heads:
         self._in_categories = {
             plural(term, rules.get("plurals", {})): type_ for term, type_ in self._singular.items()
         }
+        terms = *self._singular, *self._in_categories
+        self._words = frozenset(word for term in terms for word in term.split())
         self._head_first = rules.get("head") == "first"
         self._compounds = rules.get("compounds", False)
         self._end = re.compile(rules.get("phrase_end", r" \("))
@@ -39,10 +41,12 @@ class Heads:
 
     def _lookup(self, phrase: str, terms: dict[str, str]) -> str | None:
         """The longest term at the head's end of the phrase wins. Its type may be "", for none."""
-        return next((terms[term] for term in self._candidates(phrase) if term in terms), None)
-
-    def _candidates(self, phrase: str) -> Iterator[str]:
         words = phrase.split()
+        if not self._compounds and self._words.isdisjoint(words):
+            return None
+        return next((terms[term] for term in self._candidates(words) if term in terms), None)
+
+    def _candidates(self, words: list[str]) -> Iterator[str]:
         for length in range(min(len(words), _LONGEST_TERM_WORDS), 0, -1):
             yield " ".join(words[:length] if self._head_first else words[-length:])
         if self._compounds and words:
