@@ -129,7 +129,10 @@ class TaggerSettings(Settings):
     held_out: Literal["documents", "sentences"] = "documents"
     held_out_share: float = Field(0.1, gt=0, le=0.5)
     refit: bool = True
+    min_word_count: int = Field(2, ge=0)
     start_from: str | None = None
+    supply: tuple[str, ...] = ()
+    allow_forgetting: bool = False
     trees: Literal["given", "predicted", "random"] = "given"
     parser: str = "biaffine"
     parser_epochs: Count = 10
@@ -177,6 +180,11 @@ class TaggerSettings(Settings):
         if self.parser == "none" and self.trees == "predicted":
             raise ValueError("predicted trees need a parser")
         return self
+
+    @field_validator("supply", mode="before")
+    @classmethod
+    def _split_types(cls, types: Any) -> Any:
+        return [name.strip() for name in types.split(",")] if isinstance(types, str) else types
 
     @field_validator("features", mode="before")
     @classmethod

@@ -11,6 +11,7 @@ from entitype.finetune import settings as tagger_settings
 from entitype.finetune.commands.flags import (
     EpochsOption,
     JoinLinesOption,
+    SupplyOption,
     TestOption,
     as_settings,
     reads_files,
@@ -40,6 +41,7 @@ def distill(
     train: Annotated[
         list[str] | None, typer.Option(metavar="FILE", help="Labelled sentences to learn from too.")
     ] = None,
+    supply: SupplyOption = None,
     dev: Annotated[
         str | None,
         typer.Option(metavar="FILE", help="Picks the best epoch. Default: the teacher's labels."),
@@ -60,15 +62,18 @@ def distill(
         raise InputError("The teacher needs text to label. Give --text FILE or --corpus DIR.")
     if sentences and not corpus:
         raise InputError("--sentences counts those of --corpus. All of --text is used.")
-    flags = {"features": features, "epochs": epochs, "seed": seed} | as_settings(read)
+    flags = {"features": features, "epochs": epochs, "seed": seed, "supply": supply} | as_settings(
+        read
+    )
     settings = tagger_settings.load(config or tagger_settings.STUDENT, overrides or (), flags)
 
     from entitype.finetune.distillation.run import Material, distill
+    from entitype.finetune.tagger.scores import SCORE_NAMES
 
     material = Material(
         corpus, sentences or _SENTENCES, text or [], train or [], dev, test, join_lines
     )
     standings = distill(teacher, material, settings, out)
     for name, (scores, speed) in zip((teacher, out), standings, strict=True):
-        figures = "".join(f"{role} F1 {f1:.2f}, " for role, f1 in scores.items())
+        figures = "".join(f"{SCORE_NAMES[key]} {f1:.2f}, " for key, f1 in scores.items())
         print(f"{name}: {figures}{speed:,.0f} words a second")

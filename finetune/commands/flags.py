@@ -57,6 +57,13 @@ OutOption = Annotated[
     Path | None, typer.Option(metavar="FILE", help="Write here, not to standard output.")
 ]
 TestOption = Annotated[str | None, typer.Option(metavar="FILE", help="Scored once, at the end.")]
+SupplyOption = Annotated[
+    str | None,
+    typer.Option(
+        metavar="TYPE,...",
+        help="Types that a file leaves unmarked, for the earlier tagger to fill in.",
+    ),
+]
 EpochsOption = Annotated[int | None, typer.Option(help="The most epochs to train.")]
 SchemeOption = Annotated[Scheme, typer.Option(help="The scheme of the tags that are written.")]
 JoinLinesOption = Annotated[

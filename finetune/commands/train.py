@@ -7,7 +7,13 @@ import typer
 
 from entitype.common.cli import ConfigOption, SeedOption, SetOption
 from entitype.finetune import settings as tagger_settings
-from entitype.finetune.commands.flags import EpochsOption, TestOption, as_settings, reads_files
+from entitype.finetune.commands.flags import (
+    EpochsOption,
+    SupplyOption,
+    TestOption,
+    as_settings,
+    reads_files,
+)
 from entitype.finetune.data.options import ReadOptions
 from entitype.finetune.settings import DEFAULT_FEATURES, FEATURE_ARGUMENTS, FeatureSpec
 
@@ -36,6 +42,11 @@ def train(
         str | None,
         typer.Option(metavar="TAGGER", help="Go on from this one, with more data or new types."),
     ] = None,
+    supply: SupplyOption = None,
+    allow_forgetting: Annotated[
+        bool | None,
+        typer.Option("--allow-forgetting", help="Go on without the tagger's earlier files."),
+    ] = None,
     epochs: EpochsOption = None,
     config: ConfigOption = None,
     overrides: SetOption = None,
@@ -45,11 +56,14 @@ def train(
 ) -> None:
     """Train a tagger on a labelled file. The same command resumes."""
     flags = {"model": model, "features": features, "epochs": epochs, "seed": seed}
-    flags["start_from"] = start_from
+    flags |= {"start_from": start_from, "supply": supply, "allow_forgetting": allow_forgetting}
     settings = tagger_settings.load(config, overrides or (), flags | as_settings(read))
 
+    from entitype.finetune.tagger.scores import named_scores, old_types_summary
     from entitype.finetune.training.run import train_tagger
 
     metrics = train_tagger(settings, out, train=train, dev=dev, test=test)
-    scores = [f"{role} F1 {metrics[role]['f1']:.2f}" for role in ("dev", "test") if role in metrics]
+    scores = [f"{name} {f1:.2f}" for name, f1 in named_scores(metrics).items()]
+    if changes := old_types_summary(metrics):
+        print(changes)
     print(f"{out}: {', '.join(scores)}")

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import accumulate
 from pathlib import Path
 from typing import NamedTuple
@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from entitype.common.errors import InputError
-from entitype.common.progress import note
+from entitype.common.progress import note, warn
 from entitype.common.shards import Corpus
 from entitype.common.tensors.devices import job_device
 from entitype.finetune.data.options import ReadOptions
@@ -25,12 +25,17 @@ from entitype.finetune.documents.plain import unwrapped
 from entitype.finetune.evaluation import score
 from entitype.finetune.settings import DEFAULT_FEATURES, TaggerSettings
 from entitype.finetune.tagger.api import Tagger
+from entitype.finetune.tagger.scores import dev_key, score_key
 from entitype.finetune.training.defaults import under
 from entitype.finetune.training.held_out import hold_out
+from entitype.finetune.training.missing_labels import (
+    check_supply,
+    supplied,
+    types_in,
+)
 from entitype.finetune.training.parts import Part, joined, read_files
 from entitype.finetune.training.run import check_output, train_on
 from entitype.finetune.training.suiting import suited_to_student
-from entitype.finetune.training.supplying import supplied, types_in
 
 # Labelled sentences are repeated until they are this share of the teacher's, but not for ever.
 _GOLD_SHARE, _MOST_REPEATS = 0.1, 24
@@ -77,6 +82,7 @@ def distill(
     device = job_device(settings.device)
     teacher = Teacher.load(name, device)
     _check_types(teacher.tagger, name, files)
+    check_supply(settings.supply, teacher.tagger.types, name)
 
     gold = files["train"].file if material.train else []
     sources = [one for path in material.texts for one in _read(path, teacher, material, for_text)]
@@ -94,17 +100,22 @@ def distill(
     if not types_in(taught):
         raise InputError(f"{name} finds no entity in {names}, so it has nothing to teach.")
     if gold:
-        gold = supplied(files["train"], teacher.tagger.types, name, teacher.spans).file
+        supply = frozenset(settings.supply)
+        if absent := sorted(set(teacher.tagger.types) - types_in(gold) - supply):
+            warn(
+                f"{files['train'].name} labels no {', '.join(absent)}, so it teaches that its text "
+                f"has none. If they were only left unmarked, add --supply {','.join(absent)}."
+            )
+        gold = supplied(files["train"], lambda f: supply - types_in(f), name, teacher.spans).file
 
     parts = files | _parts(name, material, gold, taught, settings.seed)
     metrics = train_on(parts, _suited(settings, material.corpus, len(parts["train"].file)), out)
-    roles = [role for role in ("dev", "test") if role in files]
-    teachers: dict[str, float] = {
-        role: score(files[role].file, teacher.spans(files[role].file)).f1 for role in roles
+    teachers = {
+        score_key(role, part.is_automatic): score(part.file, teacher.spans(part.file)).f1
+        for role, part in files.items()
+        if role != "train"
     }
-    students: dict[str, float] = {role: metrics[role]["f1"] for role in roles}
-    if not material.dev:
-        students["agreement"] = metrics["dev"]["f1"]
+    students = {key: metrics[key]["f1"] for key in [*teachers, dev_key(metrics)]}
     return (
         Standing(teachers, _speed(teacher.tagger, taught)),
         Standing(students, _speed(Tagger.load(out, device), taught)),
@@ -143,12 +154,14 @@ def _parts(
     parts = {}
     if not material.dev:
         held = set(hold_out(taught, seed, min(_JUDGES_SHARE, _JUDGES / len(taught))).tolist())
-        parts["dev"] = Part.of(material.unlabelled, [taught[number] for number in sorted(held)])
+        judges = Part.of(material.unlabelled, [taught[number] for number in sorted(held)])
+        parts["dev"] = replace(judges, is_automatic=True)
         taught = [sentence for number, sentence in enumerate(taught) if number not in held]
     repeats = round(np.clip(_GOLD_SHARE * len(taught) / max(1, len(gold)), 1, _MOST_REPEATS))
     paths: list[Path | str] = [*material.unlabelled, *material.train]
     copies = varied_copies(gold, taught, count=repeats, seed=seed)
-    return {"train": Part.of(paths, joined([taught, *copies]), teacher), **parts}
+    train = Part.of(paths, joined([taught, *copies]))
+    return {"train": replace(train, teacher=teacher, originals=[*taught, *gold]), **parts}
 
 
 def _suited(given: TaggerSettings, corpus: Path | None, sentences: int) -> TaggerSettings:

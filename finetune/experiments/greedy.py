@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from statistics import fmean
 
+from entitype.common.errors import InputError
 from entitype.finetune.experiments.experiment import Experiment
 from entitype.finetune.experiments.results import Result
 from entitype.finetune.experiments.systems import System
@@ -43,5 +44,11 @@ def _dev_f1(experiment: Experiment, system: System) -> float | None:
         results = [Result.of(run) for run in experiment.cell(system, corpus)]
         if not all(results):
             return None
-        means.append(fmean(result.metrics["dev"]["f1"] for result in results if result))
+        metrics = [result.metrics for result in results if result]
+        if any("dev" not in own for own in metrics):
+            raise InputError(
+                f"Greedy stacking goes by dev F1, and {corpus} has only automatic labels to judge "
+                "by. Give it a dev file that people labelled."
+            )
+        means.append(fmean(own["dev"]["f1"] for own in metrics))
     return fmean(means)

@@ -19,6 +19,7 @@ from entitype.finetune.data import read_sentences
 from entitype.finetune.experiments.experiment import Experiment, Run
 from entitype.finetune.experiments.greedy import rounds
 from entitype.finetune.experiments.results import Result
+from entitype.finetune.tagger.scores import named_scores
 
 LOG_FILE = "train.log"
 
@@ -67,7 +68,8 @@ def run_experiment(
                 warn(f"{run} failed: {error}")
                 failures.append((run, error))
             elif result := Result.of(run):
-                note(f"[{done}/{len(pending)}] {run}: dev F1 {result.metrics['dev']['f1']:.2f}")
+                [(name, f1)] = named_scores(result.metrics).items()
+                note(f"[{done}/{len(pending)}] {run}: {name} {f1:.2f}")
         tried += pending
 
 

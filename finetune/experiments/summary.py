@@ -15,6 +15,7 @@ from entitype.finetune.experiments.experiment import Experiment, Run
 from entitype.finetune.experiments.greedy import Round
 from entitype.finetune.experiments.results import Result
 from entitype.finetune.experiments.systems import System
+from entitype.finetune.tagger.scores import dev_key
 
 
 @dataclass(frozen=True)
@@ -110,13 +111,15 @@ def _system(experiment: Experiment, table: Table, cell: Cell) -> dict[str, Any]:
     if not metrics:
         return record
     # Without a dev file, each seed held out sentences of its own, which only training scored.
-    scores = {"dev": spread([m["dev"]["f1"] for m in metrics])}
-    scores |= {name: _scores(table, cell, name) for name in table.gold}
+    key = dev_key(metrics[0])
+    scores = {key: spread([m[key]["f1"] for m in metrics])}
+    scores |= {key if name == "dev" else name: _scores(table, cell, name) for name in table.gold}
+    curves = [[epoch["dev_f1"] for epoch in m["epochs"]] for m in metrics if "dev" in m]
     return record | {
         "scores": scores,
         "best_epoch": [m["best_epoch"] for m in metrics],
         "training_seconds": [sum(epoch["seconds"] for epoch in m["epochs"]) for m in metrics],
-        "dev_f1_by_epoch": [[epoch["dev_f1"] for epoch in m["epochs"]] for m in metrics],
+        "dev_f1_by_epoch": curves,
     }
 
 
@@ -142,5 +145,6 @@ def _add_gains(systems: dict[str, Any], table: Table, name: str) -> None:
     scores, owner = bootstrap.resample(counts), np.array([system for system, _ in runs])
     for cell, baseline in pairs:
         test = bootstrap.difference(*(scores[:, owner == c.name] for c in (cell, baseline)))
-        own, other = (systems[c.name]["scores"][name] for c in (cell, baseline))
+        key = dev_key(systems[cell.name]["scores"]) if name == "dev" else name
+        own, other = (systems[c.name]["scores"][key] for c in (cell, baseline))
         own["gain"] = {"over": baseline.name, "f1": own["mean"] - other["mean"], **test._asdict()}

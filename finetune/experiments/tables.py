@@ -67,6 +67,8 @@ def markdown(summary: Record) -> str:
 
 def _score_table(title: str, systems: Record, scored: str) -> TextTable:
     first = next(iter(systems), None)
+    dev = "agreement" if any("agreement" in one["scores"] for one in systems.values()) else "dev"
+    scored, dev_header = dev if scored == "dev" else scored, f"{dev.capitalize()} F1"
     gains = [system["scores"].get(scored, {}).get("gain") for system in systems.values()]
     show_baselines = any(gain and gain["over"] != first for gain in gains)
     rows = []
@@ -74,9 +76,9 @@ def _score_table(title: str, systems: Record, scored: str) -> TextTable:
         done, left = len(system["seeds"]), len(system["unfinished"])
         row = {"System": name, "Seeds": f"{done} of {done + left}" if left else str(done)}
         if scores := system["scores"].get(scored):
-            if scored in ("dev", "test"):
-                row["Dev F1"] = _spread(system["scores"]["dev"])
-            if scored != "dev":
+            if scored in (dev, "test"):
+                row[dev_header] = _spread(system["scores"][dev])
+            if scored != dev:
                 row["Test F1"] = _spread(scores)
             figures = {"Paper": "paper", "LAS": "las"}
             row |= {head: f"{scores[key]:.2f}" for head, key in figures.items() if key in scores}
@@ -86,7 +88,7 @@ def _score_table(title: str, systems: Record, scored: str) -> TextTable:
             row["95% interval"] = f"{gain['low']:+.2f} to {gain['high']:+.2f}"
             row["p"] = "< 0.001" if gain["p"] < 0.001 else f"{gain['p']:.3f}"
         rows.append(row)
-    order = ["System", "Seeds", "Dev F1", "Test F1", "Paper", "LAS", "Gain", "Over"]
+    order = ["System", "Seeds", dev_header, "Test F1", "Paper", "LAS", "Gain", "Over"]
     return TextTable.of(title, rows, [*order, "95% interval", "p"])
 
 

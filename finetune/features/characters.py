@@ -29,7 +29,8 @@ class Spellings:
 
 class _Characters(Feature[Spellings]):
     def _build(self, argument: str, vocabulary: Vocabulary) -> None:
-        self.numbering = Numbering(sorted(set("".join(map(self._spell, vocabulary.words)))))
+        spelled = map(self._spell, [*vocabulary.words, *vocabulary.characters])
+        self.numbering = Numbering(sorted(set("".join(spelled))))
         self.table = nn.Embedding(self.numbering.size, self.settings.character_width)
         bound = (3 / self.settings.character_width) ** 0.5
         nn.init.uniform_(self.table.weight, -bound, bound)

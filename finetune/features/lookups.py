@@ -26,7 +26,7 @@ class Word(Feature[Indices]):
         self.table = nn.Embedding(self.numbering.size, self.width, sparse=True)
         bound = (3 / self.width) ** 0.5
         nn.init.uniform_(self.table.weight, -bound, bound)
-        counts = np.bincount(self.numbering(keys), list(vocabulary.words.values())).clip(min=1)
+        counts = np.bincount(self.numbering(keys), list(vocabulary.words.values()), 1).clip(min=1)
         chance = torch.as_tensor(self.settings.word_dropout / (self.settings.word_dropout + counts))
         self.register_buffer("drop_chance", chance.float(), persistent=False)
 

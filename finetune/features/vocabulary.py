@@ -2,24 +2,37 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from entitype.finetune.data.records import Sentence
 from entitype.finetune.models.packing import Indices
+from entitype.finetune.settings import TaggerSettings
 
 UNKNOWN = 0
+# A parser reads words where a tagger has nothing but parts of speech and relations.
+_WORD_READERS = {"word", "vectors", "pos", "relation"}
 
 
 @dataclass(frozen=True)
 class Vocabulary:
-    """`words` are the exact forms, with their counts."""
+    """`words` come with their counts, and `characters` are those known beyond the words' own.
+
+    Each group of the `types` that is listed in `added` has layers of its own.
+    """
 
     words: dict[str, int]
     pos: list[str]
     relations: list[str]
     types: list[str]
+    characters: str = ""
+    added: list[list[str]] = field(default_factory=list)
+
+    @property
+    def first_types(self) -> list[str]:
+        """Those that the tagger's first network finds."""
+        return [name for name in self.types if all(name not in group for group in self.added)]
 
     @classmethod
     def learn(cls, sentences: Sequence[Sentence]) -> "Vocabulary":
@@ -30,11 +43,38 @@ class Vocabulary:
             types=sorted({span.type for sentence in sentences for span in sentence.entities}),
         )
 
+    def pruned(self, settings: TaggerSettings) -> "Vocabulary":
+        """Only the words and characters that a tagger can learn, as it reads them, and sorted.
+
+        A tagger's folder is shared, and words in the order of the text would spell the text out.
+        """
+        if not (least := settings.min_word_count):
+            return self
+        forms, characters = Counter[str](), Counter[str]()
+        for word, count in self.words.items():
+            form = zero_digits(word) if settings.inputs.zero_digits else word
+            forms[form] += count
+            for character in set(form):
+                characters[character] += count
+        words = Counter[str]()
+        if not _WORD_READERS.isdisjoint(spec.name for spec in settings.feature_specs):
+            for form, count in forms.items():
+                words[form.lower() if count < least and settings.inputs.lower_case else form] += (
+                    count
+                )
+        common = {character for character, count in characters.items() if count >= least}
+        return replace(
+            self,
+            words={word: count for word, count in sorted(words.items()) if count >= least},
+            characters="".join(sorted(common.union(self.characters))),
+        )
+
     def __add__(self, more: "Vocabulary") -> "Vocabulary":
         """What is new comes last, so the rest keeps its numbers."""
         pairs = (self.pos, more.pos), (self.relations, more.relations), (self.types, more.types)
-        lists = (list(dict.fromkeys(own + added)) for own, added in pairs)
-        return Vocabulary(dict(Counter(self.words) + Counter(more.words)), *lists)
+        pos, relations, types = (list(dict.fromkeys(own + new)) for own, new in pairs)
+        words = dict(Counter(self.words) + Counter(more.words))
+        return replace(self, words=words, pos=pos, relations=relations, types=types)
 
 
 class Numbering:

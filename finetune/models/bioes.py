@@ -21,6 +21,9 @@ class Bioes:
         self.size = 1 + 4 * len(types)
         self._first_tag = {name: 1 + 4 * number for number, name in enumerate(types)}
 
+    def tags_of(self, types: Iterable[str]) -> list[int]:
+        return [self._first_tag[name] + role for name in types for role in range(4)]
+
     def allowed(self) -> tuple[Tensor, Tensor, Tensor]:
         """Which tags may start a sentence, follow which (from, to), and end a sentence."""
         tags = torch.arange(self.size) - 1

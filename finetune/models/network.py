@@ -1,7 +1,8 @@
 """A tagger's network: features, then a sentence encoder, then a CRF."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Set
 from dataclasses import replace
+from typing import Self, cast
 
 import numpy as np
 import torch
@@ -14,12 +15,13 @@ from entitype.finetune.evaluation import score
 from entitype.finetune.features.base import Text
 from entitype.finetune.features.stack import FeatureStack
 from entitype.finetune.features.vocabulary import Vocabulary
+from entitype.finetune.models.added_types import AddedTypes
 from entitype.finetune.models.bioes import Bioes
 from entitype.finetune.models.crf import Crf
 from entitype.finetune.models.emissions import Emissions
 from entitype.finetune.models.examples import Batch, Examples
 from entitype.finetune.models.packing import Indices
-from entitype.finetune.models.sentence_encoders import SENTENCE_ENCODERS
+from entitype.finetune.models.sentence_encoders import SENTENCE_ENCODERS, SentenceEncoder
 from entitype.finetune.models.taught import Chances, tag_chances
 from entitype.finetune.settings import FeatureSpec, TaggerSettings
 from entitype.finetune.tagger.results import Assessed, ScoredSpan
@@ -60,6 +62,29 @@ class Network(nn.Module):
         self.output_dropout = Dropout(shape.output_dropout)
         self.emissions = Emissions(self.encoder.width, self.tags, shared=shape.shared_tags)
         self.crf = Crf(self.tags, constrained=shape.constrained)
+        self.added = nn.ModuleList(
+            AddedTypes(types, self.tags, self.stack, self.encoder) for types in vocabulary.added
+        )
+        self._fixed: list[nn.Module] = []
+
+    @property
+    def added_types(self) -> list[AddedTypes]:
+        return cast(list[AddedTypes], list(self.added))
+
+    def fix(self, types: Set[str]) -> None:
+        """From now on, only the layers of added types other than these are trained."""
+        others = (self.added, self.input_dropout, self.output_dropout)
+        self._fixed = [module for module in self.children() if module not in others]
+        self._fixed += [added for added in self.added_types if set(added.types) <= types]
+        for module in self._fixed:
+            module.requires_grad_(False)
+
+    def train(self, mode: bool = True) -> Self:
+        """Fixed layers drop nothing out, so the others learn beside their real answers."""
+        super().train(mode)
+        for module in self._fixed:
+            module.eval()
+        return self
 
     def examples(self, sentences: Sequence[Sentence], *, name: str, reused: bool) -> Examples:
         """Prepare sentences. `name` says in a message where they come from."""
@@ -74,9 +99,11 @@ class Network(nn.Module):
     def forward(self, batch: Batch) -> Tensor:
         """(tokens, tags) emission scores."""
         vectors = self.stack(batch.prepared, batch.rows)
-        x = self.input_dropout(torch.cat([vectors[number] for number in self.order], dim=1))
-        states = self.encoder(x, x[:, : self.graph_width], batch.packing, batch.trees)
-        return self.emissions.forward(self.output_dropout(states))
+        scores = self.emissions.forward(self._states(self.encoder, vectors, batch))
+        for added in self.added_types:
+            states = self._states(added.encoder, added.vectors(vectors, batch), batch)
+            scores = added.forward(states, scores)
+        return scores
 
     def loss(self, batch: Batch) -> Tensor:
         """The negative log-likelihood, summed over the batch's sentences."""
@@ -150,6 +177,13 @@ class Network(nn.Module):
                 )
             if "heads" in self.needs and not all(0 <= h <= size for h in sentence.heads or ()):
                 raise InputError(f"{place}: a head lies outside its sentence. Mend the tree.")
+
+    def _states(self, encoder: SentenceEncoder, vectors: list[Tensor], batch: Batch) -> Tensor:
+        """A (tokens, width) tensor for each feature -> (tokens, the encoder's width)"""
+        x = torch.cat([vectors[number] for number in self.order], dim=1)
+        x = self.input_dropout(x) if encoder.training else x
+        states: Tensor = encoder(x, x[:, : self.graph_width], batch.packing, batch.trees)
+        return self.output_dropout(states) if encoder.training else states
 
     def _decoded(self, examples: Examples) -> Iterator[tuple[Batch, Tensor, Tensor]]:
         """Each batch with its emissions and its best path."""

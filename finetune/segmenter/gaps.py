@@ -87,7 +87,8 @@ class GapModel:
             return cls()
         size = 1 << min(_MOST_BITS, (4 * len(gaps) * len(_TEMPLATES)).bit_length())
         features, prior, answer = _features(units, gaps, size), np.array(priors), np.array(answers)
-        weights, squares = np.zeros(size, np.float32), np.full(size, 0.05, np.float32)
+        features[_seen_once(units, gaps)] = size  # a spare slot, which stays 0
+        weights, squares = np.zeros(size + 1, np.float32), np.full(size + 1, 0.05, np.float32)
         order = np.random.default_rng(0)
         for _ in range(6):
             for batch in np.array_split(order.permutation(len(gaps)), max(8, len(gaps) // 2000)):
@@ -98,7 +99,8 @@ class GapModel:
                 gradient = np.bincount(which.ravel(), errors[wrong].repeat(len(_TEMPLATES)))
                 squares[touched] += gradient**2
                 weights[touched] -= 0.25 * gradient / np.sqrt(squares[touched])
-        return cls(np.clip(np.rint(weights / _STEP), -127, 127).astype(np.int8))
+                weights[size] = 0
+        return cls(np.clip(np.rint(weights[:size] / _STEP), -127, 127).astype(np.int8))
 
     def decide(
         self, units: Sequence[str], gaps: Sequence[int], priors: Sequence[float]
@@ -129,6 +131,13 @@ class GapModel:
         if len(packed).bit_count() != 1:
             raise ValueError("the segmenter's weights are cut short")
         return cls(np.frombuffer(packed, np.int8))
+
+
+def _seen_once(units: Sequence[str], gaps: Sequence[int]) -> NDArray[np.bool_]:
+    """(gaps, templates) Stored weights for these would let guesses retrace the corpus's text."""
+    hashes = _features(units, gaps, 1 << 63)
+    _, places, counts = np.unique(hashes, return_inverse=True, return_counts=True)
+    return np.asarray(counts[places] == 1).reshape(hashes.shape)
 
 
 def _features(units: Sequence[str], gaps: Sequence[int], size: int) -> NDArray[np.intp]:

@@ -7,6 +7,9 @@ from typing import Any
 
 from jinja2 import Environment, StrictUndefined
 
+from entitype.finetune.tagger.contents import folder_contents
+from entitype.finetune.tagger.scores import SCORE_NAMES, old_types_summary
+
 FLATTERY = {
     "dev_shares_documents": (
         "The dev sentences come from the training documents, so their F1 may be far above that on "
@@ -33,6 +36,9 @@ def model_card(config: Mapping[str, Any], metrics: Mapping[str, Any], needs: Set
         config=config,
         metrics=metrics,
         doubts=doubts(metrics),
+        score_names={key: name for key, name in SCORE_NAMES.items() if key in metrics},
+        old_types=old_types_summary(metrics),
+        contents=folder_contents(config, _code),
         needs=sorted(needs),
         settings=json.dumps(settings, indent=2),
         has_encoder=any(spec.startswith("encoder:") for spec in settings["features"]),
@@ -41,6 +47,12 @@ def model_card(config: Mapping[str, Any], metrics: Mapping[str, Any], needs: Set
 
 def doubts(metrics: Mapping[str, Any]) -> Iterator[str]:
     """What to say of a dev score that cannot be relied on."""
+    if "dev" not in metrics:
+        yield (
+            "The epoch was chosen by agreement with automatic labels, which may be far above the "
+            "F1 on true ones. Give --dev or --test a file that people labelled, to learn that F1."
+        )
+        return
     dev, (low, high) = metrics["dev"], metrics["f1_intervals"]["dev"]
     yield from (doubt for reason, doubt in FLATTERY.items() if metrics.get(reason))
     if metrics.get("still_improving"):

@@ -1,6 +1,6 @@
 """A tagger's folder, which holds all that it needs and can be moved anywhere."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
@@ -17,6 +17,7 @@ from entitype.common.hub import public_name
 from entitype.common.manifest import Format
 from entitype.common.settings import check_settings
 from entitype.common.tensors.devices import out_of_memory
+from entitype.finetune.data.records import Sentence, Span
 from entitype.finetune.features.stack import exported
 from entitype.finetune.features.vocabulary import Vocabulary
 from entitype.finetune.models.network import Network
@@ -26,7 +27,7 @@ from entitype.finetune.segmenter import Segmenter
 from entitype.finetune.settings import FeatureSpec, TaggerSettings
 from entitype.finetune.tagger.card import model_card
 
-TAGGER = Format("tagger", version=2, made_by="entitype train", file_name="config.json")
+TAGGER = Format("tagger", version=3, made_by="entitype train", file_name="config.json")
 METRICS_FILE = "metrics.json"
 
 _WEIGHTS_FILE = "model.safetensors"
@@ -93,6 +94,11 @@ class TaggerParts:
         with out_of_memory(device, "Free it, or use the CPU."):
             tagger.to(device)
         return tagger
+
+    def find(self, file: Sequence[Sentence]) -> list[list[Span]]:
+        """Its entities in a labelled file, whose own trees are kept."""
+        parsed = self.syntax.for_training(file)
+        return self.network.spans(self.network.examples(parsed, name="A file", reused=True))
 
     def to(self, device: torch.device) -> None:
         for module in self.modules().values():

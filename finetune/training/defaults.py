@@ -11,14 +11,14 @@ from entitype.finetune.settings import TaggerSettings
 from entitype.finetune.training.suiting import suited_to
 
 # A run that is given more epochs goes on from the same checkpoint. Models count by content.
-_FREE = {"epochs", "device", "features", "read", "start_from"}
+_FREE = {"epochs", "device", "features", "read", "start_from", "allow_forgetting"}
 
 Defaults = Mapping[str, Any]
 
 
 def current_defaults(given: TaggerSettings, train: Sequence[Sentence]) -> Defaults:
     """The model is left out: it decides the default features, and is always compared."""
-    left_out = {"model", "features", "device", "read", "start_from"}
+    left_out = {"model", "features", "device", "read", "start_from", "supply", "allow_forgetting"}
     size = sum(bool(sentence.tokens) for sentence in train)
     suited = suited_to(min(size, given.sentences or size), is_pretrained=bool(given.sources))
     return merge(TaggerSettings().model_dump(mode="json", exclude=left_out), suited)

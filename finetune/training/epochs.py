@@ -27,8 +27,11 @@ _RECENCY = 4
 class Trainer:
     """An epoch depends on the seed, its number and the checkpoint alone, so resuming is exact."""
 
-    def __init__(self, network: Network | BiaffineParser, settings: TaggerSettings) -> None:
+    def __init__(
+        self, network: Network | BiaffineParser, settings: TaggerSettings, score_name: str = ""
+    ) -> None:
         self.network, self.settings = network, settings
+        self.score_name = score_name or f"dev {network.measure}"
         self.optimiser = Optimiser(network, settings.training)
         keep_freed_memory()
 
@@ -73,7 +76,7 @@ class Trainer:
             checkpoint.optimiser = self.optimiser.state()
             checkpoint.save(folder)
             mark = " (best)" if checkpoint.best is epoch else ""
-            judged = f"dev {self.network.measure} {epoch.dev_f1:.2f}{mark}, " if dev else ""
+            judged = f"{self.score_name} {epoch.dev_f1:.2f}{mark}, " if dev else ""
             rate = epoch.tokens / seconds
             note(f"Epoch {number}: loss {loss:.3f}, {judged}{rate:,.0f} tokens a second")
         self.network.load_state_dict(checkpoint.best_weights)

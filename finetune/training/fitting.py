@@ -4,6 +4,7 @@ from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import torch
 
 from entitype.common.progress import note
@@ -13,8 +14,12 @@ from entitype.finetune.models.examples import Examples
 from entitype.finetune.parsing.biaffine import BiaffineParser
 from entitype.finetune.parsing.syntax import attachment_score
 from entitype.finetune.settings import TaggerSettings, TrainingSettings
+from entitype.finetune.tagger.scores import SCORE_NAMES, score_key
 from entitype.finetune.training.checkpoint import Checkpoint
 from entitype.finetune.training.epochs import Trainer
+from entitype.finetune.training.forgetting import changes_to_old_types
+from entitype.finetune.training.missing_labels import types_in
+from entitype.finetune.training.negatives import negative_sentences
 from entitype.finetune.training.plan import PARSER_FOLDER, REFIT_FOLDER, Plan
 from entitype.finetune.training.suiting import refit_epochs
 
@@ -26,14 +31,18 @@ def fit(plan: Plan, out: Path, device: torch.device) -> tuple[Plan, dict[str, An
     _fit_parser(plan, out / PARSER_FOLDER)
     train, dev = _examples(plan, "train"), _examples(plan, "dev")
     checkpoint = Checkpoint.resume(out, plan.key, plan.defaults)
-    Trainer(plan.tagger.network, settings).fit(train, dev, checkpoint, out)
+    is_automatic = plan.parts["dev"].is_automatic
+    score_name = SCORE_NAMES[score_key("dev", is_automatic)]
+    Trainer(plan.tagger.network, settings, score_name).fit(train, dev, checkpoint, out)
     metrics = _progress(checkpoint, settings)
+    for epoch in metrics["epochs"] if is_automatic else ():
+        epoch["agreement"] = epoch.pop("dev_f1")
     _add_scores(metrics, "dev", plan, dev)
     metrics |= plan.flattery
     _add_attachment(metrics, "dev", plan)
 
     if plan.refits:
-        size = len(train.chosen) + len(dev.chosen)
+        size = len(plan.parts["train"].chosen) + len(dev.chosen)
         epochs = min(settings.epochs, refit_epochs(len(checkpoint.history), size))
         metrics["refit_epochs"] = epochs
         note(f"Training anew on all the sentences, for {epochs} epochs.")
@@ -47,12 +56,14 @@ def fit(plan: Plan, out: Path, device: torch.device) -> tuple[Plan, dict[str, An
     if "test" in plan.parts:
         _add_scores(metrics, "test", plan, _examples(plan, "test"))
         _add_attachment(metrics, "test", plan)
+    if plan.origin:
+        metrics["old_types"] = changes_to_old_types(plan.origin, plan.tagger, plan.parts)
     return plan, metrics
 
 
 def _fit_parser(plan: Plan, folder: Path) -> None:
     parser, settings, parts = plan.tagger.syntax.parser, plan.tagger.settings, plan.parts
-    if not isinstance(parser, BiaffineParser):
+    if not isinstance(parser, BiaffineParser) or plan.fixed_types:
         return
     note("Training a parser, so that the tagger can read plain text (--set parser=none skips it).")
     answers = (s.relations if parser.gives_trees else s.pos for s in parts["dev"].sentences)
@@ -69,6 +80,11 @@ def _fit_parser(plan: Plan, folder: Path) -> None:
 
 def _examples(plan: Plan, role: str) -> Examples:
     syntax, part = plan.tagger.syntax, plan.parts[role]
+    if role == "train" and plan.origin and (fixed := plan.fixed_types):
+        types, words = types_in(part.sentences) - fixed, plan.origin.tagger.vocabulary.words
+        more = negative_sentences(part.sentences, types, words, plan.tagger.settings.seed)
+        chosen = np.append(part.chosen, len(part.file) + np.arange(len(more)))
+        part = replace(part, file=[*part.file, *more], chosen=chosen)
     file = syntax.for_tagging(part.file) if role == "test" else syntax.for_training(part.file)
     examples = plan.tagger.network.examples(file, name=part.name, reused=True)
     return replace(examples, chosen=part.chosen, unscored=part.supplied)
@@ -87,8 +103,9 @@ def _progress(checkpoint: Checkpoint, settings: TaggerSettings) -> dict[str, Any
 
 def _add_scores(metrics: dict[str, Any], role: str, plan: Plan, examples: Examples) -> None:
     pair = plan.tagger.network.compared(examples)
-    metrics[role] = score(*pair).to_json()
-    metrics.setdefault("f1_intervals", {})[role] = f1_interval(*pair)
+    key = score_key(role, plan.parts[role].is_automatic)
+    metrics[key] = score(*pair).to_json()
+    metrics.setdefault("f1_intervals", {})[key] = f1_interval(*pair)
 
 
 def _add_attachment(metrics: dict[str, Any], role: str, plan: Plan) -> None:

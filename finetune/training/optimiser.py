@@ -17,9 +17,11 @@ class Optimiser:
 
     def __init__(self, network: nn.Module, settings: TrainingSettings) -> None:
         self.settings = settings
-        self.names: dict[Tensor, str] = {w: name for name, w in network.named_parameters()}
+        self.names: dict[Tensor, str] = {
+            weight: name for name, weight in network.named_parameters() if weight.requires_grad
+        }
         embeddings = (module for module in network.modules() if isinstance(module, nn.Embedding))
-        self.tables = [embedding.weight for embedding in embeddings if embedding.sparse]
+        self.tables = [one.weight for one in embeddings if one.sparse and one.weight.requires_grad]
         tuned: list[Any] = [m for m in network.modules() if hasattr(m, "own_rate")]
         apart = {*self.tables, *(weight for module in tuned for weight in module.parameters())}
         dense = [weight for weight in self.names if weight not in apart]
@@ -71,7 +73,7 @@ class Optimiser:
             for weight in (weight for group in part.param_groups for weight in group["params"]):
                 for path, value in state.items():
                     name, _, key = path.partition("/")
-                    if name == self.names[weight]:
+                    if name == self.names.get(weight):
                         is_count = not value.is_floating_point()
                         stored = int(value) if is_count else value.to(weight.device, copy=True)
                         part.state[weight][key] = stored

@@ -1,26 +1,28 @@
-"""A tagger to go on from: its shape, its words and weights, and what it knows of its types."""
+"""A tagger to go on from: its shape, and what it knows of its types and of its text."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import torch
-from torch import nn
 
 from entitype.common.errors import InputError
 from entitype.common.files import fingerprint
 from entitype.common.progress import note, warn
 from entitype.common.settings import differences, merge
-from entitype.finetune.data.records import Sentence, Span
-from entitype.finetune.features.vectors.feature import Vectors
-from entitype.finetune.features.vocabulary import UNKNOWN, Numbering
+from entitype.finetune.data.records import Sentence
 from entitype.finetune.settings import FeatureSpec, TaggerSettings
 from entitype.finetune.tagger.finding import find_tagger
 from entitype.finetune.tagger.storage import TAGGER, TaggerParts
+from entitype.finetune.training.learned_text import LearnedFile
+from entitype.finetune.training.missing_labels import (
+    check_supply,
+    supplied,
+    types_in,
+    unmarked_types,
+)
 from entitype.finetune.training.parts import Part
-from entitype.finetune.training.supplying import supplied, types_in
 
 _SHAPE = {"model", "features", "trees", "parser", "parser_units", "inputs", "network"}
 # A tagger stores these too, but they say how it learns, and not what it is.
@@ -35,6 +37,7 @@ class Origin:
     tagger: TaggerParts
     shape: dict[str, Any]
     fingerprint: str
+    config: dict[str, Any]
 
     @classmethod
     def open(cls, name: str, device: torch.device) -> "Origin":
@@ -46,12 +49,21 @@ class Origin:
         tagger, config = TaggerParts.load(folder, device), TAGGER.read(folder)
         shape = tagger.settings.model_dump(mode="json", include=_SHAPE)
         shape["features"] = config["settings"]["features"]
-        return cls(name, tagger, shape, fingerprint(config))
+        return cls(name, tagger, shape, fingerprint(config), config)
 
     @property
     def specs(self) -> list[FeatureSpec]:
         """Its features, made from the copies in its folder."""
         return self.tagger.network.stack.specs
+
+    @property
+    def types(self) -> list[str]:
+        return self.tagger.vocabulary.types
+
+    @property
+    def learned_files(self) -> list[LearnedFile]:
+        """Empty before format version 3."""
+        return list(map(LearnedFile.from_json, self.config.get("learned_files", [])))
 
     def shaped(self, given: TaggerSettings) -> TaggerSettings:
         values = merge(self.shape, given.model_dump(mode="json", exclude_unset=True))
@@ -67,45 +79,32 @@ class Origin:
             )
         return TaggerSettings(**values)
 
-    def may_have_learned(self, sentence: Sentence) -> bool:
-        """It keeps its training words, but not its sentences."""
-        return all(token in self.tagger.vocabulary.words for token in sentence.tokens)
+    def may_have_learned(self, file: Sequence[Sentence]) -> set[int]:
+        """The numbers of the sentences that its checksums cover, or that have only its words."""
+        words = self.tagger.vocabulary.words
+        numbers = {n for n, s in enumerate(file) if all(token in words for token in s.tokens)}
+        for learned in self.learned_files:
+            numbers.update(at + n for at in learned.find(file) for n in range(learned.run))
+        return numbers
 
-    def completed(self, files: dict[str, Part]) -> dict[str, Part]:
-        """Its own entities stand in for the types that a training file is silent about."""
-        own = self.tagger.vocabulary.types
-        parts = {"train": supplied(files["train"], own, self.name, self._find)}
-        if dev := files.get("dev"):
-            silent = frozenset[str]().union(*set(parts["train"].supplied))
-            parts["dev"] = supplied(dev, sorted(silent), self.name, self._find)
-            if unjudged := types_in(files["train"].file) - types_in(dev.file) - set(own):
-                warn(
-                    f"{dev.name} labels no {', '.join(sorted(unjudged))}, so it may choose an "
-                    "epoch before that is learned. Label it there, or leave out --dev."
-                )
-        return files | parts
+    def completed(self, files: dict[str, Part], supply: Sequence[str]) -> dict[str, Part]:
+        """Its own entities stand in for the types that a file leaves unmarked."""
+        check_supply(supply, self.types, self.name)
 
-    def _find(self, file: Sequence[Sentence]) -> list[list[Span]]:
-        network, parsed = self.tagger.network, self.tagger.syntax.for_training(file)
-        return network.spans(network.examples(parsed, name="The labelled file", reused=True))
+        def unmarked(file: Sequence[Sentence]) -> frozenset[str]:
+            as_before = (one.unmarked for one in self.learned_files if one.is_in(file))
+            return unmarked_types(file, set(self.types), set(supply).union(*as_before))
 
-    @torch.no_grad()
-    def hand_down(self, heir: TaggerParts) -> None:
-        """To a tagger with the same shape, whose vocabulary starts with this one's."""
-        for file, former in self.tagger.modules().items():
-            module, weights = heir.modules()[file], former.state_dict()
-            for name, weight in module.state_dict().items():
-                weight[tuple(map(slice, weights[name].shape))] = weights[name]
-            for pair in zip(module.modules(), former.modules(), strict=True):
-                _realign(*pair)
+        new_types = types_in(files["train"].file) - set(self.types)
+        if (dev := files.get("dev")) and (unjudged := new_types - types_in(dev.file)):
+            warn(
+                f"{dev.name} labels no {', '.join(sorted(unjudged))}, so it may choose an "
+                "epoch before that is learned. Label it there, or leave out --dev."
+            )
+        roles, find = (role for role in ("train", "dev") if role in files), self.tagger.find
+        return files | {r: supplied(files[r], unmarked, self.name, find) for r in roles}
 
-
-def _realign(module: nn.Module, former: Any) -> None:
-    """Each row of a table goes to its own item. A new item starts as the unknown one."""
-    numbering, table = getattr(module, "numbering", None), getattr(module, "table", None)
-    if isinstance(numbering, Numbering) and isinstance(table, nn.Embedding):
-        rows = np.append(UNKNOWN, former.numbering(numbering.items))
-        table.weight.copy_(former.table.weight[rows])
-    elif isinstance(module, Vectors):
-        rows = np.append(UNKNOWN, former.changes_of(module.learned_rows))
-        module.changes.weight.copy_(former.changes.weight[rows])
+    def fixed_types(self, train: Part) -> frozenset[str]:
+        """Its types that every file leaves unmarked. Empty unless its first network's all are."""
+        unmarked = frozenset.intersection(*set(train.supplied))
+        return unmarked if unmarked >= set(self.tagger.vocabulary.first_types) else frozenset()

@@ -1,6 +1,6 @@
 """The labelled files of a training run, and which of their sentences serve what."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass, replace
 from itertools import accumulate, pairwise
 from pathlib import Path
@@ -17,10 +17,8 @@ from entitype.finetune.data.records import Sentence
 from entitype.finetune.models.packing import Indices
 from entitype.finetune.models.taught import Taught
 from entitype.finetune.settings import TaggerSettings
+from entitype.finetune.training.automatic_labels import has_automatic_labels
 from entitype.finetune.training.held_out import hold_out
-
-# Whether the tagger that a run starts from may have learned a sentence.
-Seen = Callable[[Sentence], bool]
 
 _MOST_SHARE_OF_NEW = 1 / 3
 
@@ -30,7 +28,8 @@ class Part:
     """The `chosen` sentences of some files, read as one. The rest are there as context.
 
     `ends` says where each file stops, if they were read. For each sentence, `supplied` may name
-    types whose entities are another tagger's guesses, which no score counts.
+    types whose entities are another tagger's guesses, which no score counts. Where `file` repeats
+    sentences on purpose, `originals` has each once.
     """
 
     paths: Sequence[Path | str]
@@ -39,15 +38,22 @@ class Part:
     ends: Sequence[int] = ()
     supplied: Sequence[frozenset[str]] = ()
     teacher: str = ""
+    originals: Sequence[Sentence] = ()
+    is_automatic: bool = False
+    """Whether a program made its labels."""
 
     @classmethod
-    def of(cls, paths: Sequence[Path | str], file: Sequence[Sentence], teacher: str = "") -> "Part":
-        return cls(paths, file, np.arange(len(file)), teacher=teacher)
+    def of(cls, paths: Sequence[Path | str], file: Sequence[Sentence]) -> "Part":
+        return cls(paths, file, np.arange(len(file)))
 
     @classmethod
     def read(cls, paths: Sequence[Path | str], options: ReadOptions) -> "Part":
         files = [read_sentences(path, options) for path in paths]
-        return replace(cls.of(paths, joined(files)), ends=list(accumulate(map(len, files))))
+        return replace(
+            cls.of(paths, joined(files)),
+            ends=list(accumulate(map(len, files))),
+            is_automatic=any(has_automatic_labels(path, options) for path in paths),
+        )
 
     @property
     def files(self) -> list[Named]:
@@ -82,6 +88,7 @@ class Part:
             "tokens": sum(len(sentence.tokens) for sentence in sentences),
             "entities": sum(len(sentence.entities) for sentence in sentences),
             **({"teacher": public_name(self.teacher)} if self.teacher else {}),
+            **({"labels": "automatic"} if self.is_automatic else {}),
         }
 
     def changed(self, change: Callable[[Sequence[Sentence]], Sequence[Sentence]]) -> "Part":
@@ -119,11 +126,14 @@ def read_files(
 
 
 def choose_parts(
-    files: Mapping[str, Part], settings: TaggerSettings, is_seen: Seen | None = None
+    files: Mapping[str, Part], settings: TaggerSettings, seen: Set[int] | None = None
 ) -> dict[str, Part]:
-    """The parts `train` and `dev`, and `test` if it has a file."""
+    """The parts `train` and `dev`, and `test` if it has a file.
+
+    `seen` numbers the training sentences that an earlier tagger may have learned.
+    """
     parts, whole = dict(files), files["train"]
-    chosen, held = choose_sentences(whole.file, settings, has_dev="dev" in files, is_seen=is_seen)
+    chosen, held = choose_sentences(whole.file, settings, has_dev="dev" in files, seen=seen)
     if not len(chosen):
         raise InputError(f"{whole.name} has too few sentences to train on and to judge by.")
     if len(held):
@@ -143,13 +153,13 @@ def choose_sentences(
     settings: TaggerSettings,
     *,
     has_dev: bool,
-    is_seen: Seen | None = None,
+    seen: Set[int] | None = None,
 ) -> tuple[Indices, Indices]:
     """The numbers of the sentences to train on, and of those that stand in for a dev file."""
     filled = np.flatnonzero([len(sentence.tokens) for sentence in file])
     order = np.random.default_rng(settings.seed).permutation(filled)
     fair, share = filled, settings.held_out_share
-    new = [number for number in filled.tolist() if not is_seen(file[number])] if is_seen else []
+    new = [] if seen is None else [number for number in filled.tolist() if number not in seen]
     if new[1:] and any(file[number].entities for number in new):
         fair, share = (
             np.array(new),

@@ -22,6 +22,7 @@ from entitype.finetune.tagger.storage import TAGGER, TaggerParts
 from entitype.finetune.training import defaults as run_defaults
 from entitype.finetune.training.checkpoint import CHECKPOINT_FILE, Checkpoint
 from entitype.finetune.training.defaults import Defaults
+from entitype.finetune.training.inheriting import inherit
 from entitype.finetune.training.origin import Origin
 from entitype.finetune.training.parts import Part, choose_parts
 
@@ -34,12 +35,16 @@ CHECKPOINTS = tuple(
 
 @dataclass(frozen=True)
 class Plan:
-    """An untrained tagger with its data. `key` is a fingerprint of all that decides its epochs."""
+    """An untrained tagger with its data. `key` is a fingerprint of all that decides its epochs.
+
+    `seen` numbers the training file's sentences that the `origin` may have learned.
+    """
 
     tagger: TaggerParts
     parts: dict[str, Part]
     defaults: Defaults
     origin: Origin | None
+    seen: set[int]
     key: str
 
     @classmethod
@@ -51,7 +56,8 @@ class Plan:
         origin: Origin | None,
     ) -> "Plan":
         settings = run_defaults.under(defaults, given)
-        parts = choose_parts(files, settings, origin.may_have_learned if origin else None)
+        seen = origin.may_have_learned(files["train"].file) if origin else None
+        parts = choose_parts(files, settings, seen)
         if settings.spacy_pipeline:
             spacy = SpacyParser(settings.spacy_pipeline)
             filler = Syntax({"pos", "heads", "relations"}, "given", settings.seed, spacy)
@@ -63,8 +69,14 @@ class Plan:
             [feature.fingerprint for feature in tagger.network.stack.features],
             [parts[role].fingerprint for role in ("train", "dev")],
             *([origin.fingerprint] if origin else []),
+            *tagger.vocabulary.added,
         )
-        return cls(tagger, parts, defaults, origin, key)
+        return cls(tagger, parts, defaults, origin, seen or set(), key)
+
+    @property
+    def fixed_types(self) -> frozenset[str]:
+        """The origin's types whose layers stay as they are. Empty if the whole tagger learns."""
+        return self.origin.fixed_types(self.parts["train"]) if self.origin else frozenset()
 
     @property
     def holds_out(self) -> bool:
@@ -73,10 +85,11 @@ class Plan:
     @property
     def flattery(self) -> dict[str, bool]:
         """Why the held-out sentences may be too easy, as entries of the metrics."""
-        origin, dev = self.origin, self.parts["dev"].sentences
+        learns_anew = self.origin and self.fixed_types == set(self.origin.types)
+        is_seen = not self.seen.isdisjoint(self.parts["dev"].chosen.tolist())
         reasons = {
             "dev_shares_documents": self.tagger.settings.held_out == "sentences",
-            "dev_seen_before": origin and any(map(origin.may_have_learned, dev)),
+            "dev_seen_before": is_seen and not learns_anew,
         }
         return {name: True for name, holds in reasons.items() if holds and self.holds_out}
 
@@ -88,8 +101,10 @@ class Plan:
 
     @property
     def whole_key(self) -> str:
-        test = "test" in self.parts and self.parts["test"].fingerprint
-        return fingerprint(self.key, self.tagger.settings.epochs, test)
+        parts = self.parts
+        test = "test" in parts and parts["test"].fingerprint
+        automatic = [role for role in ("dev", "test") if role in parts and parts[role].is_automatic]
+        return fingerprint(self.key, self.tagger.settings.epochs, test, *automatic)
 
     def with_all_sentences(self) -> "Plan":
         """A fresh tagger, which also learns from the sentences that were held out."""
@@ -101,17 +116,30 @@ class Plan:
 
 def _untrained(settings: TaggerSettings, train: Part, origin: Origin | None) -> TaggerParts:
     former = origin and origin.tagger
-    vocabulary = Vocabulary.learn(train.sentences)
-    if former:
-        vocabulary = former.vocabulary + vocabulary
+    vocabulary = _vocabulary(settings, train, origin)
     torch.manual_seed(settings.seed)
     network = Network(settings, origin.specs if origin else settings.feature_specs, vocabulary)
     syntax = Syntax.build(settings, network, vocabulary)
-    segmenter = former.segmenter if former else Segmenter.learn(train.file)
+    segmenter = former.segmenter if former else Segmenter.learn(train.originals or train.file)
     tagger = TaggerParts(settings, vocabulary, network, syntax, segmenter)
     if origin:
-        origin.hand_down(tagger)
+        inherit(tagger, origin.tagger)
+        if fixed := origin.fixed_types(train):
+            network.fix(fixed)
     return tagger
+
+
+def _vocabulary(settings: TaggerSettings, train: Part, origin: Origin | None) -> Vocabulary:
+    own = Vocabulary.learn(train.originals or train.sentences)
+    if not origin:
+        return own.pruned(settings)
+    former = origin.tagger.vocabulary.pruned(settings)
+    whole = (former + own).pruned(settings)
+    if not origin.fixed_types(train):
+        return whole
+    new_types = whole.types[len(former.types) :]
+    added = [*former.added, new_types] if new_types else former.added
+    return replace(whole, pos=former.pos, relations=former.relations, added=added)
 
 
 def find_plan(

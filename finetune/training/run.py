@@ -5,17 +5,21 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
+from entitype.common.errors import InputError
 from entitype.common.output import OutputFolder, layouts
 from entitype.common.progress import note, warn
 from entitype.common.tensors.devices import device_name, job_device, out_of_memory
 from entitype.finetune.settings import TaggerSettings
 from entitype.finetune.tagger.card import FLATTERY, doubts
-from entitype.finetune.tagger.storage import METRICS_FILE
+from entitype.finetune.tagger.contents import folder_contents, reveals_text
+from entitype.finetune.tagger.storage import METRICS_FILE, TAGGER
 from entitype.finetune.training import defaults as run_defaults
 from entitype.finetune.training.fitting import fit
+from entitype.finetune.training.forgetting import refuse_to_forget
+from entitype.finetune.training.learned_text import learned_files
 from entitype.finetune.training.origin import Origin
 from entitype.finetune.training.parts import Part, read_files
-from entitype.finetune.training.plan import CHECKPOINTS, begun, find_plan
+from entitype.finetune.training.plan import CHECKPOINTS, Plan, begun, find_plan
 
 
 def train_tagger(
@@ -27,6 +31,8 @@ def train_tagger(
     test: Path | str | None = None,
 ) -> dict[str, Any]:
     """Train, or resume, and return the metrics. An older tagger is set aside once this is whole."""
+    if settings.supply and not settings.start_from:
+        raise InputError("--supply needs a tagger to supply those types. Give --start-from too.")
     train = [train] if isinstance(train, Path | str) else train
     check_output(settings, out, [*train, dev, test])
     return train_on(read_files(train, dev, test, settings.read), settings, out)
@@ -42,15 +48,18 @@ def train_on(files: dict[str, Part], settings: TaggerSettings, out: Path) -> dic
     output, device, origin = OutputFolder(out, layouts.TAGGER), job_device(settings.device), None
     if settings.start_from:
         origin = Origin.open(settings.start_from, device)
-        settings, files = origin.shaped(settings), origin.completed(files)
+        settings, files = origin.shaped(settings), origin.completed(files, settings.supply)
     plan, is_finished = find_plan(settings, files, origin, out)
     if is_finished:
         note(f"{out} already holds this tagger.")
+        _say_contents(out)
         for reason in plan.flattery:
             warn(FLATTERY[reason])
         return dict(json.loads((out / METRICS_FILE).read_bytes()))
+    if origin:
+        refuse_to_forget(origin, files["train"], settings)
     for role, part in plan.parts.items():
-        if role == "train" or plan.tagger.syntax.needs:
+        if (role == "train" and not plan.fixed_types) or plan.tagger.syntax.needs:
             plan.tagger.network.check_fields(part.file, part.name)
 
     with output.held(), out_of_memory(device, "Lower training.batch, or use --set device=cpu."):
@@ -69,11 +78,32 @@ def train_on(files: dict[str, Part], settings: TaggerSettings, out: Path) -> dic
             note(f"With no --dev file, {size:,} of the training sentences stand in for one.")
         note(f"Training on {device_name(device)}.")
         plan, metrics = fit(plan, out, device)
-        data = {role: part.describe() for role, part in plan.parts.items()}
         with output.replacing() as draft:
-            record = {"fingerprint": plan.whole_key, "defaults": defaults, "data": data}
-            plan.tagger.save(draft, record, metrics)
+            plan.tagger.save(draft, _record(plan), metrics)
         output.remove(CHECKPOINTS)
+    _say_contents(out)
     for message in doubts(metrics):
         warn(message)
     return metrics
+
+
+def _record(plan: Plan) -> dict[str, Any]:
+    """What the tagger's config.json says of its data."""
+    origin, learned = plan.origin, list(learned_files(plan.parts["train"]))
+    if origin:  # a file that is given again, perhaps corrected, takes its earlier version's place
+        text = plan.parts["train"].file
+        learned[:0] = [file for file in origin.learned_files if not file.is_in(text)]
+    return {
+        "fingerprint": plan.whole_key,
+        "defaults": run_defaults.to_record(plan.defaults),
+        "data": {role: part.describe() for role, part in plan.parts.items()},
+        "words": len(plan.tagger.vocabulary.words),
+        "inherits_text": bool(origin and reveals_text(origin.config)),
+        "learned_files": [file.to_json() for file in learned],
+    }
+
+
+def _say_contents(out: Path) -> None:
+    config = TAGGER.read(out)
+    say = warn if reveals_text(config) else note
+    say(f"If you share {out}, know what it holds of yours. {' '.join(folder_contents(config))}")

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from entitype.common.output import OutputFolder, layouts
 from entitype.common.progress import note
+from entitype.finetune.tagger.scores import named_scores
 from entitype.launch.chain import slurm
 from entitype.launch.chain.local import run_here
 from entitype.launch.chain.receipts import Receipts
@@ -77,7 +78,5 @@ def _summary(stage: Stage) -> str:
             facts = [f"{history[name]:,} {name}" for name in ("steps", "tokens")]
         case StageKind.TAGGERS:
             scores = json.loads((folder / "metrics.json").read_bytes())
-            facts = [
-                f"{part} F1 {scores[part]['f1']:.1f}" for part in ("dev", "test") if part in scores
-            ]
+            facts = [f"{name} {f1:.1f}" for name, f1 in named_scores(scores).items()]
     return f"{folder}: {', '.join(facts)}"

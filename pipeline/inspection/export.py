@@ -12,6 +12,8 @@ from entitype.pipeline.types.families import ORGANIZATION, PERSON, PLACE, family
 
 _MENTION_FIELDS = ("start", "end", "type", "entity", "kind", "source", "primary")
 _COARSE = {PERSON: "PER", PLACE: "LOC", ORGANIZATION: "ORG"}
+# `train` knows these labels by the mark, which every part of a split file keeps.
+_DOCUMENT_START = "-DOCSTART- -AUTOMATIC-\tO\n\n"
 _WORD_COLUMNS = ("word_starts", "word_ends", "sentence_ends")
 
 
@@ -32,7 +34,7 @@ def conll_lines(
     title = None
     for row in corpus.rows(["title", "text", "mentions", "untyped", *_WORD_COLUMNS]):
         for sentence in _sentences(row, coarse, names_only, complete):
-            opening = "-DOCSTART-\tO\n\n" if row["title"] != title else ""
+            opening = _DOCUMENT_START if row["title"] != title else ""
             title = row["title"]
             yield (opening + sentence).encode()
 

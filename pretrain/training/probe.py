@@ -31,4 +31,8 @@ def probe_f1(encoder: Encoder, train: str, dev: str) -> float:
         if ended.returncode:
             cause = ended.stderr.strip().rpartition("\n")[2].removeprefix("Error: ")
             raise InputError(f"The probe failed with status {ended.returncode}. {cause}")
-        return float(json.loads((tagger / "metrics.json").read_bytes())["dev"]["f1"])
+        if "dev" not in (metrics := json.loads((tagger / "metrics.json").read_bytes())):
+            raise InputError(
+                f"{dev} has automatic labels. Give --probe a file that people labelled."
+            )
+        return float(metrics["dev"]["f1"])

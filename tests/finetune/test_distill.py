@@ -30,7 +30,8 @@ def folder(tmp_path_factory):
 
 def test_a_student_learns_from_text_alone_and_both_taggers_are_scored(folder, tmp_path, entitype):
     files = "--text", folder / "text.txt", "--test", folder / "test.conllu"
-    done = entitype("distill", folder / "teacher", *files, *OPTIONS, "--out", tmp_path / "out")
+    options = *OPTIONS, "--set", "training.batch=2"  # the first epoch may be kept, on a tie
+    done = entitype("distill", folder / "teacher", *files, *options, "--out", tmp_path / "out")
     assert done.status == 0, done.err
     teacher, student = done.out.splitlines()
     assert re.fullmatch(r".*teacher: test F1 100.00, [\d,]+ words a second", teacher)
@@ -42,13 +43,15 @@ def test_a_student_learns_from_text_alone_and_both_taggers_are_scored(folder, tm
     assert "a student of `teacher`" in (tmp_path / "out" / "README.md").read_text()
 
 
-def test_the_teacher_supplies_the_types_that_a_labelled_file_lacks(folder, tmp_path, entitype):
+def test_the_teacher_supplies_a_type_only_where_the_user_asks(folder, tmp_path, entitype):
     (file := tmp_path / "places.conll").write_text("Ada O\nleft O\nOslo B-LOC\n. O\n\n" * 200)
     files = "--text", folder / "text.txt", "--train", file, "--dev", folder / "test.conllu"
-    done = entitype("distill", folder / "teacher", *files, *OPTIONS, "--out", tmp_path / "out")
-    assert "places.conll labels no PER" in done.err
-    [tagged] = Tagger.load(tmp_path / "out").tag(["Ada left Oslo."])
-    assert [entity.type for entity in tagged.entities] == ["PER", "LOC"]
+    for flags, types in [((), ["LOC"]), (("--supply", "PER"), ["PER", "LOC"])]:
+        options = *OPTIONS, *flags, "--out", tmp_path / "out"
+        done = entitype("distill", folder / "teacher", *files, *options)
+        assert ("add --supply PER" in done.err) == (not flags)
+        [tagged] = Tagger.load(tmp_path / "out").tag(["Ada left Oslo."])
+        assert [entity.type for entity in tagged.entities] == types
 
 
 @pytest.mark.parametrize(

@@ -32,6 +32,15 @@ def test_a_version_2_tagger_with_shared_tags_and_names_tags_as_it_did_then():
     ]
 
 
+def test_a_version_3_tagger_with_an_added_type_tags_as_it_did_then():
+    [tagged] = Tagger.load(SAMPLES / "tagger-v3").tag(["Ada Berg left New Orla. We saw otter."])
+    assert [(entity.text, entity.type, entity.score) for entity in tagged.entities] == [
+        ("Ada Berg", "PER", pytest.approx(0.647, abs=2e-3)),
+        ("New Orla", "LOC", pytest.approx(0.307, abs=2e-3)),
+        ("otter", "PET", pytest.approx(0.612, abs=2e-3)),
+    ]
+
+
 def test_training_goes_on_from_a_version_1_checkpoint_and_says_that_its_dev_flatters(
     tmp_path, capsys
 ):

@@ -18,6 +18,7 @@ from tests.finetune.toy import train, write_corpus, write_vectors
 
 TEXT = "Ada Berg left Oslo. Ätna praised Lyon, or Paris."
 READ = ReadOptions()
+FORGET = "allow_forgetting=true"
 
 
 def write_days(file):
@@ -53,8 +54,8 @@ def origin(tmp_path_factory):
 
 def test_new_words_and_letters_leave_what_it_knows_as_it_was(origin, tmp_path):
     file = tmp_path / "more.conll"
-    file.write_text("!Ätna B-PER\n1 O\nParis B-LOC\n\nada B-PER\nleft O\nAbu B-LOC\n")
-    go_on(origin, tmp_path / "out", file, "epochs=1", "training.learning_rate=1e-9")
+    file.write_text("!Ätna B-PER\n1 O\nParis B-LOC\n\nada B-PER\nleft O\nAbu B-LOC\n\n" * 2)
+    go_on(origin, tmp_path / "out", file, "epochs=1", "training.learning_rate=1e-9", FORGET)
     before = [(*entity, pytest.approx(score, abs=1e-4)) for *entity, score in found(origin)]
     assert len(before) >= 3
     assert found(tmp_path / "out") == before
@@ -74,9 +75,9 @@ def test_a_file_that_labels_only_a_new_type_adds_it_and_keeps_the_old(origin, tm
     assert str(tmp_path) not in config
 
 
-def test_each_file_is_silent_about_the_types_that_it_never_labels(origin, tmp_path, capsys):
+def test_a_file_of_new_types_is_silent_about_the_old_ones(origin, tmp_path, capsys):
     old, days = origin.parent / "train.conllu", write_days(tmp_path / "days.conll")
-    files = Origin.open(str(origin), "cpu").completed(read_files([old, days], old, None, READ))
+    files = Origin.open(str(origin), "cpu").completed(read_files([old, days], old, None, READ), ())
     assert files["train"].file[:-12] == read_sentences(old)
     assert {tuple(span.type for span in s.entities) for s in files["train"].file[-12:]} == {
         ("PER", "LOC", "DAY")

@@ -108,7 +108,8 @@ def test_a_tagger_learns_from_the_corpus_alone_and_again_when_its_labels_change(
     run_recipe(recipe(*own))
     tagger = json.loads((finished / "taggers/free/config.json").read_text())
     assert (tagger["types"], tagger["data"]["train"]["sentences"]) == (["LOC", "ORG", "PER"], 150)
-    assert json.loads((finished / "taggers/free/metrics.json").read_text())["dev"]["f1"] > 10
+    metrics = json.loads((finished / "taggers/free/metrics.json").read_text())
+    assert ("dev" in metrics, metrics["agreement"]["f1"] > 10) == (False, True)
     assert pending(*own) == []
     assert pending(*own, "labels.types=fine") == ["labels", "taggers/free"]
 

@@ -68,6 +68,7 @@ def size_plots(summary: Record) -> Iterator[Plot]:
         for place, size in enumerate(order):
             for name, system in corpora[size]["systems"].items():
                 if scores := system["scores"]:
+                    part = part if part in scores else "agreement"
                     values.setdefault(name, [None] * len(order))[place] = scores[part]["mean"]
         labels = [f"{size:,}" if size else "all" for size in order]
         title, y_title = "F1 by labelled sentences", f"{part.capitalize()} F1"
@@ -81,7 +82,7 @@ def _learning_curves(systems: Record) -> Values:
             for epoch in zip_longest(*system["dev_f1_by_epoch"])
         ]
         for name, system in systems.items()
-        if system["seeds"]
+        if system.get("dev_f1_by_epoch")
     }
 
 

@@ -81,7 +81,8 @@ def test_jsonl_has_both_splits_and_exactly_the_promised_fields(corpus):
 
 def conll(corpus, *options):
     """The sentences of the article on Ada Berg, as `word/tag` with `O` left out."""
-    documents = run("export", corpus, "--format", "conll", *options).split("-DOCSTART-\tO\n\n")
+    exported = run("export", corpus, "--format", "conll", *options)
+    documents = exported.split("-DOCSTART- -AUTOMATIC-\tO\n\n")
     (document,) = (each for each in documents if "Berg" in each)
     sentences = document.replace("\tO\n", "\n").strip().split("\n\n")
     return [sentence.replace("\n", " ").replace("\t", "|") for sentence in sentences]

@@ -1,0 +1,45 @@
+"""What a tagger's folder tells a stranger about its owner's data."""
+
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any
+
+from entitype.finetune.settings import FeatureSpec
+
+_COPIES = {
+    "names": "the names of {} as hashes, so anyone can check a guessed name and read its types",
+    "vectors": "every word of {}, with its vector",
+    "ls": "every word of {}, with its similarity to each type",
+    "encoder": "the encoder {}, with its vocabulary and what it learned from its corpus",
+    "hf": "the model {}, or only its id if it is from the hub and was not fine-tuned",
+}
+_OTHER_COPY = "a copy of {}"
+
+
+def reveals_text(config: Mapping[str, Any]) -> bool:
+    """Before format version 3 the vocabulary kept the text's order, and so did the segmenter."""
+    return not config["settings"].get("min_word_count") or bool(config.get("inherits_text"))
+
+
+def folder_contents(config: Mapping[str, Any], quote: Callable[[str], str] = str) -> Iterator[str]:
+    """One sentence for each thing of the user's, whose own names pass through `quote`."""
+    settings = config["settings"]
+    if reveals_text(config):
+        yield (
+            "Parts of the training text can be read from this folder, because an earlier entitype "
+            "trained this tagger or the one that it started from, or because min_word_count is 0. "
+            "Train it from the start, into a new folder, before you share it."
+        )
+    else:
+        yield (
+            f"vocabulary.json lists {config['words']:,} words that the training text has at least "
+            f"{settings['min_word_count']} times, names among them, sorted and with their counts."
+        )
+        yield "segmenter.json has hashes of runs of up to three words that occur more than once."
+    yield (
+        "The weights were learned from the labelled names, and config.json has the files' names "
+        "and checksums of their text."
+    )
+    for number, (name, source) in enumerate(map(FeatureSpec.parse, settings["features"])):
+        if source:
+            held = _COPIES.get(name, _OTHER_COPY).format(quote(source))
+            yield f"features/{name}-{number} holds {held}."

@@ -1,0 +1,85 @@
+"""Whether going on from a tagger would cost its types, and what it did cost them."""
+
+from collections.abc import Mapping, Sequence, Set
+from dataclasses import replace
+from typing import Any
+
+from entitype.common.errors import InputError
+from entitype.finetune.data.records import Sentence, Span
+from entitype.finetune.evaluation import score
+from entitype.finetune.features.vocabulary import zero_digits
+from entitype.finetune.settings import TaggerSettings
+from entitype.finetune.tagger.scores import score_key
+from entitype.finetune.tagger.storage import TaggerParts
+from entitype.finetune.training.missing_labels import clear_of, types_in
+from entitype.finetune.training.origin import Origin
+from entitype.finetune.training.parts import Part
+
+_MOST_WORDS = 0.95
+
+
+def refuse_to_forget(origin: Origin, train: Part, settings: TaggerSettings) -> None:
+    """Layers that learn from new text alone lose the earlier text, even if it is of one kind."""
+    fixed, earlier = origin.fixed_types(train), origin.learned_files
+    changing = set(origin.types) - fixed
+    if settings.allow_forgetting or not changing:
+        return
+    needed = [file for file in earlier if not fixed or file.types & changing]
+    if needed and all(file.is_in(train.file) for file in needed):
+        return
+    # Checksums miss shuffled sentences, and a tagger before format version 3 has none.
+    if not fixed and changing <= types_in(train.file) and _has_its_words(origin, train.file):
+        return
+    names = " + ".join(dict.fromkeys(file.name for file in needed))
+    raise InputError(
+        f"{train.name} would change how {origin.name} finds {', '.join(sorted(changing))}, and it "
+        "would forget its earlier text. Add the files that it was trained on to --train "
+        f"({names or origin.config['data']['train']['file']}). A file that labels only new types "
+        "needs none of them. If the earlier kind of text no longer matters, add --allow-forgetting."
+    )
+
+
+def _has_its_words(origin: Origin, file: Sequence[Sentence]) -> bool:
+    known = {zero_digits(word).lower() for word in origin.tagger.vocabulary.words}
+    given = {zero_digits(token).lower() for sentence in file for token in sentence.tokens}
+    return len(known & given) > _MOST_WORDS * len(known)
+
+
+def changes_to_old_types(
+    origin: Origin, tagger: TaggerParts, parts: Mapping[str, Part]
+) -> dict[str, Any]:
+    """How far the two taggers agree on the old types, and each one's F1 where a file tells it.
+
+    An old entity that the user has given a new type is meant to change, and does not count.
+    """
+    old, changes = set(origin.types), dict[str, Any]()
+    wanted, found = list[Sentence](), list[list[Span]]()
+    for role, part in parts.items():
+        if role == "dev" and part.paths is parts["train"].paths:
+            continue
+        before, after = (_only(old, one.find(part.file)) for one in (origin.tagger, tagger))
+        for sentence, earlier, later in zip(part.file, before, after, strict=True):
+            new = [span for span in sentence.entities if span.type not in old]
+            wanted.append(replace(sentence, entities=clear_of(earlier, new)))
+            found.append(clear_of(later, new))
+        labelled = old.intersection(types_in(part.file)).difference(*set(part.supplied))
+        if role != "train" and labelled:
+            own = _only(labelled, [sentence.entities for sentence in part.file])
+            gold = [replace(s, entities=spans) for s, spans in zip(part.file, own, strict=True)]
+            scores = [score(gold, _only(labelled, spans)).f1 for spans in (before, after)]
+            changes[score_key(role, part.is_automatic)] = scores
+    agreement = score(wanted, found)
+    return {
+        "fixed": bool(origin.fixed_types(parts["train"])),
+        "entities": {
+            "before": agreement.gold,
+            "after": agreement.predicted,
+            "both": agreement.correct,
+        },
+        "agreement": agreement.f1 if agreement.gold or agreement.predicted else None,
+        "before_and_after": changes,
+    }
+
+
+def _only(types: Set[str], entities: Sequence[Sequence[Span]]) -> list[list[Span]]:
+    return [[span for span in spans if span.type in types] for spans in entities]

@@ -1,0 +1,47 @@
+"""Copying a tagger's weights to one of the same shape, with other words and more types."""
+
+from typing import Any
+
+import numpy as np
+import torch
+from torch import nn
+
+from entitype.finetune.features.vectors.feature import Vectors
+from entitype.finetune.features.vocabulary import UNKNOWN, Numbering
+from entitype.finetune.models.network import Network
+from entitype.finetune.tagger.storage import TaggerParts
+
+
+@torch.no_grad()
+def inherit(heir: TaggerParts, former: TaggerParts) -> None:
+    for file, old in former.modules().items():
+        new = heir.modules()[file]
+        weights = new.state_dict()
+        for name, weight in old.state_dict().items():
+            common = tuple(map(slice, map(min, weight.shape, weights[name].shape)))
+            weights[name][common] = weight[common]
+        for name, module in old.named_modules():
+            _realign(new.get_submodule(name), module)
+    _start_added_types(heir.network, former.network)
+
+
+def _realign(module: nn.Module, former: Any) -> None:
+    """Each row of a table goes to its own item. A new item starts as the unknown one."""
+    numbering, table = getattr(module, "numbering", None), getattr(module, "table", None)
+    if isinstance(numbering, Numbering) and isinstance(table, nn.Embedding):
+        rows = np.append(UNKNOWN, former.numbering(numbering.items))
+        table.weight.copy_(former.table.weight[rows])
+    elif isinstance(module, Vectors):
+        rows = np.append(UNKNOWN, former.changes_of(module.learned_rows))
+        module.changes.weight.copy_(former.changes.weight[rows])
+
+
+def _start_added_types(network: Network, former: Network) -> None:
+    """The CRF stays fixed while they are learned, so it takes their tags for outside."""
+    for added in network.added_types[len(former.added_types) :]:
+        added.copy_weights(network.stack, network.encoder)
+        crf = network.crf
+        as_outside = torch.arange(network.tags.size).index_fill(0, added.columns, 0)
+        crf.start.copy_(crf.start[as_outside])
+        crf.end.copy_(crf.end[as_outside])
+        crf.moves.copy_(crf.moves[as_outside][:, as_outside])

@@ -1,0 +1,56 @@
+"""A score against labels that a program made is never called dev F1."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+from entitype.finetune.data import ReadOptions
+from entitype.finetune.training.automatic_labels import has_automatic_labels
+from tests.finetune.toy import SMALL, write_corpus
+
+SAMPLES = Path(__file__).parents[1] / "samples"
+OPTIONS = [word for setting in [*SMALL, "epochs=2"] for word in ("--set", setting)]
+EXPORT = "corpus", "export", SAMPLES / "corpus-v2", "--format"
+MAKERS = {
+    "labels.conll": (*EXPORT, "conll"),
+    "labels.jsonl": (*EXPORT, "jsonl"),
+    "tagged.jsonl": ("tag", SAMPLES / "tagger-v2"),
+}
+
+
+def made(name, folder, entitype):
+    text = b"Ada Berg left Oslo.\nMira praised Lyon.\n" * 5
+    (folder / name).write_text(entitype(*MAKERS[name], stdin=text).out)
+    return folder / name
+
+
+@pytest.mark.parametrize("name", ["labels.conll", "tagged.jsonl"])
+def test_held_out_automatic_labels_give_an_agreement(name, tmp_path, entitype):
+    file, out = made(name, tmp_path, entitype), tmp_path / "out"
+    done = entitype("train", "--train", file, "--test", file, *OPTIONS, "--out", out)
+    assert f"{out}: agreement F1" in done.out, done.err
+    stored = (out / "README.md").read_text() + (out / "metrics.json").read_text()
+    for score in ("dev F1", "dev_f1", "test F1"):
+        assert score not in done.out + done.err + stored
+    assert not {"dev", "test"} & set(json.loads((out / "metrics.json").read_text()))
+
+
+def test_a_corpus_as_json_lines_is_automatic_too(tmp_path, entitype):
+    assert has_automatic_labels(made("labels.jsonl", tmp_path, entitype), ReadOptions())
+
+
+def test_a_dev_file_with_true_labels_gives_a_dev_f1(tmp_path, entitype):
+    files = "--train", made("tagged.jsonl", tmp_path, entitype)
+    files += "--dev", write_corpus(tmp_path / "dev.conllu")
+    assert "out: dev F1" in entitype("train", *files, *OPTIONS, "--out", tmp_path / "out").out
+
+
+def test_an_experiment_reports_an_agreement(tmp_path, entitype):
+    file = made("tagged.jsonl", tmp_path, entitype)
+    (experiment := tmp_path / "free.toml").write_text(
+        f'seeds = 1\n[corpora.free]\ntrain = "{file}"\nepochs = 1\n[systems.plain]\n'
+    )
+    done = entitype("compare", experiment, "--out", tmp_path / "out")
+    assert "Agreement F1" in done.out, done.err
+    assert "dev f1" not in (done.out + done.err).lower()
