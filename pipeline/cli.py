@@ -29,8 +29,8 @@ def build(
         list[str] | None,
         typer.Argument(
             metavar="DUMP... [BEAM OPTIONS]",
-            help="MediaWiki XML, or documents as .txt, .jsonl, .parquet or a folder. Files may be "
-            "globs, and packed. Unknown options go to Beam.",
+            help="MediaWiki XML, or documents as .txt, .jsonl, .csv, .parquet or a folder. Files "
+            "may be globs, and packed. Unknown options go to Beam.",
         ),
     ] = None,
     types: Annotated[
@@ -38,6 +38,13 @@ def build(
         _option("FILE", "A table of titles and types. Of several, the first wins."),
     ] = None,
     wikidata: Annotated[str | None, _option("FILE", "A Wikidata JSON dump, for types.")] = None,
+    columns: Annotated[
+        str | None,
+        _option("ROLE=FIELD,...", "The documents' text, and the type tables' name and type."),
+    ] = None,
+    encoding: Annotated[
+        str | None, _option("NAME", "That of documents and tables that are not in Unicode.")
+    ] = None,
     tokenizer: Annotated[
         str | None,
         _option("NAME|FILE|train", "The word pieces. The default is BERT's cased vocabulary."),
@@ -76,6 +83,8 @@ def build(
         "dumps": dumps or None,
         "types": types or None,
         "wikidata": wikidata,
+        "encoding": encoding,
+        **_fields(columns),
         "tokenizer": tokenizer,
         "language": language,
         "namespaces": namespace or None,
@@ -102,6 +111,14 @@ def build(
 
 for _command in (export, stats, show):
     app.command()(_command)
+
+
+def _fields(columns: str | None) -> dict[str, str]:
+    """What --columns gives, as the settings that it stands for."""
+    pairs = [pair.partition("=")[::2] for pair in columns.split(",")] if columns else []
+    if not all(role.strip() in ("text", "name", "type") and field for role, field in pairs):
+        raise InputError(f"--columns {columns}: write it as text=body,name=title,type=kind.")
+    return {f"{role.strip()}_field": field.strip() for role, field in pairs}
 
 
 def split_arguments(arguments: list[str]) -> tuple[list[str], list[str]]:

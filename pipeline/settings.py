@@ -6,7 +6,9 @@ from typing import Any, NamedTuple
 from pydantic import Field
 
 from entitype.common.masking import MaskingRates
+from entitype.common.records.options import RecordOptions
 from entitype.common.settings import Settings, load_settings
+from entitype.common.text import Encoding
 from entitype.pipeline.mentions.settings import MentionSettings
 
 TRAIN_TOKENIZER = "train"
@@ -44,13 +46,16 @@ class ValidationSettings(Settings):
 
 class CorpusSettings(Settings):
     dumps: tuple[str, ...] = ()  # or plain documents
-    text_field: str = Field("text", min_length=1)  # of documents in JSON Lines or Parquet
+    encoding: Encoding | None = None  # of documents and type tables that are not in Unicode
+    text_field: str | None = Field(None, min_length=1)  # of documents in a table
     language: str | None = None
     namespaces: tuple[int | str, ...] = Field((0,), min_length=1)  # those that hold articles
     keep_whole_pages: bool = False  # of a dump that is cut short
 
     # Sources of types, surest first
     types: tuple[str, ...] = ()
+    name_field: str | None = Field(None, min_length=1)  # of those tables
+    type_field: str | None = Field(None, min_length=1)
     wikidata: str | None = None
     dump_types: bool = True
 
@@ -68,6 +73,12 @@ class CorpusSettings(Settings):
     workers: int | None = Field(None, ge=1)  # by default, one for each processor
     split_bytes: int | None = Field(None, ge=1024)
     scratch: str | None = None  # a node's own disk; by default its temporary folder
+
+    @property
+    def read(self) -> RecordOptions:
+        fields = {"text": self.text_field, "name": self.name_field, "type": self.type_field}
+        columns = {role: field for role, field in fields.items() if field}
+        return RecordOptions(encoding=self.encoding, columns=columns)
 
 
 def load(

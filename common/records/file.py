@@ -6,10 +6,11 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import BinaryIO, ClassVar
+from typing import Any, BinaryIO, ClassVar
 
 from entitype.common.errors import InputError
 from entitype.common.records.findings import Findings
+from entitype.common.records.folders import partition_of
 from entitype.common.records.options import RecordOptions
 from entitype.common.text import (
     MAX_LINE,
@@ -19,6 +20,9 @@ from entitype.common.text import (
     name_of,
     open_bytes,
 )
+
+# A record's number, which `RecordFile.place` spells out, and its value.
+Record = tuple[int, Any]
 
 _SHORT = reprlib.Repr()
 _SHORT.maxstring, _SHORT.maxlevel = 60, 2
@@ -48,6 +52,15 @@ class RecordFile:
     def encoding(self) -> str:
         with self.open() as raw:
             return detect_encoding(encoding_sample(raw), self.name, self.options.encoding)
+
+    @cached_property
+    def partition(self) -> dict[str, Any]:
+        return partition_of(self.path)
+
+    def with_partition(self, record: dict[str, Any]) -> dict[str, Any]:
+        for key, value in self.partition.items():
+            record.setdefault(key, value)
+        return record
 
     def open(self) -> AbstractContextManager[BinaryIO]:
         return open_bytes(self.path)

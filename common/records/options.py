@@ -28,6 +28,11 @@ class RecordOptions(Settings):
     quotes: bool | None = None
     columns: dict[str, str] = Field(default_factory=dict)
 
+    def for_lists(self) -> "RecordOptions":
+        """What describes a command's lists of names or vectors, beside its main input."""
+        columns = {role: column for role, column in self.columns.items() if role in NAME_ROLES}
+        return RecordOptions(encoding=self.encoding, columns=columns)
+
     @field_validator("separator", mode="before")
     @classmethod
     def _character(cls, value: Any) -> Any:

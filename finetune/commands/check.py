@@ -47,7 +47,7 @@ def _coverages(vectors: str, readings: list[Reading], contents: list[Named]) -> 
     from entitype.finetune.features.vectors.feature import LOW_COVERAGE
     from entitype.finetune.features.vectors.file import read_vectors
 
-    table = read_vectors(vectors)
+    table = read_vectors(vectors, readings[0].source.options.encoding)
     coverages: list[float | None] = []
     for reading, (name, sentences) in zip(readings, contents, strict=True):
         coverage = table.coverage([token for sentence in sentences for token in sentence.tokens])

@@ -1,5 +1,6 @@
 """`entitype convert`."""
 
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -38,13 +39,18 @@ def convert(
     if to == "parquet":
         output.write([as_parquet(sentences, scheme)])
     elif to == "doccano":
-        output.write(map(_doccano_record, sentences))
+        output.write(_doccano_records(sentences))
     else:
         output.write(["".join(WRITERS[to](sentences, scheme))])
 
 
-def _doccano_record(sentence: Sentence) -> str:
-    """The record's own ids and text, where it had them."""
-    text, offsets = sentence.surface or surface_of(sentence.tokens)
-    spans = [(offsets[s.start][0], offsets[s.end - 1][1], s.type) for s in sentence.entities]
-    return doccano_line(sentence.ids or {}, text, spans)
+def _doccano_records(sentences: Sequence[Sentence]) -> Iterator[str]:
+    """With their own texts and ids. doccano needs the same keys in every record."""
+    has_ids = all("id" in (sentence.ids or {}) for sentence in sentences)
+    has_others = any((sentence.ids or {}).keys() - ["id"] * has_ids for sentence in sentences)
+    for sentence in sentences:
+        text, offsets = sentence.surface or surface_of(sentence.tokens)
+        spans = [(offsets[s.start][0], offsets[s.end - 1][1], s.type) for s in sentence.entities]
+        ids = dict(sentence.ids or {})
+        own = {"id": ids.pop("id")} if has_ids else {}
+        yield doccano_line(own | ({"fields": ids} if has_others else {}), text, spans)

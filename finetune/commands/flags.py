@@ -26,7 +26,7 @@ _FLAGS = {
         "Where things are, as in word=2,tag=4: by number, header, JSON key or MISC key.",
     ),
     "labels": ("--labels", "O,B-PER,...", "The names of integer tags, from 0."),
-    "encoding": ("--encoding", "NAME", "The file's encoding, such as gb18030."),
+    "encoding": ("--encoding", "NAME", "That of files that are not in Unicode, such as koi8-r."),
     "separator": ("--separator", "CHAR", "tab, space, comma, semicolon or any one character."),
     "quotes": ("--quotes/--no-quotes", None, "Whether cells are quoted as spreadsheets do it."),
     "plain_tags": ("--plain-tags", None, "Every tag but O is a type, with no B- or I- prefix."),

@@ -3,46 +3,23 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from itertools import islice
 
-from entitype.common.text import open_bytes
+from entitype.common.records.json_files import is_json
+from entitype.common.records.tables import first_lines, stored_as
 from entitype.finetune.data.readers.standoff import BRAT_ENTITY, PUBTATOR_TEXT
 from entitype.finetune.data.readers.table import METADATA, find_separator, split_at_spaces
 from entitype.finetune.data.source import Source
 from entitype.finetune.data.tags import is_tag
 
-_STRING = r'"(?:[^"\\]|\\.)*+"'
-# What stands before JSON that was pasted from somewhere is for the JSON reader to refuse.
-_JSON = re.compile(
-    rf"(?:(?:```|//).*\n)*+(?:\s*\[?\s*(?:null|\[\]|\{{\}})\s*,?)*+"
-    rf"\s*(?:(?:\[\s*)*+(?:\{{\s*{_STRING}\s*:|{_STRING}\s*,\s*(?:\{{|\[\s*[\[\]{{]))"
-    rf"|(?:\[\s*){{2,}}+(?:{_STRING}\s*,|\d+\s*,\s*(?:\[|{_STRING}))|\[{{9}})"
-)
 _XML = re.compile(r"\s*<(?:\?xml|!DOCTYPE)|\s*<\w[^>]*>\s*<TEXT\b")
 _NUMBERED_ROW = re.compile(r"\d+(?:[-.]\d+)?(?:\t[^\t]+){7}|\S+ +\d+ +\d+ +\S+ +\S+ +\S*\*")
-_NOT_READ = {
-    b"PK\x03\x04": "a zip archive or a workbook. Unpack it, or save the sheet as CSV",
-    b"\xd0\xcf\x11\xe0": "an old Office file. Save the sheet as CSV",
-    b"%PDF-": "a PDF file. Extract its text first",
-    b"\xfd7zXZ": "packed with xz. Unpack it first",
-    b"\x28\xb5\x2f\xfd": "packed with zstd. Unpack it first",
-    b"x\x9c": "packed with zlib, like spaCy's DocBin. Export it as CoNLL or JSON Lines",
-}
 
 
 def detect_format(source: Source) -> str:
     """One of ReadOptions' formats. Only a file that is read for tagging can be "text"."""
-    if source.options.format:
-        return source.options.format
-    with open_bytes(source.path) as file:
-        start = file.read(8)
-    if start.startswith(b"PAR1\x15"):
-        return "parquet"
-    for magic, what in _NOT_READ.items():
-        if start.startswith(magic):
-            raise source.error(0, f"this is {what}.")
-    lines = [line[:10_000] for line in islice(filter(str.strip, source.lines()), 200)]
-    found = format_of_lines(lines)
+    if stored := source.options.format or stored_as(source):
+        return stored
+    found = format_of_lines(first_lines(source, 200))
     told = source.options.columns or source.options.separator
     return "columns" if found == "text" and (source.labelled or told) else found
 
@@ -50,7 +27,7 @@ def detect_format(source: Source) -> str:
 def format_of_lines(lines: Sequence[str]) -> str:
     """The format that a file's first lines that are not blank show; "text" if they show none."""
     head = "\n".join(lines[:20])
-    if _JSON.match(head):
+    if is_json(lines):
         return "json"
     if _XML.match(head):
         return "xml"

@@ -5,15 +5,15 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
-from unicodedata import normalize
 
 from entitype.common.progress import note
-from entitype.common.records.file import shown
 from entitype.common.records.findings import Findings
+from entitype.common.records.folders import files_in
+from entitype.common.records.json_files import is_json_lines, json_records
+from entitype.common.records.spellings import Spellings
 from entitype.finetune.data.formats import detect_format
 from entitype.finetune.data.options import ReadOptions
-from entitype.finetune.data.readers.arrow import dataset_records, is_dataset, parquet_records
-from entitype.finetune.data.readers.json_files import json_records
+from entitype.finetune.data.readers.arrow import dataset_records, is_dataset, labelled_parquet
 from entitype.finetune.data.readers.shapes import read_records, read_table
 from entitype.finetune.data.readers.standoff import read_brat, read_i2b2, read_pubtator
 from entitype.finetune.data.records import Sentence
@@ -48,7 +48,7 @@ class Reading:
         )
         self.counts: Counter[str] = Counter()
         self.types: Counter[str] = Counter()
-        self._spellings: dict[str, str] = {}
+        self._spellings = Spellings(self.findings)
 
     def __iter__(self) -> Iterator[Sentence]:
         source, document = self.source, None
@@ -57,8 +57,7 @@ class Reading:
             self.counts["sentences"] += 1
             self.counts["tokens"] += len(sentence.tokens)
             for span in sentence.entities:
-                if span.type not in self.types:
-                    self._compare_spelling(span.type, sentence.place)
+                self._spellings.add(span.type, sentence.place)
                 self.types[span.type] += 1
             document = sentence.document
             yield sentence
@@ -75,12 +74,6 @@ class Reading:
     def announce(self) -> None:
         note(f"{self.source.name}: {self.layout}; {self.totals}")
         self.findings.warn()
-
-    def _compare_spelling(self, kind: str, place: str) -> None:
-        plain = re.sub(r"\W", "", normalize("NFKC", kind)).casefold()
-        if (other := self._spellings.setdefault(plain, kind)) != kind:
-            detail = f"{shown(kind)} and {shown(other)} count as two types. Spell them alike."
-            self.findings.add("types that differ only in spelling", place, detail)
 
     @property
     def layout(self) -> str:
@@ -111,8 +104,9 @@ def _read_file(source: Source) -> Iterator[Sentence]:
     match detect_format(source):
         case "parquet":
             source.layout.append("Parquet")
-            sentences = read_records(parquet_records, source)
+            sentences = read_records(labelled_parquet, source)
         case "json":
+            source.layout.append("JSON Lines" if is_json_lines(source) else "JSON")
             sentences = read_records(lambda source: (json_records(source), {}), source)
         case "xml":
             sentences = read_i2b2(source)
@@ -147,16 +141,11 @@ def _read_folder(source: Source) -> Iterator[Sentence]:
 
 
 def _files(source: Source) -> list[Path]:
-    visible = [
-        path
-        for path in sorted(source.path.rglob("*"))
-        if path.is_file() and not any(p[0] == "." for p in path.relative_to(source.path).parts)
-    ]
-    suffixes = Counter(path.suffix for path in visible)
-    if not suffixes:
+    files, others = files_in(source.path)
+    if not files:
         raise source.error(0, "the folder is empty. Check the path.")
-    suffix = ".ann" if ".ann" in suffixes else suffixes.most_common(1)[0][0]
-    files = [path for path in visible if path.suffix == suffix]
+    if notes := [path for path in files + others if path.suffix == ".ann"]:
+        files, others = notes, [p for p in files + others if p.suffix not in (".ann", ".txt")]
     splits = {
         split
         for path in files
@@ -167,8 +156,7 @@ def _files(source: Source) -> list[Path]:
     if len(splits) > 1:
         message = f"the folder holds several splits ({', '.join(sorted(splits))})."
         raise source.error(0, f"{message} Give the file or folder of one.")
-    for path in visible:
-        if path.suffix != suffix and (suffix, path.suffix) != (".ann", ".txt"):
-            detail = f"it is no {suffix} file, as the others are; left out."
-            source.findings.add("files of another kind", str(path), detail)
+    for path in others:
+        detail = f"it is no {files[0].suffix} file, as the others are; left out."
+        source.findings.add("files of another kind", str(path), detail)
     return files

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 from entitype.common.records.file import RecordFile
+from entitype.common.records.options import NAME_ROLES
 from entitype.finetune.data.options import ReadOptions
 from entitype.finetune.data.tags import Scheme
 
@@ -24,6 +25,11 @@ class Source(RecordFile):
     scheme: Scheme | None = None
 
     has_quote_flags = True
+
+    def __post_init__(self) -> None:
+        """The command's other roles describe its lists of names."""
+        own = {role: at for role, at in self.options.columns.items() if role not in NAME_ROLES}
+        self.options = self.options.model_copy(update={"columns": own})
 
     @property
     def wants_labels(self) -> bool:

@@ -8,21 +8,24 @@ import pyarrow as pa
 
 from entitype.common.errors import InputError
 from entitype.common.records.file import shown
+from entitype.common.records.parquet import python_values
 from entitype.finetune.documents.records import ArrowRow, Fields
 from entitype.finetune.output.json_lines import json_text
 
 # Values that no one type holds are stored as their JSON. This stands for them until the end.
 _MIXED = pa.dense_union([])
 _LONGEST_TYPE = 20_000  # written out. Objects whose keys are data would have a column for each.
+_DEEPEST = 30  # Parquet takes two levels for a list, and its readers stop at 100.
 _NOT_HELD = (pa.ArrowException, OverflowError, TypeError)
 
 
 def inferred_schema(rows: Sequence[Fields | ArrowRow]) -> pa.Schema:
     def kind(values: list[Any]) -> pa.DataType:
         try:
-            return pa.array(values).type
+            found = pa.array(values).type
         except _NOT_HELD:
             return _MIXED
+        return _MIXED if _depth(found) > _DEEPEST or _changes_booleans(values, found) else found
 
     objects = cast(Sequence[Fields], rows)
     keys = dict.fromkeys(key for row in objects for key in row)
@@ -47,20 +50,42 @@ def common_schema(schemas: Iterable[pa.Schema]) -> pa.Schema:
 
 
 def as_table(rows: Sequence[Fields | ArrowRow], schema: pa.Schema) -> pa.Table:
-    """The rows of one batch, which are neighbours in one file if they are Arrow's."""
-    if not isinstance(rows[0], ArrowRow):
-        objects = cast(Sequence[Fields], rows)
+    def run_of(numbered: tuple[int, Fields | ArrowRow]) -> object:
+        """The same for Arrow's rows that are neighbours in their batch."""
+        number, row = numbered
+        return (id(row.batch), row.place - number) if isinstance(row, ArrowRow) else None
+
+    runs = ([row for _, row in run] for _, run in groupby(enumerate(rows), run_of))
+    return pa.concat_tables(_as_table(run, schema) for run in runs)
+
+
+def _as_table(run: Sequence[Fields | ArrowRow], schema: pa.Schema) -> pa.Table:
+    if not isinstance(first := run[0], ArrowRow):
+        objects = cast(Sequence[Fields], run)
         return pa.table([_array([row.get(f.name) for row in objects], f) for f in schema], schema)
-    runs = (list(run) for _, run in groupby(cast(Sequence[ArrowRow], rows), lambda r: id(r.batch)))
-    table = pa.Table.from_batches([run[0].batch.slice(run[0].place, len(run)) for run in runs])
+    table = first.batch.slice(first.place, len(run))
 
     def column(field: pa.Field) -> Any:
         if field.name not in table.column_names:
             return pa.nulls(len(table), field.type)
         own = table[field.name]
-        return own if own.type == field.type else _array(own.to_pylist(), field)
+        return own if own.type == field.type else _array(python_values(own), field)
 
     return pa.table(list(map(column, schema)), schema)
+
+
+def _depth(kind: pa.DataType) -> int:
+    return 1 + max((_depth(kind.field(at).type) for at in range(kind.num_fields)), default=0)
+
+
+def _changes_booleans(values: list[Any], kind: pa.DataType) -> bool:
+    """Arrow takes `true` for 1.0 among fractions."""
+    values = [value for value in values if value is not None]
+    if pa.types.is_struct(kind):
+        return any(_changes_booleans([v.get(f.name) for v in values], f.type) for f in kind)
+    if pa.types.is_list(kind):
+        return _changes_booleans([item for value in values for item in value], kind.value_type)
+    return kind != pa.bool_() and bool in map(type, values)
 
 
 def _widened(one: pa.DataType, other: pa.DataType) -> pa.DataType:

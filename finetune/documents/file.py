@@ -8,18 +8,18 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from entitype.common.errors import InputError
+from entitype.common.records.fields import given_key, named, simplified
 from entitype.common.records.file import shown
 from entitype.common.records.findings import Findings
+from entitype.common.records.tables import fields_of, text_of
 from entitype.common.text import STANDARD_INPUT
 from entitype.finetune.data import limits
-from entitype.finetune.data.formats import detect_format
 from entitype.finetune.data.options import ReadOptions
-from entitype.finetune.data.readers.arrow import is_dataset
-from entitype.finetune.data.readers.names import given_key, named, simplified
 from entitype.finetune.data.reading import Reading
 from entitype.finetune.data.source import Source
-from entitype.finetune.documents import plain, sheets, tables
-from entitype.finetune.documents.records import ArrowRow, Fields, Record, Table
+from entitype.finetune.documents import plain
+from entitype.finetune.documents.records import ArrowRow, Fields, Record
+from entitype.finetune.documents.tables import TextTable, recognise
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -29,11 +29,15 @@ _OTHER_ID = re.compile(r".+_id|uu?id|guid")
 
 
 class Wanted(NamedTuple):
-    """What the output needs of records. It writes fields of its own under the `reserved` names."""
+    """What the output needs of records. It writes fields of its own under the `reserved` names.
+
+    One that is `ranked` holds on to single records, so they must not hold on to their batches.
+    """
 
     reserved: Callable[[str], bool] = lambda name: False
     as_arrow: bool = False
     paragraphs: bool = False
+    ranked: bool = False
 
 
 class DocumentFile:
@@ -46,7 +50,7 @@ class DocumentFile:
         self._wanted = wanted
         self._names = lru_cache(maxsize=256)(self._free_names)
         self.arriving = plain.arriving_lines(options) if path == STANDARD_INPUT else None
-        self.table, self.is_plain = (None, True) if self.arriving else _recognise(source)
+        self.table, self.is_plain = (None, True) if self.arriving else _recognised(source)
         self.layout = ""  # for the user, once the first record is read
         is_empty = self.is_plain and not self.arriving and not any(source.lines())
         has_name = names_file and not self.table and not is_empty
@@ -58,14 +62,17 @@ class DocumentFile:
         """That of the records' fields, where it is known without reading them."""
         import pyarrow as pa
 
+        from entitype.common.records.parquet import parquet_schema
+
         if not self.table:
             return pa.schema(dict.fromkeys([*self._shared, "text"], pa.string()))
-        if (schema := self.table.schema) is None:
+        if self.table.table.description != "Parquet":
             return None
+        schema = parquet_schema(self.source)
         if (names := self._names(tuple(schema.names))) != schema.names:
             # The metadata of pandas and `datasets` would describe another column by that name.
             schema = pa.schema(map(pa.Field.with_name, schema, names))
-        return schema if self.table.text_key else schema.append(pa.field("text", pa.string()))
+        return schema.append(pa.field("text", pa.string())) if self.table.gains_text else schema
 
     def records(self) -> Iterator[Record]:
         """From the top, with fresh findings."""
@@ -79,21 +86,31 @@ class DocumentFile:
             return self._sentences()
         roles = {"text": table.text_key, "id": self.id_key}
         keys = ", ".join(f"{role} {shown(key)}" for role, key in roles.items() if key)
-        self.layout = f"{table.description} ({keys})"
-        if self._wanted.as_arrow and table.batches:
-            return self._arrow_rows(table.batches(), table.text_key)
-        return (
-            Record(self._text(row.get(table.text_key), line), self._kept(row, line), self._id(row))
-            for line, row in table.rows()
-        )
+        self.layout = f"{table.table.description} ({keys})"
+        if self._wanted.as_arrow and table.table.description == "Parquet" and not table.gains_text:
+            return self._arrow_rows(table.text_key)
+        return self._texts(table, table.text_key)
 
-    def _arrow_rows(self, batches: Iterator["pa.RecordBatch"], key: str) -> Iterator[Record]:
+    def _texts(self, table: TextTable, key: str) -> Iterator[Record]:
+        paragraphs = table.has_paragraphs
+        for line, row in self._rows():
+            text, fields = self._text(row.get(key), line, paragraphs), self._kept(row, line)
+            yield Record(text, {**fields, "text": text} if paragraphs else fields, self._id(row))
+
+    def _rows(self) -> Iterator[tuple[int, Fields]]:
+        for line, record in self.table.records() if self.table else ():
+            yield line, fields_of(record, self.source, line)
+
+    def _arrow_rows(self, key: str) -> Iterator[Record]:
+        from entitype.common.records.parquet import parquet_batches, python_values
+
         line = 0
-        for batch in batches:
-            texts = batch[key].to_pylist()
+        for batch in parquet_batches(self.source):
+            texts = python_values(batch[key])
             batch = batch.rename_columns(self._renamed(batch.schema.names, line + 1, len(batch)))
-            for place, text in enumerate(texts):
-                yield Record(self._text(text, line := line + 1), ArrowRow(batch, place))
+            for at, text in enumerate(texts):
+                row = ArrowRow(batch.take([at]), 0) if self._wanted.ranked else ArrowRow(batch, at)
+                yield Record(self._text(text, line := line + 1), row)
 
     def _sentences(self) -> Iterator[Record]:
         """Each gains the text that its offsets refer to, and keeps the fields of its record."""
@@ -107,7 +124,7 @@ class DocumentFile:
                 raise
             raise InputError(f"{error} If this is plain text, pass --from text.") from None
         self.layout = reading.layout
-        rows, line = self.table.rows() if self.table else iter(()), 0
+        rows, line = self._rows(), 0
         row: Fields = self._shared
         for sentence in chain(first, sentences):
             while line < sentence.line and (following := next(rows, None)):
@@ -117,11 +134,8 @@ class DocumentFile:
             yield Record(sentence if sentence.tokens else text, fields, self._id(row))
         source.findings.absorb(reading.findings)
 
-    def _text(self, value: Any, line: int) -> str:
-        if isinstance(value, list | dict | bytes):
-            remedy = "Correct the record, or name another field with --columns text=NAME."
-            raise self.source.error(line, f"{shown(value)} is no text. {remedy}")
-        text = value if isinstance(value, str) else ""
+    def _text(self, value: Any, line: int, paragraphs: bool = False) -> str:
+        text = text_of(value, self.source, line, paragraphs=paragraphs)
         if len(text) > limits.TEXT_CHARACTERS:
             limit = f"{limits.TEXT_CHARACTERS:,} characters"
             raise self.source.error(line, f"the text is over {limit}, the limit. Split it.")
@@ -146,7 +160,7 @@ class DocumentFile:
         return names
 
     def _free_names(self, keys: Sequence[str]) -> list[str]:
-        text_key = self.table.text_key if self.table else None
+        text_key = self.table.text_key if self.table and not self.table.gains_text else None
         names: list[str] = []
         for key in keys:
             name = key
@@ -158,35 +172,16 @@ class DocumentFile:
         return names
 
 
-def _recognise(source: Source) -> tuple[Table | None, bool]:
-    """The file's records if it has any, and whether it is plain text."""
-    if is_dataset(source.path):
-        return tables.dataset_table(source), False
-    if source.path.is_dir():
-        return None, False
-    family = detect_format(source)
-    if family in ("json", "parquet"):
-        try:
-            return (tables.json_table if family == "json" else tables.parquet_table)(source), False
-        except InputError as error:
-            if source.options.format or source.options.columns or family == "parquet":
-                raise
-            raise InputError(f"{error} If this is plain text, pass --from text.") from None
-    if source.options.format == "text" or family not in ("text", "columns"):
-        return None, family == "text"
-    table = sheets.sheet_table(source)
-    if not table and family == "text" and sheets.is_named_a_sheet(source) and any(source.lines()):
-        raise source.error(
-            0,
-            f"no column has a usual name for texts (the first row: {sheets.columns_of(source)}). "
-            "Name it with --columns text=NAME, or pass --from text to tag each line whole.",
-        )
-    if table:  # lists of tokens in a sheet look like prose to the readers of labelled files
-        source.options = source.options.model_copy(update={"format": "columns"})
-    return table, not table and family == "text"
+def _recognised(source: Source) -> tuple[TextTable | None, bool]:
+    try:
+        return recognise(source)
+    except InputError as error:
+        if source.options.format or source.options.columns or "not valid JSON" not in str(error):
+            raise
+        raise InputError(f"{error} If this is plain text, pass --from text.") from None
 
 
-def _id_key(table: Table, source: Source) -> str | None:
+def _id_key(table: TextTable, source: Source) -> str | None:
     if given := source.options.columns.get("document"):
         return None if given == "none" else given_key("document", table.keys, source)
     keys = [key for key in table.keys if key != table.text_key]

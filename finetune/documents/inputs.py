@@ -1,7 +1,6 @@
 """All the inputs of one command, as one run of records in their order."""
 
 import glob
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from operator import attrgetter
@@ -11,6 +10,7 @@ from typing import TYPE_CHECKING
 from entitype.common.errors import InputError
 from entitype.common.progress import note, progress, warn
 from entitype.common.records.findings import Findings
+from entitype.common.records.folders import files_in
 from entitype.finetune.data.options import ReadOptions
 from entitype.finetune.data.readers.arrow import is_dataset
 from entitype.finetune.data.reading import counted
@@ -38,18 +38,15 @@ def find_files(names: Sequence[str]) -> list[Path]:
 
 
 def _files_in(path: Path) -> list[Path]:
-    """Those of the commonest kind. As in Spark's folders, a name may be hidden by an underscore."""
     if not path.is_dir() or is_dataset(path):
         return [path]
-    below = (file for file in sorted(path.rglob("*")) if file.is_file())
-    files = [file for file in below if not any(p[0] in "._" for p in file.relative_to(path).parts)]
-    suffixes = Counter(file.suffix for file in files)
-    if not files or ".ann" in suffixes:
+    files, others = files_in(path)
+    if not files or any(file.suffix == ".ann" for file in files + others):
         return [path]
-    [(suffix, _)] = suffixes.most_common(1)
-    if others := [file for file in files if file.suffix != suffix]:
+    if others:
+        suffix = files[0].suffix
         warn(f"{others[0]} is no {suffix} file, as most in {path} are: {len(others):,} left out.")
-    return [file for file in files if file.suffix == suffix]
+    return files
 
 
 class Documents:

@@ -17,7 +17,7 @@ from entitype.common.text import (
 from entitype.finetune.data import limits
 from entitype.finetune.data.formats import format_of_lines, may_start_a_table
 from entitype.finetune.data.options import ReadOptions
-from entitype.finetune.documents.sheets import may_be_a_header
+from entitype.finetune.documents.tables import may_be_a_header
 
 # A blank line and the next item of a list still end a sentence.
 _BREAKS = re.compile(r"(?:\r\n?|\n)(?P<stays>(?:[^\S\r\n]*(?:\r\n?|\n))+|(?=[ \t]*[-*•] ))?")

@@ -1,6 +1,6 @@
 """One thing to tag, with the fields that go on to the output."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 from entitype.finetune.data import limits
@@ -29,20 +29,6 @@ class Record(NamedTuple):
     unit: Unit
     fields: Fields | ArrowRow
     id: Any = None
-
-
-class Table(NamedTuple):
-    """A file of records. `rows` starts from the top at each call, and gives each with its line.
-
-    Without a `text_key`, they are for the readers of labelled files to make sentences of.
-    """
-
-    rows: Callable[[], Iterator[tuple[int, Fields]]]
-    keys: Sequence[str]
-    text_key: str | None
-    description: str
-    schema: "pa.Schema | None" = None
-    batches: "Callable[[], Iterator[pa.RecordBatch]] | None" = None
 
 
 def batched(

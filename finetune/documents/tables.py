@@ -1,121 +1,157 @@
-"""JSON, Parquet and `datasets` as tables of records, and which of their fields is the text."""
+"""Whether a file to tag is a table of texts, one of tokens, or neither."""
 
-import json
 import re
-from collections.abc import Callable, Iterator, Sequence
-from itertools import chain, islice
-from typing import Any
+from collections.abc import Iterator
+from typing import Any, NamedTuple
 
-from entitype.common.records.file import shown
-from entitype.finetune.data.readers.arrow import (
-    dataset_records,
-    parquet_batches,
-    parquet_rows,
-    parquet_schema,
+from entitype.common.records.fields import (
+    Sample,
+    has_prose,
+    is_nested,
+    key_for,
+    mostly,
+    named,
+    simplified,
+    text_field,
+    unclear,
 )
-from entitype.finetune.data.readers.fields import mostly
-from entitype.finetune.data.readers.json_files import json_records, parse_json
-from entitype.finetune.data.readers.names import given_key, named
+from entitype.common.records.file import Record
+from entitype.common.records.sheets import FRAME, first_row, widest_separator
+from entitype.common.records.tables import Table, first_lines, no_header, open_table, sheet_of_texts
+from entitype.finetune.data.formats import detect_format
+from entitype.finetune.data.readers.arrow import dataset_records, is_dataset
+from entitype.finetune.data.readers.lists import is_list
+from entitype.finetune.data.readers.shapes import has_a_word_a_row
 from entitype.finetune.data.source import Source
-from entitype.finetune.documents.records import Fields, Table
-
-Rows = Callable[[], Iterator[tuple[int, Any]]]
-
-_SAMPLE_ROWS = 200
-_ESCAPED_SURROGATE, _SURROGATE = re.compile(r"\\u[dD][89a-fA-F]"), re.compile("[\ud800-\udfff]")
-# Unlike orjson, it keeps integers of any size, and takes the NaN that Python writes.
-_DECODER = json.JSONDecoder(parse_constant=lambda _: None)
 
 
-def json_table(source: Source) -> Table | None:
-    return _table(lambda: _json_rows(source), "JSON", source)
+class TextTable(NamedTuple):
+    """Without a `text_key`, its records are for the readers of labelled files to split."""
+
+    table: Table
+    text_key: str | None
+
+    @property
+    def keys(self) -> list[str]:
+        return list(self.table.sample)
+
+    @property
+    def has_paragraphs(self) -> bool:
+        return is_nested(self.table.sample.get(self.text_key or "", ()))
+
+    @property
+    def gains_text(self) -> bool:
+        """Whether offsets refer to a text that is none of the records' own fields."""
+        return not self.text_key or self.has_paragraphs
+
+    def records(self) -> Iterator[Record]:
+        return self.table.records()
 
 
-def dataset_table(source: Source) -> Table | None:
-    return _table(lambda: dataset_records(source)[0], "a data set", source)
+def recognise(source: Source) -> tuple[TextTable | None, bool]:
+    """The file's records if it has any, and whether it is plain text."""
+    if is_dataset(source.path):
+        table = Table.of(lambda: dataset_records(source)[0], "a data set")
+        return _with_text(table, source), False
+    if source.path.is_dir():
+        return None, False
+    family = detect_format(source)
+    if family in ("json", "parquet"):
+        return _with_text(open_table(source, family), source), False
+    if family in ("text", "columns") and source.options.format != "text":
+        if sheet := _sheet(source):
+            # Lists of tokens in a sheet look like prose to the readers of labelled files.
+            source.options = source.options.model_copy(update={"format": "columns"})
+            return sheet, False
+        if family == "text" and _is_named_a_sheet(source) and first_lines(source, 1):
+            raise no_header(source, ", or pass --from text to tag each line whole")
+    return None, family == "text"
 
 
-def parquet_table(source: Source) -> Table | None:
-    schema = parquet_schema(source)
-    if len(set(schema.names)) < len(schema.names):
-        raise source.error(0, "two columns have the same name. Rename one.")
-    table = _table(lambda: parquet_rows(source), "Parquet", source, schema.names)
-    return table and table._replace(schema=schema, batches=lambda: parquet_batches(source))
+def may_be_a_header(line: str) -> bool:
+    """Prose can have "content" between two commas, but it has a space after each."""
+    cells = first_row([line], separator := widest_separator(line))
+    is_terse = f"{separator} " not in line or named("id", cells)
+    return bool(FRAME.match(line) or (cells[1:] and named("text", cells) and is_terse))
 
 
-def _table(rows: Rows, description: str, source: Source, keys: Sequence[str] = ()) -> Table | None:
+def _is_named_a_sheet(source: Source) -> bool:
+    return bool(re.search(r"\.[ct]sv(\.gz|\.bz2)?$", source.path.name.lower()))
+
+
+def _sheet(source: Source) -> TextTable | None:
+    options, is_named = source.options, _is_named_a_sheet(source)
+    is_told = is_named or options.format or options.separator or options.columns
+    if not (is_told or any(map(may_be_a_header, first_lines(source, 1)))):
+        return None
+    if not (sheet := sheet_of_texts(source)):
+        return None
+    is_word_list = len(sheet.names) == 1 and not is_named and not has_prose(sheet.sample.values())
+    if is_word_list and "text" not in options.columns:
+        return None
+    return _with_text(Table(sheet.records, sheet.sample, "a sheet"), source)
+
+
+def _with_text(table: Table, source: Source) -> TextTable | None:
     """None where a record is not one text or sentence, as with a word a record."""
-    sample = [record for _, record in islice(rows(), _SAMPLE_ROWS)]
-    if not mostly([record for record in sample if record] or [{}], lambda r: isinstance(r, dict)):
+    sample, given = table.sample, source.options.columns
+    if "text" not in given and has_a_word_a_row(sample, source):
         return None
-    values: dict[str, list[Any]] = {key: [] for key in keys}
-    for record in (record for record in sample if isinstance(record, dict)):
-        for key, value in record.items():
-            values.setdefault(key, []).extend([] if value is None else [value])
-    text_key = _text_key(values, source)
-    if not text_key and not any(isinstance(v[0], list | dict) for v in values.values() if v):
-        return None
-
-    def objects() -> Iterator[tuple[int, Fields]]:
-        for line, record in rows():
-            if not isinstance(record, dict | None):
-                remedy = 'Each must be an object, like {"text": "..."}.'
-                raise source.error(line, f"{shown(record)} is no record. {remedy}")
-            yield line, record or {}
-
-    return Table(objects, list(values), text_key, description)
+    if not sample:  # records that are lists, or none at all
+        return None if any(record for _, record in table.records()) else TextTable(table, "text")
+    if "word" in given or _holds_records(sample, source) or _holds_tokens(sample, source):
+        return TextTable(table, None)
+    key = text_field(sample, source)
+    is_text = not is_nested(sample[key]) or _are_paragraphs(sample[key])
+    return TextTable(table, key if is_text else None)
 
 
-def _text_key(values: dict[str, list[Any]], source: Source) -> str | None:
-    keys, given = list(values), source.options.columns
-    if "word" in given:
-        return None
-    usual = [keys[at] for at in named("text", keys)]
-    nested = [key for key in keys if mostly(values[key], lambda v: isinstance(v, list | dict))]
-    is_within = any(key in nested for key in usual)  # as in Label Studio's `data`
-    if name := given.get("text"):
-        return None if is_within and name not in keys else given_key("text", keys, source)
-    words = [value for at in named("word", keys) for value in values[keys[at]] if value]
-    if mostly(words, lambda value: isinstance(value, list) and isinstance(value[0], str)):
-        return None
-    strings = [key for key in keys if mostly(values[key], lambda value: isinstance(value, str))]
-    prose = [key for key in strings if any(" " in str(value) for value in values[key])]
-    if mostly(words, lambda value: isinstance(value, str)):
-        return next((key for key in usual if key in prose), None)
-    if found := [key for key in usual if key in strings] or [k for k in usual if not values[k]]:
-        return found[0]
-    return strings[0] if len(strings) == 1 and not is_within and (prose or not nested) else None
+def _holds_records(sample: Sample, source: Source) -> bool:
+    """Whether the texts lie deeper, as in Label Studio's `data` or a document's `sentences`."""
+    usual = [key for key in sample if key_for("text", key) or key_for("parts", key)]
+    deeper = [key for key in usual if is_nested(sample[key]) and not _are_paragraphs(sample[key])]
+    if given := source.options.columns.get("text"):
+        return bool(deeper) and given not in sample
+    own = [key for key in sample if not is_nested(sample[key]) or _are_paragraphs(sample[key])]
+    if any(simplified(key) == "text" or key_for("body", key) for key in own):
+        return False
+    return bool(deeper) or (len(own) < len(sample) and not has_prose(sample[key] for key in own))
 
 
-def _json_rows(source: Source) -> Iterator[tuple[int, Any]]:
-    """The records that `json_records` gives, under the same numbers, with exact values."""
-    lines = (pair for pair in enumerate(source.lines(), 1) if pair[1].strip(" \t\x1a"))
-    head = list(islice(lines, 2))
-    if head[1:] and re.fullmatch(r"\s*(\{.*\}|\[.*\]|null)\s*", head[0][1]):
-        yield from ((line, _parsed(text, source, line)) for line, text in chain(head, lines))
-    elif head:
-        whole = _parsed(source.whole_text("Save it as JSON Lines."), source, 1)
-        source.unit = "record"
-        if isinstance(whole, dict) and not any(isinstance(v, list | dict) for v in _texts(whole)):
-            whole = [whole]
-        yield from enumerate(whole, 1) if isinstance(whole, list) else json_records(source)
+def _holds_tokens(sample: Sample, source: Source) -> bool:
+    """`text` wins over them. Beside other prose they may be keywords, unless they have labels."""
+    if "text" in source.options.columns or "text" in map(simplified, sample):
+        return False
+    lists = [key for key, values in sample.items() if mostly(values, _is_list)]
+    if not (words := key_for("word", *lists)):
+        return False
+    prose = [key for key in sample if key not in lists and has_prose(sample[key][:50])]
+    spelled = "".join(map(str, sample[words][0]))
+    prose = [
+        key
+        for key in prose
+        if isinstance(text := sample[key][0], str) and "".join(text.split()) != spelled
+    ]
+    labels = [key for key in lists if key_for("tag", key) or key_for("spans", key)]
+    if prose and not any(_are_labels(sample[key], sample[words]) for key in labels):
+        raise unclear("text", [*prose, words], source, f", or pass --columns word={words}")
+    return True
 
 
-def _texts(record: Fields) -> list[Any]:
-    """The values that may be its text. They are lists or objects where it wraps the records."""
-    values = list(record.values())
-    return [values[at] for at in named("text", list(record))] or values
+def _are_labels(labels: Any, tokens: Any) -> bool:
+    """One for each token, or spans."""
+    pairs = list(zip(labels, tokens, strict=False))
+    return mostly(pairs, lambda pair: len(pair[0]) == len(pair[1]) or not _are_words(pair[0]))
 
 
-def _parsed(text: str, source: Source, line: int) -> Any:
-    try:
-        value = _DECODER.decode(text)
-    except (ValueError, RecursionError):
-        return parse_json(text, source, line)  # which names the place and the remedy
-    if _ESCAPED_SURROGATE.search(text):
-        mended, halves = _SURROGATE.subn("\ufffd", json.dumps(value, ensure_ascii=False))
-        if halves:
-            detail = "half of an emoji or other character is replaced by U+FFFD."
-            source.report("records with half a character", line, detail)
-            return _DECODER.decode(mended)
-    return value
+def _are_words(value: Any) -> bool:
+    return isinstance(value, list) and bool(value) and isinstance(value[0], str)
+
+
+def _is_list(value: Any) -> bool:
+    return isinstance(value, list) or (isinstance(value, str) and is_list(value))
+
+
+def _are_paragraphs(values: Any) -> bool:
+    parts = [part for value in values if isinstance(value, list) for part in value]
+    return mostly(parts, lambda part: isinstance(part, str) and has_prose([part]))

@@ -10,6 +10,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from entitype.common.records.options import RecordOptions
 from entitype.finetune.data.records import Sentence
 from entitype.finetune.features.vocabulary import Vocabulary
 from entitype.finetune.models.packing import Indices
@@ -75,3 +76,18 @@ class Feature(nn.Module, ABC, Generic[Prepared]):
 
     def tensor(self, array: np.ndarray) -> Tensor:
         return torch.as_tensor(array, device=self.device)
+
+
+class FileFeature(Feature[Prepared], ABC):
+    """One that is made from a user's text file, which `read` describes."""
+
+    def __init__(
+        self,
+        argument: str,
+        settings: InputSettings,
+        vocabulary: Vocabulary,
+        read: RecordOptions | None = None,
+    ) -> None:
+        # Torch lets a plain attribute be set before its own set-up, which `_build` follows at once.
+        self.read = (read or RecordOptions()).for_lists()
+        super().__init__(argument, settings, vocabulary)

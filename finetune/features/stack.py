@@ -1,11 +1,13 @@
 """The table of features, and a list of them side by side."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any, cast
 
 from torch import Tensor, nn
 
+from entitype.common.records.options import RecordOptions
 from entitype.finetune.features.base import Feature, Text
 from entitype.finetune.features.characters import CharacterCnn, CharacterLstm
 from entitype.finetune.features.elmo.feature import ElmoLayers
@@ -39,12 +41,17 @@ FEATURES: dict[str, Callable[[str, InputSettings, Vocabulary], Feature[Any]]] = 
 
 class FeatureStack(nn.Module):
     def __init__(
-        self, specs: Sequence[FeatureSpec], settings: InputSettings, vocabulary: Vocabulary
+        self,
+        specs: Sequence[FeatureSpec],
+        settings: InputSettings,
+        vocabulary: Vocabulary,
+        read: RecordOptions | None = None,
     ) -> None:
         super().__init__()
         self.specs = list(specs)
+        kinds = dict(FEATURES, names=partial(Names, read=read), vectors=partial(Vectors, read=read))
         self.members = nn.ModuleList(
-            FEATURES[name](argument, settings, vocabulary) for name, argument in specs
+            kinds[name](argument, settings, vocabulary) for name, argument in specs
         )
 
     @property

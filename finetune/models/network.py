@@ -39,7 +39,7 @@ class Network(nn.Module):
         if settings.inputs.encoder_tune and all(spec.name != "encoder" for spec in specs):
             raise InputError("There is no encoder to fine-tune. Add encoder:DIR to --features.")
         shape, encoder = settings.network, SENTENCE_ENCODERS[settings.model]
-        self.stack = FeatureStack(specs, settings.inputs, vocabulary)
+        self.stack = FeatureStack(specs, settings.inputs, vocabulary, settings.read)
         features = self.stack.features
         self.needs = frozenset(["heads"] if encoder.reads_trees else []).union(
             *(feature.needs for feature in features)

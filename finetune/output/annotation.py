@@ -25,9 +25,13 @@ def write_label_studio(batches: Batches, form: Form) -> Iterator[str]:
 
 
 def write_doccano(batches: Batches, form: Form) -> Iterator[str]:
+    """It needs the same keys in every record, and has uses of its own for some, such as `data`."""
     for item in _with_text(batches):
         spans = ((entity.start, entity.end, entity.type) for entity in item.entities)
-        yield doccano_line(_data(item), item.text, spans)
+        fields = {
+            key: value for key, value in item.fields.items() if key != "text" or value != item.text
+        }
+        yield doccano_line({"item": item.number, "fields": fields}, item.text, spans)
 
 
 def doccano_line(
@@ -52,11 +56,8 @@ def _task(item: Item) -> dict[str, Any]:
     prediction: dict[str, Any] = {"model_version": "entitype", "result": results}
     if item.certainty is not None:
         prediction["score"] = rounded(item.certainty)
-    return {"data": _data(item), "predictions": [prediction]}
-
-
-def _data(item: Item) -> dict[str, Any]:
-    return {**item.fields, "text": item.text, "item": item.number}
+    data = {**item.fields, "text": item.text, "item": item.number}
+    return {"data": data, "predictions": [prediction]}
 
 
 def _with_text(batches: Batches) -> Iterator[Item]:

@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
-from entitype.finetune.data.readers.names import named
 from entitype.finetune.data.tags import Scheme
 from entitype.finetune.tagger.results import Item
 
@@ -45,9 +44,6 @@ class Form(NamedTuple):
 
     def reserves(self, name: str) -> bool:
         """Whether a record's own field of this name would be lost, or be taken for labels."""
-        if self.to == "doccano":
-            is_label = any(named(role, [name]) for role in ("word", "tag", "spans"))
-            return is_label or name in ("text", "item", "offsets")
         if self.to == "label-studio":
             return name in ("text", "item")
         has_fields = self.to in ("jsonl", *WITH_SCHEMA)

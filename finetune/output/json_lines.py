@@ -2,6 +2,8 @@
 
 import json
 from base64 import b64encode
+from datetime import timedelta
+from decimal import Decimal
 from typing import Any
 
 import orjson
@@ -28,7 +30,22 @@ def spelled(value: Any) -> str:
         return b64encode(value).decode()
     if isinstance(value, list | dict | bool):
         return json_text(value)
+    if isinstance(value, Decimal):
+        return f"{value:f}"
+    if isinstance(value, timedelta):
+        return _duration(value)
     return str(value.isoformat() if hasattr(value, "isoformat") else value)
+
+
+def _duration(value: timedelta) -> str:
+    size = abs(value)
+    minutes, seconds = divmod(size.seconds, 60)
+    fraction = f".{size.microseconds:06}{getattr(size, 'nanoseconds', 0):03}".rstrip("0").rstrip(
+        "."
+    )
+    return (
+        f"{'-' * (size != value)}P{size.days}DT{minutes // 60}H{minutes % 60}M{seconds}{fraction}S"
+    )
 
 
 def rounded(probability: float) -> float:

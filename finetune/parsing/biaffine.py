@@ -39,7 +39,9 @@ class BiaffineParser(nn.Module):
         self.gives_trees = bool(needs & {"heads", "relations"})
         self.measure = "LAS" if self.gives_trees else "accuracy"
         own = [spec for spec in specs if spec.name not in ("pos", "relation")]
-        self.stack = FeatureStack(own or [FeatureSpec("word", "")], settings.inputs, vocabulary)
+        self.stack = FeatureStack(
+            own or [FeatureSpec("word", "")], settings.inputs, vocabulary, settings.read
+        )
         units = settings.parser_units
         self.dropout = Dropout(_DROPOUT)
         self.lower = Lstm(sum(feature.width for feature in self.stack.features), units)

@@ -25,8 +25,7 @@ class Request(NamedTuple):
     def open(self) -> tuple[Documents, Form]:
         """The inputs, and the output's form with what they add to it."""
         form = self.form
-        as_arrow = form.to == "parquet" and not form.ranked
-        wanted = Wanted(form.reserves, as_arrow, self.tagging.join_lines)
+        wanted = Wanted(form.reserves, form.to == "parquet", self.tagging.join_lines, form.ranked)
         documents = Documents(self.files, self.read, wanted)
         schema = documents.schema() if form.to in WITH_SCHEMA else None
         return documents, form._replace(id_name=documents.id_name, schema=schema)

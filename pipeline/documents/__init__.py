@@ -1,1 +1,1 @@
-"""Plain documents in place of a wiki: text files, JSON Lines and Parquet."""
+"""Plain documents in place of a wiki: text files, and tables of texts."""

@@ -1,28 +1,36 @@
 """Which inputs are documents, and how their files are shared among tasks."""
 
+import io
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Literal
 
 from entitype.common.progress import progress, warn
+from entitype.common.text import detect_encoding, encoding_sample
 from entitype.pipeline import storage
 from entitype.pipeline.dump.header import is_index
 from entitype.pipeline.dump.sources import InputFile, find_files, natural_order, open_source
 from entitype.pipeline.dump.splits import PACKING_RATIO, Split, cut, usual_split_bytes
 
-Form = Literal["text", "jsonl", "parquet"]
+Form = Literal["text", "json", "sheet", "parquet"]
 
 _FORMS: dict[str, Form] = {
     "txt": "text",
     "text": "text",
     "md": "text",
-    "jsonl": "jsonl",
-    "ndjson": "jsonl",
-    "json": "jsonl",
+    "jsonl": "json",
+    "ndjson": "json",
+    "json": "json",
+    "csv": "sheet",
+    "tsv": "sheet",
     "parquet": "parquet",
 }
+_SEARCHED_FOR_ENCODING = 1 << 20
+_MOST_SHEET_SPLITS = 8  # each must read the whole sheet, since a row may span lines
 _NAME = re.compile(r"([^/]*?)\.(\w+)(?:\.gz|\.bz2)?\Z", re.IGNORECASE)
+_SECOND_CHOICE = re.compile(r"\.(json|[ct]sv(\.gz|\.bz2)?)\Z", re.IGNORECASE)
 _DUMP = re.compile(rb"(?:\xef\xbb\xbf)?\s*<(?:\?xml|(?:\w+:)?mediawiki|page>)")
 
 
@@ -59,6 +67,15 @@ def is_document(source: InputFile) -> bool:
     return not ("index" in stem and is_index(source))
 
 
+def with_encoding(source: InputFile, given: str | None) -> InputFile:
+    """Unlike a dump, documents need not be in Unicode."""
+    if stem_and_form(source.name)[1] == "parquet":
+        return source
+    stored = replace(source, encoding="utf-8").opening(_SEARCHED_FOR_ENCODING)
+    sample = encoding_sample(io.BytesIO(stored))
+    return replace(source, encoding=detect_encoding(sample, source.name, given))
+
+
 def share_out(sources: Sequence[InputFile], split_bytes: int | None) -> list[list[Split]]:
     """The splits of each task. A large file goes to several tasks, and small files share one."""
     ratios = [1 if source.packing == "plain" else PACKING_RATIO for source in sources]
@@ -67,7 +84,8 @@ def share_out(sources: Sequence[InputFile], split_bytes: int | None) -> list[lis
     tasks: list[list[Split]] = []
     room = 0
     for source, ratio in zip(sources, ratios, strict=True):
-        for split in cut(source, share // ratio) if source.size else ():
+        least = source.size // _MOST_SHEET_SPLITS if stem_and_form(source.name)[1] == "sheet" else 0
+        for split in cut(source, max(share // ratio, least)) if source.size else ():
             if (size := (split.end - split.start) * ratio) > room:
                 tasks.append([])
                 room = share
@@ -77,13 +95,13 @@ def share_out(sources: Sequence[InputFile], split_bytes: int | None) -> list[lis
 
 
 def _documents_in(folder: str) -> list[str]:
-    """A .json file in a folder is more often its settings than its documents."""
+    """Beside other documents, a .json file or a sheet more often holds settings or a list."""
     top = storage.absolute(folder)
     below = (f"{top}/{name}" for name in sorted(storage.listing(top, "**"), key=natural_order))
-    documents, others = list[str](), list[str]()
-    for name in (name for name in below if Path(name).is_file()):
-        is_read = stem_and_form(name)[1] and not name.lower().endswith(".json")
-        (documents if is_read else others).append(name)
+    files = [name for name in below if Path(name).is_file() and Path(name).name != "_SUCCESS"]
+    readable = [name for name in files if stem_and_form(name)[1]]
+    documents = [name for name in readable if not _SECOND_CHOICE.search(name)] or readable
+    others = sorted(set(files) - set(documents))
     if documents and others:
         warn(
             f"Files in {folder} that are not .txt, .md, .jsonl or .parquet are left out: "

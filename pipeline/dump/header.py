@@ -12,7 +12,9 @@ from entitype.pipeline.records import Site
 
 _LONGEST_HEADER = 4 << 20
 _REMEDY = "Give a MediaWiki XML dump, such as enwiki-latest-pages-articles-multistream.xml.bz2."
-_DOCUMENTS = "The name of a file of plain documents must end in .txt, .md, .jsonl or .parquet."
+_DOCUMENTS = (
+    "The name of a file of plain documents must end in .txt, .md, .jsonl, .csv or .parquet."
+)
 _HOST = re.compile(r"(?:https?:)?//([\w.-]+)")
 _DATABASE = re.compile(r"([a-z]{2,3}(?:_[a-z]+)*)wik(?:i|tionary|i[a-z]+)")
 

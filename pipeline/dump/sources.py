@@ -11,7 +11,8 @@ from pathlib import Path
 from typing import BinaryIO, Literal
 
 from entitype.common.errors import InputError
-from entitype.common.text import UNICODE, detect_encoding
+from entitype.common.records.folders import files_in, is_one_table
+from entitype.common.text import UNICODE, detect_encoding, not_encoded
 from entitype.pipeline import storage
 from entitype.pipeline.dump import bzip2
 from entitype.pipeline.dump.faults import CutShortError, changed, cut_short, damaged
@@ -72,6 +73,15 @@ class InputFile:
                 raise
         return head
 
+    def opening(self, size: int) -> bytes:
+        held = bytearray()
+        with closing(self.chunks()) as chunks:
+            for _, content in chunks:
+                held += content
+                if len(held) >= size:
+                    break
+        return bytes(held[:size])
+
     def check_end(self) -> None:
         """Refuse at once a bz2 file that was cut short, not when the last split comes to it."""
         if self.packing == "bzip2":
@@ -94,9 +104,7 @@ class InputFile:
             try:
                 yield position, decoder.decode(content).encode()
             except UnicodeError:
-                raise InputError(
-                    f"{self.name} is not {self.encoding} near byte {position:,}. Save it as UTF-8."
-                ) from None
+                raise not_encoded(f"{self.name}, near byte {position:,}", self.encoding) from None
 
 
 def find_files(patterns: list[str]) -> list[str]:
@@ -105,7 +113,9 @@ def find_files(patterns: list[str]) -> list[str]:
     for pattern in patterns:
         if not (found := storage.match(storage.absolute(pattern))):
             raise InputError(f"{pattern} does not exist. Check the path.")
-        names += sorted(found, key=natural_order)
+        for name in sorted(found, key=natural_order):
+            is_table = storage.is_local(name) and is_one_table(Path(name))
+            names += map(str, files_in(Path(name))[0]) if is_table else [name]
     for name in names:
         if storage.is_local(name) and not Path(name).is_file():
             what = "a folder" if Path(name).is_dir() else "no regular file"

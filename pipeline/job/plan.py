@@ -15,7 +15,13 @@ from entitype.common.errors import InputError
 from entitype.common.files import fingerprint
 from entitype.common.pieces import WordPieces
 from entitype.pipeline import storage
-from entitype.pipeline.documents.files import is_document, open_inputs, share_out, stem_and_form
+from entitype.pipeline.documents.files import (
+    is_document,
+    open_inputs,
+    share_out,
+    stem_and_form,
+    with_encoding,
+)
 from entitype.pipeline.documents.reading import read_documents
 from entitype.pipeline.dump.faults import CutShortError
 from entitype.pipeline.dump.header import Header, is_index, read_header
@@ -120,9 +126,13 @@ class CorpusPlan(BaseModel):
             "pages",
             shares or [split.identity for split, _ in self.page_splits],
             *(reading, settings.keep_whole_pages, settings.dump_types, settings.text_field),
+            settings.encoding,
         )
         tables = product(
-            "tables", [(rank, one[1]) for rank, one in enumerate(self.tables)], reading
+            "tables",
+            [(rank, one[1]) for rank, one in enumerate(self.tables)],
+            reading,
+            settings.read.for_lists().model_dump(),
         )
         items = product("items", [split.identity for split in self.item_splits], reading)
         wikidata = product("wikidata", [items] if items else [], len(tables), reading)
@@ -177,6 +187,7 @@ def make_plan(settings: CorpusSettings) -> CorpusPlan:
         _refuse_mixture(dumps, documents)
         documents = []
     else:
+        documents = [with_encoding(source, settings.encoding) for source in documents]
         _check_documents(documents, settings)
     site = _common_site(dumps, settings.language)
     wikidata = [
@@ -214,7 +225,7 @@ def _check_documents(documents: list[InputFile], settings: CorpusSettings) -> No
         raise InputError(f"{documents[0].name} is empty. Give documents that hold text.")
     for source in filled:
         source.check_end()
-    next(read_documents(Split(filled[0], 0, filled[0].size), settings.text_field), None)
+    next(read_documents(Split(filled[0], 0, filled[0].size), settings.read), None)
 
 
 def _refuse_mixture(dumps: list[OpenedDump], documents: list[InputFile]) -> None:

@@ -21,6 +21,7 @@ _PLUMBING = {
 }
 _LATER_RULES = ("types", "labels", "mentions")
 _FAMILIES = "types/data/families.toml"
+_FIELDS = "../common/records/fields.toml"
 # The finders' word lists that open labels need too. The others can change without a new parse.
 _FOR_LABELS = ("capitalises_nouns", "function_words", "nouns")
 # Parsing all the modules would take longer than the rest of the plan.
@@ -43,10 +44,13 @@ class Uses(NamedTuple):
 
 USES = {
     "pages": Uses(
-        ("job.tasks.pages",), ("types/data/infoboxes.toml", _FAMILIES), ("mentions",), _FOR_LABELS
+        ("job.tasks.pages",),
+        ("types/data/infoboxes.toml", _FAMILIES, _FIELDS),
+        ("mentions",),
+        _FOR_LABELS,
     ),
     "tables": Uses(
-        ("job.tasks.tables", "wikitext.wiki"), ("types/data/dbpedia.toml",), _LATER_RULES
+        ("job.tasks.tables", "wikitext.wiki"), ("types/data/dbpedia.toml", _FIELDS), _LATER_RULES
     ),
     "items": Uses(("job.tasks.items",)),
     "wikidata": Uses(

@@ -6,8 +6,6 @@ import json
 import random
 from pathlib import Path
 
-import pyarrow as pa
-import pyarrow.parquet as pq
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -15,14 +13,16 @@ from hypothesis import strategies as st
 from entitype.common.errors import InputError
 from entitype.common.names.cells import HELD_OUT, Use
 from entitype.common.names.corpus import name_table
+from entitype.common.records.options import RecordOptions
 from entitype.common.shards import Corpus
 from entitype.pipeline.documents import articles, reading
-from entitype.pipeline.documents.files import open_inputs, share_out
+from entitype.pipeline.documents.files import open_inputs, share_out, with_encoding
 from entitype.pipeline.documents.reading import Document, read_documents
 from entitype.pipeline.dump.splits import cut
 from entitype.pipeline.job.build import run_phase
 from entitype.pipeline.settings import PHASES, CorpusSettings
 from tests.common.name_tables import cells_named
+from tests.common.tables import parquet, sheet
 from tests.pipeline.wikis import build, contents, dump, page
 
 QUICK = CorpusSettings(tokenizer="train", vocabulary_size=200, workers=1)
@@ -30,16 +30,11 @@ TEXTS = [f"Jørn Lund took aspirin on day {number}.\nAcme paid for it." for numb
 JSON_LINES = "".join(json.dumps({"text": text}, ensure_ascii=False) + "\n" for text in TEXTS)
 
 
-def parquet(rows, **options):
-    sink = pa.BufferOutputStream()
-    pq.write_table(pa.Table.from_pylist(rows), sink, **options)
-    return sink.getvalue().to_pybytes()
-
-
-def read(path, content, split_bytes=None):
+def read(path, content, split_bytes=None, encoding=None):
     path.write_bytes(content.encode() if isinstance(content, str) else content)
     [source] = open_inputs([str(path)])
-    return [one.text for split in cut(source, split_bytes) for one in read_documents(split, "text")]
+    splits = cut(with_encoding(source, encoding), split_bytes)
+    return [one.text for split in splits for one in read_documents(split, RecordOptions())]
 
 
 @pytest.mark.parametrize("split_bytes", [None, 97])
@@ -53,6 +48,9 @@ def read(path, content, split_bytes=None):
         ("a.jsonl.bz2", bz2.compress(JSON_LINES.encode())),
         ("a.parquet", parquet([{"id": 1, "text": text} for text in TEXTS])),
         ("a.parquet", parquet([{"text": text} for text in TEXTS], row_group_size=7)),
+        ("a.json", json.dumps([{"id": "a1", "body": text} for text in TEXTS], indent=1)),
+        ("a.csv", sheet([{"title": "A day", "text": text} for text in TEXTS])),
+        ("a.tsv", sheet([{"content": text} for text in TEXTS], delimiter="\t").encode("utf-16")),
         ("a.txt", "\n\n".join(TEXTS)),
         ("a.txt", "\n \n\n".join(TEXTS).replace("\n", "\r\n").encode("cp1252")),
         ("a.txt.gz", gzip.compress("\n\n".join(TEXTS).encode("utf-16"), mtime=0)),
@@ -74,6 +72,12 @@ def test_a_short_text_is_one_document_and_a_long_one_without_blank_lines_has_one
     assert read(tmp_path / "a.txt", text, split_bytes) == [text]
     monkeypatch.setattr(reading, "LONGEST_FILE", 2000)
     assert read(tmp_path / "a.txt", text, split_bytes) == text.splitlines()
+
+
+@pytest.mark.parametrize(("saved_as", "given"), [("cp1250", None), ("iso8859-2", "iso8859-2")])
+def test_documents_are_read_in_an_older_encoding(tmp_path, saved_as, given):
+    text = "It rained.\n" * 9000 + "Wałęsa był w Świnoujściu."
+    assert read(tmp_path / "a.txt", text.encode(saved_as), encoding=given) == [text]
 
 
 @given(st.text("ab \r\n\n", max_size=60), st.integers(1, 40))
@@ -163,6 +167,19 @@ def test_small_splits_in_a_job_array_give_the_same_corpus(company, tmp_path, cap
     assert "scan.pdf" in messages
 
 
+def test_columns_and_encoding_describe_documents_and_type_tables(entitype, tmp_path):
+    rows = [{"author": "Jon Lie", "message": "Ada saw Świnoujście."}]
+    (tmp_path / "a.csv").write_bytes(sheet(rows).encode())
+    (tmp_path / "t.csv").write_bytes("term,title,type\nŚwinoujście,Dr,port city".encode("latin2"))
+    inputs = tmp_path / "a.csv", "--types", tmp_path / "t.csv", "--out", tmp_path / "out"
+    flags = "--columns", "text=message,name=term", "--encoding", "latin2"
+    result = entitype("corpus", "build", *inputs, *flags, "--tokenizer", "train", "--workers", 1)
+    assert result.status == 0, result.err
+    [row] = Corpus.open(tmp_path / "out").rows()
+    found = [(row["text"][one["start"] : one["end"]], one["type"]) for one in row["mentions"]]
+    assert found == [("Świnoujście", "port city")]
+
+
 def test_documents_without_a_type_table_give_untyped_names(tmp_path):
     (tmp_path / "a.jsonl").write_text('{"body": ["We met Ada Berg.", "she left"]}')
     build(QUICK, tmp_path / "out", dumps=[f"{tmp_path}/a.jsonl"], text_field="body")
@@ -174,11 +191,10 @@ def test_documents_without_a_type_table_give_untyped_names(tmp_path):
 @pytest.mark.parametrize(
     ("files", "message"),
     [
-        ({"a.jsonl": b'{"id": 1, "body": "x"}'}, "no field 'text', but id, body.*text_field=NAME"),
-        ({"a.parquet": parquet([{"body": "x"}])}, "a.parquet has no field 'text', but body"),
-        ({"a.parquet": parquet([{"text": 7}])}, "a.parquet, row 1 has no text in 'text', but 7"),
-        ({"a.parquet": parquet([{"text": "x"}])[:-9]}, "a.parquet is no whole Parquet file"),
-        ({"a.json": b'[\n{"text": "x"}\n]'}, "the line that begins '\\[' is no whole JSON object"),
+        ({"a.jsonl": b'{"q": "Who left", "a": "Ada left"}'}, "'q', 'a'.*--columns text=NAME"),
+        ({"a.parquet": parquet([{"text": 7}])}, "a.parquet: 'text' holds no text, but 7"),
+        ({"a.parquet": parquet([{"text": "x"}])[:-9]}, "a.parquet: this is no whole Parquet file"),
+        ({"a.json": b'{"text": "x"}\n{"text": \n'}, "a.json, line 2: this is not valid JSON"),
         (
             {
                 "a.txt.gz": gzip.compress(random.Random(0).randbytes(99).hex().encode(), mtime=0)[
@@ -188,7 +204,8 @@ def test_documents_without_a_type_table_give_untyped_names(tmp_path):
             "short",
         ),
         ({"a.txt": b""}, "a.txt is empty"),
-        ({"a.csv": b"text\nx"}, "a.csv is not XML.*must end in .txt"),
+        ({"a.log": b"text\nx"}, "a.log is not XML.*must end in .txt"),
+        ({"a.csv": b"1,Ada left"}, "a.csv: no header names a column of texts"),
         ({"a.xml": dump([page("A", "B.")]), "b.txt": b"x"}, "b.txt holds plain documents"),
         ({"pages-index.txt": b"600:10:Orla\n"}, "multistream index"),
     ],

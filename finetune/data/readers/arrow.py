@@ -1,61 +1,25 @@
-"""Parquet files, and the folders and hub ids of the `datasets` library."""
+"""Records with the names of their labels: Parquet, and the `datasets` library's own sources."""
 
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
 from itertools import chain
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import orjson
 
-from entitype.common.text import open_bytes
-from entitype.finetune.data.readers.json_files import Record
+from entitype.common.records.file import Record
 from entitype.finetune.data.readers.objects import LabelNames
 from entitype.finetune.data.source import Source
 
-if TYPE_CHECKING:
-    import pyarrow as pa
-
-_BATCH_ROWS, _BYTES_AT_ONCE = 1000, 1 << 22
+_BATCH_ROWS = 1000
 
 
-def parquet_records(source: Source) -> tuple[Iterator[Record], LabelNames]:
+def labelled_parquet(source: Source) -> tuple[Iterator[Record], LabelNames]:
+    from entitype.common.records.parquet import parquet_records, parquet_schema
+
     stored = orjson.loads((parquet_schema(source).metadata or {}).get(b"huggingface", "{}"))
-    return parquet_rows(source), _label_names(stored.get("info", {}).get("features") or {})
-
-
-def parquet_schema(source: Source) -> "pa.Schema":
-    with _parquet(source) as file:
-        return file.schema_arrow
-
-
-def parquet_rows(source: Source) -> Iterator[Record]:
-    return enumerate((row for batch in parquet_batches(source) for row in batch.to_pylist()), 1)
-
-
-def parquet_batches(source: Source) -> Iterator["pa.RecordBatch"]:
-    with _parquet(source) as file:
-        for number in range(file.num_row_groups):
-            group = file.metadata.row_group(number)
-            fitting = group.num_rows * _BYTES_AT_ONCE // (group.total_byte_size + 1)
-            yield from file.iter_batches(min(_BATCH_ROWS, fitting + 1), [number], use_threads=False)
-
-
-@contextmanager
-def _parquet(source: Source) -> Iterator[Any]:
-    import pyarrow as pa
-    import pyarrow.parquet as pq
-
-    source.unit = "row"
-    try:
-        with open_bytes(source.path) as raw:
-            yield pq.ParquetFile(raw, pre_buffer=False, buffer_size=1 << 20)
-    except (pa.ArrowException, OSError) as error:
-        if getattr(error, "errno", None):
-            raise
-        message = f"this is no whole Parquet file ({error}). Copy or export it again."
-        raise source.error(0, message) from None
+    return parquet_records(source), _label_names(stored.get("info", {}).get("features") or {})
 
 
 def is_dataset(path: Path) -> bool:
@@ -69,6 +33,8 @@ def is_dataset(path: Path) -> bool:
 
 def dataset_records(source: Source) -> tuple[Iterator[Record], LabelNames]:
     import datasets
+
+    from entitype.common.records.parquet import python_values
 
     name, *choices = _parts(source.path)
     config = choices[0] if len(choices) > 1 else None
@@ -86,7 +52,7 @@ def dataset_records(source: Source) -> tuple[Iterator[Record], LabelNames]:
             raise source.error(0, f"name one of the data set's splits: {known}.")
         data = data[split]
     source.unit = "row"
-    rows = (batch.to_pylist() for batch in data.with_format("arrow").iter(_BATCH_ROWS))
+    rows = map(python_values, data.with_format("arrow").iter(_BATCH_ROWS))
     return enumerate(chain.from_iterable(rows), 1), _label_names(data.features.to_dict())
 
 

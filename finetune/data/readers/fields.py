@@ -4,21 +4,18 @@ from collections.abc import Callable, Sequence
 from itertools import islice
 from typing import Any
 
-from entitype.finetune.data.readers.names import given_key, named
+from entitype.common.records.fields import given_key, key_for, mostly, named, sample_of, text_field
 from entitype.finetune.data.readers.spans import written_spans
 from entitype.finetune.data.readers.tag_column import Kind, TagColumn, choose, kind_of
 from entitype.finetune.data.source import Source
+from entitype.finetune.data.tags import is_tag
 
 _Test = Callable[[Any], bool]
 
 
 def detect_fields(sample: Sequence[dict[str, Any]], source: Source) -> dict[str, str]:
     """Each role's key."""
-    values: dict[str, list[Any]] = {}
-    for record in sample:
-        for key, value in record.items():
-            values.setdefault(key, []).extend([] if value is None else [value])
-    chosen = source.options.columns
+    values, chosen = sample_of(sample), source.options.columns
     given = [role for role in chosen if chosen[role] != "none"]
     keys = {role: given_key(role, list(values), source) for role in given}
 
@@ -37,12 +34,13 @@ def detect_fields(sample: Sequence[dict[str, Any]], source: Source) -> dict[str,
 
     if "text" not in keys or "tag" in keys:
         find("word", lambda value: isinstance(value, list))
-    if "word" not in chosen:
-        find("text", lambda value: isinstance(value, str))
-    if not keys.keys() & {"word", "text"}:
+    strings = {key: own for key, own in values.items() if _are_texts(key, own)}
+    if not keys.keys() & {"word", "text"} and not key_for("text", *strings):
         find("word", _is_words, unnamed=_is_words, names="text")
-    if not keys.keys() & {"word", "text"}:
-        find("text", lambda value: isinstance(value, str), unnamed=bool)
+    if "word" in keys and "word" not in chosen:
+        find("text", lambda value: isinstance(value, str))
+    elif not keys.keys() & {"word", "text"} and strings:
+        keys["text"] = text_field(strings, source)
     if not keys.keys() & {"word", "text"}:
         raise source.error(
             0,
@@ -65,10 +63,6 @@ def detect_fields(sample: Sequence[dict[str, Any]], source: Source) -> dict[str,
             "tag=KEY or --columns spans=KEY, or pass --columns tag=none for a file without labels.",
         )
     return keys
-
-
-def mostly(values: Sequence[Any], test: _Test) -> bool:
-    return sum(map(test, values)) > len(values) / 2
 
 
 def split_tags(value: str) -> list[str]:
@@ -102,6 +96,13 @@ def _cells(values: Sequence[Any]) -> list[str]:
     if not all(_is_list(value, (str, int, float, type(None))) for value in lists):
         return []
     return ["" if tag is None else str(tag) for tags in lists for tag in tags]
+
+
+def _are_texts(key: str, values: Sequence[Any]) -> bool:
+    """Strings, but not a sentence's tags."""
+    texts = [value for value in values if isinstance(value, str)]
+    are_tags = key_for("tag", key) or mostly(texts, lambda t: t and all(map(is_tag, split_tags(t))))
+    return 2 * len(texts) > len(values) and not are_tags
 
 
 def _is_list(value: Any, kinds: tuple[type, ...]) -> bool:

@@ -4,9 +4,9 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from entitype.common.records.fields import given_column, named, simplified
 from entitype.common.records.file import shown
 from entitype.finetune.data.readers.affixes import Affix, find_affix
-from entitype.finetune.data.readers.names import given_column, named, simplified
 from entitype.finetune.data.readers.sample import STANDARDS, Sample, samples
 from entitype.finetune.data.readers.table import Table
 from entitype.finetune.data.readers.tag_column import (

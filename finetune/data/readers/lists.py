@@ -9,8 +9,8 @@ from typing import Any
 import orjson
 
 from entitype.common.records.file import shown
+from entitype.common.records.json_files import parse_json
 from entitype.finetune.data import limits
-from entitype.finetune.data.readers.json_files import parse_json
 from entitype.finetune.data.source import Source
 
 _LIST = re.compile(r"""(?s)(?:array\()?[\[(]\s*(?:(?:['"\d[{(]|-\d|[\w.]+\(|nan|None).*)?[\])]""")

@@ -3,10 +3,9 @@
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from entitype.common.records.file import shown
-from entitype.finetune.data.readers.json_files import Record
+from entitype.common.records.fields import key_for
+from entitype.common.records.file import Record, shown
 from entitype.finetune.data.readers.label_studio import from_task
-from entitype.finetune.data.readers.names import key_for
 from entitype.finetune.data.source import Source
 from entitype.finetune.data.tags import is_tag
 
@@ -25,6 +24,13 @@ def flat_records(records: Iterable[Record], source: Source) -> Iterator[tuple[in
                 if "Label Studio" not in source.layout:
                     source.layout.append("Label Studio")
                 yield from ((line, flat) for flat in from_task(record, source, line))
+            case {"fields": dict() as fields, "offsets": "utf-16"}:  # as written for doccano
+                ids = {
+                    key: fields[key]
+                    for role in ("id", "document")
+                    if (key := key_for(role, *fields))
+                }
+                yield line, {key: record[key] for key in record if key != "fields"} | ids
             case _:
                 yield from ((line, flat) for flat in _flat(record, source, line))
 

@@ -4,13 +4,13 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain, islice, starmap
 from typing import Any
 
-from entitype.common.records.file import shown
+from entitype.common.records.fields import key_for
+from entitype.common.records.file import Record, shown
 from entitype.finetune.data.readers.affixes import Affix, find_affix, report_affix, without_affix
 from entitype.finetune.data.readers.countings import Marked, MarkedText
 from entitype.finetune.data.readers.decoder import TagDecoder
 from entitype.finetune.data.readers.fields import detect_fields, split_tags
-from entitype.finetune.data.readers.json_files import Record
-from entitype.finetune.data.readers.names import key_for
+from entitype.finetune.data.readers.label_studio import refuse_path
 from entitype.finetune.data.readers.nested import Flat, flat_records
 from entitype.finetune.data.readers.offsets import text_sentences
 from entitype.finetune.data.readers.spans import marked_spans, written_spans
@@ -88,6 +88,8 @@ class _Reader:
 
     def text(self, record: Flat, line: int, document: int = 0) -> MarkedText:
         text = self._text(record, line)
+        if "Label Studio" in self.source.layout:
+            refuse_path(text, self.source, line)
         tokens = self._tokens(record, line) if record.get(self.keys.get("word", "")) else ()
         breaks = [sentence.start for sentence in written_spans(record.get("sents"))]
         counting = "utf-16" if record.get("offsets") == "utf-16" else None

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from itertools import groupby, pairwise
 
 from entitype.finetune.data.readers.brackets import is_bracket_cell
-from entitype.finetune.data.readers.names import POS_TAGS
+from entitype.finetune.data.readers.known_tags import POS_TAGS
 from entitype.finetune.data.readers.table import METADATA, Table, starts_document
 from entitype.finetune.data.tags import EMPTY_CELLS, as_number, is_tag, parse_tag
 

@@ -4,22 +4,26 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from itertools import chain, islice, zip_longest
 
-from entitype.common.records.file import shown
+from entitype.common.records.fields import Sample, has_prose, key_for, mostly, named
+from entitype.common.records.file import Record, shown
 from entitype.common.records.findings import Findings
+from entitype.common.records.quoting import Row
+from entitype.common.records.tables import sheet_of_texts
 from entitype.finetune.data.readers.columns import read_columns
-from entitype.finetune.data.readers.fields import mostly, split_tags
-from entitype.finetune.data.readers.json_files import Record
+from entitype.finetune.data.readers.fields import split_tags
 from entitype.finetune.data.readers.lists import is_list, parse_list
-from entitype.finetune.data.readers.names import key_for, named
 from entitype.finetune.data.readers.objects import LabelNames, read_objects
-from entitype.finetune.data.readers.table import Row, Table, open_table
+from entitype.finetune.data.readers.table import Table, open_table, split_by
 from entitype.finetune.data.records import Sentence
 from entitype.finetune.data.source import Source
 from entitype.finetune.data.tags import is_tag
 
 
 def read_table(source: Source) -> Iterator[Sentence]:
-    table = open_table(source)
+    if (sheet := sheet_of_texts(source)) and not has_a_word_a_row(sheet.sample, source):
+        table = Table(sheet.rows, split_by(sheet.separator), names=sheet.header and sheet.names)
+    else:
+        table = open_table(source)
     rows = [cells for _, cells in islice(_data_rows(table), 50)]
     columns = [[cell.strip() for cell in cells] for cells in zip_longest(*rows, fillvalue="")]
     # Most texts may have no entities, and so an empty cell.
@@ -34,7 +38,7 @@ def read_table(source: Source) -> Iterator[Sentence]:
     )
     has_texts = has_texts and not any(mostly(cells, is_tag) for cells in columns)
     if table.separator == " " or not (tags or has_texts or len(lists) > (not table.names)):
-        return read_columns(table, source)
+        return read_columns(table if table.separator else open_table(source), source)
     names = list(table.names)
     if not names:
         names = [str(number) for number in range(1, len(columns) + 1)]
@@ -65,6 +69,22 @@ def read_records(
 
     labels = next((names[keys[at]] for at in named("tag", keys) if keys[at] in names), ())
     return read_columns(Table(rows, "with a word a record", names=keys), source, labels)
+
+
+def has_a_word_a_row(sample: Sample, source: Source) -> bool:
+    """Words with tags, or single words in a column of words that has no texts beside it."""
+    words = source.options.columns.get("word") or key_for("word", *sample)
+    cells = sample.get(words) or sample.get(key_for("text", *sample), ())
+    if not mostly(cells, lambda cell: isinstance(cell, str) and not is_list(cell)):
+        return False
+    are_single = mostly(cells, lambda cell: " " not in str(cell))
+    if any(mostly(own, lambda c: isinstance(c, str) and is_tag(c)) for own in sample.values()):
+        return are_single or bool(words) or source.wants_labels
+    return (
+        bool(words)
+        and are_single
+        and not has_prose(sample[k] for k in sample if key_for("text", k))
+    )
 
 
 def _data_rows(table: Table) -> Iterator[Row]:

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from itertools import zip_longest
 from typing import Any, NamedTuple
 
+from entitype.common.records.fields import key_for
 from entitype.common.records.file import shown
 from entitype.finetune.data.readers.countings import Marked
-from entitype.finetune.data.readers.names import key_for
 from entitype.finetune.data.records import Span
 from entitype.finetune.data.source import Source
 from entitype.finetune.data.tags import as_number

@@ -1,27 +1,24 @@
-"""Lines as rows of cells, with the separator and the quoting detected."""
+"""Files in columns, where any separator or quotation mark may also be a word."""
 
-import csv
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import dropwhile, islice
 
+from entitype.common.records.fields import named
 from entitype.common.records.file import shown
+from entitype.common.records.quoting import Quoting, Row, split_rows
+from entitype.common.records.sheets import FRAME
 from entitype.finetune.data import limits
-from entitype.finetune.data.readers.names import named
 from entitype.finetune.data.source import Source
 from entitype.finetune.data.tags import is_tag
-
-Row = tuple[int, list[str]]
 
 METADATA = re.compile(r"#\s*[\w.:-]+(?: \w+)?\s+=(?:\s|$)")
 DOCUMENT_ID = re.compile(r"#\s*(?:\w+:)?doc(?:ument)?_id\s*=(.*)")
 
 _SEPARATORS = {"\t": "tabs", ";": "semicolons", ",": "commas", "|": "bars", " ": "spaces"}
 _SEPARATOR_LINE = re.compile(r'"?sep=(.)"?')
-# Excel's hint, and the fences of a table that was copied from Markdown.
-FRAME = re.compile(r'"?sep=.?"?|```[\w-]*')
 _NOT_SPACES = re.compile(r"[^ \t]+")
 _MARKS_DOCUMENT = re.compile(r"-DOCSTART-|# ?(?:newdoc|begin document)\b")
 # A quoted cell may go on over many lines, and beyond those that are looked at.
@@ -52,13 +49,11 @@ def open_table(source: Source) -> Table:
     if not source.options.separator and (inline := _inline_table(head, source)):
         return inline
     separator = source.options.separator or find_separator(head)
-    quoted = source.options.quotes
-    if quoted is None:
-        quoted = separator != " " and _is_quoted(source, separator)
+    quoting = _quoting(source, separator)
 
     def rows() -> Iterator[Row]:
-        if quoted:
-            return _quoted_rows(source, separator)
+        if quoting != "none":
+            return split_rows(source, separator, quoting, padded=True)
         if separator == " ":
             return enumerate(map(split_at_spaces, source.lines()), 1)
         return enumerate((line.split(separator) for line in source.lines()), 1)
@@ -69,11 +64,10 @@ def open_table(source: Source) -> Table:
             message = f"the limit is {limits.COLUMNS:,} columns. Is this a labelled file?"
             raise source.error(line, message)
     candidates = (line for line in source.lines() if "doc" in line or "DOC" in line)
-    description = f"split by {_SEPARATORS.get(separator, shown(separator))}"
     header, names = _find_header(top, separator, source)
     return Table(
         lambda: _body(rows(), header, names),
-        f"{description} and quoted" if quoted else description,
+        split_by(separator) + " and quoted" * (quoting != "none"),
         separator,
         any("-DOCSTART-" in line or starts_document(line.lstrip('"')) for line in candidates),
         bool(header),
@@ -90,6 +84,10 @@ def _body(rows: Iterator[Row], header: int = 0, names: Sequence[str] = ()) -> It
             if stripped == names or FRAME.fullmatch(" ".join(stripped).rstrip()):
                 continue
         yield row
+
+
+def split_by(separator: str) -> str:
+    return f"split by {_SEPARATORS.get(separator, shown(separator))}"
 
 
 def starts_document(text: str) -> bool:
@@ -149,12 +147,19 @@ def _masked(quoted: re.Match[str]) -> str:
     return quoted[1] if is_tag(quoted[1]) else "x"
 
 
+def _quoting(source: Source, separator: str) -> Quoting:
+    if source.options.quotes is False or (separator == " " and not source.options.quotes):
+        return "none"
+    if any('"\\""' in line.split(separator) for line in source.lines() if "\\" in line):
+        return "spark"  # which writes a quotation mark as that cell
+    return "excel" if source.options.quotes or _is_quoted(source, separator) else "none"
+
+
 def _is_quoted(source: Source, separator: str) -> bool:
     """Whether quotation marks wrap cells, as in a spreadsheet's files, or are words themselves."""
     edge = re.escape(separator)
     wrapped = re.compile(rf'(?:^|(?<={edge})) *"(?!\t)((?:[^"]|"")*+)" *(?={edge}|$)')
-    has_texts = named("text", next(source.lines(), "").split(separator))
-    inside = '(?:[^"]|"")*+' if has_texts or separator != "\t" else '(?:[^"\t]|"")++'
+    inside = '(?:[^"]|"")*+' if separator != "\t" else '(?:[^"\t]|"")++'
     opens = re.compile(rf'(?:^|{edge})"(?!{edge}){inside}$')
     evidence, within = separator != "\t", False
     for line in source.lines():
@@ -170,19 +175,6 @@ def _is_quoted(source: Source, separator: str) -> bool:
         evidence = evidence or within or not rest.strip(separator)
         evidence = evidence or any(re.search('[",]', cell) for cell in wrapped.findall(line))
     return evidence and not within
-
-
-def _quoted_rows(source: Source, separator: str) -> Iterator[Row]:
-    csv.field_size_limit(limits.TEXT_CHARACTERS)
-    reader = csv.reader(source.lines(ends=True), delimiter=separator, skipinitialspace=True)
-    line = 1
-    try:
-        for cells in reader:
-            yield line, cells
-            line = reader.line_num + 1
-    except csv.Error as error:
-        message = f"{error}. If quotation marks are words here, pass --no-quotes."
-        raise source.error(line, message) from None
 
 
 def _find_header(top: Sequence[Row], separator: str, source: Source) -> tuple[int, list[str]]:

@@ -6,8 +6,9 @@ from collections.abc import Iterator, Sequence
 from enum import IntEnum
 from typing import NamedTuple
 
+from entitype.common.records.fields import named
 from entitype.finetune.data.readers.brackets import is_bracket_cell
-from entitype.finetune.data.readers.names import CHUNK_TYPES, POS_TAGS, named
+from entitype.finetune.data.readers.known_tags import CHUNK_TYPES, POS_TAGS
 from entitype.finetune.data.source import Source
 from entitype.finetune.data.tags import EMPTY_CELLS, INTEGER, OUTSIDE, is_tag, parse_tag
 

@@ -11,7 +11,7 @@ from entitype.common.arrays import ranges
 from entitype.common.names.matching import Matches, find_matches
 from entitype.common.progress import warn
 from entitype.common.windows import Integers
-from entitype.finetune.features.base import Feature, Text
+from entitype.finetune.features.base import FileFeature, Text
 from entitype.finetune.features.names.profiles import Floats, Profiler, Profiles
 from entitype.finetune.features.names.sources import open_names
 from entitype.finetune.features.vocabulary import Vocabulary
@@ -33,11 +33,13 @@ class Matched(NamedTuple):
     edges: Floats
 
 
-class Names(Feature[Matched]):
+class Names(FileFeature[Matched]):
     """It has no weights. It is pruned before training, so the tagger learns on what it carries."""
 
     def _build(self, argument: str, vocabulary: Vocabulary) -> None:
-        self.table = open_names(argument).pruned(round(self.settings.names_megabytes * 1e6))
+        self.table = open_names(argument, self.read).pruned(
+            round(self.settings.names_megabytes * 1e6)
+        )
         self.name, self.fingerprint = argument, self.table.fingerprint
         self._profiler = Profiler(self.table)
         self.width = sum(self._profiler.widths) + _EDGES

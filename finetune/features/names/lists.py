@@ -12,26 +12,21 @@ from entitype.common.errors import InputError
 from entitype.common.names.cells import UNTYPED, Use, added_up
 from entitype.common.names.counting import listed_cells
 from entitype.common.names.keys import LONGEST_NAME, NAMES_AT_ONCE, Words
+from entitype.common.names.lists import read_names
 from entitype.common.names.table import NameTable, as_arrays
 from entitype.common.progress import note, progress, warn
-from entitype.common.tables import filled_lines
-from entitype.finetune.features.names.entries import Entry
-from entitype.finetune.features.names.json_lists import is_json, read_json
-from entitype.finetune.features.names.sheets import read_sheet
+from entitype.common.records.file import RecordFile
+from entitype.common.records.folders import files_in
+from entitype.common.records.options import RecordOptions
 
 MOST_TYPES = 1000  # each widens every token's vector
 _TYPES_SHOWN = 8
-_COMMENTS = ("# ", "##", "```")  # a name may be a hashtag
 
 
-def read_list(path: Path) -> Iterator[Entry]:
-    if lines := list(filled_lines(path, _COMMENTS)):
-        yield from (read_json if is_json(path, lines[0][1]) else read_sheet)(path, lines)
-
-
-def listed_names(path: Path) -> NameTable:
+def listed_names(path: Path, options: RecordOptions) -> NameTable:
     """The table depends on neither the order of the entries nor how often one is repeated."""
-    pairs = dict.fromkeys(_usable_pairs(path))
+    parts = files_in(path)[0] if path.is_dir() else [path]
+    pairs = dict.fromkeys(pair for part in parts for pair in _usable_pairs(part, options))
     if not pairs:
         raise InputError(f"{path} lists no names. Write one on each line.")
     uses = Counter(type_ for _, type_ in pairs if type_)
@@ -54,9 +49,10 @@ def listed_names(path: Path) -> NameTable:
     return NameTable(list(numbers), as_arrays(added_up(cells())))
 
 
-def _usable_pairs(path: Path) -> Iterator[tuple[str, str]]:
+def _usable_pairs(path: Path, options: RecordOptions) -> Iterator[tuple[str, str]]:
     """Each name with each of its types, or with an empty one."""
-    entries, left_out = read_list(path), list[str]()
+    file = RecordFile(path, options)
+    entries, left_out = read_names(file), list[str]()
     with progress("Reading names", None) as advance:
         while part := list(islice(entries, NAMES_AT_ONCE)):
             words = Words.of([entry.name for entry in part])
@@ -66,10 +62,10 @@ def _usable_pairs(path: Path) -> Iterator[tuple[str, str]]:
                 if 0 < size <= LONGEST_NAME:
                     yield from ((entry.name, type_) for type_ in entry.types or [""])
                 else:
-                    left_out.append(entry.place)
+                    left_out.append(file.place(entry.line))
             advance(len(part))
     if left_out:
         warn(
-            f"{path}, {left_out[0]}: this is no name of 1 to {LONGEST_NAME} words, and is left out"
+            f"{left_out[0]}: this is no name of 1 to {LONGEST_NAME} words, and is left out"
             + (f", as are {len(left_out) - 1:,} more." if left_out[1:] else ".")
         )

@@ -5,17 +5,19 @@ from pathlib import Path
 from entitype.common.errors import InputError
 from entitype.common.names.corpus import name_table
 from entitype.common.names.table import NameTable
+from entitype.common.records.folders import is_one_table
+from entitype.common.records.options import RecordOptions
 from entitype.common.shards import Corpus
 from entitype.finetune.features.names.lists import listed_names
 
 
-def open_names(source: str) -> NameTable:
+def open_names(source: str, options: RecordOptions | None = None) -> NameTable:
     """A list of names, a corpus, or a table by itself, such as a tagger's copy."""
     path = Path(source).expanduser()
     if not path.exists():
         raise InputError(f"{path} does not exist. Give names: a corpus, or a file of names.")
-    if not path.is_dir():
-        return listed_names(path)
+    if not path.is_dir() or is_one_table(path):
+        return listed_names(path, options or RecordOptions())
     if (path / "keys.npy").is_file():
         return NameTable.open(path)
     return name_table(Corpus.open(path))

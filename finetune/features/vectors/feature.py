@@ -7,7 +7,7 @@ import numpy as np
 from torch import Tensor, nn
 
 from entitype.common.progress import note, warn
-from entitype.finetune.features.base import Feature, Text
+from entitype.finetune.features.base import FileFeature, Text
 from entitype.finetune.features.vectors.file import read_vectors
 from entitype.finetune.features.vectors.table import MISSING, VECTORS
 from entitype.finetune.features.vocabulary import UNKNOWN, Vocabulary
@@ -25,7 +25,7 @@ class Lookups(NamedTuple):
     changes: Indices
 
 
-class Vectors(Feature[Lookups]):
+class Vectors(FileFeature[Lookups]):
     """The table stays as it is, so words that training never saw keep their vectors.
 
     What is learned is a change to add: one for all the words without a vector and, with
@@ -33,7 +33,7 @@ class Vectors(Feature[Lookups]):
     """
 
     def _build(self, argument: str, vocabulary: Vocabulary) -> None:
-        self.name, self.table = argument, read_vectors(argument)
+        self.name, self.table = argument, read_vectors(argument, self.read.encoding)
         self.width, self.fingerprint = self.table.width, self.table.fingerprint
         seen = np.setdiff1d(self.table.find(vocabulary.words), [MISSING])
         deviation = float(self.table.vectors(seen).std()) if len(seen) else 0.0

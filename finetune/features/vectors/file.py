@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 from unicodedata import normalize
@@ -24,7 +25,7 @@ _OTHER_KINDS = {
 }
 
 
-def read_vectors(name: str | Path) -> VectorTable:
+def read_vectors(name: str | Path, encoding: str | None = None) -> VectorTable:
     """A file is parsed once, and then found in the cache by its content."""
     path = Path(name).expanduser()
     if (path / VECTORS.file_name).is_file():
@@ -39,9 +40,9 @@ def read_vectors(name: str | Path) -> VectorTable:
     for start, kind in _OTHER_KINDS.items():
         if re.match(start, head):
             raise InputError(f"{path} is {kind}.")
-    key = file_fingerprint(path)
+    key = fingerprint(file_fingerprint(path), encoding) if encoding else file_fingerprint(path)
     folder = cache_folder() / "vectors" / f"{key}-{_READER_VERSION}"
-    read = _binary_entries if _is_binary(head) else text_entries
+    read = _binary_entries if _is_binary(head) else partial(text_entries, encoding=encoding)
     manifest = cached(
         folder, VECTORS, lambda _: _collect(path, read(path), key).write_files(folder)
     )

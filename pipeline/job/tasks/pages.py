@@ -7,6 +7,7 @@ from typing import NamedTuple
 import pyarrow as pa
 
 from entitype.common.errors import InputError
+from entitype.common.records.options import RecordOptions
 from entitype.pipeline.catalog.facts import FACTS, FACTS_PER_BATCH, OWN_ARTICLE_RANK, Facts
 from entitype.pipeline.catalog.link_facts import LinkFacts
 from entitype.pipeline.documents.articles import articles_of
@@ -68,9 +69,9 @@ class PageReader:
                 raise InputError(f"{error} {KEEP_WHOLE_PAGES}") from None
             self.cut_short = [split.source.identity]
 
-    def read_plain(self, splits: list[Split], text_field: str) -> Iterator[Article]:
+    def read_plain(self, splits: list[Split], options: RecordOptions) -> Iterator[Article]:
         """A long document counts as several pages."""
-        for document in (one for split in splits for one in read_documents(split, text_field)):
+        for document in (one for split in splits for one in read_documents(split, options)):
             articles = list(articles_of(document))
             self.counts["pages"] += max(1, len(articles))
             self.counts["articles"] += len(articles)
@@ -109,7 +110,7 @@ def extract_pages(worker: Worker, task: Task) -> None:
     settings, facts, links = plan.settings, Facts(), LinkFacts()
     reader, batch = PageReader(wiki, settings.keep_whole_pages), ArticleBatch()
     pages = (
-        reader.read_plain(plan.document_splits[task.part], settings.text_field)
+        reader.read_plain(plan.document_splits[task.part], settings.read)
         if plan.documents
         else reader.read(*plan.page_splits[task.part])
     )

@@ -25,7 +25,8 @@ def extract_table(worker: Worker, task: Task) -> None:
         if not storage.is_local(name):
             path = Path(folder, path.name)
             storage.copy(name, str(path))
-        record = write_type_facts(worker, task, read_table(path), rank=task.part)
+        rows = read_table(path, worker.plan.settings.read.for_lists())
+        record = write_type_facts(worker, task, rows, rank=task.part)
     worker.workspace.complete(task, [task_file(task, "facts")], record)
 
 

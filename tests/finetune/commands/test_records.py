@@ -176,7 +176,7 @@ def test_pre_annotations_carry_the_fields_and_old_labels_cannot_pass_for_correct
     assert task["data"] == record | {"item": 1}
     tag("--to", "doccano", "--out", "out.jsonl", records=[record])
     found = json.loads((tmp_path / "out.jsonl").read_text())
-    assert (found["id"], found["input_label"]) == (7, "news")
+    assert found["fields"] | {"text": found["text"]} == record
     assert [span.type for span in read_sentences("out.jsonl")[0].entities] == ["PER", "LOC"]
 
 

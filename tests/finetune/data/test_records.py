@@ -267,6 +267,58 @@ def test_a_wrong_span_is_refused(read, span, message):
         read(lines([{"text": "Oslo", "label": [span]}]))
 
 
+def exported(data, *values):
+    return json.dumps([{"data": data, "annotations": [{"result": [{"value": v} for v in values]}]}])
+
+
+def test_label_studios_taxonomy_types_a_span_that_has_no_label(read):
+    values = [
+        {"start": 0, "end": 3, "labels": ["PER"]},
+        {"start": 0, "end": 3, "taxonomy": [["Singer"]]},
+        {"start": 9, "end": 13, "taxonomy": [["Place", "City"]]},
+    ]
+    found = read(exported({"text": "Ada left Oslo."}, *values))
+    assert found.entities == [("Ada", "PER"), ("Oslo", "Place/City")]
+
+
+def test_label_studios_spans_in_a_page_are_found_in_its_text(read):
+    page = "<h1>Oslo</h1><p><b>Ada</b> &amp; Jon left Oslo.</p>"
+    paths = {"start": "/p[1]/text()[1]", "end": "/p[1]/text()[1]", "startOffset": 0}
+    oslo = paths | {"text": "Oslo", "hypertextlabels": ["LOC"]}
+    ada = paths | {"text": "Ada", "hypertextlabels": ["PER"]}
+    found = read(exported({"html": page}, ada, oslo | {"globalOffsets": {"start": 19, "end": 23}}))
+    assert found.tokens == [["Oslo"], ["Ada", "&", "Jon", "left", "Oslo", "."]]
+    assert [sentence.entities for sentence in found.sentences] == [
+        [],
+        [(0, 1, "PER"), (4, 5, "LOC")],
+    ]
+    with pytest.raises(InputError, match="'Oslo' has no one place"):
+        read(exported({"html": page}, oslo))
+
+
+@pytest.mark.parametrize("path", ["/data/upload/1/a b.txt", "s3://notes/a.txt"])
+def test_label_studios_path_of_a_file_is_no_text(read, path):
+    with pytest.raises(InputError, match="the path of a file"):
+        read(exported({"text": path}, {"start": 0, "end": 3, "labels": ["PER"]}))
+
+
+def test_labelled_records_have_their_text_where_records_to_tag_do(read):
+    records = marked(lambda text, *span: {"document": "a.pdf", "body": text, "label": [span]})
+    assert read(lines(records)).entities == ENTITIES
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        'text,label\n"Ada said \\"no\\"","[[0,3,\\"PER\\"]]"\n',
+        'word,tag\nAda,B-PER\nsaid,O\n"\\"",O\nno,O\n"\\"",O\n',
+    ],
+)
+def test_sparks_labelled_sheets_are_read(read, content):
+    found = read(content)
+    assert (found.tokens, found.entities) == ([["Ada", "said", '"', "no", '"']], [("Ada", "PER")])
+
+
 @pytest.fixture(scope="module")
 def dataset():
     import datasets

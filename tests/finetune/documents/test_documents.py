@@ -2,7 +2,6 @@
 
 import csv
 import gzip
-import io
 import json
 
 import pytest
@@ -14,6 +13,7 @@ from entitype.finetune.data import ReadOptions
 from entitype.finetune.documents.file import Wanted
 from entitype.finetune.documents.inputs import Documents, find_files
 from entitype.finetune.documents.plain import unwrapped
+from tests.common.tables import sheet
 
 ROWS = [
     {"id": "007", "date": "2024-01-02", "text": 'Dear all,\nAda said "no"; then\tleft.'},
@@ -30,13 +30,6 @@ def read(path, content=None, wanted=None, **options):
 
 def fields(*arguments, **options):
     return [record.fields for record in read(*arguments, **options)]
-
-
-def sheet(rows, **dialect):
-    writer = csv.DictWriter(out := io.StringIO(), list(rows[0]), **dialect)
-    writer.writeheader()
-    writer.writerows(rows)
-    return out.getvalue()
 
 
 @pytest.mark.parametrize(
@@ -67,7 +60,15 @@ CELLS = st.text('ab ,;"\n\t=é', max_size=8)
 @given(st.lists(st.tuples(CELLS, CELLS), min_size=1, max_size=4), st.sampled_from(",;\t|"))
 def test_any_cells_that_the_csv_module_wrote_come_back(tmp_path, cells, separator):
     rows = [{"text": text, "id": "x", "note": note} for text, note in cells]
-    assert fields(tmp_path / "a.csv", sheet(rows, delimiter=separator)) == rows
+    try:
+        found = fields(tmp_path / "a.csv", sheet(rows, delimiter=separator))
+    except InputError as error:  # the lines of a cell have the tabs of whole rows
+        found = (
+            "--quotes" in str(error)
+            and separator == "\t"
+            and fields(tmp_path / "a.csv", quotes=True)
+        )
+    assert found == rows
 
 
 @pytest.mark.parametrize(

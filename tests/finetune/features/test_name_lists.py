@@ -1,6 +1,7 @@
 import csv
 import gzip
 import json
+from pathlib import Path
 
 import pytest
 from hypothesis import given
@@ -8,9 +9,15 @@ from hypothesis import strategies as st
 
 from entitype.common.errors import InputError
 from entitype.common.names.cells import Use
-from entitype.finetune.features.names.lists import MOST_TYPES, read_list
+from entitype.common.names.lists import read_names
+from entitype.common.records.file import RecordFile
+from entitype.common.records.options import RecordOptions
+from entitype.finetune.features.names.lists import MOST_TYPES
 from entitype.finetune.features.names.sources import open_names
+from entitype.pipeline.dump.sources import find_files
+from entitype.pipeline.types.tables import read_table
 from tests.common.name_tables import all_cells, key_of
+from tests.common.tables import json_lines, parquet, sheet
 
 TYPED = [("aspirin", "DRUG"), ("Smith, Jøhn", "PER"), ("vitamin D", "DRUG")]
 NAMES = [name for name, _ in TYPED]
@@ -24,12 +31,14 @@ def saved(tmp_path, content):
     return path
 
 
-def read(tmp_path, content):
-    return sorted((entry.name, *entry.types) for entry in read_list(saved(tmp_path, content)))
+def read_list(path, **options):
+    return read_names(RecordFile(path, RecordOptions(**options)))
 
 
-def json_lines(records):
-    return "".join(json.dumps(record) + "\n" for record in records)
+def read(tmp_path, content, **options):
+    return sorted(
+        (entry.name, *entry.types) for entry in read_list(saved(tmp_path, content), **options)
+    )
 
 
 @pytest.mark.parametrize(
@@ -56,6 +65,12 @@ def json_lines(records):
         json_lines({"label": t, "pattern": [{"ORTH": w} for w in n.split()]} for n, t in TYPED),
         json.dumps({"entities": [{"name": n, "types": [t]} for n, t in TYPED]}, indent=2),
         json.dumps(TYPED),
+        json.dumps([{"text": name, "entityType": type_} for name, type_ in TYPED], indent=0),
+        json.dumps({"name": dict(enumerate(NAMES)), "type": {0: "DRUG", 1: "PER", 2: "DRUG"}}),
+        json.dumps({"name": NAMES, "type": ["DRUG", "PER", "DRUG"]}),
+        "id\ttitle\tname\ttype\n" + "".join(f"1\tThe Hon\t{n}\t{t}\n" for n, t in TYPED),
+        "#name,Entity Type\n" + CSV,
+        parquet([{"type": type_, "name": name} for name, type_ in TYPED]),
         json.dumps(dict(TYPED)),
         json.dumps({name: [type_] for name, type_ in TYPED}),
         json.dumps({"DRUG": ["aspirin", "vitamin D"], "PER": ["Smith, Jøhn"]}),
@@ -63,6 +78,34 @@ def json_lines(records):
 )
 def test_a_typed_list_reads_the_same_however_it_was_saved(tmp_path, content):
     assert read(tmp_path, content) == sorted(TYPED)
+    assert sorted((name, *types) for name, types in read_table(tmp_path / "names")) == sorted(TYPED)
+
+
+def test_a_cell_of_types_means_the_same_to_a_list_and_to_a_type_table(tmp_path, capsys):
+    content = "Oslo,capital city\nLyon,city|port\nAda,PER ARTIST\nJon,/person /person/actor\n"
+    expected = [
+        ("Oslo", ("capital city",)),
+        ("Lyon", ("city", "port")),
+        ("Ada", ("PER", "ARTIST")),
+        ("Jon", ("/person", "/person/actor")),
+    ]
+    path = saved(tmp_path, f"name,type\n{content}")
+    assert [entry[1:] for entry in read_list(path)] == list(read_table(path)) == expected
+    assert "line 4: read as the types PER, ARTIST" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("content", "columns", "expected"),
+    [
+        ("title,term,type\nDr,Ada,PER\n", "name=term", ("Ada", "PER")),
+        ("name,label,category\nAda,PER,people\n", "type=category", ("Ada", "people")),
+        ("name,label,category\nAda,PER,people\n", "type=none", ("Ada",)),
+        ("PER\tAda\n", "name=2,type=1", ("Ada", "PER")),
+        ("wer;was\nAda;PER\n", "name=wer,type=was", ("Ada", "PER")),
+    ],
+)
+def test_columns_settles_which_field_is_meant(tmp_path, content, columns, expected):
+    assert read(tmp_path, content, columns=columns) == [expected]
 
 
 @pytest.mark.parametrize(
@@ -136,9 +179,30 @@ def test_a_title_and_a_column_of_remarks_are_left_out_with_warnings(tmp_path, ca
     assert "column 3 is not read as types" in messages
 
 
+def test_types_that_differ_only_in_spelling_are_reported(tmp_path, capsys):
+    assert len(read(tmp_path, "Oslo\tloc\nLyon\tLOC\nAda\tPER\n")) == 3
+    assert "line 2: 'LOC' and 'loc' count as two types" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("write", [parquet, sheet, json_lines])
+def test_a_partitioned_folder_is_one_list(tmp_path, write):
+    for name, type_ in [("Oslo", "LOC"), ("Ada", "PER")]:
+        (tmp_path / f"type={type_}").mkdir()
+        saved(tmp_path / f"type={type_}", write([{"name": name}]))
+    assert all_cells(open_names(str(tmp_path))) == {
+        (key_of("Oslo"), Use.TITLE, "LOC"): 1,
+        (key_of("Ada"), Use.TITLE, "PER"): 1,
+    }
+    parts = map(Path, find_files([str(tmp_path)]))
+    assert [row for part in parts for row in read_table(part)] == [
+        ("Oslo", ("LOC",)),
+        ("Ada", ("PER",)),
+    ]
+
+
 def test_a_stray_tab_or_space_does_not_change_the_columns(tmp_path):
     content = "name,type\nvitamin\tD,DRUG\naspirin, DRUG\nOslo,LOC\n"
-    assert read(tmp_path, content) == [("Oslo", "LOC"), ("aspirin", "DRUG"), ("vitamin\tD", "DRUG")]
+    assert read(tmp_path, content) == [("Oslo", "LOC"), ("aspirin", "DRUG"), ("vitamin D", "DRUG")]
 
 
 def test_types_may_have_any_name_and_some_names_none(tmp_path):
@@ -164,12 +228,15 @@ def test_types_may_have_any_name_and_some_names_none(tmp_path):
         ),
         ("eases most pain,DRUG,aspirin\nup the coast,LOC,Bodø\n", "column 1 or 3 holds the names"),
         ("DRUG\taspirin\nDRUG\tinsulin\n", "line 1: it is unclear"),
-        ("".join(f"name {n}\tQ{n}\n" for n in range(30)), "line 1: it is unclear"),
+        ("".join(f"name {n}\tother {n}\n" for n in range(30)), "line 1: it is unclear"),
+        ("LOC Oslo\nPER Ada Berg\n", "line 1: .*'LOC Oslo' starts with a type"),
+        ("title,term,type\nDr,Ada,PER\n", "'title', 'term'.*--columns name=NAME"),
+        ("name,label,category\nAda,PER,people\n", "'label', 'category'.*--columns type=NAME"),
         ("name,type\n" + "".join(f"a,t{n}\n" for n in range(MOST_TYPES + 1)), "1,001 types"),
         ('{"name": "Oslo"}\n\n{"name": "Lyon"\n', "line 3: this is not valid JSON"),
-        ('[{"name": "Oslo"}, {"city": "Lyon"}]', "entry 2: .* is not a name"),
+        ('[{"name": "Oslo"}, {"city": "Lyon"}]', "record 2: .* is not a name"),
         ('{"Oslo": ["city"]}', "unclear whether its keys are names or types"),
-        (b"PK\x03\x04" + bytes(range(256)) * 4, "this is not utf-8"),
+        (b"PK\x03\x04" + bytes(range(256)) * 4, "a zip archive or a workbook"),
     ],
     ids=lambda value: value[:30],
 )

@@ -5,10 +5,12 @@ from pathlib import Path
 import pytest
 import torch
 
+from entitype.common.names.cells import Use
 from entitype.common.names.table import NameTable
 from entitype.finetune import Tagger
 from entitype.finetune.data import read_sentences
 from entitype.finetune.evaluation import score
+from tests.common.name_tables import all_cells, key_of
 from tests.finetune.features.building import INVISIBLE, build, train_and_move, vectors
 from tests.finetune.toy import train
 
@@ -89,3 +91,14 @@ def test_a_list_with_no_name_of_the_training_file_gets_a_warning(tmp_path, capsy
     (corpus := tmp_path / "a.conll").write_text("Ada B-PER\nleft O\nOslo B-LOC\n")
     train(tmp_path / "out", corpus, f"features=names:{tmp_path}/names.txt", "epochs=1", dev=corpus)
     assert ("none of the names" in capsys.readouterr().err) == warns
+
+
+def test_columns_and_encoding_reach_the_list_and_leave_the_labelled_file_alone(entitype, tmp_path):
+    (tmp_path / "names.csv").write_bytes("term,title,type\nŚwiecie,Dr,LOC\n".encode("latin2"))
+    (tmp_path / "train.conll").write_text("Świecie B-LOC\nis O\nfar O\n\n" * 20, encoding="utf-8")
+    inputs = "--train", tmp_path / "train.conll", "--features", f"names:{tmp_path / 'names.csv'}"
+    flags = "--columns", "name=term", "--encoding", "latin2", "--epochs", 1
+    result = entitype("train", *inputs, *flags, "--out", tmp_path / "out")
+    assert result.status == 0, result.err
+    table = NameTable.open(tmp_path / "out/features/names-0")
+    assert all_cells(table) == {(key_of("Świecie"), Use.TITLE, "LOC"): 1}

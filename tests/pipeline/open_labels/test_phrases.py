@@ -121,7 +121,7 @@ def test_each_language_is_read_by_its_own_rules(language, text, category, expect
 
 
 @pytest.mark.parametrize("language", LANGUAGES)
-@given(st.lists(st.sampled_from([*"of and , de und rivers Fluss tipo type s - ( 是".split(), ""])))
+@given(st.lists(st.sampled_from([*["of", "and", ",", "de", "und", "rivers", "Fluss", "tipo", "type", "s", "-", "(", "是"], ""])))
 def test_any_words_give_tidy_labels_or_none(language, words):
     phrases, text = phrases_of(language), " ".join(words)
     for label in filter(None, [phrases.of_category(text), *phrases.of_description(text)]):

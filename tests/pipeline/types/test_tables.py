@@ -53,10 +53,8 @@ def test_a_title_reads_the_same_whether_or_not_an_earlier_line_had_its_types(tmp
 
 def test_users_labels_are_kept_and_doubts_about_them_are_voiced(tmp_path, capsys):
     rows = read(tmp_path, 'Oslo\tLOC\n"Heroes"\tSONG\nRain\t\nBrann\tSports team\n')
-    assert rows == [("Oslo", ("LOC",)), ('"Heroes"', ("SONG",)), ("Brann", ("Sports", "team"))]
-    warnings = capsys.readouterr().err
-    assert "line 4: read as 2 types" in warnings
-    assert "no type, the first on line 3" in warnings
+    assert rows == [("Oslo", ("LOC",)), ('"Heroes"', ("SONG",)), ("Brann", ("Sports team",))]
+    assert "line 3: 'Rain' has no type" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize(
@@ -65,9 +63,9 @@ def test_users_labels_are_kept_and_doubts_about_them_are_voiced(tmp_path, capsys
         ("", "gives no title a type"),
         ("title\ttypes\n", "gives no title a type"),
         ("Oslo\t/location\nBergen /location\n", "line 2: 'Bergen /location' is not a row"),
-        ("Oslo,/location\nOrla, Bodø,/person\n", "line 2: the title seems to hold a ','"),
-        ("title,type\nOslo,LOC\nOrla, Bodø,PER\n", "line 3: the title seems to hold a ','"),
-        ('{"Oslo": ["/location"], "Ada": ["/person"]}', "JSON"),
+        ("Oslo,/city\nLyon,/city\nOrla, Bodø,/person\n", "line 3: .* in double quotes"),
+        ("title,type\nOslo,LOC\nOrla, Bodø,PER\n", "line 3: .* in double quotes"),
+        ('{"id": "Q1", "claims": {}}', "after --wikidata"),
         (f"<http://a> {TYPE} <http://b> .\n<http://a> <http://cut", "line 2: not an N-Triples"),
     ],
 )
@@ -84,6 +82,11 @@ def test_a_written_table_reads_back(tmp_path_factory, table):
     path = tmp_path_factory.getbasetemp() / "written.tsv.gz"
     assert dict(written(path, table.items())) == table
     assert dict(read_table(path)) == table
+
+
+def test_a_table_that_quotes_single_titles_keeps_every_titles_own_quotes(tmp_path):
+    rows = read(tmp_path, 'title\ttypes\n"""Heroes"""\t/music\n"Weird Al" Yankovic\t/person\n')
+    assert [title for title, _ in rows] == ['"Heroes"', '"Weird Al" Yankovic']
 
 
 def test_dbpedia_classes_become_the_narrowest_figer_types(tmp_path):

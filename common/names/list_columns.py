@@ -1,0 +1,82 @@
+"""Which of a list's named fields hold its names and their types."""
+
+import re
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from entitype.common.names.list_types import FEW_ROWS, are_short, are_tags, are_words, recur
+from entitype.common.records.fields import Sample, given_column, key_for, named, simplified, unclear
+from entitype.common.records.file import RecordFile
+
+_NO_TYPES = ", or pass --columns type=none"
+
+
+class Columns(NamedTuple):
+    """Positions from 0. The rows up to the line `titles` are no entries."""
+
+    name: int
+    types: Sequence[int]
+    titles: int = 0
+
+
+def is_header(cells: list[str], file: RecordFile) -> bool:
+    given = {simplified(file.options.columns.get(role, "")) for role in ("name", "type")}
+    if any(name in given and name and not name.isdecimal() for name in map(simplified, cells)):
+        return True
+    is_named = key_for("name", *cells) or (cells[1:] and key_for("name_type", *cells))
+    has_a_type = any(are_tags([cell]) for cell in cells) and not "".join(cells).isupper()
+    return is_surely_a_header(cells) or bool(is_named and not has_a_type)
+
+
+def is_surely_a_header(cells: list[str]) -> bool:
+    if not cells[1:]:
+        return simplified(cells[0]) == "name"
+    return bool(key_for("name", *cells)) and any(map(_type_stem, cells))
+
+
+def columns_by_name(sample: Sample, file: RecordFile) -> Columns:
+    """`name` and `type` win. Another field is taken only if no second one could be meant."""
+    keys, given = list(sample), file.options.columns
+    cells = list(map(_as_cells, sample.values()))
+    worded = [at for at, key in enumerate(keys) if are_words(cells[at]) and not key_for("id", key)]
+    types = given_types(keys, file)
+    typed = [at for at, key in enumerate(keys) if _type_stem(key)]
+    plain = [at for at in typed if _type_stem(keys[at]) in ("type", "types")]
+
+    if "name" in given:
+        names = [given_column("name", keys, len(keys), file)]
+    else:
+        names = [at for at in named("name", keys) if at not in (types or ())]
+        names = [at for at in names if simplified(keys[at]) == "name"] or names
+        others = [at for at in range(len(keys)) if at not in (types or plain or typed)]
+        names = names or [at for at in others if at in worded] or others
+    if len(names) != 1:
+        raise unclear("name", [keys[at] for at in names] or keys, file)
+
+    if types is None:
+        types = [at for at in plain or typed if at not in names]
+        if not types:
+            others = [at for at in worded if at not in names and not key_for("remark", keys[at])]
+            others = [at for at in others if are_short(cells[at])]
+            is_alone = len(worded) == 2 and len(cells[names[0]]) < FEW_ROWS
+            types = [at for at in others if is_alone or are_tags(cells[at]) or recur(cells[at])]
+        if not plain and len({_type_stem(keys[at]) or at for at in types}) > 1:
+            raise unclear("type", [keys[at] for at in types], file, _NO_TYPES)
+    return Columns(names[0], types)
+
+
+def given_types(keys: Sequence[str], file: RecordFile) -> list[int] | None:
+    if (given := file.options.columns.get("type")) is None:
+        return None
+    return [] if given == "none" else [given_column("type", keys, len(keys), file)]
+
+
+def _type_stem(key: str) -> str:
+    """`fine_type` for `fineType 2`, or nothing if the key is no usual one for types."""
+    stem = re.sub(r"_?\d+$", "", simplified(key))
+    return stem if key_for("name_type", stem.rpartition("_")[2]) else ""
+
+
+def _as_cells(values: Sequence[Any]) -> list[str]:
+    items = (item for value in values for item in (value if isinstance(value, list) else [value]))
+    return [item for item in items if isinstance(item, str)]

@@ -1,0 +1,156 @@
+"""A user's list of names and their types, as a sheet, JSON or Parquet, or with a name a line."""
+
+import re
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice
+from typing import Any, NamedTuple
+from unicodedata import normalize
+
+from entitype.common.names.list_columns import (
+    Columns,
+    columns_by_name,
+    is_header,
+    is_surely_a_header,
+)
+from entitype.common.names.list_types import are_tags, recur, types_in
+from entitype.common.names.plain_lists import is_comment, without_header
+from entitype.common.records.fields import SAMPLE_RECORDS, key_for, sample_of
+from entitype.common.records.file import Record, RecordFile, shown
+from entitype.common.records.sheets import ONE_COLUMN, Sheet, find_sheet
+from entitype.common.records.spellings import Spellings
+from entitype.common.records.tables import first_lines, open_table, stored_as
+
+_OPENS_A_LIST = re.compile(r'\s*\[\s*["\]]')
+_SPACE = re.compile(r"\r\n|[^\S ]")
+_MOST_FIELDS = 20
+_SPELLINGS = {"ORTH", "TEXT", "LOWER", "NORM"}
+_SHAPE = 'Write each entry as {"name": "Oslo", "type": "LOC"}, or as just the name.'
+
+
+class Entry(NamedTuple):
+    """`line` is for the file's `place`. A pattern that is a rule has an empty `name`."""
+
+    line: int
+    name: str
+    types: tuple[str, ...] = ()
+
+
+def read_names(file: RecordFile) -> Iterator[Entry]:
+    """It warns of what was odd in the file once all are read."""
+    form = stored_as(file)
+    if not form and (
+        ".jsonl" in file.path.suffixes or _OPENS_A_LIST.match("".join(first_lines(file, 2)))
+    ):
+        form = "json"
+    entries = _in_records(open_table(file, form).records(), file) if form else _in_sheet(file)
+    first_uses: dict[tuple[str, ...], int] = {}
+    for line, name, types in entries:
+        first_uses.setdefault(types, line)
+        yield Entry(line, normalize("NFC", _SPACE.sub(" ", name.strip())), types)
+    spellings = Spellings(file.findings)
+    for types, line in first_uses.items():
+        for one in types:
+            spellings.add(one, file.place(line))
+    file.findings.warn()
+
+
+def _in_sheet(file: RecordFile) -> Iterator[Entry]:
+    sheet = find_sheet(file, lambda cells: is_header(cells, file), is_surely_a_header)
+    if sheet and not _header_is_a_row(sheet):
+        sample = sheet.sample | {key: [value] for key, value in file.partition.items()}
+        columns = columns_by_name(sample, file)
+    else:
+        sheet, columns = without_header(file)
+    width, name_at, partition = len(sheet.names), columns.name, [*file.partition.values()]
+    # Further types may follow in columns that the header, or the first rows, do not have.
+    takes_more = width - 1 in columns.types or not (sheet.header or columns.types)
+    has_several = not sheet.header or sheet.header[-1].endswith("s")
+    may_split_names = sheet.separator == "," and not sheet.padded and name_at + 1 in columns.types
+    for line, cells in sheet.rows():
+        if line <= columns.titles or is_comment(cells):
+            continue
+        more = list(filter(str.strip, cells[width:]))
+        if more and not (takes_more and (has_several or are_tags(cells[width - 1 :]))):
+            sheet.check_width(line, cells)
+        row = cells[:width] + [""] * (width - len(cells)) + partition
+        if may_split_names and row[name_at + 1][:1] == " " and not are_tags([row[name_at + 1]]):
+            message = f"{shown(','.join(cells))} does not fit the columns."
+            raise file.error(line, f"{message} Put a name that holds a ',' in double quotes.")
+        types = types_in(*[str(row[at]) for at in columns.types], *more)
+        if types[1:] and types[0][0] != "/" and " ".join(types) in map(str.strip, cells):
+            detail = f"read as the types {', '.join(types)}. If it is one, join its words with _."
+            file.report("cells of types parted by spaces", line, detail)
+        yield Entry(line, row[name_at], types)
+
+
+def _header_is_a_row(sheet: Sheet) -> bool:
+    """As `Motown,label` is above more labels; or a title, as `Names` is above columns."""
+    if sheet.separator == ONE_COLUMN:
+        return any("\t" in cell for cell in sheet.sample[sheet.names[0]])
+    if key_for("name", *sheet.header):
+        return False
+    return any(name in cells for name, cells in sheet.sample.items())
+
+
+def _in_records(records: Iterator[Record], file: RecordFile) -> Iterator[Entry]:
+    first = list(islice(records, SAMPLE_RECORDS))
+    if len(first) == 1 and isinstance(whole := first[0][1], dict) and not _is_entry(whole, file):
+        yield from (_entry(1, pair[0], pair[1:], file) for pair in _pairs(whole, file))
+        return
+    sample = sample_of(record for _, record in first)
+    keys, columns = list(sample), columns_by_name(sample, file) if sample else Columns(0, [])
+    # A joined file may have its names under two keys, but then no record has both.
+    objects = [record for _, record in first if isinstance(record, dict) and record]
+    beside = {key for record in objects if keys[columns.name] in record for key in record}
+    for line, record in chain(first, records):
+        if isinstance(record, dict) and keys:
+            own = (key for key in record if key not in beside)
+            key = keys[columns.name] if keys[columns.name] in record else key_for("name", *own)
+            name = "" if record.get(key, "") is None else _spelled(record.get(key))
+            yield _entry(line, name, [record.get(keys[at]) for at in columns.types], file, record)
+        else:
+            name, *types = _as_list(record) or [None]
+            yield _entry(line, name, types, file, record)
+
+
+def _is_entry(fields: dict[str, Any], file: RecordFile) -> bool:
+    """Unlike an object from names to types, where a name may well be `Page`."""
+    keys = filter(str.islower, fields) if len(fields) <= _MOST_FIELDS else ()
+    name = fields.get(file.options.columns.get("name") or key_for("name", *keys) or "Name")
+    return isinstance(name, str) or (name is not None and bool(key_for("name_type", *fields)))
+
+
+def _pairs(fields: dict[str, Any], file: RecordFile) -> Iterable[list[Any]]:
+    """Of an object from names to types, from types to lists of names, or around one list."""
+    lists = {key: value for key, value in fields.items() if isinstance(value, list) and value}
+    if len(lists) == 1 and key_for("name", *lists):
+        return ([name] for names in lists.values() for name in names)
+    pairs = [[key, one] for key, value in fields.items() for one in _as_list(value) or [None]]
+    keys, values = [key for key, _ in pairs], [str(one) for _, one in pairs if one]
+    keys_are_types, values_are_types = ((are_tags(side), recur(side)) for side in (keys, values))
+    if lists and keys_are_types == values_are_types:
+        raise file.error(0, f"it is unclear whether its keys are names or types. {_SHAPE}")
+    if lists and keys_are_types > values_are_types:
+        return ([name, key] for key, name in pairs if name)
+    return pairs
+
+
+def _entry(line: int, name: Any, types: list[Any], file: RecordFile, record: Any = None) -> Entry:
+    types = [one for value in types for one in _as_list(value) if one is not None]
+    if not all(isinstance(one, str | int) for one in (name, *types)):
+        what = shown(record or [name, *types])
+        raise file.error(line, f"{what} is not a name with its types. {_SHAPE}")
+    return Entry(line, str(name), types_in(*map(str, types)))
+
+
+def _spelled(name: Any) -> Any:
+    """The name in one of spaCy's patterns, such as `[{"LOWER": "san"}, {"LOWER": "jose"}]`."""
+    if not isinstance(name, list) or not all(isinstance(token, dict) for token in name):
+        return name
+    tests = [(key.upper(), value) for token in name for key, value in token.items()]
+    words = [value for key, value in tests if key in _SPELLINGS and isinstance(value, str)]
+    return " ".join(words) if len(words) == len(tests) == len(name) else ""
+
+
+def _as_list(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else [value]

@@ -1,0 +1,127 @@
+"""Any file of records as a table, and a table of texts with the field that holds them."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from itertools import islice
+from typing import Any, Literal, NamedTuple
+
+from entitype.common.errors import InputError
+from entitype.common.records.fields import (
+    SAMPLE_RECORDS,
+    Sample,
+    has_prose,
+    key_for,
+    sample_of,
+    simplified,
+)
+from entitype.common.records.file import Record, RecordFile, shown
+from entitype.common.records.json_files import is_json, json_records
+from entitype.common.records.sheets import Sheet, find_sheet, headless_sheet
+
+_NOT_READ = {
+    b"PK\x03\x04": "a zip archive or a workbook. Unpack it, or save the sheet as CSV",
+    b"\xd0\xcf\x11\xe0": "an old Office file. Save the sheet as CSV",
+    b"%PDF-": "a PDF file. Extract its text first",
+    b"\xfd7zXZ": "packed with xz. Unpack it first",
+    b"\x28\xb5\x2f\xfd": "packed with zstd. Unpack it first",
+    b"x\x9c": "packed with zlib, like spaCy's DocBin. Export it as CoNLL or JSON Lines",
+}
+_NUMBER = re.compile(r"-?\d+")
+
+
+class Table(NamedTuple):
+    """`records` starts from the top at each call."""
+
+    records: Callable[[], Iterator[Record]]
+    sample: Sample
+    description: str
+
+    @classmethod
+    def of(
+        cls, records: Callable[[], Iterator[Record]], description: str, keys: Sequence[str] = ()
+    ) -> "Table":
+        first = (record for _, record in islice(records(), SAMPLE_RECORDS))
+        return cls(records, sample_of(first, keys), description)
+
+
+def stored_as(file: RecordFile) -> Literal["parquet", "json"] | None:
+    """By the file's content. Anything else is lines of text, which may be a sheet's."""
+    with file.open() as raw:
+        start = raw.read(8)
+    if start.startswith(b"PAR1\x15"):
+        return "parquet"
+    for magic, what in _NOT_READ.items():
+        if start.startswith(magic):
+            raise file.error(0, f"this is {what}.")
+    return "json" if is_json(first_lines(file, 20)) else None
+
+
+def first_lines(file: RecordFile, count: int) -> list[str]:
+    """The beginnings of the first lines that are not blank."""
+    return [line[:10_000] for line in islice(filter(str.strip, file.lines()), count)]
+
+
+def open_table(file: RecordFile, form: str) -> Table:
+    """The `form` is one that `stored_as` gives."""
+    if form == "json":
+        return Table.of(lambda: json_records(file), "JSON")
+    from entitype.common.records.parquet import parquet_records, parquet_schema
+
+    return Table.of(lambda: parquet_records(file), "Parquet", parquet_schema(file).names)
+
+
+def sheet_of_texts(file: RecordFile) -> Sheet | None:
+    """One whose header names a column of texts or of words, or that --columns numbers."""
+    given = [file.options.columns.get(role, "") for role in ("text", "word")]
+    wanted = {simplified(name) for name in given if name and not _NUMBER.fullmatch(name)}
+
+    def is_header(cells: list[str]) -> bool:
+        is_named = key_for("text", *cells) or key_for("word", *cells)
+        is_numbered = cells[0].isdecimal() and "text" not in cells
+        return bool(is_named or wanted & {*map(simplified, cells)}) and not is_numbered
+
+    def is_surely_one(cells: list[str]) -> bool:
+        names = {*map(simplified, cells)}
+        is_named = names & {"text", *wanted} or key_for("body", *cells)
+        return bool(is_named) and not has_prose(cells) and not any(map(str.isdecimal, names))
+
+    if (sheet := find_sheet(file, is_header, is_surely_one)) and (
+        wanted or not _is_a_record(sheet)
+    ):
+        return sheet
+    return headless_sheet(file) if _NUMBER.fullmatch(given[0]) else None
+
+
+def no_header(file: RecordFile, more: str = "") -> InputError:
+    sheet = headless_sheet(file)
+    cells = ", ".join(map(shown, sheet.top[0][1][:12] if sheet.top else []))
+    return file.error(
+        0,
+        f"no header names a column of texts (the first row: {cells}). Name it with --columns "
+        f"text=NAME, or text=NUMBER if there is no header{more}.",
+    )
+
+
+def fields_of(record: Any, file: RecordFile, line: int) -> dict[str, Any]:
+    if not isinstance(record, dict | None):
+        remedy = 'Each must be an object, like {"text": "..."}.'
+        raise file.error(line, f"{shown(record)} is no record. {remedy}")
+    return record or {}
+
+
+def text_of(value: Any, file: RecordFile, line: int, *, paragraphs: bool = True) -> str:
+    """A list of `paragraphs` is joined. A value that is null or a number is an empty text."""
+    if paragraphs and isinstance(value, list) and all(isinstance(part, str) for part in value):
+        return "\n\n".join(value)
+    if isinstance(value, list | dict | bytes):
+        remedy = "Correct the record, or name another field with --columns text=NAME."
+        raise file.error(line, f"{shown(value)} is no text. {remedy}")
+    return value if isinstance(value, str) else ""
+
+
+def _is_a_record(sheet: Sheet) -> bool:
+    """As `a1,text,Ada left` is: its prose stands above prose, and `text` above none."""
+    named = [name for name in sheet.sample if key_for("text", name) or key_for("word", name)]
+    if any(has_prose(sheet.sample[name]) for name in named):
+        return False
+    return any(has_prose([name]) and has_prose(cells) for name, cells in sheet.sample.items())

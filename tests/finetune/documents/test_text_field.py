@@ -1,0 +1,105 @@
+"""Which field of a record is tagged, and that no record is lost on the way."""
+
+import pytest
+
+from entitype.common.errors import InputError
+from tests.common.tables import json_lines, parquet, sheet
+from tests.finetune.documents.test_documents import fields, read
+
+TEXT = "Ada Berg left Oslo on Monday."
+WRITERS = {"a.csv": sheet, "a.jsonl": json_lines, "a.parquet": parquet}
+
+
+@pytest.mark.parametrize("name", WRITERS)
+@pytest.mark.parametrize(
+    "record",
+    [
+        {"body": "It rained all day, and all of the night too.", "text": TEXT},
+        {"id": "1", "document": "a.pdf", "body": TEXT},
+        {"document": "Annual report.pdf", "body": TEXT},
+        {"data": "2024-01-02 10:00", "testo": TEXT},
+        {"title": "A visit", "author": "Jon Lie", "content": TEXT},
+        {"text": TEXT, "tokens": ["ada", "berg", "oslo"]},
+    ],
+    ids=lambda record: ",".join(record),
+)
+def test_text_wins_or_else_the_only_field_that_could_be_meant(tmp_path, name, record):
+    [found] = read(tmp_path / name, WRITERS[name]([record]))
+    assert (found.unit, list(found.fields)) == (TEXT, list(record))
+
+
+@pytest.mark.parametrize("name", WRITERS)
+@pytest.mark.parametrize(
+    "record",
+    [
+        {"author": "Jon Lie", "message": TEXT},
+        {"document": "Annual report.pdf", "message": TEXT},
+        {"body": "City Council", "message": TEXT},
+        {"content": "text/html", "message": TEXT},
+        {"words": ["travel", "north"], "message": TEXT},
+        {"author": "Jon Lie", "message": "岚小禾去了澄溪镇。"},
+    ],
+    ids=lambda record: ",".join(record),
+)
+def test_a_second_field_that_could_be_meant_is_settled_by_columns(tmp_path, name, record):
+    with pytest.raises(InputError, match="--columns text=NAME"):
+        read(tmp_path / name, WRITERS[name]([record]))
+    [found] = read(tmp_path / name, columns="text=message")
+    assert found.unit == record["message"]
+
+
+def test_paragraphs_beside_an_author_are_asked_for_and_joined(tmp_path):
+    record = {"author": "Jon Lie", "paragraphs": [TEXT, "It rained."]}
+    with pytest.raises(InputError, match=r"'author', 'paragraphs'.*--columns text=NAME"):
+        read(tmp_path / "a.jsonl", json_lines([record]))
+    found = fields(tmp_path / "a.jsonl", columns="text=paragraphs")
+    assert found == [record | {"text": f"{TEXT}\n\nIt rained."}]
+
+
+def test_labelled_tokens_are_taken_beside_a_title(tmp_path):
+    record = {"title": "A visit", "tokens": ["Ada", "left"], "ner_tags": [1, 0]}
+    assert read(tmp_path / "a.jsonl", json_lines([record]))[0].unit.tokens == ["Ada", "left"]
+
+
+@pytest.mark.parametrize("header", ["#,type,text", "#id,type,text", "# id,type,text"])
+def test_a_header_may_start_with_a_hash(tmp_path, header):
+    found = read(tmp_path / "a.csv", f"{header}\n1,text,{TEXT}\n2,text,It rained.\n")
+    assert [record.unit for record in found] == [TEXT, "It rained."]
+
+
+@pytest.mark.parametrize(
+    "top", ["#,type,message\n1,text", "# n,type,message\na,text", "1,data", "a,data", "a,text"]
+)
+def test_no_record_is_taken_for_the_header(tmp_path, top):
+    with pytest.raises(InputError, match="--columns text=NAME"):
+        read(tmp_path / "a.csv", f"{top},{TEXT}\nb,news,It rained.\n")
+    given = "message" if "message" in top else "3"
+    found = read(tmp_path / "a.csv", columns=f"text={given}")
+    assert [record.unit for record in found] == [TEXT, "It rained."]
+
+
+def test_stray_quotes_in_a_tsv_file_never_join_its_records(tmp_path):
+    texts = ['"Go on', "It rained", 'a pipe of 12"']
+    content = "id\ttext\n" + "".join(f"{n}\t{text}\n" for n, text in enumerate(texts))
+    with pytest.raises(InputError, match=r"line 2: .*stray quote.*--no-quotes"):
+        read(tmp_path / "a.tsv", content)
+    assert [record.unit for record in read(tmp_path / "a.tsv", quotes=False)] == texts
+
+
+def test_sparks_backslashes_escape_only_within_quotes(tmp_path):
+    content = 'path,text\n\\\\host\\a,"Ada said \\"no\\", in C:\\\\"\n'
+    assert fields(tmp_path / "a.csv", content) == [
+        {"path": "\\\\host\\a", "text": 'Ada said "no", in C:\\'}
+    ]
+
+
+def test_partitions_are_integers_only_where_all_of_them_are(tmp_path):
+    for folder in (
+        "year=2024/zip=01234",
+        "year=2024/zip=50",
+        "year=__HIVE_DEFAULT_PARTITION__/zip=x",
+    ):
+        (tmp_path / folder).mkdir(parents=True)
+        (tmp_path / folder / "part-0.parquet").write_bytes(parquet([{"text": TEXT}]))
+    found = [(row["year"], row["zip"]) for row in fields(tmp_path)]
+    assert found == [(2024, "01234"), (2024, "50"), (None, "x")]
