@@ -1,9 +1,9 @@
 """Finds a page's templates. Those with a rule print their words; the rest are noted and cut."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 
 from entitype.pipeline.columns.characters import Codes, codes_of
@@ -28,6 +28,13 @@ _PREFIXES = ("subst", "safesubst", "msg")
 _ABROAD = re.compile(
     r"\|\s*+[^\W\d_][^|=\[{<\n]*+\|\s*+([a-z-]{2,12})\s*+\|\s*+[^\W\d_a-z][^|=\[{<\n]++(?:\||$)"
 )
+# `|number` or `|number|unit`, as every wiki's template that formats a number.
+_NUMBER = re.compile(
+    r"\|\s*+([-−+]?\d[\d., ]{0,24}+)(?:\|\s*+([^\d\s|=\[{<][^|=\[{<\n]{0,11}))?\s*+"
+)
+# A footnote's mark has that shape too, but it clings to a word or follows a sentence.
+_AFTER_A_WORD = re.compile(r"(?<=[\w,'\]] )|(?<=[(–$€£])")
+_BEFORE_A_WORD = re.compile(r"%| [^\W\d_]")
 _MODULE = re.compile(r"=\s*+\{\{([^|{}]{1,100}+)\|")
 
 
@@ -71,17 +78,22 @@ class Templates:
         position = 0
         for start, end in outermost(text):
             body = text[start + 2 : end - 2]
-            kept += (text[position:start], self._words(body, findings, depth))
+            words = self._words(
+                body, findings, depth, partial(_stands_for_a_word, text, start, end)
+            )
+            kept += (text[position:start], words)
             position = end
         kept.append(text[position:])
         return "".join(kept)
 
-    def _words(self, body: str, findings: Findings, depth: int) -> str:
+    def _words(self, body: str, findings: Findings, depth: int, is_word: Callable[[], bool]) -> str:
         head = self._name.match(body)
         assert head  # the pattern also matches nothing
         name, role = self._identify(head[1])
         if role is None and (abroad := _ABROAD.match(body, head.end())):
             role = self._roles["ill"] if self._titles.is_language(abroad[1]) else None
+        if role is None and (number := _NUMBER.fullmatch(body, head.end())) and is_word():
+            return " ".join(part.strip() for part in number.groups() if part)
         match role:
             case "silent":
                 pass
@@ -113,6 +125,15 @@ class Templates:
         found = None if name in self._roles else self._any_pattern.fullmatch(name)
         listed = self._patterns[found.lastindex - 1] if found and found.lastindex else name
         return name, self._roles.get(listed)
+
+
+def _stands_for_a_word(text: str, start: int, end: int) -> bool:
+    """Whether it follows a word and a space, or opens a sentence that goes on in lower case."""
+    if _AFTER_A_WORD.match(text, start):
+        return True
+    after = _BEFORE_A_WORD.match(text, end)
+    is_apart = not text[max(0, start - 1) : start].strip()
+    return is_apart and after is not None and not after[0].isupper()
 
 
 def outermost(text: str) -> list[list[int]]:

@@ -20,6 +20,19 @@ def read(wiki, wikitext):
 @pytest.mark.parametrize(
     ("wikitext", "expected"),
     [
+        ("Tem {{fmtn|420}} casas e {{Tal| 1.200,5 |km}}.", "Tem 420 casas e 1.200,5 km."),
+        ("{{fmtn|420}} casas arderam ({{fmtn|12}}%).", "420 casas arderam (12%)."),
+        ("Ada{{Nota|1}} cantou.{{Nota|2}} Saiu. {{Nota|3}} Voltou.", "Ada cantou. Saiu. Voltou."),
+        ("Ada cantou {{rp|12}} em {{Data|3|5|1990}} Oslo.", "Ada cantou em Oslo."),
+    ],
+)
+def test_an_unknown_template_keeps_a_number_that_is_a_word_of_the_sentence(wikitext, expected):
+    assert read(wiki("pt"), wikitext)[0] == expected
+
+
+@pytest.mark.parametrize(
+    ("wikitext", "expected"),
+    [
         ('Ada sang.<vimeo size="9">{{7316</vimeo> She left.', "Ada sang. She left."),
         ("Ada sang.\n<quiz>\nWas it in [[Oslo]]?\n</quiz> She left.", "Ada sang.\nShe left."),
         ("Ada <Player id=3>x9Tq2</player> sang.<site-notice />", "Ada sang."),

@@ -68,7 +68,7 @@ def test_unknown_templates_are_counted_only_where_prose_lost_them():
     dropped = Counter()
     parse(
         "{{Rivers of Norway}}\n{{Infobox river|a={{hidden}}}}\n"
-        "It is {{Odd_unit|3}} long{{citation needed}} and {{odd unit|1}} wide.\n"
+        "It is {{Odd_unit|3|4}} long{{citation needed}} and {{odd unit|a}} wide.\n"
         "{|\n|{{in table}}\n|}\n==References==\nBy {{someone}}.",
         dropped=dropped,
     )
