@@ -5,6 +5,8 @@ The pipeline's rows are split by kernels that follow the same rules, from the sa
 
 import regex
 
+from entitype.common.abbreviations.stops import CONTEXT_WORDS, UNIVERSAL, ends_sentence
+
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}"
 LETTER = rf"[[\p{{L}}\p{{N}}\p{{M}}]--[{_UNSPACED}]]"
 # In these scripts an apostrophe is a part of the spelling, as in Ukrainian `м'яч`.
@@ -13,20 +15,16 @@ _WITHIN = rf"(?<={SPELT_WITH_APOSTROPHES}){APOSTROPHE}(?={SPELT_WITH_APOSTROPHES
 _WORD = regex.compile(rf"\d+(?:[.,]\d+)+|{LETTER}+(?:{_WITHIN}{LETTER}+)*|\S\p{{M}}*", regex.V1)
 
 STOPS, WIDE_STOPS, CLOSERS, OPENERS = ".!?…", "。！？", "\"'”’»)]）」』", "\"'“‘«„([¿¡"
-ABBREVIATIONS = [
-    *("Mr", "Mrs", "Ms", "Dr", "Prof", "St", "Mt", "Ft", "Jr", "Sr", "Sra", "Dra", "Mme", "Mlle"),
-    *("Gen", "Col", "Lt", "Capt", "Sgt", "Gov", "Sen", "Rep", "Rev", "Hon"),
-    *("No", "Nr", "Vol", "Op", "Co", "Bros", "vs", "ca", "cf", "pp", "approx", "bzw", "núm"),
-    *("Jan", "Feb", "Aug", "Sep", "Sept", "Oct", "Nov", "Dec"),
-    *("Проф", "проф", "акад", "Св", "св", "ул", "вул", "डॉ", "प्रो", "श्री", "पं", "ডা", "মো", "د"),
-]
 _CLOSING, _OPENING = (f"[{regex.escape(signs)}]*+" for signs in (CLOSERS, OPENERS))
 _SENTENCE_END = regex.compile(
     rf"[{STOPS}]++{_CLOSING}(?=\s++{_OPENING}[\p{{Lu}}\p{{Lo}}\p{{N}}])"
     rf"|[{WIDE_STOPS}]++{_CLOSING}|\n"
 )
+# In characters: what holds a stop's neighbouring words, and what shows their language.
+_NEAR, _CONTEXT = 18, 6 * CONTEXT_WORDS
+_LETTER_OR_MARK = regex.compile(r"[\p{L}\p{M}]")
 _ABBREVIATION = regex.compile(
-    rf"(?r)(?<![\p{{L}}\p{{M}}\p{{N}}])(?:\p{{L}}|{'|'.join(ABBREVIATIONS)})\."
+    rf"(?r)(?<![\p{{L}}\p{{M}}\p{{N}}])(?:\p{{L}}|{'|'.join(sorted(UNIVERSAL))})\."
 )
 
 # A German ordinal shows by the article before it, or by the noun after it.
@@ -53,7 +51,7 @@ def split_words(text: str) -> list[tuple[int, int]]:
 def split_sentences(text: str) -> list[tuple[int, int]]:
     """Sentences without the white space around them. A line break always ends one."""
     stops = (match.end() for match in _SENTENCE_END.finditer(text))
-    ends = [end for end in stops if not (ends_abbreviation(text, end) or ends_ordinal(text, end))]
+    ends = [end for end in stops if not (is_inner_stop(text, end) or ends_ordinal(text, end))]
     sentences = []
     for start, end in zip([0, *ends], [*ends, len(text)], strict=True):
         if stripped := text[start:end].strip():
@@ -65,6 +63,21 @@ def split_sentences(text: str) -> list[tuple[int, int]]:
 def ends_abbreviation(text: str, end: int) -> bool:
     """Whether `text[:end]` ends with an initial or a common abbreviation, and its full stop."""
     return bool(_ABBREVIATION.match(text, max(0, end - 8), end))
+
+
+def is_inner_stop(text: str, end: int) -> bool:
+    """Whether `text[:end]` ends with an abbreviation's full stop, and its sentence goes on."""
+    if text[end - 1] != "." or not _LETTER_OR_MARK.match(text[end - 2 : end - 1]):
+        return False
+    before = _WORD.findall(text[max(0, end - _NEAR) : end].rpartition("\n")[2])
+    after = _WORD.findall(text[end : end + _NEAR].partition("\n")[0])
+
+    def context() -> list[str]:
+        first = max(0, end - _CONTEXT)
+        start, stop = text.rfind("\n", first, end) + 1, text.find("\n", end, end + _CONTEXT)
+        return text[max(first, start) : end + _CONTEXT if stop < 0 else stop].split()
+
+    return ends_sentence(before + after, len(before) - 1, context) is False
 
 
 def ends_ordinal(text: str, end: int) -> bool:

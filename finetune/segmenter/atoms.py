@@ -1,14 +1,15 @@
 """The smallest pieces that any corpus cuts text into, and how most corpora join them."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from functools import lru_cache
 
 import numpy as np
 import regex
 from numpy.typing import NDArray
 
-from entitype.common.words import ABBREVIATIONS, ends_abbreviation
+from entitype.common.abbreviations.stops import UNIVERSAL
+from entitype.common.words import ends_abbreviation
 
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}"
 _LETTER = rf"[[\p{{L}}\p{{N}}\p{{M}}]--[{_UNSPACED}]]"
@@ -71,7 +72,7 @@ def kind(atom: str) -> str:
         return "'" if atom == "’" else atom[0]
     if atom.isdecimal():
         return "0"
-    if len(atom) == 1 and atom not in ABBREVIATIONS:
+    if len(atom) == 1 and atom not in UNIVERSAL:
         if atom.isupper() and atom not in "INST":
             return "X"
         return lower if lower in "nst" else "c" if lower in "dm" else "x"
@@ -80,10 +81,26 @@ def kind(atom: str) -> str:
     return "A" if len(atom) < 7 and ends_abbreviation(f"{atom}.", len(atom) + 1) else "w"
 
 
-def usual_joins(atoms: Sequence[str]) -> list[bool]:
-    """For each gap between atoms, whether most corpora keep it inside a word."""
-    joins = [False] * (len(atoms) - 1)
-    for match in _USUALLY_ONE_WORD.finditer("".join(map(kind, atoms))):
+def usual_joins(atoms: Sequence[str], unspaced: Container[int] | None = None) -> list[bool]:
+    """For each gap between atoms, whether most corpora keep it inside a word.
+
+    Where the `unspaced` gaps are known, no word reaches across any other.
+    """
+    kinds, joins, at = "".join(map(kind, atoms)), [False] * (len(atoms) - 1), 0
+    while match := _USUALLY_ONE_WORD.search(kinds, at):
         start, end = match.span()
-        joins[start : end - 1] = [True] * (end - 1 - start)
+        if unspaced is not None:
+            end = next((gap + 1 for gap in range(start, end - 1) if gap not in unspaced), end)
+            match = _USUALLY_ONE_WORD.match(kinds, start, end)
+        at = match.end() if match else start + 1
+        joins[start : at - 1] = [True] * (at - 1 - start)
     return joins
+
+
+def ends_prefix(atoms: Sequence[str], gap: int) -> bool:
+    """Whether the gap follows # or @, or lies between an elided word and a capital: `d'|Oslo`."""
+    if kind(atoms[gap]) != "'":
+        return atoms[gap] in ("#", "@") and atoms[gap + 1][0].isalpha()
+    # Other capitals before an apostrophe belong to the name, as in O'Brien and D'Angelo.
+    is_elided = gap > 0 and (atoms[gap - 1].islower() or atoms[gap - 1] == "L")
+    return is_elided and atoms[gap + 1][0].isupper()

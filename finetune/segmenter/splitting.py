@@ -5,13 +5,14 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import accumulate, chain, compress, pairwise
 from typing import Any, NamedTuple, Self
+from unicodedata import normalize
 
 import numpy as np
 import regex
 from numpy.typing import NDArray
 
 from entitype.finetune.data.records import Sentence, composed
-from entitype.finetune.segmenter.atoms import ATOM, find_atoms, kind
+from entitype.finetune.segmenter.atoms import ATOM, ends_prefix, find_atoms, kind
 from entitype.finetune.segmenter.gaps import GapModel
 from entitype.finetune.segmenter.passages import NOTES, passages, visible
 from entitype.finetune.segmenter.priors import name_priors, possible_ends, word_priors
@@ -25,6 +26,8 @@ _NO_SPACE = 1.0
 _LINE = regex.compile(r"[^\n\r\v\f\u2028\u2029]+")
 _CLOSER = regex.compile(r"[\p{Pe}\p{Pf}]+")
 _MULTIWORD = regex.compile(r"(?<=[^_])_(?=[^_])")
+# Text from a PDF file has one character for ff, fi, fl, ffi, ffl and st.
+_LIGATURES = {code: normalize("NFKC", chr(code)) for code in range(0xFB00, 0xFB07)}
 # What a corpus that lacks a character may have in its place.
 _RESPELLINGS = {
     "’": ["'"],
@@ -60,6 +63,8 @@ class Segmenter:
     """Without a corpus to learn from, it follows rules that suit most of them.
 
     `joiner` is what the corpus puts between the words of one token, if it has such tokens.
+    `bare_names` is for a model that judges a word by its first piece: the name in `#Oslo` or
+    `d'Oslo` is then a word of its own.
     """
 
     words: GapModel = field(default_factory=GapModel)
@@ -67,6 +72,7 @@ class Segmenter:
     multiwords: GapModel = field(default_factory=GapModel)
     joiner: str = ""
     spellings: dict[str, str] = field(default_factory=dict)
+    bare_names: bool = False
 
     @classmethod
     def learn(cls, sentences: Iterable[Sentence]) -> Self:
@@ -121,13 +127,14 @@ class Segmenter:
     def _words(self, line: str) -> tuple[list[str], NDArray[np.intp], NDArray[np.intp]]:
         atoms, starts, ends = find_atoms(line)
         gaps = np.flatnonzero(ends[:-1] == starts[1:]).tolist()
-        priors = word_priors(atoms, gaps)
-        unspaced = set(gaps)
+        priors = word_priors(atoms, gaps, unspaced := set(gaps))
         for at, gap in enumerate(gaps):
             if gap - 1 in unspaced or gap + 1 in unspaced:
                 priors[at] += _NO_SPACE * ("H" not in (kind(atoms[gap]), kind(atoms[gap + 1])))
-        words = atoms
-        if joins := self.words.decide(atoms, gaps, priors):
+        words, joins = atoms, self.words.decide(atoms, gaps, priors)
+        if self.bare_names:
+            joins = [gap for gap in joins if not ends_prefix(atoms, gap)]
+        if joins:
             is_cut = np.ones(len(atoms) + 1, bool)
             is_cut[1:][joins] = False
             starts, ends = starts[is_cut[:-1]], ends[is_cut[1:]]
@@ -141,7 +148,7 @@ class Segmenter:
         return words, starts, ends
 
     def _spelled(self, word: str) -> str:
-        if (word := composed(word)).isalnum():
+        if (word := composed(word.translate(_LIGATURES))).isalnum():
             return word
         return self.spellings.get(word) or (
             "".join(self.spellings.get(c, c) if not c.isascii() else c for c in word) or word

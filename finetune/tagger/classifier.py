@@ -42,7 +42,7 @@ class TokenClassifier:
         backbone = Backbone(source)
         labels = _labels(backbone)
         self.types = sorted({label.type for label in labels if label.type})
-        self.segmenter = Segmenter()
+        self.segmenter = Segmenter(bare_names=True)
         self._reader = _LogitReader(backbone, device)
         [probed] = self._reader.probabilities([_PROBE.split()])
         given = [labels[number] for number in probed.argmax(1)]

@@ -20,6 +20,7 @@ _PLUMBING = {
     ),
 }
 _LATER_RULES = ("types", "labels", "mentions")
+_ABBREVIATIONS = "../common/abbreviations/languages.json"
 _FAMILIES = "types/data/families.toml"
 _FIELDS = "../common/records/fields.toml"
 # The finders' word lists that open labels need too. The others can change without a new parse.
@@ -69,7 +70,7 @@ USES = {
     "open-labels": Uses(("job.tasks.open_labels",)),
     "sample": Uses(("job.tasks.sample",)),
     "titles": Uses(("job.tasks.titles",), (_FAMILIES,)),
-    "shards": Uses(("job.tasks.shards",), (_FAMILIES,), ignores=()),
+    "shards": Uses(("job.tasks.shards",), (_FAMILIES, _ABBREVIATIONS), ignores=()),
     **dict.fromkeys(
         ("names", "phrases", "plain", "counts", "name-table"), Uses(("job.tasks.name_table",))
     ),

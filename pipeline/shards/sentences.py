@@ -5,8 +5,9 @@ from functools import cache, partial
 import numpy as np
 import regex
 
+from entitype.common.abbreviations.stops import possible_abbreviations
 from entitype.common.windows import Integers
-from entitype.common.words import ABBREVIATIONS, CLOSERS, OPENERS, STOPS, WIDE_STOPS, ends_ordinal
+from entitype.common.words import CLOSERS, OPENERS, STOPS, WIDE_STOPS, ends_ordinal, is_inner_stop
 from entitype.pipeline.columns.characters import Bytes, CharacterTable, Codes
 from entitype.pipeline.columns.hashing import Hashes, is_in, span_hashes, string_hashes
 from entitype.pipeline.columns.strings import holds
@@ -47,8 +48,11 @@ def sentence_stops(text: str, codes: Codes) -> Integers:
     stops, words = np.zeros((2, len(signs)), np.int64)
     _find_stops(kinds, signs, stops, words)
     stops, words = stops[stops > 0], words[stops > 0]
-    is_initial = (stops - words == 2) & np.isin(kinds[words], (_SMALL, _CAPITAL))
-    is_short = is_initial | is_in(_abbreviations(), span_hashes(codes, words, stops - 1))
+    # Only these few stops can be an abbreviation's, and Python is slow to judge each.
+    sizes, is_small = stops - 1 - words, kinds[words] == _SMALL
+    is_brief = (kinds[stops - 2] != _NUMBER) & ((sizes == 1) | ((sizes == 2) & ~is_small))
+    is_listed = is_in(_abbreviations(), span_hashes(codes, words, stops - 1))
+    is_short = holds(partial(is_inner_stop, text), stops, among=is_brief | is_listed)
     after_numeral = (kinds[stops - 2] == _NUMBER) | np.isin(
         codes.take(stops - 2, mode="clip"), _ROMAN
     )
@@ -58,7 +62,7 @@ def sentence_stops(text: str, codes: Codes) -> Integers:
 
 @cache
 def _abbreviations() -> Hashes:
-    return string_hashes(ABBREVIATIONS)
+    return string_hashes(list(possible_abbreviations()))
 
 
 @kernel

@@ -5,6 +5,18 @@ from hypothesis import strategies as st
 from entitype.common.words import split_sentences, split_words
 
 TEXTS = st.text(st.sampled_from([*"aB1.,!?\"' \n\u00a0\u0301北。"]) | st.characters(codec="utf-8"))
+ABBREVIATED = [
+    "It grew (Fig. 3, Eq. 2 and Figs. 4-5), as Berg et al. (2019) found.| Lund agreed.",
+    "The court cited Berg v. Lund and Roe v. The State.| It said no.",
+    "Acme Inc. Chief Executive John S. Berg left Bolt Corp.| He is 60.",
+    "It lacks kinase A.| The drug binds cyclin B.| It works on J. A. Berg and T. S. Lund.",
+    "She left the U.S.| She met the U.S. First Army at 5 p.m.| Then she slept.",
+    "It is 5 m.| Berg saw it, and so did I.| Lund joined the fund.| Berg met Phil.| Ada left.",
+    "Das kostet 5 Mio. Euro bzw. 6 Mio. Dollar, vgl. Abb. 2.| Es sind 3 Mrd.| Die Firma zahlt.",
+    "5 Mio. Euro",
+    "Vive en la Avda. Colón con el Gral. Ruiz.| Luego se fue.",
+    "Hij woont in de gem. Utrecht en werkt bij dhr. Berg.| Zij niet.",
+]
 
 
 def cut(text, split):
@@ -37,6 +49,7 @@ def test_words(words):
         "Bei den XX. Spielen stand es 2:1. |April kam. |He was 17. |Then he left.",
         "Пришёл проф. Ивано\u0301в. |डॉ. शर्मा की किताब. |Fin",
         "A heading\n|and a line",
+        *ABBREVIATED,
     ],
 )
 def test_sentences(sentences):

@@ -73,4 +73,5 @@ def test_every_product_and_every_rule_table_is_listed():
         path for uses in stamps.USES.values() for one in uses.files for path in folder.glob(one)
     }
     tables = {path for suffix in ("toml", "tsv") for path in folder.rglob(f"*.{suffix}")}
+    tables.add(folder / "../common/abbreviations/languages.json")
     assert listed == {path for path in tables if "languages" not in path.parts}

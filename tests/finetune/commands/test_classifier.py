@@ -149,6 +149,25 @@ def test_offsets_are_exact_whatever_lies_between(classifier, parts):
     assert entities(classifier, " ".join(parts)) == [(p, kinds[p]) for p in parts if p in kinds]
 
 
+@pytest.mark.parametrize("before", ["#", "@", "d'", "l’", "L'", "dell'", "left '"])
+def test_a_name_is_found_behind_a_sign_or_an_elided_word(classifier, before):
+    assert entities(classifier, f"Ada and {before}Oslo") == [("Ada", "PER"), ("Oslo", "LOC")]
+
+
+def test_an_apostrophe_within_a_name_stays(classifier):
+    assert not entities(classifier, "O'Berg and D'Oslo")
+
+
+def test_a_word_that_a_line_breaks_is_found_whole(entitype, folder):
+    text = "Ada Be-\r\n  rg left Os-\nlo"
+    record = json.dumps({"text": text}).encode()
+    found = json.loads(entitype("tag", folder, "--join-lines", stdin=record).out)["entities"]
+    assert [(one["start"], one["end"], one["text"]) for one in found] == [
+        (0, 13, "Ada Be-\r\n  rg"),
+        (19, 25, "Os-\nlo"),
+    ]
+
+
 def test_a_sentence_of_many_windows_loses_nothing(classifier):
     found = entities(classifier, "and Ada Berg left the xyz " * 5 * POSITIONS)
     assert found == [("Ada Berg", "PER")] * 5 * POSITIONS

@@ -9,6 +9,7 @@ from entitype.finetune.data.reading import Reading, read_sentences
 from entitype.finetune.data.records import Sentence
 from entitype.finetune.segmenter import Segmenter
 from entitype.finetune.segmenter.atoms import ATOM, find_atoms
+from tests.common.test_words import ABBREVIATED
 
 
 def split(segmenter, text):
@@ -41,6 +42,13 @@ CHINESE = learn("北京 是 中國 的 首都 。", "我們 喜歡 北京 。")
         ("他說：「好。」她走了。", "他 說 ： 「 好 。 」 | 她 走 了 。"),
         ("e\u0301 👩\u200d🔬🇳🇴", "é 👩\u200d🔬 🇳🇴"),
         (" \t\n", ""),
+        ("Apollo 11, 50 years after June 9, 1994", "Apollo 11 , 50 years after June 9 , 1994"),
+        ("It fell in 1990. 50 men saw 'Oslo'", "It fell in 1990 . | 50 men saw ' Oslo '"),
+        (
+            "It binds kinase A. The U.S. It met J. Berg",
+            "It binds kinase A . | The U.S. | It met J. Berg",
+        ),
+        ("Sheﬃeld's ﬁrm", "Sheffield 's firm"),
     ],
 )
 def test_without_a_corpus_the_usual_rules_hold(text, expected):
@@ -71,6 +79,7 @@ ENGLISH = learn("Mr. Berg saw amazon.com in 1931 .", "He left the U.S. [ sic ] o
         "Նա եկավ։| Նա գնաց։",
         "ის წავიდა.| ის მოვიდა.",
         "Am 3. Oktober kam er im 2. Zug.| Er war 25.| Sie ging.",
+        *ABBREVIATED,
     ],
 )
 @pytest.mark.parametrize("segmenter", [Segmenter(), ENGLISH], ids=["rules", "learned"])
@@ -78,6 +87,12 @@ def test_sentences_end_where_a_reader_ends_them(segmenter, sentences):
     text = sentences.replace("|", "")
     found = [text[sentence.starts[0] : sentence.ends[-1]] for sentence in segmenter.split(text)]
     assert found == [sentence.strip() for sentence in sentences.split("|")]
+
+
+def test_a_comma_before_a_space_is_a_token_even_if_the_corpus_has_such_numbers():
+    assert split(learn("It costs 11,50 or 12,75 ."), "It costs 11, 50 or 12,75") == (
+        "It costs 11 , 50 or 12,75"
+    )
 
 
 def test_a_bar_ends_a_sentence_where_it_is_typed_for_a_danda():

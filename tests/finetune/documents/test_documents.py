@@ -177,5 +177,11 @@ def test_only_blank_lines_and_lists_keep_their_breaks():
 @given(st.text("a- \r\n\t", max_size=20))
 def test_unwrapping_moves_no_character(text):
     assert all(
-        a == b or a + b in ("\r ", "\n ") for a, b in zip(text, unwrapped(text), strict=True)
+        a == b or a + b in ("\r ", "\n ") or (b == "\xad" and a != "a")
+        for a, b in zip(text, unwrapped(text), strict=True)
     )
+
+
+def test_a_broken_word_loses_its_hyphen_unless_a_capital_follows():
+    seen = unwrapped("Copen-\nhagen, Rhein-\n Main -\nso 3-\n4 a-\n\nb").replace("\xad", "")
+    assert seen == "Copenhagen, Rhein-Main - so 3- 4 a-\n\nb"

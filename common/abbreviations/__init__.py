@@ -1,0 +1,1 @@
+"""Telling the full stop of an abbreviation from the end of a sentence."""
