@@ -21,6 +21,10 @@ SetOption = Annotated[
     list[str] | None,
     typer.Option("--set", metavar="KEY=VALUE", help="Change one setting. May be repeated."),
 ]
+EncodingOption = Annotated[
+    str | None,
+    typer.Option(metavar="NAME", help="That of files that are not in Unicode, such as koi8-r."),
+]
 SeedOption = Annotated[
     int | None, typer.Option("--seed", min=0, help="The seed of every random choice.")
 ]

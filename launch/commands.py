@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from entitype.common.cli import SeedOption, SetOption
+from entitype.common.cli import EncodingOption, SeedOption, SetOption
 from entitype.launch.chain.recipe import RECIPES, load_recipe
 from entitype.launch.chain.stage import StageKind
 from entitype.launch.download.settings import LATEST, WIKIMEDIA, Dump
@@ -36,6 +36,7 @@ def run(
         bool, typer.Option("--no-estimates", help="Leave the cost out of a dry run.")
     ] = False,
     until: Annotated[StageKind, typer.Option(help="The last stage to run.")] = StageKind.TAGGERS,
+    encoding: EncodingOption = None,
     config: _ConfigOption = None,
     overrides: SetOption = None,
     seed: SeedOption = None,
@@ -43,7 +44,7 @@ def run(
     """Run the whole chain from a recipe. Finished stages are skipped."""
     from entitype.launch.chain.running import run_recipe
 
-    loaded = load_recipe(recipe, config, overrides or (), {"out": out, "seed": seed})
+    loaded = load_recipe(recipe, config, overrides or (), {"out": out, "seed": seed}, encoding)
     run_recipe(loaded, until=until, on_slurm=slurm, dry_run=dry_run, estimates=not no_estimates)
 
 
@@ -56,6 +57,7 @@ def demo(
     types: Annotated[
         list[str] | None, typer.Option(metavar="FILE", help="Your own type table.")
     ] = None,
+    encoding: EncodingOption = None,
     config: _ConfigOption = None,
     overrides: SetOption = None,
     seed: SeedOption = None,
@@ -64,7 +66,7 @@ def demo(
     from entitype.launch.demo.tour import show_demo
 
     flags = {"out": out, "seed": seed, "corpus.dumps": dumps, "corpus.types": types}
-    show_demo(load_recipe("demo", config, overrides or (), flags))
+    show_demo(load_recipe("demo", config, overrides or (), flags, encoding))
 
 
 def download(

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 import typer
 
-from entitype.common.cli import ConfigOption, SeedOption, SetOption, Share, new_app
+from entitype.common.cli import ConfigOption, EncodingOption, SeedOption, SetOption, Share, new_app
 from entitype.common.errors import InputError
 from entitype.common.machine import processors
 from entitype.common.memory import collect_rarely
@@ -42,9 +42,7 @@ def build(
         str | None,
         _option("ROLE=FIELD,...", "The documents' text, and the type tables' name and type."),
     ] = None,
-    encoding: Annotated[
-        str | None, _option("NAME", "That of documents and tables that are not in Unicode.")
-    ] = None,
+    encoding: EncodingOption = None,
     tokenizer: Annotated[
         str | None,
         _option("NAME|FILE|train", "The word pieces. The default is BERT's cased vocabulary."),

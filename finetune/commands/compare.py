@@ -1,11 +1,12 @@
 """`entitype compare`."""
 
+import json
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from entitype.common.cli import ConfigOption, SeedOption, SetOption, Share
+from entitype.common.cli import ConfigOption, EncodingOption, SeedOption, SetOption, Share
 from entitype.common.errors import InputError
 from entitype.common.output import OutputFolder, layouts
 
@@ -33,6 +34,7 @@ def compare(
     list_runs: Annotated[
         bool, typer.Option("--list", help="Train nothing: check the file and list its runs.")
     ] = False,
+    encoding: EncodingOption = None,
     config: ConfigOption = None,
     overrides: SetOption = None,
     seed: SeedOption = None,
@@ -46,6 +48,8 @@ def compare(
     from entitype.finetune.experiments.results import Result
     from entitype.finetune.experiments.schedule import known_runs, run_experiment
 
+    if encoding:
+        overrides = [*(overrides or ()), f"read.encoding={json.dumps(encoding)}"]
     if report + list_runs + (task is not None) > 1:
         raise InputError("Give only one of --task, --report and --list.")
     share = None if task is None else Share.parse(task)

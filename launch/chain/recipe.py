@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterable, Iterator, Mapping
+from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
@@ -127,10 +128,19 @@ def load_recipe(
     config: str | None = None,
     overrides: Iterable[str] = (),
     flags: Mapping[str, Any] | None = None,
+    encoding: str | None = None,
 ) -> Recipe:
-    """Later sources win: the recipe, the file `config`, `overrides`, `flags`."""
+    """Later sources win: the recipe, the file `config`, `overrides`, `flags`.
+
+    An `encoding` is for every stage that reads text.
+    """
     changes = [*as_overrides(read_toml(Path(config)) if config else {}), *overrides]
-    return load_settings(Recipe, presets=RECIPES, config=name, overrides=changes, flags=flags)
+    load = partial(load_settings, Recipe, presets=RECIPES, config=name, overrides=changes)
+    recipe = load(flags=flags)
+    if not encoding:
+        return recipe
+    keys = ["every_tagger.read.encoding", *["corpus.encoding"] * bool(recipe.corpus)]
+    return load(flags={**(flags or {}), **dict.fromkeys(keys, encoding)})
 
 
 def as_overrides(table: Mapping[str, Any], prefix: str = "") -> Iterator[str]:

@@ -8,7 +8,7 @@ from itertools import islice
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
-from entitype.common.records.fields import text_field
+from entitype.common.records.fields import has_prose, key_for, text_field
 from entitype.common.records.file import Record, RecordFile, shown
 from entitype.common.records.json_files import is_filled, is_json_lines, parse_json
 from entitype.common.records.options import RecordOptions
@@ -79,6 +79,10 @@ def read_documents(split: Split, options: RecordOptions) -> Iterator[Document]:
     key = _text_key(table, file)
     for line, record in _records(split, table, key, file):
         fields = fields_of(record, file, line)
+        other = "" if key in fields else key_for("text", *fields)
+        if other and has_prose([fields[other]]):
+            message = f"the record has {shown(other)}, where the first ones have {shown(key)}."
+            raise file.error(line, f"{message} Give the text one name throughout the file.")
         names = (str(name) for name in map(fields.get, _NAME_FIELDS) if name not in (None, ""))
         yield Document(next(names, ""), text_of(fields.get(key), file, line))
 

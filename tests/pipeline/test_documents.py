@@ -219,6 +219,12 @@ def test_bad_documents_are_refused_before_any_work(tmp_path, files, message):
     assert not (tmp_path / "out").exists()
 
 
+def test_a_record_may_lack_its_text_but_not_have_it_under_another_name(tmp_path):
+    assert read(tmp_path / "a.jsonl", JSON_LINES + '{"id": 1}') == [*TEXTS, ""]
+    with pytest.raises(InputError, match="has 'body', where the first ones have 'text'"):
+        read(tmp_path / "a.jsonl", JSON_LINES + '{"body": "Ada left."}')
+
+
 def test_a_corpus_may_not_lie_among_its_own_documents(tmp_path):
     (tmp_path / "a.txt").write_text("Ada left.")
     with pytest.raises(InputError, match="would be read as documents"):
