@@ -46,7 +46,8 @@ def read_names(file: RecordFile) -> Iterator[Entry]:
     first_uses: dict[tuple[str, ...], int] = {}
     for line, name, types in entries:
         first_uses.setdefault(types, line)
-        yield Entry(line, normalize("NFC", _SPACE.sub(" ", name.strip())), types)
+        name = name if name.isprintable() else _SPACE.sub(" ", name)
+        yield Entry(line, normalize("NFC", name.strip()), types)
     spellings = Spellings(file.findings)
     for types, line in first_uses.items():
         for one in types:
@@ -61,7 +62,8 @@ def _in_sheet(file: RecordFile) -> Iterator[Entry]:
         columns = columns_by_name(sample, file)
     else:
         sheet, columns = without_header(file)
-    width, name_at, partition = len(sheet.names), columns.name, [*file.partition.values()]
+    width, name_at = len(sheet.names), columns.name
+    partition = ["" if value is None else str(value) for value in file.partition.values()]
     # Further types may follow in columns that the header, or the first rows, do not have.
     takes_more = width - 1 in columns.types or not (sheet.header or columns.types)
     has_several = not sheet.header or sheet.header[-1].endswith("s")
@@ -69,14 +71,14 @@ def _in_sheet(file: RecordFile) -> Iterator[Entry]:
     for line, cells in sheet.rows():
         if line <= columns.titles or is_comment(cells):
             continue
-        more = list(filter(str.strip, cells[width:]))
+        more = cells[width:] and list(filter(str.strip, cells[width:]))
         if more and not (takes_more and (has_several or are_tags(cells[width - 1 :]))):
             sheet.check_width(line, cells)
         row = cells[:width] + [""] * (width - len(cells)) + partition
         if may_split_names and row[name_at + 1][:1] == " " and not are_tags([row[name_at + 1]]):
             message = f"{shown(','.join(cells))} does not fit the columns."
             raise file.error(line, f"{message} Put a name that holds a ',' in double quotes.")
-        types = types_in(*[str(row[at]) for at in columns.types], *more)
+        types = types_in(*[row[at] for at in columns.types], *more)
         if types[1:] and types[0][0] != "/" and " ".join(types) in map(str.strip, cells):
             detail = f"read as the types {', '.join(types)}. If it is one, join its words with _."
             file.report("cells of types parted by spaces", line, detail)

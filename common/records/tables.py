@@ -18,6 +18,8 @@ from entitype.common.records.file import Record, RecordFile, shown
 from entitype.common.records.json_files import is_json, json_records
 from entitype.common.records.sheets import Sheet, find_sheet, headless_sheet
 
+PARQUET = "Parquet"
+
 _NOT_READ = {
     b"PK\x03\x04": "a zip archive or a workbook. Unpack it, or save the sheet as CSV",
     b"\xd0\xcf\x11\xe0": "an old Office file. Save the sheet as CSV",
@@ -67,7 +69,7 @@ def open_table(file: RecordFile, form: str) -> Table:
         return Table.of(lambda: json_records(file), "JSON")
     from entitype.common.records.parquet import parquet_records, parquet_schema
 
-    return Table.of(lambda: parquet_records(file), "Parquet", parquet_schema(file).names)
+    return Table.of(lambda: parquet_records(file), PARQUET, parquet_schema(file).names)
 
 
 def sheet_of_texts(file: RecordFile) -> Sheet | None:

@@ -50,7 +50,7 @@ class DocumentFile:
         self._wanted = wanted
         self._names = lru_cache(maxsize=256)(self._free_names)
         self.arriving = plain.arriving_lines(options) if path == STANDARD_INPUT else None
-        self.table, self.is_plain = (None, True) if self.arriving else _recognised(source)
+        self.table, self.is_plain = (None, True) if self.arriving else recognise(source)
         self.layout = ""  # for the user, once the first record is read
         is_empty = self.is_plain and not self.arriving and not any(source.lines())
         has_name = names_file and not self.table and not is_empty
@@ -66,7 +66,7 @@ class DocumentFile:
 
         if not self.table:
             return pa.schema(dict.fromkeys([*self._shared, "text"], pa.string()))
-        if self.table.table.description != "Parquet":
+        if not self.table.is_parquet:
             return None
         schema = parquet_schema(self.source)
         if (names := self._names(tuple(schema.names))) != schema.names:
@@ -86,8 +86,8 @@ class DocumentFile:
             return self._sentences()
         roles = {"text": table.text_key, "id": self.id_key}
         keys = ", ".join(f"{role} {shown(key)}" for role, key in roles.items() if key)
-        self.layout = f"{table.table.description} ({keys})"
-        if self._wanted.as_arrow and table.table.description == "Parquet" and not table.gains_text:
+        self.layout = f"{table.description} ({keys})"
+        if self._wanted.as_arrow and table.is_parquet and not table.gains_text:
             return self._arrow_rows(table.text_key)
         return self._texts(table, table.text_key)
 
@@ -172,18 +172,9 @@ class DocumentFile:
         return names
 
 
-def _recognised(source: Source) -> tuple[TextTable | None, bool]:
-    try:
-        return recognise(source)
-    except InputError as error:
-        if source.options.format or source.options.columns or "not valid JSON" not in str(error):
-            raise
-        raise InputError(f"{error} If this is plain text, pass --from text.") from None
-
-
 def _id_key(table: TextTable, source: Source) -> str | None:
     if given := source.options.columns.get("document"):
-        return None if given == "none" else given_key("document", table.keys, source)
-    keys = [key for key in table.keys if key != table.text_key]
+        return None if given == "none" else given_key("document", list(table.sample), source)
+    keys = [key for key in table.sample if key != table.text_key]
     usual = [keys[at] for role in ("id", "document") for at in named(role, keys)]
     return next(chain(usual, (key for key in keys if _OTHER_ID.fullmatch(simplified(key)))), None)

@@ -1,9 +1,10 @@
 """Whether a file to tag is a table of texts, one of tokens, or neither."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
+from entitype.common.errors import InputError
 from entitype.common.records.fields import (
     Sample,
     has_prose,
@@ -17,7 +18,14 @@ from entitype.common.records.fields import (
 )
 from entitype.common.records.file import Record
 from entitype.common.records.sheets import FRAME, first_row, widest_separator
-from entitype.common.records.tables import Table, first_lines, no_header, open_table, sheet_of_texts
+from entitype.common.records.tables import (
+    PARQUET,
+    Table,
+    first_lines,
+    no_header,
+    open_table,
+    sheet_of_texts,
+)
 from entitype.finetune.data.formats import detect_format
 from entitype.finetune.data.readers.arrow import dataset_records, is_dataset
 from entitype.finetune.data.readers.lists import is_list
@@ -26,26 +34,25 @@ from entitype.finetune.data.source import Source
 
 
 class TextTable(NamedTuple):
-    """Without a `text_key`, its records are for the readers of labelled files to split."""
+    """A `Table`, and where its texts are. Without a `text_key`, it holds labelled sentences."""
 
-    table: Table
+    records: Callable[[], Iterator[Record]]
+    sample: Sample
+    description: str
     text_key: str | None
 
     @property
-    def keys(self) -> list[str]:
-        return list(self.table.sample)
+    def is_parquet(self) -> bool:
+        return self.description == PARQUET
 
     @property
     def has_paragraphs(self) -> bool:
-        return is_nested(self.table.sample.get(self.text_key or "", ()))
+        return is_nested(self.sample.get(self.text_key or "", ()))
 
     @property
     def gains_text(self) -> bool:
         """Whether offsets refer to a text that is none of the records' own fields."""
         return not self.text_key or self.has_paragraphs
-
-    def records(self) -> Iterator[Record]:
-        return self.table.records()
 
 
 def recognise(source: Source) -> tuple[TextTable | None, bool]:
@@ -57,7 +64,13 @@ def recognise(source: Source) -> tuple[TextTable | None, bool]:
         return None, False
     family = detect_format(source)
     if family in ("json", "parquet"):
-        return _with_text(open_table(source, family), source), False
+        try:
+            table = open_table(source, family)
+        except InputError as error:
+            if source.options.format or source.options.columns or family == "parquet":
+                raise
+            raise InputError(f"{error} If this is plain text, pass --from text.") from None
+        return _with_text(table, source), False
     if family in ("text", "columns") and source.options.format != "text":
         if sheet := _sheet(source):
             # Lists of tokens in a sheet look like prose to the readers of labelled files.
@@ -97,13 +110,15 @@ def _with_text(table: Table, source: Source) -> TextTable | None:
     sample, given = table.sample, source.options.columns
     if "text" not in given and has_a_word_a_row(sample, source):
         return None
-    if not sample:  # records that are lists, or none at all
-        return None if any(record for _, record in table.records()) else TextTable(table, "text")
+    if not (any(sample.values()) or any(record for _, record in table.records())):  # an empty part
+        return TextTable(*table, key_for("text", *sample) or next(iter(sample), "text"))
+    if not sample:  # its records are lists
+        return None
     if "word" in given or _holds_records(sample, source) or _holds_tokens(sample, source):
-        return TextTable(table, None)
+        return TextTable(*table, None)
     key = text_field(sample, source)
     is_text = not is_nested(sample[key]) or _are_paragraphs(sample[key])
-    return TextTable(table, key if is_text else None)
+    return TextTable(*table, key if is_text else None)
 
 
 def _holds_records(sample: Sample, source: Source) -> bool:

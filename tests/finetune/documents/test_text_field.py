@@ -1,5 +1,7 @@
 """Which field of a record is tagged, and that no record is lost on the way."""
 
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 from entitype.common.errors import InputError
@@ -91,6 +93,13 @@ def test_sparks_backslashes_escape_only_within_quotes(tmp_path):
     assert fields(tmp_path / "a.csv", content) == [
         {"path": "\\\\host\\a", "text": 'Ada said "no", in C:\\'}
     ]
+
+
+def test_a_part_without_rows_adds_nothing(tmp_path):
+    table = pa.table({"n": [1], "review": [TEXT]})
+    pq.write_table(table[:0], tmp_path / "part-0.parquet")
+    pq.write_table(table, tmp_path / "part-1.parquet")
+    assert fields(tmp_path) == table.to_pylist()
 
 
 def test_partitions_are_integers_only_where_all_of_them_are(tmp_path):
