@@ -26,6 +26,7 @@ class Role(IntEnum):
     ANCHOR = 4  # `number` links to it show `text`, whose key is `other`
     TYPES = 5  # it has the types `text`, by the source whose rank is `number`
     OPEN_LABELS = 6  # it has the open labels `text`, likewise
+    LOWER_CASE = 7  # a type table spells it `text`, in lower case
 
 
 FACTS = pa.schema(
@@ -63,6 +64,9 @@ class Facts:
 
     def add_open_labels(self, title: str, labels: Sequence[str], rank: int) -> None:
         self._add_list(Role.OPEN_LABELS, title, labels, rank)
+
+    def add_lower_case(self, title: str, spelled: str) -> None:
+        self._rows.append((Role.LOWER_CASE, self._title(title), spelled, 0, 0, None))
 
     def take(self) -> pa.Table:
         rows, self._rows, self._keys = self._rows, [], {}

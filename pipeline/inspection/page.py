@@ -48,7 +48,7 @@ def render(corpus: Corpus, rows: Sequence[Row]) -> str:
 
 
 def _stretches(row: Row) -> list[Stretch]:
-    text, place, stretches = row["text"], 0, []
+    text, place, stretches = row["text"], 0, list[Stretch]()
     spans = {span["start"]: span for span in (*row["mentions"], *row["untyped"])}
     opened = {span["start"]: span for span in row["open_mentions"]}
     for start, span in sorted((opened | spans).items()):

@@ -18,10 +18,13 @@ def check_type_sources(plan: CorpusPlan) -> None:
     A single page says too little about its wiki, and costs nothing to build.
     """
     settings, wiki = plan.settings, plan.wiki()
-    if plan.tables or plan.wikidata or not settings.dump_types:
+    if plan.tables or plan.wikidata or "types" in wiki.table or not settings.dump_types:
         return
-    if plan.documents or "types" in wiki.table:
-        return
+    if plan.documents:
+        raise InputError(
+            f"Nothing would give a type to the names in {plan.documents[0].name}, and entitype has "
+            f"no rules for {wiki.language!r}. Give --types with a table of your names and types."
+        )
     reader = PageReader(wiki, settings.keep_whole_pages)
     pages = (page for split in plan.page_splits for page in reader.read(*split))
     articles = (page for page in pages if isinstance(page, Article) and page.has_prose)

@@ -1,5 +1,7 @@
 """The open mentions of some articles: names that have open labels, and terms."""
 
+from dataclasses import dataclass
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -9,7 +11,7 @@ from entitype.common.windows import Integers
 from entitype.pipeline.catalog.facts import SEPARATOR
 from entitype.pipeline.columns.hashing import Slots
 from entitype.pipeline.columns.records import Mentions
-from entitype.pipeline.columns.strings import Flags, Strings, holds, slices, strings
+from entitype.pipeline.columns.strings import Columns, Flags, Strings, holds, slices, strings
 from entitype.pipeline.mentions.context import Context
 from entitype.pipeline.mentions.letters import CAPITAL
 from entitype.pipeline.mentions.listing import is_common_noun
@@ -26,6 +28,18 @@ _KINDS = pa.array(["name", "term"])
 _FINDS_NAMES = np.array([one.kind == "name" and one != Source.NATIONALITY for one in Source])
 
 
+@dataclass(frozen=True)
+class _Found(Columns):
+    """`labels` are joined as in the catalog."""
+
+    starts: Integers
+    ends: Integers
+    is_term: Flags
+    titles: Strings
+    types: Integers
+    labels: Strings
+
+
 class OpenLabeller:
     def __init__(self, context: Context, language: str, terms: Slots) -> None:
         self._context, self._terms, self._phrases = context, terms, phrases_of(language)
@@ -37,24 +51,25 @@ class OpenLabeller:
         is_name = _FINDS_NAMES[marks.sources]
         marks, types, known = marks[is_name], types[is_name], sheet.referents
         labels, is_term = self._name_labels(sheet, marks), self._are_terms(sheet, marks)
-        kept = labels.astype(bool) | (is_term & (types != NO_LABEL))
-        names = marks.starts, marks.ends, is_term, known.titles[marks.referents], types, labels
-        pairs = zip((column[kept] for column in names), self._find_terms(sheet), strict=True)
-        columns = list(map(np.concatenate, pairs))
-        order = np.argsort(columns[0], kind="stable")
-        starts, ends, is_term, titles, types, labels = (column[order] for column in columns)
+        titles = known.titles[marks.referents]
+        found = _Found(marks.starts, marks.ends, is_term, titles, types, labels)
+        found += self._find_terms(sheet)
+        has_labels = found.labels.astype(bool)
+        kept = np.flatnonzero(has_labels | (found.is_term & (found.types != NO_LABEL)))
+        kept = kept[np.argsort(found.starts[kept], kind="stable")]
+        found = found[kept]
 
-        joined = pa.array(labels, pa.string(), mask=~labels.astype(bool))
+        joined = pa.array(found.labels, pa.string(), mask=~has_labels[kept])
         split = pc.split_pattern(joined, SEPARATOR)
         details = [
-            _KINDS.take(is_term.astype(np.int8)),
-            pa.array(titles, pa.string()),
-            self._types.take(pa.array(types, mask=types == NO_LABEL)),
-            pa.ListArray.from_arrays(split.offsets, split.values),
+            _KINDS.take(found.is_term.astype(np.int8)),
+            pa.array(found.titles, pa.string()),
+            self._types.take(pa.array(found.types, mask=found.types == NO_LABEL)),
+            pa.ListArray.from_arrays(split.offsets, split.values),  # empty in place of null
         ]
-        offsets = sheet.offsets_of(starts)
+        offsets = sheet.offsets_of(found.starts)
         fields = pa.StructArray.from_arrays(details, fields=list(OPEN_MENTION)[2:])
-        return Mentions(offsets, offsets + ends - starts, fields)
+        return Mentions(offsets, offsets + found.ends - found.starts, fields)
 
     def _name_labels(self, sheet: Sheet, marks: Marks) -> Strings:
         """The catalog's, or else what the title says, or else the first noun to introduce it."""
@@ -87,9 +102,7 @@ class OpenLabeller:
         )
         return found
 
-    def _find_terms(
-        self, sheet: Sheet
-    ) -> tuple[Integers, Integers, Flags, Strings, Integers, Strings]:
+    def _find_terms(self, sheet: Sheet) -> _Found:
         context, catalog = self._context, self._context.knowledge.catalog
         starts, ends, entities = find_terms(self._terms, sheet.codes, sheet.words.bytes)
         kept = sheet.are_free(starts, ends)
@@ -101,7 +114,7 @@ class OpenLabeller:
         sets = context.knowledge.types(entities)
         is_miscast = context.types.are(sets, *NAMED_FAMILIES)
         types = np.where(is_miscast, NO_LABEL, context.types.first_labels[sets])
-        is_known = (labels.astype(bool) | (types != NO_LABEL))[places]
-        kept[kept], places = is_known, places[is_known]
         is_term = np.ones(len(places), bool)
-        return starts[kept], ends[kept], is_term, titles[places], types[places], labels[places]
+        return _Found(
+            starts[kept], ends[kept], is_term, titles[places], types[places], labels[places]
+        )

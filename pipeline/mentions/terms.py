@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
+from numpy.typing import NDArray
 
 from entitype.common.arrays import run_starts
 from entitype.common.windows import Integers
@@ -67,9 +68,18 @@ class TermFinder:
         entities, titles, is_phrase = entities[known], titles[known], is_phrase[known]
 
         found = self._anchors(entities, titles) + self._titles(entities, titles, is_phrase)
+        return self._usable(found)
+
+    def listed(self, texts: Strings, keys: NDArray[np.uint64]) -> Candidates:
+        """Those that a type table spells in lower case, with the keys of their titles."""
+        entities = self._catalog.resolve_keys(keys)
+        return self._usable(Candidates(texts, entities, np.zeros_like(entities))[entities >= 0])
+
+    def _usable(self, found: Candidates) -> Candidates:
+        """Without the words for types, and the texts that mostly link to something else."""
         found = found[holds(can_be_term, found.texts)]
         found = found[~holds(self._phrases.names_a_type, found.texts)]
-        meanings = Knowledge(catalog).meanings(found.texts)
+        meanings = Knowledge(self._catalog).meanings(found.texts)
         meanings = meanings[meanings.entities == found.entities[meanings.owners]]
         unclear = np.zeros(len(found), bool)
         unclear[meanings.owners] = meanings.links < _LEAST_SHARE * meanings.all_links
@@ -83,7 +93,7 @@ class TermFinder:
         catalog = self._catalog
         anchors = catalog.aliases(entities, redirects=False)
         lower = holds(str.islower, anchors.texts)
-        owners, texts, counts = (column[lower] for column in anchors)
+        owners, texts, counts = anchors.owners[lower], anchors.texts[lower], anchors.counts[lower]
         shares = np.bincount(owners, counts)[owners] / catalog.all_in_links[entities[owners]]
         common = shares >= _LOWER_CASE_SHARE
         owners, texts, counts = owners[common], texts[common], counts[common]

@@ -25,7 +25,7 @@ class Compounding(Phrases):
                 adjective, _, noun = compound.rpartition(" ")
                 if noun == word and adjective.rstrip(self.rules.inflections) == stem:
                     return Label(word, compound)
-        known = word not in self.nouns and self._known_end(word, _SHORTEST_START)
+        known = None if word in self.nouns else self._known_end(word, _SHORTEST_START)
         return Label(known, word) if known else Label(word)
 
     def _head(self, words: list[str]) -> str:

@@ -42,7 +42,7 @@ class HeadLast(Phrases):
     def _read_category(self, words: list[str]) -> Label | None:
         """Only a plural counts: "Nile" is a topic, and "Rivers" says what its pages are."""
         words = self._noun_phrase([words[0].lower(), *words[1:]])
-        # "Towns and villages" are read by their first part, and "Rock and roll bands" by all.
+        # "Towns and villages" are read by their first part, and "Folk and jazz bands" by all.
         if words and self.singular((part := self._and(" ".join(words))[0].split() or words)[-1]):
             words = part
         if not words or not (head := self.singular(words[-1])):

@@ -8,7 +8,7 @@ from tempfile import TemporaryDirectory
 from urllib.parse import unquote
 
 from entitype.pipeline import storage
-from entitype.pipeline.catalog.facts import FACTS, FACTS_PER_BATCH, type_facts
+from entitype.pipeline.catalog.facts import FACTS, FACTS_PER_BATCH, Facts, type_facts
 from entitype.pipeline.dump.faults import changed
 from entitype.pipeline.job.context import Worker
 from entitype.pipeline.job.plan import Task
@@ -35,12 +35,18 @@ def write_type_facts(
 ) -> Record:
     normalise = _as_listed if worker.plan.documents else worker.plan.wiki().normalise
     waiting, count = iter(rows), 0
+    terms = Facts()
     with worker.workspace.table_writer(task_file(task, "facts"), FACTS, **QUICKLY) as writer:
         while batch := list(islice(waiting, FACTS_PER_BATCH)):
             count += len(batch)
             titles = [normalise(title) for title, _ in batch]
             types = list(compress(map(itemgetter(1), batch), titles))
             writer.write_table(type_facts(list(filter(None, titles)), types, rank))
+            for (spelled, _), title in zip(batch, titles, strict=True):
+                if title and spelled.islower():
+                    terms.add_lower_case(title, _as_listed(spelled))
+            if len(terms):
+                writer.write_table(terms.take())
     return {"titles": count}
 
 

@@ -1,7 +1,7 @@
 """The terms, in four steps.
 
-Each range of entities gives its candidates, and one task puts them in a table. Each split counts
-the articles that hold them, and one task keeps those that are rare or often linked.
+The ranges of entities and the type tables give candidates, and one task indexes them. Each split
+counts the articles that hold them, and one task keeps those that are rare or often linked.
 """
 
 from collections.abc import Iterator
@@ -12,6 +12,7 @@ import pyarrow as pa
 
 from entitype.common.files import checksum
 from entitype.common.windows import Integers
+from entitype.pipeline.catalog.facts import Role
 from entitype.pipeline.catalog.tables import keys_of
 from entitype.pipeline.columns.characters import codes_of
 from entitype.pipeline.columns.hashing import Slots, grouped, numbered
@@ -37,6 +38,10 @@ def find_candidates(worker: Worker, task: Task) -> None:
     found = finder.candidates(np.arange(0))
     for first, last in pairwise([*range(start, end, _AT_ONCE), end]):
         found += finder.candidates(np.arange(first, last))
+    for table in worker.plan.tasks["tables"][task.part :: parts]:
+        for facts in worker.workspace.tables(task_file(table, "facts"), ["role", "key", "text"]):
+            listed = facts.filter(facts["role"].to_numpy() == Role.LOWER_CASE)
+            found += finder.listed(strings(listed["text"].to_pylist()), listed["key"].to_numpy())
     arrays = {
         "texts": pa.array(found.texts, pa.string()),
         "plurals": pa.array(finder.plurals(found.texts), pa.string()),

@@ -153,6 +153,23 @@ def test_names_that_documents_list_in_lower_case_are_terms(tmp_path):
     assert manifest["source"] == {"kind": "documents", "licence": None}
 
 
+def test_a_users_types_may_be_phrases(tmp_path):
+    (tmp_path / "types.tsv").write_text("Green Shore Party\tpolitical party\ninvar\tmetal alloy\n")
+    pages = [page("Notes", "The [[Green Shore Party]] buys invar.")]
+    build_wiki(tmp_path, pages, types=[str(tmp_path / "types.tsv")], dump_types=False)
+    [row] = (corpus := Corpus.open(tmp_path / "out")).rows()
+    assert [one["type"] for one in row["mentions"]] == ["political party"]
+    assert found(corpus, "term") == [("invar", "metal alloy", [])]
+
+
+def test_a_name_that_a_wikis_table_lists_in_lower_case_is_a_term_without_a_link(tmp_path):
+    (tmp_path / "names.tsv").write_text("tool_steel\talloy\ninvar\talloy\nOasis\tband\n")
+    pages = [page("Notes", "They found invar and tool steel at an oasis.")]
+    build_wiki(tmp_path, pages, types=[str(tmp_path / "names.tsv")])
+    terms = found(Corpus.open(tmp_path / "out"), "term")
+    assert terms == [("invar", "alloy", []), ("tool steel", "alloy", [])]
+
+
 @pytest.mark.parametrize(
     ("host", "source"),
     [
@@ -171,6 +188,9 @@ def test_a_language_without_rules_stops_at_once_unless_something_gives_types(tmp
     pages = [page("Vega", "'''Vega''' on [[Orla]]n haara."), page("Joki", "Joki virtaa.")]
     with pytest.raises(InputError, match=r"'fi'.*--wikidata.*--types.*--language"):
         build_wiki(tmp_path, pages, language="fi")
+    (tmp_path / "a.txt").write_text("Vega on Orlan haara.\n")
+    with pytest.raises(InputError, match=r"a\.txt.*'fi'.*--types"):
+        build(QUICK, tmp_path / "out", dumps=[str(tmp_path / "a.txt")], language="fi")
     assert not (tmp_path / "out/work").exists()
 
     (tmp_path / "types.tsv").write_text("Vega\t/location\n")

@@ -14,6 +14,7 @@ from entitype.pipeline.types.articles import article_types
 from entitype.pipeline.types.wikidata import Item
 from tests.pipeline.mentions.small_wiki import wiki
 
+WORDS = ["of", "and", ",", "de", "und", "rivers", "Fluss", "tipo", "type", "s", "-", "(", "是", ""]
 LANGUAGES = ["en", "de", "es", "ca", "fr", "zh"]
 
 
@@ -31,7 +32,7 @@ def labels(text, *categories, title="Vega", language="en"):
         ("Programming languages created in 1991", ["language", "programming language"]),
         ("Chemical compounds", ["compound", "chemical compound"]),
         ("Towns and villages in Vega County", ["town"]),
-        ("Rock and roll bands", ["band", "roll band"]),
+        ("Rhythm and blues bands", ["band", "blues band"]),
         ("Churches in Oslo", ["church"]),
         ("Peruvian companies", ["company"]),
         ("1950 births", []),
@@ -121,7 +122,7 @@ def test_each_language_is_read_by_its_own_rules(language, text, category, expect
 
 
 @pytest.mark.parametrize("language", LANGUAGES)
-@given(st.lists(st.sampled_from([*["of", "and", ",", "de", "und", "rivers", "Fluss", "tipo", "type", "s", "-", "(", "是"], ""])))
+@given(st.lists(st.sampled_from(WORDS)))
 def test_any_words_give_tidy_labels_or_none(language, words):
     phrases, text = phrases_of(language), " ".join(words)
     for label in filter(None, [phrases.of_category(text), *phrases.of_description(text)]):
