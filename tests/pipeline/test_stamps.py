@@ -29,7 +29,7 @@ def fingerprints(root):
 @pytest.mark.parametrize(
     ("file", "marker", "expected"),
     [
-        ("common/text.py", "\nMAX_LINE", set(WORK_OF) - MERGING),
+        ("common/text.py", "\nMAX_LINE", set(WORK_OF) - MERGING - TERMS),
         (ENGLISH, "\n[mentions.pronouns]", {"shards"}),
         (ENGLISH, "\n[types.heads]", LABELS),
         (ENGLISH, "\n[labels.singulars]", LABELS),
