@@ -12,6 +12,7 @@ from entitype.common.records.sheets import Sheet, headless_sheet
 
 _MOST_TITLES = 5
 _HEADER = "Add a first line that calls the columns `name` and `type`"
+_NUMBERS = "or pass --columns name=NUMBER,type=NUMBER."
 _ONE_NAME = "that is just `name` if each line is one name"
 
 
@@ -23,81 +24,86 @@ def is_comment(cells: Sequence[str]) -> bool:
 def without_header(file: RecordFile) -> tuple[Sheet, Columns]:
     sheet = headless_sheet(file)
     if file.options.columns.keys() & {"name", "type"} and sheet.names:
-        width, types = len(sheet.names), given_types(sheet.names, file)
-        name = int(types == [0])
-        if "name" in file.options.columns:
-            name = given_column("name", sheet.names, width, file)
-        return sheet, Columns(name, range(name + 1, width) if types is None else types)
-    if (columns := _by_content(sheet)) is None:
-        columns = _by_content(sheet := Sheet(file, "\t"))
+        return sheet, _as_given(sheet)
+    # A separator that only a few lines have may belong to their names, as in `Smith, John`.
+    columns = _by_content(sheet) or _by_content(sheet := Sheet(file, "\t"))
     assert columns
     if columns.titles:
-        first, cells = next(row for row in sheet.top if not is_comment(row[1]))
-        rows = "it is" if first == columns.titles else f"the rows to line {columns.titles} are"
-        detail = f"{shown(cells[0])} is taken for a title, and {rows} left out."
-        file.report("titles", first, f"{detail} If it is a name: {_HEADER.lower()}.")
+        line, cells = next(row for row in sheet.top if not is_comment(row[1]))
+        detail = f"{shown(cells[0])} is taken for a title, and the list read from line"
+        file.report("titles", line, f"{detail} {columns.titles + 1}. If not, {_HEADER.lower()}.")
     return sheet, columns
 
 
+def _as_given(sheet: Sheet) -> Columns:
+    width, types = len(sheet.names), given_types(sheet.names, sheet.file)
+    name = int(types == [0])
+    if "name" in sheet.file.options.columns:
+        name = given_column("name", sheet.names, width, sheet.file)
+    return Columns(name, range(name + 1, width) if types is None else types)
+
+
 def _by_content(sheet: Sheet) -> Columns | None:
-    """None if the separator belongs to a few of the names, as in `Smith, John`."""
-    rows = [
-        (n, [cell.strip() for cell in cells]) for n, cells in sheet.top if not is_comment(cells)
-    ]
-    count = _titles(
-        [(n, _as_title(cells, sheet)) for n, cells in sheet.top if not is_comment(cells)]
-    )
-    titles, rows = rows[count - 1][0] if count else 0, rows[count:]
+    """None if the sheet's separator parts no columns."""
+    rows = [row for row in sheet.top if not is_comment(row[1])]
+    count = _titles(rows, sheet.padded)
+    titles = rows[count - 1][0] if count else 0
+    rows = [(line, [cell.strip() for cell in cells]) for line, cells in rows[count:]]
     columns = [list(filter(None, cells)) for cells in zip_longest(*(cells for _, cells in rows))]
     name, *later = [at for at, cells in enumerate(columns) if are_words(cells)] or [0]
     if name and not later and (are_tags(columns[name]) or recur(columns[name])):
         name, later = name - 1, [name]  # the names are addresses or numbers
-    has_tabs = sheet.separator == "\t"
-    is_parted = mostly(rows, lambda row: len(row[1]) > 1)
+
+    has_tabs, is_parted = sheet.separator == "\t", mostly(rows, lambda row: row[1][1:])
+    types = _type_columns({at: columns[at] for at in later}, sheet, is_parted)
+    if not (types or has_tabs or (is_parted and (later or not sheet.padded))):
+        return None
     if not later:
-        if not has_tabs and (sheet.padded or not is_parted):
-            return None
         _refuse_types_in_names([(n, cells[name]) for n, cells in rows if cells[name:]], sheet.file)
         return Columns(name, [], titles)
 
-    def are_types(cells: Sequence[str]) -> bool:
-        if sheet.padded and not has_tabs:
-            return are_tags(cells) and not all(map(str.isupper, columns[name]))
-        is_plain = has_tabs or (is_parted and all(map(str.islower, cells)))
-        is_few = is_plain and len(cells) < FEW_ROWS and are_short(cells)
-        return is_few or mostly(cells, lambda cell: are_tags([cell])) or recur(cells)
-
-    possible = [at for at in later if are_types(columns[at])]
-    types = [at for at in possible if mostly(columns[at], lambda c: c.isupper() or c[0] == "/")]
-    types = types or [at for at in possible if are_short(columns[at])] or possible[:1]
-    if not (types or has_tabs or is_parted):
-        return None
     line, cells = next(row for row in rows if any(row[1][name + 1 :]))
-    if not types or _come_first(columns[name], columns[types[0]]):
-        raise sheet.file.error(
-            line,
-            f"it is unclear whether {shown(sheet.separator.join(cells))} is a name and its type. "
-            f"{_HEADER}, or {_ONE_NAME}; or pass --columns name=NUMBER,type=NUMBER.",
-        )
-    for at in later:
-        if at not in types:
-            _leave_out(at, name, columns, sheet.file, line)
+    in_capitals = sheet.padded and all(map(str.isupper, columns[name]))  # as `SMITH, JOHN` is
+    if not types or in_capitals or _is_more_like_types(columns[name], columns[types[0]]):
+        row = shown(sheet.separator.join(cells))
+        message = f"it is unclear whether {row} is a name and its type. {_HEADER}, or {_ONE_NAME}"
+        raise sheet.file.error(line, f"{message}; {_NUMBERS}")
+    for at in (at for at in later if at not in types):
+        if _may_be_names(columns[at], columns[name]):
+            message = f"it is unclear whether column {name + 1} or {at + 1} holds the names."
+            raise sheet.file.error(line, f"{message} {_HEADER}, {_NUMBERS}")
+        detail = f"column {at + 1} is not read as types (see --columns)."
+        sheet.file.report("columns left out", 0, detail)
     return Columns(name, types, titles)
 
 
-def _as_title(cells: list[str], sheet: Sheet) -> list[str]:
-    """One cell, if a space follows its separator as it does in prose."""
-    is_prose = not sheet.padded and cells[1:] and cells[1][:1] == " " and not are_tags(cells[1:2])
-    return [cell.strip() for cell in (cells[:1] if is_prose else cells)]
+def _type_columns(columns: dict[int, list[str]], sheet: Sheet, is_parted: bool) -> list[int]:
+    """Those that are written as tags; or else those whose cells recur, or are too few to."""
+    has_tabs = sheet.separator == "\t"
+    is_spaced = sheet.padded and not has_tabs  # as `Austin, TX` is
+
+    def is_tag(cell: str) -> bool:
+        return are_tags([cell]) or (has_tabs and cell.isupper())
+
+    if (tagged := [at for at, cells in columns.items() if mostly(cells, is_tag)]) or is_spaced:
+        return tagged
+
+    def are_few_words(cells: list[str]) -> bool:
+        is_cell = has_tabs or (is_parted and all(map(str.islower, cells)))  # unlike `Smith,John`
+        return is_cell and len(cells) < FEW_ROWS and are_short(cells)
+
+    possible = [at for at, cells in columns.items() if recur(cells) or are_few_words(cells)]
+    return [at for at in possible if are_short(columns[at])] or possible[:1]
 
 
-def _titles(rows: Sequence[Row]) -> int:
+def _titles(rows: Sequence[Row], padded: bool) -> int:
     """How many of the first rows lack the second cell that all the others have.
 
     Wider rows are titles where an empty row parts them from rows with tags, and a header in other
     words shows among FIGER's types.
     """
-    types = [cells[1:] for _, cells in rows[:50]]
+    types = [[] if _is_prose(cells) and not padded else cells[1:] for _, cells in rows[:50]]
+    types = [[cell.strip() for cell in own] for own in types]
     parted, tagged = list(map(any, types)), [any(are_tags([c]) for c in own) for own in types]
     gaps = [at for at in range(1, len(types)) if rows[at][0] > rows[at - 1][0] + 1]
     for marks in (tagged, parted):
@@ -106,26 +112,22 @@ def _titles(rows: Sequence[Row]) -> int:
             are_figer = all("".join(own).startswith("/") for own in types[first:])
             if marks is parted or first in gaps or (are_figer and first == 1):
                 return first
-    is_set_off = len(rows) > 2 and (gaps == [1] or rows[0][1][0].endswith(":"))
+    is_set_off = len(rows) > 2 and (gaps == [1] or rows[0][1][0].rstrip().endswith(":"))
     return int(is_set_off and not parted[0])
 
 
-def _come_first(first: Sequence[str], second: Sequence[str]) -> bool:
-    """Whether the first column is more like types than the second."""
-    return (are_tags(first) and not are_tags(second) and not recur(second)) or (
-        recur(first) and not (recur(second) or are_tags(second))
-    )
+def _is_prose(cells: Sequence[str]) -> bool:
+    """A space follows its separator, and no tag."""
+    return len(cells) > 1 and cells[1].startswith(" ") and not are_tags(cells[1:2])
 
 
-def _leave_out(
-    at: int, name: int, columns: Sequence[Sequence[str]], file: RecordFile, line: int
-) -> None:
-    """A column of remarks, unless it is as full, as varied and as short as that of the names."""
-    own, names = columns[at], columns[name]
-    if len(own) >= len(names) and not recur(own) and are_short(own) >= are_short(names):
-        message = f"it is unclear whether column {name + 1} or {at + 1} holds the names."
-        raise file.error(line, f"{message} {_HEADER}, or pass --columns name=NUMBER,type=NUMBER.")
-    file.report("columns left out", 0, f"column {at + 1} is not read as types (see --columns).")
+def _is_more_like_types(first: Sequence[str], second: Sequence[str]) -> bool:
+    return (are_tags(first) or recur(first)) and not (are_tags(second) or recur(second))
+
+
+def _may_be_names(cells: Sequence[str], names: Sequence[str]) -> bool:
+    """Remarks are often missing, repeated or long."""
+    return len(cells) >= len(names) and not recur(cells) and are_short(cells) >= are_short(names)
 
 
 def _refuse_types_in_names(lines: Sequence[tuple[int, str]], file: RecordFile) -> None:

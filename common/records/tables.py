@@ -88,7 +88,7 @@ def sheet_of_texts(file: RecordFile) -> Sheet | None:
         return bool(is_named) and not has_prose(cells) and not any(map(str.isdecimal, names))
 
     if (sheet := find_sheet(file, is_header, is_surely_one)) and (
-        wanted or not _is_a_record(sheet)
+        wanted or not _header_is_a_record(sheet)
     ):
         return sheet
     return headless_sheet(file) if _NUMBER.fullmatch(given[0]) else None
@@ -121,9 +121,13 @@ def text_of(value: Any, file: RecordFile, line: int, *, paragraphs: bool = True)
     return value if isinstance(value, str) else ""
 
 
-def _is_a_record(sheet: Sheet) -> bool:
-    """As `a1,text,Ada left` is: its prose stands above prose, and `text` above none."""
-    named = [name for name in sheet.sample if key_for("text", name) or key_for("word", name)]
-    if any(has_prose(sheet.sample[name]) for name in named):
+def _header_is_a_record(sheet: Sheet) -> bool:
+    """With no prose under `text`, that is a word of a later row, or of `a1,text,Ada left`."""
+    texts = [
+        cell for name, cells in sheet.sample.items() if key_for("text", name) for cell in cells
+    ]
+    if not texts or has_prose(texts):
         return False
-    return any(has_prose([name]) and has_prose(cells) for name, cells in sheet.sample.items())
+    return sheet.line > 1 or any(
+        has_prose([name]) and has_prose(own) for name, own in sheet.sample.items()
+    )

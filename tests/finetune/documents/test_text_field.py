@@ -80,6 +80,11 @@ def test_no_record_is_taken_for_the_header(tmp_path, top):
     assert [record.unit for record in found] == [TEXT, "It rained."]
 
 
+def test_a_word_of_a_column_file_is_no_header(tmp_path):
+    [record] = read(tmp_path / "a", "The\tDT\ntext\tNN\nends\tVBZ\n", format="conll")
+    assert record.unit.tokens == ["The", "text", "ends"]
+
+
 def test_stray_quotes_in_a_tsv_file_never_join_its_records(tmp_path):
     texts = ['"Go on', "It rained", 'a pipe of 12"']
     content = "id\ttext\n" + "".join(f"{n}\t{text}\n" for n, text in enumerate(texts))
