@@ -1,4 +1,4 @@
-"""A list of names without a header: the names come first, and any types after them."""
+"""A list of names without a header: a column of names, and any of types."""
 
 from collections.abc import Sequence
 from itertools import zip_longest
@@ -53,6 +53,8 @@ def _by_content(sheet: Sheet) -> Columns | None:
     name, *later = [at for at, cells in enumerate(columns) if are_words(cells)] or [0]
     if name and not later and (are_tags(columns[name]) or recur(columns[name])):
         name, later = name - 1, [name]  # the names are addresses or numbers
+    elif len(later) == 1 and _types_come_first(columns[name], columns[later[0]]):
+        return Columns(later[0], [name], titles)
 
     has_tabs, is_parted = sheet.separator == "\t", mostly(rows, lambda row: row[1][1:])
     types = _type_columns({at: columns[at] for at in later}, sheet, is_parted)
@@ -119,6 +121,12 @@ def _titles(rows: Sequence[Row], padded: bool) -> int:
 def _is_prose(cells: Sequence[str]) -> bool:
     """A space follows its separator, and no tag."""
     return len(cells) > 1 and cells[1].startswith(" ") and not are_tags(cells[1:2])
+
+
+def _types_come_first(first: Sequence[str], second: Sequence[str]) -> bool:
+    """Tags that repeat, before capitalised words that never do. `IBM,company` is not like that."""
+    are_names = len(set(second)) == len(second) and not mostly(second, str.islower)
+    return are_tags(first) and len(set(first)) < len(first) and are_names and not are_tags(second)
 
 
 def _is_more_like_types(first: Sequence[str], second: Sequence[str]) -> bool:

@@ -200,6 +200,11 @@ def test_a_partitioned_folder_is_one_list(tmp_path, write):
     ]
 
 
+def test_tags_that_repeat_may_stand_before_their_names(tmp_path):
+    expected = [("Ada Berg", "PER"), ("Lyon", "LOC"), ("Oslo", "LOC")]
+    assert read(tmp_path, "LOC\tOslo\nPER\tAda Berg\nLOC\tLyon\n") == expected
+
+
 def test_a_stray_tab_or_space_does_not_change_the_columns(tmp_path):
     content = "name,type\nvitamin\tD,DRUG\naspirin, DRUG\nOslo,LOC\n"
     assert read(tmp_path, content) == [("Oslo", "LOC"), ("aspirin", "DRUG"), ("vitamin D", "DRUG")]
