@@ -69,7 +69,7 @@ def test_a_shard_that_is_damaged_before_the_job_ends_is_written_again(invented, 
     assert contents(out) == invented.contents
 
 
-@pytest.mark.parametrize("file", ["names.parquet", "name-table/counts.npy"])
+@pytest.mark.parametrize("file", ["names.parquet", "open-labels.parquet", "name-table/counts.npy"])
 def test_lost_names_are_written_again(invented, out, file):
     before = records(out)
     (out / file).unlink()
@@ -81,14 +81,14 @@ def test_lost_names_are_written_again(invented, out, file):
 def test_new_masks_or_types_do_not_parse_again_and_leave_nothing_stale(invented, out, tmp_path):
     before = records(out)
     manifest = build(invented.settings, out, masking={"mention": 0.9})
-    assert set(redone(before, out)) == {"shards", "name-table"}
+    assert set(redone(before, out)) == (after_masks := {"shards", "open-labels", "name-table"})
     assert manifest["fingerprint"] != invented.contents["fingerprint"]
 
     (tmp_path / "more.tsv").write_text("Sea\t/location/body_of_water\n")
     manifest = build(
         invented.settings, out, types=[*invented.settings.types, f"{tmp_path}/more.tsv"]
     )
-    assert set(redone(before, out)) == {"tables", "catalog", "titles", "shards", "name-table"}
+    assert set(redone(before, out)) == {"tables", "catalog", "titles", "terms", *after_masks}
     assert manifest["counts"]["by_type"]["/location/body_of_water"] > 1000
 
     build(invented.settings, out)
