@@ -61,7 +61,8 @@ def ends_sentence(words: Sequence[str], at: int, context: Context | None = None)
     previous = words[first - 1] if first else ""
     after = filterfalse(is_wrapper, words[at + 1 : at + 8])
     following = next(after, "")
-    precedes_initial = len(following) == 1 and following.isalpha() and next(after, "") == "."
+    next_has_stop = following.isalpha() and next(after, "") == "."
+    precedes_initial = next_has_stop and len(following) == 1
 
     def is_in(languages: set[str] | None) -> bool:
         """The following word has no say, since a name may be a word of any language."""
@@ -73,7 +74,8 @@ def ends_sentence(words: Sequence[str], at: int, context: Context | None = None)
     if word in UNIVERSAL:
         is_abbreviation = True
     elif len(word) == 1:
-        is_abbreviation = precedes_initial or word != written or _is_initial(word, previous)
+        is_paired = precedes_initial or (next_has_stop and following in possible_abbreviations())
+        is_abbreviation = is_paired or word != written or _is_initial(word, previous, following)
     else:
         is_abbreviation = _is_listed(word, previous, following, is_in)
     if not is_abbreviation:
@@ -92,13 +94,14 @@ def _last_word(written: str) -> str:
     return match[0] if match else ""
 
 
-def _is_initial(letter: str, previous: str) -> bool:
+def _is_initial(letter: str, previous: str, following: str) -> bool:
     """As against the end of `John's`, the unit in `5 m`, and the numeral or pronoun `I`."""
     if previous == "." or letter == "v":
         return True
     is_unit = letter.islower() and previous[-1:].isdecimal()
     has_case = letter.lower() != letter.upper()
-    return has_case and not (is_unit or letter == "I" or previous in ("'", "’"))
+    is_i = letter == "I" and (not following or following[0].isupper())
+    return has_case and not (is_unit or is_i or previous in ("'", "’"))
 
 
 def _is_listed(
@@ -106,7 +109,7 @@ def _is_listed(
 ) -> bool:
     """Other languages' abbreviations count only beside a number: `Fig. 3`, `5 Mio. Euro`."""
     listed = load_table().abbreviations
-    if following[:1].isdecimal():
+    if following[:1].isdecimal() and not is_in(load_table().function_words.get(word)):
         return word in possible_abbreviations() or (word[0].isupper() and word[1].islower())
     if previous[-1:].isdecimal() and word.istitle() and word in listed:
         return True
