@@ -26,7 +26,9 @@ UNIVERSAL = frozenset(
         *("Jan", "Feb", "Aug", "Sep", "Sept", "Oct", "Nov", "Dec"),
     )
 )
-_NEVER_LAST = {*_BEFORE_NAMES, "v", "e.g", "i.e"}
+_NEVER_LAST = {*_BEFORE_NAMES, "v"}
+# Nor do "e.g." and "z. B.", though "5 p.m." may.
+_PAIR = regex.compile(r"\p{Ll}\.\p{L}\.")
 
 CONTEXT_WORDS = 20  # on each side, from which the language is told
 _LAST_WORD = regex.compile(r"(?r)(?<![\p{L}\p{M}\p{N}'’])[\p{L}\p{M}]+")
@@ -82,8 +84,10 @@ def ends_sentence(words: Sequence[str], at: int, context: Context | None = None)
         return None
     if not following:
         return True
-    dotted = "".join(words[max(0, first - 2) : at]) if previous == "." else written
-    if precedes_initial or word in _NEVER_LAST or dotted in _NEVER_LAST:
+    start = max(0, first - 2) if previous == "." else first
+    follows_number = start > 0 and words[start - 1][-1].isdecimal()
+    is_connective = _PAIR.fullmatch("".join(words[start : at + 1])) and not follows_number
+    if precedes_initial or is_connective or word in _NEVER_LAST:
         return False
     return following.istitle() and is_in(load_table().function_words.get(following.lower()))
 

@@ -14,6 +14,7 @@ ABBREVIATED = [
     "It is 5 m.| Berg saw it, and so did I.| Lund joined the fund.| Berg met Phil.| Ada left.",
     "Das kostet 5 Mio. Euro bzw. 6 Mio. Dollar, vgl. Abb. 2.| Es sind 3 Mrd.| Die Firma zahlt.",
     "5 Mio. Euro",
+    "Er las z. B. Die Zeit.| He read e.g. The Times.",
     "Er kam um 180 n. Chr. mit Otto I. (70) dort an.| 181 war er nicht mehr da.",
     "Vive en la Avda. Colón con el Gral. Ruiz.| Luego se fue.",
     "Hij woont in de gem. Utrecht en werkt bij dhr. Berg.| Zij niet.",
