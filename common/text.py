@@ -35,7 +35,8 @@ ENCODINGS = (
     *("ascii", "cp1252", "cp1250", "cp1251", "gb18030", "shift_jis_2004", "euc-kr"),
 )
 
-_BLOCK, _SAMPLE_BYTES = 16, 1 << 14
+# Smaller blocks hide a text's language from chardet. Larger ones drown a few foreign names in it.
+_BLOCK, _SAMPLE_BYTES = 24, 1 << 14
 
 
 def _known_encoding(name: str) -> str:
