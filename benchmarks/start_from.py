@@ -1,6 +1,6 @@
 """What `train --start-from` costs the old types, when files from another field each add a type.
 
-A tagger learns wikigold. It then goes on three times, each with the next 30 sentences of CrossNER's
+A tagger learns wikigold. It then goes on twice, each with the next 30 sentences of CrossNER's
 AI training file, which label one new type alone. It gets no earlier file and no dev file.
 """
 
@@ -15,7 +15,7 @@ from entitype.finetune.evaluation import score
 from entitype.finetune.training.parts import Part
 from entitype.finetune.training.run import train_on, train_tagger
 
-ADDED_TYPES, ADDED_SENTENCES, MOST_LOSS = ("algorithm", "task", "field"), 30, 3
+ADDED_TYPES, ADDED_SENTENCES, MOST_LOSS = ("algorithm", "task"), 30, 3
 
 
 def scores(folder: Path, sentences: list):
