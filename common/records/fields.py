@@ -70,8 +70,7 @@ def sample_of(records: Iterable[Any], keys: Iterable[str] = ()) -> dict[str, lis
 def text_field(sample: Sample, file: RecordFile) -> str:
     """`text`, or else the only field with prose.
 
-    Among several, one with a text's usual name wins over a title or an author, and a `body` over
-    any that are shorter.
+    Among several, a `body` wins over a title or an author, and over any that are shorter.
     """
     if "text" in file.options.columns:
         return given_key("text", list(sample), file)
@@ -88,7 +87,7 @@ def text_field(sample: Sample, file: RecordFile) -> str:
     bodies = [key for key in worded if key_for("body", key)]
     possible = [key for key in strings if key in prose or key in bodies]
     possible = possible or [key for key in worded if sample[key] and not is_nested(sample[key])]
-    if any(key_for("text", key) for key in prose):
+    if any(key in prose for key in bodies):
         possible = [key for key in possible if not key_for("about", key)]
     if len(possible) == 1:
         return possible[0]

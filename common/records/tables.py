@@ -122,12 +122,10 @@ def text_of(value: Any, file: RecordFile, line: int, *, paragraphs: bool = True)
 
 
 def _header_is_a_record(sheet: Sheet) -> bool:
-    """With no prose under `text`, that is a word of a later row, or of `a1,text,Ada left`."""
-    texts = [
-        cell for name, cells in sheet.sample.items() if key_for("text", name) for cell in cells
-    ]
-    if not texts or has_prose(texts):
-        return False
-    return sheet.line > 1 or any(
-        has_prose([name]) and has_prose(own) for name, own in sheet.sample.items()
-    )
+    """Whether `text` or `data` is only a cell's value, as in `a1,data,Ada left.`"""
+    usual = [name for name in sheet.sample if key_for("text", name)]
+    others = [name for name, own in sheet.sample.items() if name not in usual and has_prose(own)]
+    if has_prose(texts := [cell for name in usual for cell in sheet.sample[name]]):
+        return any(name.endswith(".") and name.count(" ") > 1 for name in others)
+    is_sure = "text" in map(simplified, usual) or key_for("word", *sheet.names)
+    return bool(texts) and bool(sheet.line > 1 or has_prose(others) or (others and not is_sure))

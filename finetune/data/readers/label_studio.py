@@ -12,7 +12,7 @@ from entitype.finetune.data.source import Source
 
 Region = dict[str, Any]
 
-_PATH = re.compile(r"(?:/data/|(?:s3|gs|azure-blob|https?)://)\S+|/data/(?:upload|local-files)/.+")
+_PATH = re.compile(r"\w[\w-]*://\S+|/data/(?:upload|local-files)/.+|\S*/\S*\.[a-z]{2,4}")
 _BLOCKS = re.compile(r"p|div|li|t[dhr]|h[1-6]|section|article|blockquote|pre|title")
 
 
@@ -31,18 +31,18 @@ def from_task(task: dict[str, Any], source: Source, line: int) -> Iterator[dict[
     spans = (versions or [[]])[0]
     texts = {key: value for key, value in task["data"].items() if isinstance(value, str)}
     in_page = any(isinstance(span["start"], str) and "startOffset" in span for span in spans)
-    if in_page or "html" in texts:
+    if in_page or ([*texts] == ["html"] and not spans):
         key = "html" if "html" in texts else text_field({k: [v] for k, v in texts.items()}, source)
-        if in_page or len(texts) == 1:
-            page = _Page(texts[key])
-            spans = [page.located(span, source, line) for span in spans]
-            texts[key] = page.text
+        page = _Page(texts[key])
+        spans, texts[key] = [page.located(span, source, line) for span in spans], page.text
     yield {**texts, "id": task.get("id"), "spans": spans}
 
 
-def refuse_path(text: str, source: Source, line: int) -> None:
+def refuse_paths(texts: list[tuple[int, Any]], source: Source) -> None:
     """A project may keep its texts in files, and then exports only where they are."""
-    if _PATH.fullmatch(text):
+    paths = [(line, text) for line, text in texts if _PATH.fullmatch(str(text))]
+    if 2 * len(paths) > len(texts):
+        line, text = paths[0]
         raise source.error(
             line,
             f"the task holds the path of a file, {shown(text)}, and not its text. Put each file's "

@@ -10,7 +10,7 @@ from entitype.finetune.data.readers.affixes import Affix, find_affix, report_aff
 from entitype.finetune.data.readers.countings import Marked, MarkedText
 from entitype.finetune.data.readers.decoder import TagDecoder
 from entitype.finetune.data.readers.fields import detect_fields, split_tags
-from entitype.finetune.data.readers.label_studio import refuse_path
+from entitype.finetune.data.readers.label_studio import refuse_paths
 from entitype.finetune.data.readers.nested import Flat, flat_records
 from entitype.finetune.data.readers.offsets import text_sentences
 from entitype.finetune.data.readers.spans import marked_spans, written_spans
@@ -37,6 +37,8 @@ def read_objects(
     if not (sample := list(islice(objects, _SAMPLE_RECORDS))):
         return
     reader = _Reader(detect_fields([record for _, record in sample], source), source, names or {})
+    if "Label Studio" in source.layout:
+        refuse_paths([(line, r.get(reader.keys.get("text", ""))) for line, r in sample], source)
     by_characters = reader.counts_characters(sample)
     roles = ", ".join(f'{role} "{key}"' for role, key in reader.keys.items())
     unit = (" in characters" if by_characters else " in tokens") * ("spans" in reader.keys)
@@ -88,8 +90,6 @@ class _Reader:
 
     def text(self, record: Flat, line: int, document: int = 0) -> MarkedText:
         text = self._text(record, line)
-        if "Label Studio" in self.source.layout:
-            refuse_path(text, self.source, line)
         tokens = self._tokens(record, line) if record.get(self.keys.get("word", "")) else ()
         breaks = [sentence.start for sentence in written_spans(record.get("sents"))]
         counting = "utf-16" if record.get("offsets") == "utf-16" else None

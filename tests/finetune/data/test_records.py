@@ -296,7 +296,7 @@ def test_label_studios_spans_in_a_page_are_found_in_its_text(read):
         read(exported({"html": page}, oslo))
 
 
-@pytest.mark.parametrize("path", ["/data/upload/1/a b.txt", "s3://notes/a.txt"])
+@pytest.mark.parametrize("path", ["/data/upload/1/a b.txt", "s3://notes/a", "upload/12/a.txt"])
 def test_label_studios_path_of_a_file_is_no_text(read, path):
     with pytest.raises(InputError, match="the path of a file"):
         read(exported({"text": path}, {"start": 0, "end": 3, "labels": ["PER"]}))

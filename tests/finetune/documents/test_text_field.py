@@ -19,7 +19,6 @@ WRITERS = {"a.csv": sheet, "a.jsonl": json_lines, "a.parquet": parquet}
         {"body": "It rained all day, and all of the night too.", "text": TEXT},
         {"id": "1", "document": "a.pdf", "body": TEXT},
         {"document": "Annual report.pdf", "body": TEXT},
-        {"data": "2024-01-02 10:00", "testo": TEXT},
         {"title": "A visit", "author": "Jon Lie", "content": TEXT},
         {"text": TEXT, "tokens": ["ada", "berg", "oslo"]},
     ],
@@ -36,6 +35,7 @@ def test_text_wins_or_else_the_only_field_that_could_be_meant(tmp_path, name, re
     [
         {"author": "Jon Lie", "message": TEXT},
         {"document": "Annual report.pdf", "message": TEXT},
+        {"data": "Mon 2 Jan 2024", "message": TEXT},
         {"body": "City Council", "message": TEXT},
         {"content": "text/html", "message": TEXT},
         {"words": ["travel", "north"], "message": TEXT},
@@ -48,6 +48,13 @@ def test_a_second_field_that_could_be_meant_is_settled_by_columns(tmp_path, name
         read(tmp_path / name, WRITERS[name]([record]))
     [found] = read(tmp_path / name, columns="text=message")
     assert found.unit == record["message"]
+
+
+def test_a_date_is_no_text_whatever_its_name(tmp_path):
+    records = [{"data": "2024-01-02 10:00", "testo": TEXT}]
+    assert read(tmp_path / "a.jsonl", json_lines(records))[0].unit == TEXT
+    with pytest.raises(InputError, match="--columns text=NAME"):  # its header could be a record
+        read(tmp_path / "a.csv", sheet(records))
 
 
 def test_paragraphs_beside_an_author_are_asked_for_and_joined(tmp_path):
