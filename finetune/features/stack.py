@@ -22,7 +22,9 @@ from entitype.finetune.features.vocabulary import Vocabulary
 from entitype.finetune.models.packing import Indices
 from entitype.finetune.settings import FeatureSpec, InputSettings
 
-FEATURES: dict[str, Callable[[str, InputSettings, Vocabulary], Feature[Any]]] = {
+_Maker = Callable[[str, InputSettings, Vocabulary], Feature[Any]]
+
+FEATURES: dict[str, _Maker] = {
     "word": Word,
     "shape": Shape,
     "char-cnn": CharacterCnn,
@@ -49,7 +51,11 @@ class FeatureStack(nn.Module):
     ) -> None:
         super().__init__()
         self.specs = list(specs)
-        kinds = dict(FEATURES, names=partial(Names, read=read), vectors=partial(Vectors, read=read))
+        kinds: dict[str, _Maker] = {
+            **FEATURES,
+            "names": partial(Names, read=read),
+            "vectors": partial(Vectors, read=read),
+        }
         self.members = nn.ModuleList(
             kinds[name](argument, settings, vocabulary) for name, argument in specs
         )

@@ -109,7 +109,7 @@ class InputFile:
 
 def find_files(patterns: list[str]) -> list[str]:
     """Each file once, in the order given. A glob's files are ordered as numbers are: 2, 10."""
-    names = []
+    names: list[str] = []
     for pattern in patterns:
         if not (found := storage.match(storage.absolute(pattern))):
             raise InputError(f"{pattern} does not exist. Check the path.")
