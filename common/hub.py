@@ -44,7 +44,7 @@ def downloading(
     from huggingface_hub import errors, logging
 
     verbosity = logging.get_verbosity()
-    logging.set_verbosity(logging.ERROR)  # it logs each retry
+    logging.set_verbosity_error()  # it logs each retry
     try:
         yield
     except EntitypeError:

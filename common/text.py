@@ -116,9 +116,9 @@ def detect_encoding(
     return found
 
 
-def read_text(path: Path) -> str:
+def read_text(path: Path, encoding: str | None = None) -> str:
     with open_bytes(path) as raw:
-        encoding = detect_encoding(encoding_sample(raw), name_of(path))
+        encoding = detect_encoding(encoding_sample(raw), name_of(path), encoding)
         raw.seek(0)
         return "\n".join(decode_lines(raw, name_of(path), encoding))
 

@@ -87,9 +87,16 @@ def pretrain(
             "probe": probe,
             "deepspeed_config": deepspeed_config,
         }
-        plan = TrainingPlan.make(settings.load(config, overrides or (), flags), corpus, out)
+        chosen = settings.load(config, overrides or (), flags, language=_language(corpus))
+        plan = TrainingPlan.make(chosen, corpus, out)
         if set_aside:
             set_other_run_aside(plan)
         finished = prepare_data(plan, stop) if prepare else run(plan, stop)
     if not finished:
         raise typer.Exit(settings.STOPPED_STATUS)
+
+
+def _language(corpus: Path) -> str | None:
+    from entitype.common.shards import CORPUS
+
+    return CORPUS.read(corpus).get("language")

@@ -16,6 +16,9 @@ from entitype.pretrain.run.deepspeed_json import read_deepspeed_json
 
 PRESETS = presets_in(Path(__file__).with_name("presets"))
 DEFAULT_PRESET = "mini"
+# What the backbone "auto" stands for. Both embed sentences, as a backbone does for labels.
+ENGLISH_BACKBONE = "sentence-transformers/all-MiniLM-L6-v2"
+MULTILINGUAL_BACKBONE = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 
 # EX_TEMPFAIL: the run saved and stopped on a signal, and the same command will go on with it.
 STOPPED_STATUS = 75
@@ -56,7 +59,7 @@ class SelectionSettings(Settings):
 class LossSettings(Settings):
     """`top_level` weighs a second loss, for which /person/actor is as good as /person/author.
 
-    `boundaries` weighs a transformer's loss for each word's place in a name.
+    `boundaries` weighs a transformer's loss for each word's place in a span.
     """
 
     top_level: float = Field(0.0, ge=0)
@@ -147,10 +150,13 @@ def load(
     config: str | None = None,
     overrides: Iterable[str] = (),
     flags: Mapping[str, Any] | None = None,
+    *,
+    language: str | None = None,
 ) -> PretrainSettings:
     """Later sources win: the preset or file, what files imply, `overrides`, `flags`.
 
-    Those files are the DeepSpeed JSON, and the encoder that the run starts from.
+    Those files are the DeepSpeed JSON, and the encoder that the run starts from. `language` is
+    the corpus's, where that is known.
     """
     overrides, flags = list(overrides), flags or {}
     origin = Origin.find(flags["start_from"]) if flags.get("start_from") else None
@@ -168,4 +174,9 @@ def load(
         implied |= read_deepspeed_json(settings.deepspeed_config).settings
     if settings.start_from:
         implied |= (origin or Origin.find(settings.start_from)).implied
-    return over(implied)
+    settings = over(implied)
+    if settings.backbone != "auto":
+        return settings
+    is_english = (language or "en").partition("-")[0] in ("en", "simple")
+    backbone = ENGLISH_BACKBONE if is_english else MULTILINGUAL_BACKBONE
+    return settings.model_copy(update={"backbone": backbone})

@@ -8,7 +8,7 @@ import json
 import pkgutil
 from importlib.metadata import distribution
 
-import spacy
+import spacy.lang
 from spacy.attrs import LIKE_NUM
 from spacy.util import get_lang_class
 

@@ -74,6 +74,7 @@ ENCODER = Layout(
     result={
         "model.safetensors": rb'"network\.pieces\.weight"|"format":"pt"',
         "heads.safetensors": rb'"place_head\.weight"',
+        "label-model.safetensors": rb'"entitype":"label-model"',
         "tokenizer.json": _TOKENIZER,
         "tokenizer_config.json": rb'"tokenizer_class":',
         "README.md": _CARD,
@@ -81,6 +82,7 @@ ENCODER = Layout(
 )
 PRETRAINING = Layout(
     "pretraining run",
+    result={"names/": _format("name-table")},
     working={
         "encoder/config.json": _format("encoder"),
         "checkpoints/step-[0-9]*/": _format("checkpoint") + rb'|"type_head\.weight"',

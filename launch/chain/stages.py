@@ -112,8 +112,9 @@ def _pretrain(recipe: Recipe, table: PretrainTable, corpus: Stage | None) -> Sta
     overrides = seeded_overrides(
         recipe, table.settings | ({"probe": table.probe} if table.probe else {})
     )
-    settings = load(table.config, overrides, {"backbone": table.backbone})
     folder, rows = find_corpus(recipe, corpus, "[pretrain]")
+    flags, language = {"backbone": table.backbone}, _language(recipe, folder)
+    settings = load(table.config, overrides, flags, language=language)
     out = Path(recipe.out, "pretrain")
     origin = settings.start_from and find_encoder(settings.start_from) / WEIGHTS_FILE
     inputs = origin, settings.deepspeed_config, settings.backbone, *(settings.probe or ())
@@ -129,6 +130,16 @@ def _pretrain(recipe: Recipe, table: PretrainTable, corpus: Stage | None) -> Sta
         partial(check_pretraining, settings, out),
         settings,
     )
+
+
+def _language(recipe: Recipe, corpus: Path) -> str | None:
+    """Before its corpus is built, a recipe knows it from its settings or from its wiki's name."""
+    from entitype.common.shards import CORPUS
+
+    if not recipe.corpus:
+        return CORPUS.read(corpus).get("language")
+    of_wiki = recipe.download.wiki.partition("wik")[0] if recipe.download else None
+    return recipe.corpus.settings.get("language") or of_wiki
 
 
 def _labels(recipe: Recipe, corpus: Stage | None) -> Stage:

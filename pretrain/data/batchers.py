@@ -11,7 +11,6 @@ from entitype.pretrain.data.draws import RowDraws
 from entitype.pretrain.data.names import Names
 from entitype.pretrain.data.word_batches import WordBatch
 from entitype.pretrain.data.words import hide_words
-from entitype.pretrain.encoder.transformer import TransformerEncoder
 from entitype.pretrain.run.plan import TrainingPlan
 
 AnyBatch = Batch | WordBatch
@@ -45,13 +44,3 @@ class RowBatcher:
         ids, labels = (table[name].chunk(0) for name in ("input_ids", "labels"))
         parts = ids.flatten(), labels.flatten(), ids.value_lengths()
         return MaskedRows(*(part.to_numpy().astype(np.int64) for part in parts))
-
-
-class WordBatcher:
-    """Cuts labelled words into a backbone's pieces. The share `case` of sentences change case."""
-
-    def __init__(self, encoder: TransformerEncoder, *, case: float) -> None:
-        self._pieces, self._room, self._case = encoder.pieces, encoder.window, case
-
-    def __call__(self, table: pa.Table, draws: RowDraws) -> WordBatch:
-        return WordBatch.of(table, self._pieces, room=self._room, case=self._case, draws=draws)

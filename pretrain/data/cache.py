@@ -6,6 +6,7 @@ The ranks of a node map the same files, so they share one copy in the page cache
 import math
 import shutil
 from collections.abc import Iterator
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -16,20 +17,24 @@ from entitype.common.cache import cache_folder, cached
 from entitype.common.errors import EntitypeError
 from entitype.common.files import fingerprint
 from entitype.common.manifest import Format
-from entitype.common.progress import note
+from entitype.common.progress import note, progress
 from entitype.common.shards import SCHEMA, SUBSETS, Subset
 from entitype.common.windows import Integers
 from entitype.pretrain.data.choosing import chosen_pieces, chosen_words, token_budget
-from entitype.pretrain.data.parts import Passes, StoppedError, write_part
+from entitype.pretrain.data.label_table import LabelTable, count_labels
+from entitype.pretrain.data.labelled_words import LABELLED_WORDS
+from entitype.pretrain.data.parts import Passes, StoppedError, read_parts, write_part
 from entitype.pretrain.data.reading import LENGTH, read_shard, with_lengths
-from entitype.pretrain.data.sentences import LABELLED_WORDS
 from entitype.pretrain.data.size import cache_bytes
 from entitype.pretrain.run.plan import TrainingPlan
 from entitype.pretrain.run.signals import StopRequest
 
 _CACHE = Format(
-    "data-cache", version=4, made_by="entitype pretrain --prepare", checked=("*.arrow",)
+    "data-cache", version=5, made_by="entitype pretrain --prepare", checked=("*.arrow", "*.npy")
 )
+
+_LABEL_VECTORS_FILE = "label-vectors.npy"
+_LABELS_A_PASS = 256
 
 _MENTION = SCHEMA.field("mentions").type.value_type
 _MASKED_PARTS = [
@@ -61,6 +66,13 @@ class CachedRows:
         return self._rows[indices.tolist()].combine_chunks()
 
 
+def cached_labels(plan: TrainingPlan) -> LabelTable:
+    """Those of a transformer's prepared cache."""
+    folder = _folder(plan)
+    vectors = np.load(folder / _LABEL_VECTORS_FILE, mmap_mode="r")
+    return LabelTable.of(plan.corpus.labels, _CACHE.read(folder)["labels"], vectors)
+
+
 def prepare_cache(plan: TrainingPlan, stop: StopRequest) -> Path | None:
     """Fill the cache, or wait for whoever is filling it. Returns None if asked to stop first."""
     folder = _folder(plan)
@@ -81,6 +93,7 @@ def _fill(folder: Path, plan: TrainingPlan, stop: StopRequest) -> dict[str, Any]
     _announce(folder, plan)
     try:
         parts = {subset: _fill_subset(Passes(plan, subset, folder, stop)) for subset in SUBSETS}
+        labels = _fill_labels(folder, plan, parts, stop) if plan.backbone else None
     except StoppedError:
         return None
     except EntitypeError:
@@ -89,7 +102,30 @@ def _fill(folder: Path, plan: TrainingPlan, stop: StopRequest) -> dict[str, Any]
         raise
     for spent in set(folder.glob("*.arrow")).difference(*parts.values()):
         spent.unlink()
-    return {"files": {subset: [part.name for part in parts[subset]] for subset in SUBSETS}}
+    files = {subset: [part.name for part in parts[subset]] for subset in SUBSETS}
+    return {"files": files, "labels": labels}
+
+
+def _fill_labels(
+    folder: Path, plan: TrainingPlan, parts: dict[Subset, list[Path]], stop: StopRequest
+) -> dict[str, Any]:
+    """Labels are embedded once, so a step's cost does not depend on how many there are."""
+    from entitype.pretrain.encoder.label_model import LabelModel
+
+    assert plan.backbone
+    columns = count_labels(read_parts(chain(*parts.values())), plan.corpus.labels)
+    model, labels = LabelModel(plan.backbone), columns["labels"]
+    shape = len(labels), model.width
+    vectors = np.lib.format.open_memmap(folder / _LABEL_VECTORS_FILE, "w+", np.float32, shape)
+    by_length = np.argsort([len(label) for label in labels], kind="stable")
+    with progress("Embedding labels", len(labels)) as advance:
+        for some in np.split(by_length, range(_LABELS_A_PASS, len(labels), _LABELS_A_PASS)):
+            if stop.made:
+                raise StoppedError
+            vectors[some] = model.embed([labels[number] for number in some]).cpu().numpy()
+            advance(len(some))
+    vectors.flush()
+    return columns
 
 
 def _announce(folder: Path, plan: TrainingPlan) -> None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from pathlib import Path
+from typing import TypeVar
 
 import numpy as np
 import pyarrow as pa
@@ -12,10 +13,16 @@ from entitype.common.errors import InputError
 from entitype.common.progress import note
 from entitype.common.shards import CORPUS
 from entitype.common.windows import Integers
+from entitype.pretrain.data.labelled_words import (
+    LABELLED_WORDS,
+    SPAN_COLUMNS,
+    TEXT_COLUMNS,
+    LabelledWords,
+)
 from entitype.pretrain.data.parts import Passes, read_parts
 from entitype.pretrain.data.reading import LENGTH, read_shard, with_lengths
 from entitype.pretrain.data.selection import RANKS, Selection, lowest_rank, slots
-from entitype.pretrain.data.sentences import LABELLED_WORDS, SCORED_COLUMNS, WORD_COLUMNS, Sentences
+from entitype.pretrain.data.sentences import SCORED_COLUMNS, Sentences
 from entitype.pretrain.run.plan import TrainingPlan
 from entitype.pretrain.settings import SelectionSettings
 
@@ -27,7 +34,7 @@ _VALIDATION_TOKENS, _VALIDATION_DRAW = 20_000, SelectionSettings(power=0)
 # What the first two passes keep of a shard: by slot or by rank, how many and at what cost.
 _SUMS = pa.schema([(name, pa.int32()) for name in ("place", "count", "cost")])
 
-Form = Callable[[Sentences, NDArray[np.bool_]], pa.RecordBatch]
+S = TypeVar("S", bound=Sentences)
 
 
 def token_budget(plan: TrainingPlan) -> int:
@@ -38,7 +45,10 @@ def chosen_pieces(passes: Passes, schema: pa.Schema) -> list[Path]:
     def form(some: Sentences, chosen: NDArray[np.bool_]) -> pa.RecordBatch:
         return with_lengths(some.as_pieces(chosen, schema), some.pieces[chosen])
 
-    return _choose(passes, schema, [], lambda some: some.pieces, form)
+    def read(shard: Path, _with_text: bool) -> Iterator[Sentences]:
+        return map(Sentences, read_shard(passes.plan, shard, SCORED_COLUMNS))
+
+    return _choose(passes, schema, read, lambda some: some.pieces, form)
 
 
 def chosen_words(passes: Passes) -> list[Path]:
@@ -51,40 +61,41 @@ def chosen_words(passes: Passes) -> list[Path]:
     def cost(some: Sentences) -> Integers:
         return frame + (_PIECES_A_WORD * some.words).round().astype(np.int64)
 
-    def form(some: Sentences, chosen: NDArray[np.bool_]) -> pa.RecordBatch:
+    def read(shard: Path, with_text: bool) -> Iterator[LabelledWords]:
+        for rows in read_shard(passes.plan, shard, SPAN_COLUMNS + TEXT_COLUMNS * with_text):
+            yield LabelledWords(rows, passes.plan.corpus.labels)
+
+    def form(some: LabelledWords, chosen: NDArray[np.bool_]) -> pa.RecordBatch:
         rows = some.as_words(chosen)
         words = rows["words"].flatten().dictionary_encode()
         sizes = np.fromiter(map(len, backbone.cut(words.dictionary.to_pylist())), np.int64)
         ends = np.append(0, np.cumsum(sizes[words.indices.to_numpy()]))
         return with_lengths(rows, frame + np.diff(ends[edges_of(rows["words"])]))
 
-    return _choose(passes, LABELLED_WORDS, WORD_COLUMNS, cost, form)
+    return _choose(passes, LABELLED_WORDS, read, cost, form)
 
 
 def _choose(
     passes: Passes,
     schema: pa.Schema,
-    more_columns: list[str],
-    cost: Callable[[Sentences], Integers],
-    form: Form,
+    read: Callable[[Path, bool], Iterator[S]],
+    cost: Callable[[S], Integers],
+    form: Callable[[S, NDArray[np.bool_]], pa.RecordBatch],
 ) -> list[Path]:
     plan = passes.plan
     settings, seed, budget = plan.settings.selection, plan.settings.seed, token_budget(plan)
     if passes.subset == "validation":
         settings, seed, budget = _VALIDATION_DRAW, 0, _VALIDATION_TOKENS
-    selection = Selection(settings, types=len(plan.corpus.labels), seed=seed)
-
-    def sentences(shard: Path, columns: list[str] = SCORED_COLUMNS) -> Iterator[Sentences]:
-        return map(Sentences, read_shard(plan, shard, columns))
+    selection = Selection(settings, seed=seed)
 
     def counted(shard: Path) -> Iterator[pa.RecordBatch]:
-        return (_summed(slots(some)) for some in sentences(shard))
+        return (_summed(slots(some)) for some in read(shard, False))
 
     def weighed(shard: Path) -> Iterator[pa.RecordBatch]:
-        return (_summed(selection.ranks(some), cost(some)) for some in sentences(shard))
+        return (_summed(selection.ranks(some), cost(some)) for some in read(shard, False))
 
     def kept(shard: Path) -> Iterator[pa.RecordBatch]:
-        for some in sentences(shard, SCORED_COLUMNS + more_columns):
+        for some in read(shard, True):
             if (chosen := selection.ranks(some) >= lowest).any():
                 yield form(some, chosen)
 

@@ -2,18 +2,19 @@
 
 import math
 import signal
-from collections.abc import Callable, Generator
+from collections.abc import Generator
 
 import numpy as np
-import pyarrow as pa
 import torch
 from torch.utils.data import DataLoader, Dataset
 
+from entitype.common.tensors.backbone import Backbone
 from entitype.common.windows import Integers
-from entitype.pretrain.data.batchers import AnyBatch, RowBatcher, WordBatcher
-from entitype.pretrain.data.cache import CachedRows
+from entitype.pretrain.data.batchers import AnyBatch, RowBatcher
+from entitype.pretrain.data.cache import CachedRows, cached_labels
 from entitype.pretrain.data.draws import RowDraws
 from entitype.pretrain.data.order import RowOrder, SentenceOrder, deal
+from entitype.pretrain.data.word_batches import WordBatcher
 from entitype.pretrain.encoder.api import Encoder
 from entitype.pretrain.encoder.transformer import TransformerEncoder
 from entitype.pretrain.run.launchers import Place
@@ -22,13 +23,29 @@ from entitype.pretrain.run.signals import STOP_SIGNALS
 
 # A CPU is fastest while a pass fits its cache. On a GPU the limit is memory.
 _CPU_PASS_TOKENS, _GPU_PASS_TOKENS = 3072, 81_920
+# For each token, a transformer's backward pass keeps about this many bytes for each layer and unit
+# of width. A pass may fill the share below of a GPU, and the weights and Adam's state some more.
+_BYTES_A_UNIT, _GPU_SHARE = 40, 0.4
+
+
+def pass_tokens(device: torch.device, backbone: Backbone | None) -> int:
+    """The most tokens that one pass should have."""
+    if device.type == "cpu":
+        return _CPU_PASS_TOKENS
+    if not backbone:
+        return _GPU_PASS_TOKENS
+    return fitting_tokens(torch.cuda.get_device_properties(device).total_memory, backbone)
+
+
+def fitting_tokens(memory: int, backbone: Backbone) -> int:
+    fitting = _GPU_SHARE * memory / (_BYTES_A_UNIT * backbone.depth * backbone.width)
+    return min(_GPU_PASS_TOKENS, int(fitting))
 
 
 def share_out(
-    lengths: Integers, place: Place, device: torch.device, passes: int | None = None
+    lengths: Integers, place: Place, limit: int, passes: int | None = None
 ) -> list[Integers]:
     """This rank's part of some rows, a list for each pass. All ranks get as many passes."""
-    limit = _CPU_PASS_TOKENS if device.type == "cpu" else _GPU_PASS_TOKENS
     passes = passes or max(1, math.ceil(lengths.sum() / (limit * place.world_size)))
     return deal(lengths, passes * place.world_size)[place.rank :: place.world_size]
 
@@ -42,11 +59,13 @@ class StepBatches(Dataset[list[AnyBatch]]):
         settings = plan.settings
         self.settings, self.place, self.device = settings, place, device
         self.rows = CachedRows(plan, "train")
-        self._batcher: Callable[[pa.Table, RowDraws], AnyBatch] = (
-            WordBatcher(encoder, case=settings.masking.case)
+        self.batcher = (
+            WordBatcher(encoder.pieces, encoder.window, cached_labels(plan), settings.masking.case)
             if isinstance(encoder, TransformerEncoder)
             else RowBatcher(plan)
         )
+        backbone = encoder.backbone if isinstance(encoder, TransformerEncoder) else None
+        self.limit = pass_tokens(device, backbone)
         lengths, seed = self.rows.lengths, settings.seed
         self.order = (
             SentenceOrder(lengths, tokens=plan.tokens_a_step, seed=seed)
@@ -56,12 +75,9 @@ class StepBatches(Dataset[list[AnyBatch]]):
 
     def __getitem__(self, step: int) -> list[AnyBatch]:
         rows, epochs = self.order.step(step)
-        settings = self.settings
-        lengths = self.rows.lengths[rows]
-        return [
-            self._batch(rows[part], epochs[part])
-            for part in share_out(lengths, self.place, self.device, settings.batch.accumulation)
-        ]
+        lengths, accumulation = self.rows.lengths[rows], self.settings.batch.accumulation
+        parts = share_out(lengths, self.place, self.limit, accumulation)
+        return self._batches(step, rows, epochs, parts)
 
     def stream(self, steps: range) -> Generator[list[AnyBatch], None, None]:
         """Yield each step's passes. For a GPU, a worker prepares them and they come pinned."""
@@ -80,11 +96,23 @@ class StepBatches(Dataset[list[AnyBatch]]):
 
     def idle(self) -> AnyBatch:
         """A pass that teaches nothing."""
-        return self._batch(*np.zeros((2, 0), np.int64))
+        none = np.zeros(0, np.int64)
+        return self._batches(0, none, none, [none])[0]
 
-    def _batch(self, rows: Integers, epochs: Integers) -> AnyBatch:
-        table = self.rows.take(rows)
-        return self._batcher(table, RowDraws(self.settings.seed, table["id"].to_numpy(), epochs))
+    def _batches(
+        self, step: int, rows: Integers, epochs: Integers, parts: list[Integers]
+    ) -> list[AnyBatch]:
+        seed, batcher = self.settings.seed, self.batcher
+        tables = [self.rows.take(rows[part]) for part in parts]
+        passes = [
+            (table, RowDraws(seed, table["id"].to_numpy(), epochs[part]))
+            for table, part in zip(tables, parts, strict=True)
+        ]
+        if isinstance(batcher, RowBatcher):
+            return [batcher(*one) for one in passes]
+        # They follow from the whole step, so that its loss is the same on any number of ranks.
+        candidates = batcher.table.candidates(self.rows.take(rows), [seed, step])
+        return [batcher(*one, candidates) for one in passes]
 
 
 def _ignore_stop_signals(_worker: int) -> None:

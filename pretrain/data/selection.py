@@ -1,23 +1,18 @@
 """Choosing the sentences that teach most, where a run cannot read them all.
 
-A name is worth more the rarer its entity and its type are, and a sentence is worth its names over
+A span is worth more the rarer its entity and its labels are, and a sentence is worth its spans over
 its length. Sentences are drawn without replacement, by a power of their worth. A sentence's draw
 depends on the seed and its id alone, and memory does not grow with the corpus.
 """
 
 import numpy as np
 from numpy.typing import NDArray
-from xxhash import xxh3_64_intdigest
 
 from entitype.common.masking import uniform
 from entitype.common.windows import Integers
-from entitype.pretrain.data.sentences import Sentences
+from entitype.pretrain.data.sentences import SLOTS, Sentences
 from entitype.pretrain.settings import SelectionSettings
 
-# Entities are counted by their hashes. English Wikipedia mentions a tenth as many as this.
-_ENTITY_SLOTS = 1 << 26
-# Rarer types than this share of all names are worth no more, since their labels are often wrong.
-_RAREST_TYPE = 3e-4
 # Added to a sentence's length, so that headings and list items do not crowd out prose.
 _EXTRA_WORDS = 8
 _UNTYPED_WORTH = 0.01
@@ -28,23 +23,25 @@ RANKS, _RANKS_A_UNIT = 1 << 20, 1 << 12
 class Selection:
     """Give it the `slots` of every sentence to `count`, and then ask for their `ranks`."""
 
-    def __init__(self, settings: SelectionSettings, *, types: int, seed: int) -> None:
+    def __init__(self, settings: SelectionSettings, *, seed: int) -> None:
         self._settings, self._seed = settings, seed
-        self._counts = np.zeros(_ENTITY_SLOTS + types, np.uint32)
-        self._entities, self._types = np.split(self._counts, [_ENTITY_SLOTS])
+        self._counts = np.zeros(2 * SLOTS, np.uint32)
+        self._entities, self._labels = np.split(self._counts, [SLOTS])
+        self._all_labels = 0
 
     def count(self, slots: Integers, amounts: Integers) -> None:
         """No slot is given twice in one call."""
         self._counts[slots] += amounts.astype(np.uint32)
+        self._all_labels += int(amounts[slots >= SLOTS].sum())
 
     def ranks(self, sentences: Sentences) -> Integers:
         """Higher is better. A sentence without a name has rank 0, and is never chosen."""
-        settings, size = self._settings, len(sentences.words)
-        entities, types = _names(sentences)
-        shares = (self._types[types] / self._types.sum()).clip(min=_RAREST_TYPE)
-        worths = self._entities[entities].clip(min=1) ** -settings.new_entities
-        worths *= shares**-settings.rare_types
-        worth = np.bincount(sentences.holding("mentions")[sentences.is_name], worths, size)
+        settings, size, spans = self._settings, len(sentences.words), sentences.scored()
+        shares = (self._labels[spans.labels] / self._all_labels).clip(min=sentences.rarest_share)
+        worths = self._entities[spans.entities].clip(min=1) ** -settings.new_entities
+        rarities = np.bincount(spans.owners, shares**-settings.rare_types)
+        worths *= spans.weights * rarities / np.bincount(spans.owners)
+        worth = np.bincount(spans.sentences, worths, size)
         worth = worth + _UNTYPED_WORTH * np.bincount(sentences.holding("untyped"), None, size)
         draws = uniform(np.full(size, self._seed), sentences.ids)
         with np.errstate(divide="ignore", invalid="ignore"):
@@ -55,19 +52,11 @@ class Selection:
 
 
 def slots(sentences: Sentences) -> Integers:
-    """Where each name's entity is counted, and its type."""
-    entities, types = _names(sentences)
-    return np.append(entities, _ENTITY_SLOTS + types)
+    """Where each span's entity is counted, and each of its labels."""
+    spans = sentences.scored()
+    return np.append(spans.entities, SLOTS + spans.labels)
 
 
 def lowest_rank(costs: Integers, budget: float) -> int:
     """The rank from which sentences just fill the budget, by the costs of all at each rank."""
     return max(1, RANKS - 1 - int(np.searchsorted(costs[::-1].cumsum(), budget)))
-
-
-def _names(sentences: Sentences) -> tuple[Integers, Integers]:
-    """Each typed name's entity, as a slot, and its label."""
-    names = sentences.mentions.filter(sentences.is_name)
-    entities = names.field("entity").fill_null("").dictionary_encode()
-    slots = [xxh3_64_intdigest(x.encode()) % _ENTITY_SLOTS for x in entities.dictionary.to_pylist()]
-    return np.array(slots, np.int64)[entities.indices.to_numpy()], names.field("label").to_numpy()

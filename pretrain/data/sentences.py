@@ -1,39 +1,43 @@
 """The sentences of a batch of rows, each as a row of its own."""
 
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
+from xxhash import xxh3_64_intdigest
 
-from entitype.common.arrays import edges_of, ranges, shifted
-from entitype.common.masking import NO_LABEL, mix
+from entitype.common.arrays import edges_of, lists_of, shifted
+from entitype.common.masking import mix
 from entitype.common.windows import Integers
-from entitype.pretrain.model.places import ALONE, FIRST, INSIDE, LAST, OUTSIDE
 
 _MENTION_PARTS = ("piece_start", "piece_end", "label", "kind", "entity", "source", "primary")
 SCORED_COLUMNS = [
     *("id", "pieces", "word_pieces", "sentence_ends", "untyped"),
     *(f"mentions.list.element.{name}" for name in _MENTION_PARTS),
 ]
-WORD_COLUMNS = ["text", "word_starts", "word_ends"]
+# Entities and labels are counted by their hashes. English Wikipedia has a tenth as many as this.
+SLOTS = 1 << 26
 
-# A word's place in a name, and its type. Either is NO_LABEL where it is not known.
-LABELLED_WORDS = pa.schema(
-    [
-        ("id", pa.int64()),
-        ("words", pa.list_(pa.string())),
-        ("places", pa.list_(pa.int8())),
-        ("types", pa.list_(pa.int32())),
-    ]
-)
-# "He" has a type in the rows, but is no example of one.
-_TYPED_KINDS = pa.array(["name", "date", "number"])
+
+class Scored(NamedTuple):
+    """The spans by which sentences are chosen. Entities and labels are numbers below SLOTS."""
+
+    sentences: Integers
+    entities: Integers
+    weights: NDArray[np.float64]
+    owners: Integers
+    """The span that has each of the `labels`."""
+    labels: Integers
 
 
 class Sentences:
     """Words and pieces are counted through all the rows. Sentence i starts at word `edges[i]`."""
+
+    rarest_share = 3e-4
+    """Labels with a smaller share of all are worth no more, since they are often wrong."""
 
     def __init__(self, rows: pa.RecordBatch) -> None:
         self._rows, self.mentions = rows, rows["mentions"].flatten()
@@ -54,7 +58,10 @@ class Sentences:
 
     def holding(self, column: str) -> Integers:
         """The sentence in which each of the `mentions`, or of the `untyped` names, starts."""
-        return np.searchsorted(self.edges, self._spans(column)[0], "right") - 1
+        return self.sentence_of(self.spans(column)[0])
+
+    def sentence_of(self, words: Integers) -> Integers:
+        return np.searchsorted(self.edges, words, "right") - 1
 
     def as_pieces(self, chosen: NDArray[np.bool_], schema: pa.Schema) -> pa.RecordBatch:
         """In the form of rows, with their pieces and mentions."""
@@ -71,37 +78,19 @@ class Sentences:
         counts = np.bincount(owners, minlength=len(chosen))
         columns = (
             self.ids[chosen],
-            _lists(pieces, self.pieces[chosen]),
-            _lists(moved, counts[chosen]),
+            lists_of(pieces, self.pieces[chosen]),
+            lists_of(moved, counts[chosen]),
         )
         return pa.record_batch(list(columns), schema=schema)
 
-    def as_words(self, chosen: NDArray[np.bool_]) -> pa.RecordBatch:
-        """As LABELLED_WORDS. A capital that no finder explained may be a name's, so it has none."""
-        rows, sizes = self._rows, self.words[chosen]
-        kept = ranges(self.edges[:-1][chosen], sizes)
-        texts = rows["text"].to_pylist()
-        origins = np.append(0, np.cumsum([len(text) for text in texts]))
-        starts, ends = (shifted(rows[name], origins)[kept].tolist() for name in WORD_COLUMNS[1:])
-        whole = "".join(texts)
-        words = pa.array([whole[a:b] for a, b in zip(starts, ends, strict=True)], pa.string())
+    def scored(self) -> Scored:
+        """Each typed name, with its type."""
+        names = self.mentions.filter(self.is_name)
+        entities, types = hashed(names.field("entity")), names.field("label").to_numpy()
+        sentences = self.holding("mentions")[self.is_name]
+        return Scored(sentences, entities, np.ones(len(names)), np.arange(len(names)), types)
 
-        places, types = np.full(self.edges[-1], OUTSIDE), np.full(self.edges[-1], NO_LABEL)
-        places[kept[np.asarray(pc.not_equal(words, pc.utf8_lower(words)))]] = NO_LABEL
-        places[self.edges[:-1][chosen]] = OUTSIDE
-        starts, ends = self._spans("mentions")
-        lengths = (ends - starts) * np.asarray(pc.is_in(self.mentions.field("kind"), _TYPED_KINDS))
-        places[ranges(starts, ends - starts)] = OUTSIDE
-        types[ranges(starts, lengths)] = self.mentions.field("label").to_numpy().repeat(lengths)
-        for first, end in (starts[self.is_name], ends[self.is_name]), self._spans("untyped"):
-            places[ranges(first, end - first)] = INSIDE
-            places[first] = FIRST
-            places[end - 1] = np.where(end - first > 1, LAST, ALONE)
-        by_word = words, places[kept].astype(np.int8), types[kept].astype(np.int32)
-        columns = self.ids[chosen], *(_lists(values, sizes) for values in by_word)
-        return pa.record_batch(list(columns), schema=LABELLED_WORDS)
-
-    def _spans(self, column: str) -> tuple[Integers, Integers]:
+    def spans(self, column: str) -> tuple[Integers, Integers]:
         """In words."""
         start, end = (
             shifted(self._rows[column], self._row_pieces, name) for name in _MENTION_PARTS[:2]
@@ -110,5 +99,7 @@ class Sentences:
         return np.searchsorted(words, start, "right") - 1, np.searchsorted(words, end)
 
 
-def _lists(values: object, sizes: Integers) -> pa.ListArray:
-    return pa.ListArray.from_arrays(np.append(0, np.cumsum(sizes)).astype(np.int32), values)
+def hashed(texts: pa.Array) -> Integers:
+    distinct = texts.fill_null("").dictionary_encode()
+    slots = [xxh3_64_intdigest(text.encode()) % SLOTS for text in distinct.dictionary.to_pylist()]
+    return np.array(slots, np.int64).take(np.asarray(distinct.indices))

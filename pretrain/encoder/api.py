@@ -13,12 +13,20 @@ from safetensors import SafetensorError
 from torch import Tensor
 
 from entitype.common.errors import InputError
+from entitype.common.names.table import NAME_TABLE
 from entitype.common.output import OutputFolder, layouts
 from entitype.common.tensors.devices import choose_device, out_of_memory
 from entitype.common.windows import cut_document
 from entitype.pretrain.encoder.card import model_card
-from entitype.pretrain.encoder.formats import ENCODER, WEIGHTS_FILE, find_encoder
+from entitype.pretrain.encoder.formats import (
+    ENCODER,
+    ENCODER_FOLDER,
+    NAMES_FOLDER,
+    WEIGHTS_FILE,
+    find_encoder,
+)
 from entitype.pretrain.model.network import Network, TypePredictor
+from entitype.pretrain.model.span_scorer import SpanScorer
 from entitype.pretrain.model.transformer import NamePredictor, TransformerNetwork
 
 Document = Sequence[Sequence[str]]
@@ -66,6 +74,14 @@ class Encoder(ABC):
                 f"incomplete or do not match ({' '.join(str(error).split())[:200]}). Copy it again."
             ) from None
         return encoder.to(choose_device(device))
+
+    @staticmethod
+    def locate(name: str | Path) -> tuple[Path, Path | None]:
+        """The folder that `load` opens, and the table of names that its run wrote, if any."""
+        folder = find_encoder(name)
+        names = folder.parent / NAMES_FOLDER
+        has_names = folder.name == ENCODER_FOLDER and (names / NAME_TABLE.file_name).is_file()
+        return folder, names if has_names else None
 
     def save(self, folder: str | Path) -> None:
         """Write a folder that `load` opens. Another encoder that is there is set aside."""
@@ -122,6 +138,13 @@ class Encoder(ABC):
     @abstractmethod
     def tunable(self, layers: int | None = None) -> Network | TransformerNetwork:
         """A copy of the network to fine-tune."""
+
+    def span_scorer(self, labels: Sequence[str]) -> SpanScorer:
+        """A copy of the network and its heads, for these labels."""
+        raise InputError(
+            "This encoder cannot score spans against labels. "
+            "Make one with today's `entitype pretrain --config transformer`."
+        )
 
     @abstractmethod
     def _write(self, folder: Path) -> dict[str, Any]:

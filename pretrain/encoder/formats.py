@@ -6,13 +6,15 @@ from entitype.common.hub import locate
 from entitype.common.manifest import Format
 from entitype.common.output import OutputFolder, layouts
 
-ENCODER = Format("encoder", version=2, made_by="entitype pretrain", file_name="config.json")
-CHECKPOINT = Format("checkpoint", version=2, made_by="entitype pretrain", checked=())
+ENCODER = Format("encoder", version=3, made_by="entitype pretrain", file_name="config.json")
+CHECKPOINT = Format("checkpoint", version=3, made_by="entitype pretrain", checked=())
 
 ENCODER_FOLDER = "encoder"
 CHECKPOINTS_FOLDER = "checkpoints"
+NAMES_FOLDER = "names"  # beside a transformer: the commonest names of its corpus
 WEIGHTS_FILE = "model.safetensors"
 HEADS_FILE = "heads.safetensors"  # what a transformer has beside the model that it began as
+LABEL_MODEL_FILE = "label-model.safetensors"  # the weights that training changed, as they were
 
 
 def find_encoder(name: str | Path) -> Path:

@@ -20,7 +20,10 @@ from entitype.common.tensors.backbone import Backbone, reading_half
 from entitype.pretrain.encoder.api import Encoder
 from entitype.pretrain.encoder.attention import top_attention_received
 from entitype.pretrain.encoder.formats import ENCODER, HEADS_FILE, WEIGHTS_FILE
+from entitype.pretrain.encoder.label_model import LabelModel
 from entitype.pretrain.model.settings import TransformerSettings
+from entitype.pretrain.model.span_scorer import SpanScorer
+from entitype.pretrain.model.spans import has_span_head
 from entitype.pretrain.model.transformer import CasedPieces, NamePredictor, TransformerNetwork
 
 _WHOLE = "network.whole."
@@ -39,14 +42,17 @@ class TransformerEncoder(Encoder):
         settings: TransformerSettings,
         labels: Sequence[str],
         history: Mapping[str, Any] | None = None,
+        *,
+        span_head: bool = True,
     ) -> None:
         self.backbone, self.settings = Backbone(source), settings
         if not self.backbone.tokenizer.is_fast:
             raise InputError(f"{source.name} has no tokenizer.json. Give a backbone that has one.")
-        for key in (*_OUR_KEYS, "checksums"):  # if the source is an encoder of ours
+        for key in (*_OUR_KEYS, "span_head", "checksums"):  # if the source is an encoder of ours
             vars(self.backbone.config).pop(key, None)
         self.labels, self.history = list(labels), dict(history or {})
-        self.model = NamePredictor(self.backbone, settings, types=len(labels)).eval()
+        self.model = NamePredictor(self.backbone, settings, types=len(labels), span_head=span_head)
+        self.model.eval()
         self.pieces = CasedPieces(self.backbone)
         self.cut = self.pieces.cut
         network = self.model.network
@@ -56,8 +62,11 @@ class TransformerEncoder(Encoder):
     def open(cls, folder: Path, config: Mapping[str, Any]) -> "TransformerEncoder":
         settings = check_settings(TransformerSettings, config["transformer"], source=str(folder))
         source = ModelFiles(str(folder), folder, fingerprint(config.get("checksums")))
-        encoder = cls(source, settings, config["labels"], config["history"])
-        encoder.model.load_state_dict(encoder.model.state_dict() | load_file(folder / HEADS_FILE))
+        heads = load_file(folder / HEADS_FILE)
+        encoder = cls(
+            source, settings, config["labels"], config["history"], span_head=has_span_head(heads)
+        )
+        encoder.model.load_state_dict(encoder.model.state_dict() | heads)
         return encoder
 
     @property
@@ -76,13 +85,23 @@ class TransformerEncoder(Encoder):
         network.whole = reading_half(network.whole)  # tied weights could not be saved
         return network
 
+    def span_scorer(self, labels: Sequence[str]) -> SpanScorer:
+        if not self.model.span_head:
+            return super().span_scorer(labels)
+        heads = deepcopy((self.model.place_head, self.model.span_head))
+        vectors = LabelModel(self.backbone.source, self.device).embed(labels)
+        return SpanScorer(self.tunable(), *heads, vectors)
+
     def _write(self, folder: Path) -> dict[str, Any]:
         with hushed():
             self.model.network.whole.save_pretrained(folder)
             self.backbone.tokenizer.save_pretrained(folder)
         own = {k: v.cpu() for k, v in self.model.state_dict().items() if not k.startswith(_WHOLE)}
         (folder / HEADS_FILE).write_bytes(save(own))
+        if self.model.span_head:
+            LabelModel(self.backbone.source, "cpu").save(folder, self.model.network.whole)
         # safetensors makes its files private, whatever the umask is.
         shutil.copymode(folder / HEADS_FILE, folder / WEIGHTS_FILE)
         theirs = json.loads((folder / ENCODER.file_name).read_bytes())
-        return {**theirs, "transformer": self.settings.model_dump(mode="json")}
+        settings = self.settings.model_dump(mode="json")
+        return {**theirs, "transformer": settings, "span_head": bool(self.model.span_head)}

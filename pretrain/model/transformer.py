@@ -1,4 +1,4 @@
-"""A Hugging Face encoder as the network, under heads for the edges and the types of names."""
+"""A Hugging Face encoder as the network, under heads for the edges and the labels of spans."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -15,6 +15,7 @@ from entitype.common.windows import Window
 from entitype.pretrain.model.packing import Move
 from entitype.pretrain.model.places import PLACES
 from entitype.pretrain.model.settings import TransformerSettings
+from entitype.pretrain.model.spans import SpanHead
 
 _CASES = 7  # lower case; then title case, capitals and mixed, for a first piece and a later one
 _TOP_LAYERS = 4
@@ -107,10 +108,16 @@ class TransformerNetwork(nn.Module):
 
 
 class NamePredictor(nn.Module):
-    """One softmax over a word's place in a name, and one over that name's type."""
+    """Heads for a word's place in a span, for its type, and for scoring it against any label.
 
-    def __init__(self, backbone: Backbone, settings: TransformerSettings, *, types: int) -> None:
+    Encoders of format version 2 have no span head.
+    """
+
+    def __init__(
+        self, backbone: Backbone, settings: TransformerSettings, *, types: int, span_head: bool
+    ) -> None:
         super().__init__()
         self.network = TransformerNetwork(backbone, settings)
         self.place_head = nn.Linear(backbone.width, PLACES)
         self.type_head = nn.Linear(backbone.width, types)
+        self.span_head = SpanHead(backbone.width) if span_head else None

@@ -14,12 +14,15 @@ from entitype.common.shards import Corpus
 from entitype.pretrain.data.lexicon import word_counts
 from entitype.pretrain.encoder.api import Encoder
 from entitype.pretrain.encoder.convolutional import ConvolutionalEncoder
-from entitype.pretrain.encoder.formats import CHECKPOINT
+from entitype.pretrain.encoder.formats import CHECKPOINT, NAMES_FOLDER
 from entitype.pretrain.encoder.transformer import TransformerEncoder
 from entitype.pretrain.model.lexicon import WordCounts
+from entitype.pretrain.model.spans import has_span_head
 from entitype.pretrain.run.adapting import Origin
 from entitype.pretrain.run.checkpoints import Checkpoint
 from entitype.pretrain.run.plan import TrainingPlan, settings_of
+
+_NAMES_BYTES = 100_000_000  # as many as a tagger keeps by default
 
 
 def lexicon_of(plan: TrainingPlan) -> WordCounts | None:
@@ -27,6 +30,12 @@ def lexicon_of(plan: TrainingPlan) -> WordCounts | None:
         return None
     earlier = plan.origin.word_counts() if plan.origin else None
     return word_counts(name_table(plan.corpus), plan.pieces, earlier)
+
+
+def copy_names(plan: TrainingPlan) -> None:
+    """For `train --start-from`. They lie beside the encoder, so that sharing it shares no names."""
+    if not (folder := plan.out / NAMES_FOLDER).exists():
+        name_table(plan.corpus).pruned(_NAMES_BYTES).save(folder)
 
 
 def warn_of_older_lexicon(checkpoint: Checkpoint, plan: TrainingPlan) -> None:
@@ -42,7 +51,10 @@ def encoder_at(
     torch.manual_seed(settings.seed)
     encoder: Encoder
     if plan.backbone:
-        encoder = TransformerEncoder(plan.backbone, settings.transformer, labels)
+        span_head = not weights or has_span_head(weights)
+        encoder = TransformerEncoder(
+            plan.backbone, settings.transformer, labels, span_head=span_head
+        )
     else:
         encoder = ConvolutionalEncoder(settings.model, plan.pieces, labels)
         if words and (lexicon := encoder.model.network.lexicon):

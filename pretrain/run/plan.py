@@ -116,7 +116,8 @@ class TrainingPlan:
 
     def history(self, steps: int, tokens: int) -> dict[str, Any]:
         """What a checkpoint or an encoder records of the training that made it."""
-        return {"steps": steps, "tokens": tokens, **self._identity}
+        licence = self.corpus.manifest.get("source", {}).get("licence")
+        return {"steps": steps, "tokens": tokens, "licence": licence, **self._identity}
 
     def is_done(self) -> bool:
         """Whether the folder holds this run's encoder. Another run's encoder is refused."""

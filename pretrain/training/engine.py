@@ -12,11 +12,12 @@ from torch import Tensor
 
 from entitype.common.errors import InputError
 from entitype.common.settings import merge
+from entitype.common.tensors.devices import has_bfloat16
 from entitype.pretrain.data.batchers import AnyBatch
 from entitype.pretrain.run.checkpoints import State
 from entitype.pretrain.run.deepspeed_json import read_deepspeed_json
 from entitype.pretrain.settings import PretrainSettings
-from entitype.pretrain.training.objective import FindingNames, Objective, TypingMentions
+from entitype.pretrain.training.objective import FindingSpans, Objective, TypingMentions
 from entitype.pretrain.training.ranks import Ranks, is_lost_rank
 from entitype.pretrain.training.schedule import rate_share
 
@@ -61,13 +62,14 @@ class Engine:
         device = ranks.device
         self._weights = {n: w for n, w in model.to(device).named_parameters() if w.requires_grad}
         self._adam = _adam(self._weights, settings)
-        if isinstance(model, FindingNames) and device.type == "cpu":
+        if isinstance(model, FindingSpans) and device.type == "cpu":
             # The fused kernel has a slow backward pass for short rows on a CPU.
             model.network.whole.set_attn_implementation("eager")
         if isinstance(model, TypingMentions) and settings.compile:
             torch._dynamo.config.recompile_limit = _MOST_COMPILED_SHAPES
             model.network.convolutions.compile(dynamic=False)
-        bf16 = device.type == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False)
+        # The convolutional presets for a CPU are too narrow to gain from bfloat16.
+        bf16 = has_bfloat16(device) and (device.type != "cpu" or isinstance(model, FindingSpans))
         config = engine_config(settings, bf16=bf16)
         try:
             self._engine, *_ = deepspeed.initialize(
@@ -104,12 +106,12 @@ class Engine:
         return self._update(batches, labelled)
 
     @torch.no_grad()
-    def predict(self, batch: AnyBatch) -> Tensor:
-        """-> (wanted, types), without dropout"""
+    def predict(self, batch: AnyBatch) -> tuple[Tensor, Tensor]:
+        """The summed loss and the (wanted, types) scores, without dropout."""
         self._engine.eval()
         with torch.compiler.set_stance("force_eager"):  # too rare to repay compiling its shapes
-            scores: Tensor = self._engine(batch)[1]
-        return scores
+            loss, scores = self._engine(batch)
+        return loss, scores
 
     def state(self) -> State:
         """Whole fp32 weights and moments by name, however ZeRO has spread them."""
@@ -126,7 +128,8 @@ class Engine:
         self._update([idle], labelled=0)
         for name, weight in self._weights.items():
             for kind, tensors in state.items():
-                self._scatter(weight, kind, tensors[name].to(self.ranks.device))
+                if name in tensors:  # a checkpoint of format version 2 has no span head
+                    self._scatter(weight, kind, tensors[name].to(self.ranks.device))
         for moments in self._adam.state.values():
             moments["step"].fill_(step)
 

@@ -13,7 +13,12 @@ from entitype.pretrain.data.loader import StepBatches
 from entitype.pretrain.encoder.api import Encoder
 from entitype.pretrain.encoder.formats import CHECKPOINTS_FOLDER, ENCODER_FOLDER, output_folders
 from entitype.pretrain.run.checkpoints import Checkpoint, latest_checkpoint, save_checkpoint
-from entitype.pretrain.run.exporting import encoder_at, lexicon_of, warn_of_older_lexicon
+from entitype.pretrain.run.exporting import (
+    copy_names,
+    encoder_at,
+    lexicon_of,
+    warn_of_older_lexicon,
+)
 from entitype.pretrain.run.plan import TrainingPlan
 from entitype.pretrain.run.signals import StopRequest
 from entitype.pretrain.training.engine import Engine
@@ -57,6 +62,8 @@ def _find_start(plan: TrainingPlan) -> Checkpoint | None:
         for change in plan.check_continues(checkpoint.history):
             warn(f"This run goes on with a changed {change}.")
         warn_of_older_lexicon(checkpoint, plan)
+        if checkpoint.version < 3 and plan.backbone:
+            warn("This run began by learning fixed types, and now learns the text of labels.")
         note(f"Resuming from step {checkpoint.history['steps']:,} ({checkpoint.folder}).")
     return checkpoint
 
@@ -75,6 +82,8 @@ class _Trainer:
         self.words = ranks.first(lambda: lexicon_of(plan))
         self.encoder = encoder_at(plan, self.words)
         self.batches = StepBatches(plan, self.encoder, ranks.place, ranks.device)
+        # Ranks must make equally many passes, even where their GPUs differ.
+        self.batches.limit = min(ranks.each(lambda: self.batches.limit))
         model = Objective.of(self.encoder, plan.settings)
         state = checkpoint.state() if checkpoint else None
         if state:
@@ -131,6 +140,8 @@ class _Trainer:
         folder = self.plan.out / ENCODER_FOLDER
         if self.step:
             self.scores = self.scores or self._validate()
+        if self.plan.backbone:
+            self.ranks.first(lambda: copy_names(self.plan))
         self._with_encoder(lambda encoder: encoder.save(folder))
         self._say(f"Wrote {folder} after {self.step:,} steps and {self.tokens:,} tokens.")
 
@@ -148,7 +159,7 @@ class _Trainer:
         return self.ranks.first(on_first)
 
     def _validate(self) -> dict[str, Any]:
-        return validate(self.engine, self.plan, self.encoder, self.held_out)
+        return validate(self.engine, self.plan, self.batches, self.held_out)
 
     def _probe(self) -> dict[str, float]:
         assert self.settings.probe

@@ -9,11 +9,14 @@ from torch import Tensor, nn
 from entitype.common.labels import kinds_of
 from entitype.common.masking import NO_LABEL
 from entitype.pretrain.data.batches import Batch
-from entitype.pretrain.data.word_batches import WordBatch
+from entitype.pretrain.data.word_batches import SpanTargets, WordBatch
 from entitype.pretrain.encoder.api import Encoder
 from entitype.pretrain.model.network import TypePredictor
+from entitype.pretrain.model.spans import NEUTRAL, SCALE, run_means
 from entitype.pretrain.model.transformer import NamePredictor
 from entitype.pretrain.settings import PretrainSettings
+
+_NORMALISING_WEIGHT = 0.05
 
 
 class Objective(nn.Module):
@@ -32,7 +35,7 @@ class Objective(nn.Module):
     @staticmethod
     def of(encoder: Encoder, settings: PretrainSettings) -> "Objective":
         if isinstance(encoder.model, NamePredictor):
-            return FindingNames(encoder.model, settings, encoder.labels)
+            return FindingSpans(encoder.model, settings, encoder.labels)
         return TypingMentions(encoder.model, settings, encoder.labels)
 
     def _typed(self, states: Tensor, labels: Tensor) -> tuple[Tensor, Tensor]:
@@ -43,20 +46,27 @@ class Objective(nn.Module):
         return loss, scores
 
 
-class FindingNames(Objective):
-    """Each word's place in a name, and the type of each word of a typed one."""
+class FindingSpans(Objective):
+    """Each word's place in a span, and each span's labels.
+
+    The type head, which `entitype type` uses, learns from the network without changing it.
+    """
 
     def __init__(
         self, model: NamePredictor, settings: PretrainSettings, labels: Sequence[str]
     ) -> None:
         super().__init__(model.type_head, settings, labels)
+        assert model.span_head
         self.network, self.place_head = model.network, model.place_head
+        self.span_head = model.span_head
 
     def forward(self, batch: WordBatch) -> tuple[Tensor, Tensor]:
-        states = self.network(batch.rows)[:, -1]
-        loss, scores = self._typed(states, batch.labels)
-        places = summed_loss(self.place_head(states), batch.places)
-        return loss + self.weights.boundaries * places, scores
+        pieces = self.network(batch.rows)[:, -1]
+        firsts = pieces.index_select(0, batch.firsts)
+        types, scores = self._typed(firsts.detach(), batch.labels)
+        places = summed_loss(self.place_head(firsts), batch.places)
+        labels = label_loss(self.span_head(pieces, batch.firsts), batch.spans)
+        return self.weights.boundaries * places + labels + types, scores
 
 
 class TypingMentions(Objective):
@@ -101,6 +111,24 @@ def summed_loss(scores: Tensor, labels: Tensor) -> Tensor:
     It is a sum so that passes and ranks add up exactly; the step divides by the global count.
     """
     return F.cross_entropy(scores.float(), labels, ignore_index=NO_LABEL, reduction="sum")
+
+
+def label_loss(words: Tensor, targets: SpanTargets) -> Tensor:
+    """A softmax over the candidate labels for each span, whose own labels share the answer.
+
+    A span is scored only against the sources of labels that it has. A mere "person" may be an actor
+    for all that the corpus knows, so that label does not count against it. The softmax is also
+    self-normalised (Devlin et al. 2014), so that a cosine means the same without the other labels.
+    """
+    spans = run_means(words, targets.words, targets.starts)
+    scores = SCALE * (spans @ targets.label_vectors.T).float() + targets.label_priors
+    is_left_out = (targets.sources[:, None] & targets.label_sources) == 0
+    owners, labels = targets.pairs
+    totals = scores.masked_fill(is_left_out, -torch.inf).logsumexp(1)
+    own = scores[owners, labels] - totals[owners]
+    shares = torch.zeros_like(spans[:, 0]).index_add_(0, owners, torch.ones_like(own))
+    drift = (totals - SCALE * NEUTRAL).square().sum()
+    return _NORMALISING_WEIGHT * drift - (own / shares[owners]).sum()
 
 
 def top_level_loss(scores: Tensor, labels: Tensor, kinds: Tensor) -> Tensor:

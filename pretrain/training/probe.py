@@ -13,13 +13,18 @@ from tempfile import TemporaryDirectory
 from entitype.common.errors import InputError
 from entitype.pretrain.encoder.api import Encoder
 
+_FINE_TUNING_EPOCHS = 3
+
 
 def probe_f1(encoder: Encoder, train: str, dev: str) -> float:
     with TemporaryDirectory(prefix="entitype-probe-") as scratch:
         folder, tagger = Path(scratch, "encoder"), Path(scratch, "tagger")
         encoder.save(folder)
-        options = {"train": train, "dev": dev, "config": "probe", "out": tagger}
-        options["features"] = f"shape,encoder:{folder}"
+        options: dict[str, object] = {"train": train, "dev": dev, "config": "probe", "out": tagger}
+        if encoder.is_transformer:
+            options |= {"start-from": folder, "epochs": _FINE_TUNING_EPOCHS}
+        else:
+            options["features"] = f"shape,encoder:{folder}"
         command = [sys.executable, "-P", "-m", "entitype.finetune"]
         ended = subprocess.run(
             [*command, *(f"--{name}={value}" for name, value in options.items())],

@@ -4,6 +4,7 @@ import sys
 import time
 from collections.abc import Callable
 from contextlib import redirect_stdout
+from itertools import chain
 from statistics import median
 from typing import NamedTuple
 
@@ -14,11 +15,14 @@ import torch
 from entitype.common.masking import NO_LABEL, MaskedRows
 from entitype.common.model_files import ModelFiles
 from entitype.common.tensors.devices import device_name
-from entitype.pretrain.data.batchers import AnyBatch, WordBatcher
+from entitype.pretrain.data.batchers import AnyBatch
 from entitype.pretrain.data.batches import Batch
 from entitype.pretrain.data.draws import RowDraws
-from entitype.pretrain.data.loader import share_out
-from entitype.pretrain.data.sentences import LABELLED_WORDS
+from entitype.pretrain.data.label_table import SAMPLED_LABELS, TOP_LEVEL, LabelTable
+from entitype.pretrain.data.labelled_words import LABELLED_WORDS
+from entitype.pretrain.data.loader import pass_tokens, share_out
+from entitype.pretrain.data.type_labels import type_labels
+from entitype.pretrain.data.word_batches import WordBatcher
 from entitype.pretrain.data.words import hide_words
 from entitype.pretrain.encoder.transformer import TransformerEncoder
 from entitype.pretrain.model.network import TypePredictor
@@ -26,7 +30,7 @@ from entitype.pretrain.model.places import OUTSIDE
 from entitype.pretrain.run.launchers import Place
 from entitype.pretrain.run.start import private_compile_caches
 from entitype.pretrain.settings import PretrainSettings
-from entitype.pretrain.training.objective import FindingNames, Objective, TypingMentions
+from entitype.pretrain.training.objective import FindingSpans, Objective, TypingMentions
 from entitype.pretrain.training.ranks import join_ranks
 
 _LABELS = [f"/kind{number % 8}/type{number}" for number in range(120)]
@@ -80,7 +84,8 @@ def time_steps(settings: PretrainSettings, shape: RowShape, gpus: int | None) ->
         ranks = (gpus or torch.cuda.device_count()) if on_gpu else 1
         lengths = np.full(settings.batch.rows, shape.tokens)
         accumulation = settings.batch.accumulation if on_gpu else None
-        passes = share_out(lengths, Place(world_size=ranks), device, accumulation)
+        limit = pass_tokens(device, getattr(model.network, "backbone", None))
+        passes = share_out(lengths, Place(world_size=ranks), limit, accumulation)
         idle = min(seconds(rows(0)) for _ in range(3))
         count, whole, enough = 1, len(passes[0]), idle + max(idle, _LONG_PASS_SECONDS)
         while seconds(batch := rows(count)) < enough and count < whole:
@@ -102,15 +107,21 @@ def time_steps(settings: PretrainSettings, shape: RowShape, gpus: int | None) ->
 def _transformer(settings: PretrainSettings, shape: RowShape) -> tuple[Objective, _Rows]:
     source = ModelFiles.find(str(settings.backbone))
     encoder = TransformerEncoder(source, settings.transformer, _LABELS)
-    batcher, backbone = WordBatcher(encoder, case=0), encoder.backbone
+    backbone = encoder.backbone
     room = shape.tokens - len(backbone.opening) - len(backbone.closing)
     words = room // len(encoder.cut("a"))
-    row = {"id": 0, "words": ["a"] * words, "places": [OUTSIDE] * words, "types": [0] * words}
+    spans = [{"start": at, "end": at + 1, "type": 0, "labels": []} for at in range(0, words, 5)]
+    row = {"id": 0, "words": ["a"] * words, "places": [OUTSIDE] * words, "spans": spans}
+    labels = [*chain(*type_labels(_LABELS[0])), *map(str, range(SAMPLED_LABELS))]
+    columns = {"labels": labels, "counts": [1] * len(labels), "sources": [TOP_LEVEL] * len(labels)}
+    table = LabelTable.of(_LABELS, columns, np.zeros((len(labels), encoder.width), np.float32))
+    batcher = WordBatcher(encoder.pieces, encoder.window, table)
 
     def rows(count: int) -> AnyBatch:
-        return batcher(pa.Table.from_pylist([row] * count, LABELLED_WORDS), _draws(count))
+        sentences = pa.Table.from_pylist([row] * count, LABELLED_WORDS)
+        return batcher(sentences, _draws(count), table.candidates(sentences, [0]))
 
-    return FindingNames(encoder.model, settings, _LABELS), rows
+    return FindingSpans(encoder.model, settings, _LABELS), rows
 
 
 def _convolutions(settings: PretrainSettings, shape: RowShape) -> tuple[Objective, _Rows]:

@@ -1,6 +1,7 @@
 """Loss and type accuracy on the held-out articles, always under the same masks."""
 
 from collections import Counter
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -9,13 +10,12 @@ from numpy.typing import NDArray
 
 from entitype.common.masking import NO_LABEL, mask_rows
 from entitype.common.windows import Integers
-from entitype.pretrain.data.batchers import WordBatcher
 from entitype.pretrain.data.batches import NO_ROWS, Batch
 from entitype.pretrain.data.cache import CachedRows
 from entitype.pretrain.data.draws import RowDraws
-from entitype.pretrain.data.loader import share_out
-from entitype.pretrain.encoder.api import Encoder
-from entitype.pretrain.encoder.transformer import TransformerEncoder
+from entitype.pretrain.data.label_table import Candidates
+from entitype.pretrain.data.loader import StepBatches, share_out
+from entitype.pretrain.data.word_batches import WordBatcher
 from entitype.pretrain.model.places import ALONE, FIRST
 from entitype.pretrain.run.plan import TrainingPlan
 from entitype.pretrain.training.engine import Engine
@@ -27,18 +27,21 @@ _COUNTS = ("rows", "loss", "labelled", "masked", "masked_right", "unmasked", "un
 
 
 def validate(
-    engine: Engine, plan: TrainingPlan, encoder: Encoder, rows: CachedRows
+    engine: Engine, plan: TrainingPlan, batches: StepBatches, rows: CachedRows
 ) -> dict[str, Any]:
     """Score each row on exactly one rank. A mention is right if its first piece is."""
     if not len(rows.lengths):
         return {}
-    ranks = engine.ranks
+    ranks, batcher = engine.ranks, batches.batcher
     counts: Counter[str] = Counter()
-    for part in share_out(rows.lengths, ranks.place, ranks.device):
-        if isinstance(encoder, TransformerEncoder):
-            counts.update(_score_words(engine, encoder, rows.take(part)))
-        else:
-            counts.update(_score(engine, plan, rows.take(part)))
+    tables = map(rows.take, share_out(rows.lengths, ranks.place, batches.limit))
+    if isinstance(batcher, WordBatcher):
+        candidates = batcher.table.candidates(rows.take(np.arange(len(rows.lengths))), [_MASK_SEED])
+        scored = (_score_words(engine, batcher, table, candidates) for table in tables)
+    else:
+        scored = (_score(engine, plan, table) for table in tables)
+    for own in scored:
+        counts.update(own)
     totals = dict(zip(_COUNTS, ranks.sum([counts[name] for name in _COUNTS]), strict=True))
     scores = {"rows": int(totals["rows"]), "loss": _ratio(totals["loss"], totals["labelled"])}
     for kind in ("masked", "unmasked"):
@@ -47,19 +50,21 @@ def validate(
     return scores
 
 
-def _score_words(engine: Engine, encoder: TransformerEncoder, table: pa.Table) -> dict[str, Any]:
-    """Nothing is hidden from a transformer, and only names count as its mentions."""
+def _score_words(
+    engine: Engine, batcher: WordBatcher, table: pa.Table, candidates: Candidates
+) -> dict[str, Any]:
+    """Nothing is hidden from a transformer, and its loss is that of training."""
     zeros = np.zeros(len(table), np.int64)
-    batch = WordBatcher(encoder, case=0)(table, RowDraws(_MASK_SEED, zeros, zeros))
+    batch = replace(batcher, case=0)(table, RowDraws(_MASK_SEED, zeros, zeros), candidates)
     batch = batch.to(engine.ranks.device)
-    scores, is_typed = engine.predict(batch), batch.labels != NO_LABEL
-    starts_name = is_typed & ((batch.places == FIRST) | (batch.places == ALONE))
+    loss, scores = engine.predict(batch)
+    starts_span = (batch.labels != NO_LABEL) & ((batch.places == FIRST) | (batch.places == ALONE))
     return {
         "rows": len(table),
-        "loss": float(summed_loss(scores, batch.labels)),
-        "labelled": int(is_typed.sum()),
-        "unmasked": int(starts_name.sum()),
-        "unmasked_right": int((scores.argmax(1) == batch.labels)[starts_name].sum()),
+        "loss": float(loss),
+        "labelled": batch.labelled,
+        "unmasked": int(starts_span.sum()),
+        "unmasked_right": int((scores.argmax(1) == batch.labels)[starts_span].sum()),
     }
 
 
@@ -69,7 +74,7 @@ def _score(engine: Engine, plan: TrainingPlan, table: pa.Table) -> dict[str, Any
     if len(table):
         masked = mask_rows(table, rates=settings.masking, mask_id=mask_id, seed=_MASK_SEED)
     batch = Batch.of(masked, window=settings.model.window).to(engine.ranks.device)
-    scores = engine.predict(batch)  # a rank with no rows predicts too, as ZeRO 3 needs
+    _, scores = engine.predict(batch)  # a rank with no rows predicts too, as ZeRO 3 needs
     if not len(table):
         return {}
 

@@ -1,5 +1,7 @@
 """Small corpora written straight into the shard format. A name's type follows from its pieces."""
 
+from itertools import pairwise
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -26,6 +28,7 @@ CUES = ["met", "in", "during"]
 NAMES = [["Ada", "Berg", "Kim"], ["Oslo", "Lyon", "Orla"], ["May", "June", "1998"]]
 PLAIN = ["the", "river", "sang", "left", "a", "wet", "pier", "and", "she", ".", "##s", "##ian"]
 VOCABULARY = ["[UNK]", "[MASK]", *CUES, *(name for names in NAMES for name in names), *PLAIN]
+OPEN_LABELS = {"Ada": ["pilot", "test pilot"], "Oslo": ["port"], "pier": ["structure"]}
 MASK_ID = 1
 TITLES = [(label, name) for label in (0, 1) for name in NAMES[label]]
 
@@ -65,7 +68,16 @@ def make_row(number, mention_sizes, plain=4):
         found = {"kind": "date" if LABELS[label] == "/date" else "name", "source": "link"}
         mentions.append({**span, **found, "label": label, "primary": bool(random.integers(2))})
         words += list(random.choice(NAMES[label], size))
-    return {"id": number, "pieces": [VOCABULARY.index(w) for w in words], "mentions": mentions}
+    names = [(m, "name", LABELS[m["label"]]) for m in mentions]
+    piers = [n for n, (w, after) in enumerate(pairwise(words)) if w == "pier" and after[0] != "#"]
+    terms = [({"piece_start": n, "piece_end": n + 1}, "term", None) for n in piers]
+    opened = [
+        {**span, "kind": kind, "type": name, "labels": labels}
+        for span, kind, name in sorted(names + terms, key=lambda one: one[0]["piece_start"])
+        if (labels := OPEN_LABELS.get(words[span["piece_start"]]))
+    ]
+    pieces = [VOCABULARY.index(word) for word in words]
+    return {"id": number, "pieces": pieces, "mentions": mentions, "open_mentions": opened}
 
 
 def make_rows(count, first=0):
@@ -76,20 +88,26 @@ def make_rows(count, first=0):
 def written_row(number, text):
     """A row from words between spaces. A mention is `Ada_Berg/0`, or with its kind `May/2/date`.
 
-    `Orla/?` is an untyped name.
+    `Orla/?` is an untyped name, and `wet_pier/term` a term. Open labels follow a colon, as in
+    `Ada/0:pilot:actor`.
     """
     cut, row = word_pieces().cut, {"id": number, "pieces": [], "mentions": [], "untyped": []}
-    spellings = []
+    spellings, row["open_mentions"] = [], []
     for part in text.split():
+        part, *labels = part.split(":")
         words, *about = part.split("/")
         span = {"piece_start": len(spellings)}
         for word in words.split("_"):
             row["pieces"] += (pieces := cut(word))
             spellings += [word] if len(pieces) == 1 else [VOCABULARY[piece] for piece in pieces]
         span["piece_end"] = len(spellings)
+        if labels:
+            name = LABELS[int(about[0])] if about[0].isdigit() else None
+            kind = "term" if about == ["term"] else "name"
+            row["open_mentions"].append({**span, "kind": kind, "type": name, "labels": labels})
         if about == ["?"]:
             row["untyped"].append(span)
-        elif about:
+        elif about and about != ["term"]:
             found = {"kind": [*about, "name"][1], "source": "link", "primary": False}
             row["mentions"].append({**span, **found, "label": int(about[0])})
     return row | {"spellings": spellings}
@@ -152,5 +170,8 @@ def _with_text(row):
         "word_ends": [ends[after - 1] for after in [*firsts[1:], len(ends)]],
         "word_pieces": firsts,
         "sentence_ends": [n for n, word in enumerate(words, 1) if word == "." or n == len(words)],
-        **{name: list(map(placed, row.get(name, []))) for name in ("mentions", "untyped")},
+        **{
+            name: list(map(placed, row.get(name, [])))
+            for name in ("mentions", "untyped", "open_mentions")
+        },
     }

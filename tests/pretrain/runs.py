@@ -14,6 +14,7 @@ import torch
 from safetensors.torch import load_file
 
 from entitype.pretrain import settings
+from entitype.pretrain.encoder.formats import LABEL_MODEL_FILE
 from entitype.pretrain.run.plan import TrainingPlan
 
 CHECKOUT = Path(__file__).parents[2]
@@ -92,7 +93,7 @@ def losses_of(run):
 
 
 def weights_of(run):
-    files = (run / "encoder").glob("*.safetensors")
+    files = set((run / "encoder").glob("*.safetensors")) - {run / "encoder" / LABEL_MODEL_FILE}
     weights = {name: weight for path in files for name, weight in load_file(path).items()}
     assert weights
     return weights

@@ -1,5 +1,6 @@
 """The command as users start it: alone, and through each launcher."""
 
+import re
 import shutil
 import signal
 import sys
@@ -8,6 +9,10 @@ from pathlib import Path
 
 import pytest
 
+from entitype.common.shards import CORPUS
+from entitype.pretrain.run.exporting import encoder_at
+from entitype.pretrain.settings import ENGLISH_BACKBONE, MULTILINGUAL_BACKBONE
+from tests.finetune.features.tiny_transformers import write_model
 from tests.folders import plant, snapshot, survive
 from tests.pretrain.runs import (
     CHECKOUT,
@@ -17,6 +22,7 @@ from tests.pretrain.runs import (
     checkpoints_of,
     free_port,
     log_of,
+    tiny_plan,
 )
 
 PROGRAM = sys.executable, "-m", "entitype.pretrain"
@@ -149,3 +155,30 @@ def test_a_bad_corpus_gives_one_message_and_no_folder(corpus, alone, tmp_path, f
     assert str(bad) in message
     assert "entitype corpus build" in message
     assert not (tmp_path / "run").exists()
+
+
+@pytest.mark.parametrize(("licence", "stated"), [("CC BY-SA 4.0", ["cc-by-sa-4.0"]), (None, [])])
+def test_a_cards_licence_follows_from_the_corpus(corpus, tmp_path, licence, stated):
+    own = shutil.copytree(corpus, tmp_path / "corpus")
+    CORPUS.write(own, CORPUS.read(own) | {"source": {"licence": licence}})
+    plan = tiny_plan(own, tmp_path / "run")
+    encoder = encoder_at(plan, None)
+    encoder.history = plan.history(1, 1)
+    encoder.save(tmp_path / "encoder")
+    card = (tmp_path / "encoder/README.md").read_text()
+    assert re.findall(r"^license: (.*)", card, re.M) == stated
+    assert ("CC BY-SA" in card) == bool(stated)
+
+
+def test_a_german_corpus_is_given_the_multilingual_backbone(
+    entitype, corpus, tmp_path, monkeypatch
+):
+    """A folder with a hub model's name is taken in its place."""
+    monkeypatch.chdir(tmp_path)
+    write_model(Path(MULTILINGUAL_BACKBONE))
+    own = shutil.copytree(corpus, tmp_path / "corpus")
+    CORPUS.write(own, CORPUS.read(own) | {"language": "de"})
+    options = "--corpus", own, "--config", "transformer", "--out", "run", "--prepare"
+    assert entitype("pretrain", *options).status == 0
+    CORPUS.write(own, CORPUS.read(own) | {"language": "en"})
+    assert ENGLISH_BACKBONE in entitype("pretrain", *options).err

@@ -62,3 +62,11 @@ def test_a_version_2_checkpoint_is_exported_as_its_runs_encoder(entitype, tmp_pa
     assert result.status == 0, result.err
     expected = Encoder.load(SAMPLES / "encoder-v2-transformer", "cpu")
     assert Encoder.load(tmp_path, "cpu").fingerprint == expected.fingerprint
+
+
+def test_a_version_3_checkpoint_holds_its_encoders_trained_weights():
+    [folder] = (SAMPLES / "run-v3/checkpoints").iterdir()
+    trained = Checkpoint.open(folder).state()["weight"]
+    weights = Encoder.load(SAMPLES / "run-v3", "cpu").model.state_dict()
+    assert "span_head.weight" in trained
+    torch.testing.assert_close(trained, {name: weights[name] for name in trained}, atol=0, rtol=0)

@@ -51,6 +51,12 @@ def test_a_wrong_setting_is_named(override, message):
         load("tiny", [override])
 
 
+@pytest.mark.parametrize(("language", "is_multilingual"), [("en", False), ("de", True)])
+def test_the_default_backbone_suits_the_corpus_and_a_given_one_stays(language, is_multilingual):
+    assert ("multilingual" in load("transformer", language=language).backbone) == is_multilingual
+    assert load(flags={"backbone": "some/model"}, language=language).backbone == "some/model"
+
+
 def test_a_backbone_brings_its_preset_and_refuses_what_is_for_convolutions():
     assert load(flags={"backbone": "some/model"}) == load("transformer", ["backbone=some/model"])
     for override in "masking.words=0.1", "masking.swap=0.5", "compile=true", "model.lexicon=true":

@@ -1,3 +1,5 @@
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 import torch
@@ -8,7 +10,7 @@ from entitype.common.masking import NO_LABEL, MaskedRows
 from entitype.common.shards import Corpus
 from entitype.pretrain.data.batches import Batch
 from entitype.pretrain.data.cache import prepare_cache
-from entitype.pretrain.data.loader import StepBatches
+from entitype.pretrain.data.loader import StepBatches, fitting_tokens, share_out
 from entitype.pretrain.data.order import RowOrder, SentenceOrder, deal
 from entitype.pretrain.run.exporting import encoder_at
 from entitype.pretrain.run.launchers import Place
@@ -128,3 +130,12 @@ def test_padding_for_the_compiler_is_under_a_twentieth_and_makes_few_shapes():
     sizes = [len(Batch.of(unlabelled(rows), window=512, pad=True).packed.ids) for rows in steps]
     assert 0 < 1 - steps.sum() / sum(sizes) < 0.05
     assert len(set(sizes)) <= 8
+
+
+def test_a_step_of_the_recipe_english_takes_passes_that_fit_one_gpu():
+    """65,536 tokens of a base-sized transformer keep about 22 GB for the backward pass."""
+    base, step = SimpleNamespace(depth=12, width=768), np.full(2048, 32)
+    for gigabytes in 16, 24, 80:
+        passes = share_out(step, Place(), fitting_tokens(gigabytes << 30, base))
+        assert max(step[own].sum() for own in passes) * 22 / 65_536 < gigabytes / 2
+    assert len(passes) == 1

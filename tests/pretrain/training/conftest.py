@@ -21,6 +21,7 @@ NOISY = (DROPOUT, DECAY, "model.lexicon=true", "steps=12", "loader_workers=1")
 LEXICON = "model.lexicon=true", "model.dropout.lexicon=0"
 OBJECTIVE = "masking.words=0.3", "masking.case=0.3", "loss.top_level=1", *LEXICON
 NOISY_TRANSFORMER = "transformer.dropout=0.2", "transformer.tune_pieces=true", DECAY
+LONG = "steps=400", "log_every=200", "checkpoint.every_steps=200", "masking.case=0"
 RATES = "optimizer={learning_rate=0.003, head_learning_rate=0.01}"
 # The settings of the sample checkpoint-v1, which has had 150 steps.
 RELEASED = "model={width=16, layers=2, residual_layers=[1], feed_forward=16, window=32}"
@@ -87,6 +88,7 @@ def runs(tmp_path_factory, corpus, backbone):
     uneven = write_corpus(runs / "uneven-corpus", uneven, uneven)
     sparse = [[make_row(0, [1]), make_row(1, [3, 3, 3]), make_row(2, [])]]
     sparse = write_corpus(runs / "sparse-corpus", sparse)
+    large = write_corpus(runs / "large-corpus", [make_rows(1500, 1000)], [make_rows(7, 200)])
     roberta = write_model(runs / "roberta-backbone", "roberta")
     labelled = toy.write_corpus(runs / "labelled.conllu", 24)
     # Names out of their usual places, so that the score depends on the encoder.
@@ -95,11 +97,13 @@ def runs(tmp_path_factory, corpus, backbone):
     (runs / "plain.txt").write_text("Ada left Oslo. She had no labels.\n")
     released = as_released(corpus, runs / "released", runs / "released-corpus")
 
+    shutil.copytree(SAMPLES / "checkpoint-v2", runs / "by_types" / "checkpoints" / "step-20")
+
     def case(*overrides, corpus=corpus, **mishaps):
         return {"corpus": str(corpus), "set": ["steps=8", *overrides], **mishaps}
 
     def bert(*overrides, **mishaps):
-        return case(f"backbone={backbone}", *overrides, config=TINY_TRANSFORMER, **mishaps)
+        return case(f"backbone={backbone}", fp32(0), *overrides, config=TINY_TRANSFORMER, **mishaps)
 
     def shipped(name):
         return f"deepspeed_config={CHECKOUT / 'launch' / 'deepspeed' / name}.json"
@@ -107,6 +111,11 @@ def runs(tmp_path_factory, corpus, backbone):
     def own(name, config):
         (runs / f"{name}.json").write_text(json.dumps(config))
         return f"deepspeed_config={runs / name}.json"
+
+    def fp32(stage):
+        """Also on a CPU with bfloat16, so that runs can be compared closely."""
+        config = {"zero_optimization": {"stage": stage}, "torch_autocast": {"enabled": False}}
+        return own(f"fp32-{stage}", config)
 
     zero2, zero3 = (own(f"zero{n}", {"zero_optimization": {"stage": n}}) for n in (2, 3))
     fp16 = own("fp16", {"torch_autocast": {"enabled": True, "dtype": "float16"}})
@@ -142,13 +151,13 @@ def runs(tmp_path_factory, corpus, backbone):
         probed=case(f"probe={labelled},{runs / 'harder.conll'}", "validate_every=5"),
         misprobed=case(f"probe={labelled},{runs / 'plain.txt'}"),
         bert_two=bert(),
-        bert_zero3=bert(zero3, "batch.accumulation=2"),
+        bert_zero3=bert(fp32(3), "batch.accumulation=2"),
         bert_bf16=bert(shipped("zero1-bf16")),
         bert_autocast=bert(shipped("zero0-bf16")),
         bert_noisy=bert(*NOISY_TRANSFORMER),
         bert_terminated=bert(*NOISY_TRANSFORMER, signal="SIGTERM", signal_in_step=5),
         bert_noisy_resumed=bert(*NOISY_TRANSFORMER, copy_of="bert_terminated"),
-        roberta_two=bert(f"backbone={roberta}", "batch.rows=1", shipped("zero1")),
+        roberta_two=bert(f"backbone={roberta}", "batch.rows=1", fp32(1)),
         # Last, since a group that has timed out is of no more use.
         stalled=case("steps=2", timeout=4, stall_in_step=2),
     )
@@ -188,9 +197,16 @@ def runs(tmp_path_factory, corpus, backbone):
         chosen_one=case("selection.epochs=2", "masking.swap=0.5", *OBJECTIVE),
         bert_one=bert(),
         bert_revived=bert(copy_of="bert_killed"),
-        bert_long=bert("steps=60", "log_every=30", "checkpoint.every_steps=30", "masking.case=0"),
+        bert_long=bert(*LONG, corpus=large),
         bert_heir=case(f"start_from={runs / 'bert_long'}", "steps=1", RATES, config="transformer"),
         bert_other=bert(f"backbone={roberta}", copy_of="bert_terminated"),
+        by_types_resumed=bert(
+            f"backbone={SAMPLES / 'transformer-v1'}",
+            "steps=22",
+            "batch.rows=2",
+            corpus=SAMPLES / "corpus-v1",
+            copy_of="by_types",
+        ),
         roberta_one=bert(f"backbone={roberta}", "batch.rows=1"),
         long=case("steps=150", "log_every=50", "masking.fresh=false", "checkpoint.every_steps=50"),
     )

@@ -5,10 +5,20 @@ import torch
 import transformers
 from safetensors.torch import load_file
 
+from entitype.common.model_files import ModelFiles
+from entitype.finetune import Sentence, Tagger
 from entitype.pretrain import Encoder
+from entitype.pretrain.encoder.label_model import LabelModel
 from entitype.pretrain.model.places import OUTSIDE
 from tests.pretrain.corpora import CUES, NAMES
-from tests.pretrain.runs import assert_same_run, checkpoints_of, log_of, losses_of, weights_of
+from tests.pretrain.runs import (
+    SAMPLES,
+    assert_same_run,
+    checkpoints_of,
+    log_of,
+    losses_of,
+    weights_of,
+)
 
 PIECES = "embeddings.word_embeddings.weight"
 
@@ -72,6 +82,33 @@ def test_the_encoder_has_learned_where_names_lie_and_their_types(runs):
         assert encoder.type_probabilities(vectors[[2, 5, 6]]).argmax(1).tolist() == [label] * 3
     scores = log_of(runs / "bert_long")[-1]["validation"]
     assert (scores["masked_mentions"], scores["unmasked_accuracy"] > 90) == (0, True)
+
+
+def test_the_encoder_finds_types_and_open_labels_by_their_names(runs):
+    sentence = Sentence(["the", "river", "met", "Ada", "left", "in", "Oslo", "a", "pier", "and"])
+
+    def found(find):
+        [spans] = Tagger.load(runs / "bert_long", "cpu", find=find).predict([sentence])
+        return [(sentence.tokens[span.start], span.type) for span in spans]
+
+    expected = [("Ada", "PER"), ("Oslo", "port"), ("pier", "structure")]
+    assert found("PER=person,port,structure") == expected
+
+
+def test_labels_are_embedded_by_the_untouched_backbone_also_after_a_second_run(runs, backbone):
+    def vectors(folder):
+        return LabelModel(ModelFiles.find(str(folder)), "cpu").embed(["pilot", "a wet pier"])
+
+    for name in "bert_long", "bert_heir":
+        torch.testing.assert_close(vectors(runs / name / "encoder"), vectors(backbone))
+
+
+def test_a_run_of_format_version_2_goes_on_and_gains_a_span_head(runs):
+    assert "now learns the text of labels" in runs.outcomes("by_types_resumed")[0]["messages"]
+    old = load_file(SAMPLES / "checkpoint-v2" / "weight.safetensors")
+    new = Encoder.load(runs / "by_types_resumed", "cpu").model.state_dict()
+    torch.testing.assert_close({name: new[name] for name in old}, old, atol=0.05, rtol=0)
+    assert new["span_head.weight"].any()
 
 
 def test_a_run_goes_on_from_a_transformers_network_case_vectors_and_heads(runs):

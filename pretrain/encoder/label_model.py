@@ -1,0 +1,73 @@
+"""The model that embeds the text of labels: the backbone as it was before pretraining.
+
+It never learns, so a label that pretraining did not meet still lies near those that mean the same.
+"""
+
+from collections.abc import Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import torch
+import torch.nn.functional as F
+from safetensors.torch import load_file, save
+from torch import Tensor
+
+from entitype.common.model_files import ModelFiles
+from entitype.common.tensors.backbone import Backbone, reading_half
+from entitype.common.tensors.devices import choose_device
+from entitype.pretrain.encoder.formats import LABEL_MODEL_FILE
+
+# A model that is no sentence encoder gives all texts nearly one direction, which is then taken out.
+# Stored encoders depend on these words and on the limit, so neither may change.
+_UNRELATED = (
+    *("person", "city", "company", "film", "river", "disease", "algorithm", "battle", "species"),
+    *("song", "language", "ship", "chemical", "law", "sports team", "building", "number", "god"),
+)
+_MOST_MEAN_COSINE = 0.6
+
+
+class LabelModel:
+    """`source` is a backbone, or an encoder that was trained from one."""
+
+    def __init__(self, source: ModelFiles, device: str | torch.device | None = None) -> None:
+        self._backbone = Backbone(source)
+        self.width = self._backbone.width
+        with torch.random.fork_rng(devices=[]):  # loading leaves the caller's seed alone
+            self._model = self._backbone.load()
+        if (path := source.folder / LABEL_MODEL_FILE).exists():
+            self._model.load_state_dict(load_file(path), strict=False)
+        self._model.to(choose_device(device))
+
+    def embed(self, labels: Sequence[str]) -> Tensor:
+        """(labels, width), of length 1."""
+        if not labels:
+            return torch.empty(0, self.width)
+        return F.normalize(self._pooled(labels) - self._centre)
+
+    @cached_property
+    def _centre(self) -> Tensor:
+        mean = self._pooled(_UNRELATED).mean(0)
+        return mean * (mean @ mean > _MOST_MEAN_COSINE)
+
+    @torch.no_grad()
+    def _pooled(self, labels: Sequence[str]) -> Tensor:
+        """The mean of the top layer over each label's pieces, at length 1."""
+        tokenizer = self._backbone.tokenizer
+        limit = self._backbone.room(self._model, tokenizer.model_max_length)
+        inputs = tokenizer(
+            list(labels), padding=True, truncation=True, max_length=limit, return_tensors="pt"
+        ).to(self._model.device)
+        real = inputs["attention_mask"]
+        output = reading_half(self._model)(input_ids=inputs["input_ids"], attention_mask=real)
+        return F.normalize((output.last_hidden_state * real[:, :, None]).sum(1))
+
+    def save(self, folder: Path, trained: Any) -> None:
+        """Beside the `trained` model, from which it takes the weights that are still the same."""
+        theirs = dict(trained.named_parameters())
+        own = {
+            name: weight.detach().cpu()
+            for name, weight in self._model.named_parameters()
+            if not weight.cpu().equal(theirs[name].cpu())
+        }
+        (folder / LABEL_MODEL_FILE).write_bytes(save(own, {"entitype": "label-model"}))
