@@ -83,6 +83,8 @@ class InputSettings(Settings):
     encoder_tune: bool = False
     encoder_learning_rate: float | None = Field(None, gt=0)
     encoder_layers: Count | None = None
+    encoder_heads: bool = False
+    descriptions: dict[str, str] = Field(default_factory=dict)
     names_megabytes: float = Field(100.0, gt=0)
     hf_layers: int | tuple[int, ...] | Literal["top", "all"] = "top"
     hf_pooling: Literal["first", "mean"] = "first"

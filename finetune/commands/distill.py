@@ -10,6 +10,7 @@ from entitype.common.errors import InputError
 from entitype.finetune import settings as tagger_settings
 from entitype.finetune.commands.flags import (
     EpochsOption,
+    FindOption,
     JoinLinesOption,
     SupplyOption,
     TestOption,
@@ -17,6 +18,7 @@ from entitype.finetune.commands.flags import (
     reads_files,
 )
 from entitype.finetune.data.options import ReadOptions
+from entitype.finetune.type_names import read_find
 
 _SENTENCES = 30_000
 
@@ -24,9 +26,10 @@ _SENTENCES = 30_000
 @reads_files
 def distill(
     teacher: Annotated[
-        str, typer.Argument(help="A tagger or a token classifier, by folder or Hugging Face id.")
+        str, typer.Argument(help="A tagger, classifier or encoder, by folder or hub id.")
     ],
     out: Annotated[Path, typer.Option(metavar="DIR", help="Where the student goes.")],
+    find: FindOption = None,
     text: Annotated[
         list[Path] | None, typer.Option(metavar="FILE", help="Unlabelled text of your own.")
     ] = None,
@@ -62,9 +65,9 @@ def distill(
         raise InputError("The teacher needs text to label. Give --text FILE or --corpus DIR.")
     if sentences and not corpus:
         raise InputError("--sentences counts those of --corpus. All of --text is used.")
-    flags = {"features": features, "epochs": epochs, "seed": seed, "supply": supply} | as_settings(
-        read
-    )
+    types = read_find(find, read.encoding) if find else None
+    flags = {"features": features, "epochs": epochs, "seed": seed, "supply": supply}
+    flags |= as_settings(read)
     settings = tagger_settings.load(config or tagger_settings.STUDENT, overrides or (), flags)
 
     from entitype.finetune.distillation.run import Material, distill
@@ -73,7 +76,7 @@ def distill(
     material = Material(
         corpus, sentences or _SENTENCES, text or [], train or [], dev, test, join_lines
     )
-    standings = distill(teacher, material, settings, out)
+    standings = distill(teacher, material, settings, out, find=types)
     for name, (scores, speed) in zip((teacher, out), standings, strict=True):
         figures = "".join(f"{SCORE_NAMES[key]} {f1:.2f}, " for key, f1 in scores.items())
         print(f"{name}: {figures}{speed:,.0f} words a second")

@@ -11,6 +11,7 @@ from entitype.common.output import Destination
 from entitype.common.progress import progress, warn
 from entitype.finetune.commands.flags import (
     DeviceOption,
+    FindOption,
     JsonOption,
     SurfaceFormsOption,
     TaggerArgument,
@@ -22,12 +23,14 @@ from entitype.finetune.data.records import Span
 from entitype.finetune.evaluation import score, score_surface_forms
 from entitype.finetune.evaluation.mistakes import Errors
 from entitype.finetune.evaluation.report import format_scores
+from entitype.finetune.type_names import read_find
 
 
 @reads_files
 def evaluate(
     tagger: TaggerArgument,
     file: Annotated[Path, typer.Argument(metavar="FILE", help="Labelled sentences.")],
+    find: FindOption = None,
     as_json: JsonOption = False,
     surface_forms: SurfaceFormsOption = False,
     predictions: Annotated[
@@ -51,6 +54,7 @@ def evaluate(
     output, page = destination(predictions, file), destination(errors_page, file)
     if predictions and errors_page and predictions.resolve() == errors_page.resolve():
         raise InputError(f"--predictions and --errors-page are both {predictions}. Give two names.")
+    types = read_find(find, read.encoding) if find else None
     gold = read_sentences(file, read)
 
     from entitype.common.hub import public_name
@@ -60,7 +64,7 @@ def evaluate(
     from entitype.finetune.output.sentences import write_conlleval
     from entitype.finetune.tagger.api import Tagger
 
-    model = Tagger.load(tagger, job_device(device))
+    model = Tagger.load(tagger, job_device(device), find=types)
     if unknown := {span.type for sentence in gold for span in sentence.entities} - {*model.types}:
         warn(
             f"{file} has types that the tagger never gives: {', '.join(sorted(unknown))}. "

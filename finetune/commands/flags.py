@@ -48,7 +48,14 @@ _FLAGS = {
 JsonOption = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
 TaggerArgument = Annotated[
     str,
-    typer.Argument(metavar="DIR", help="A tagger or token classifier, by folder or hub id."),
+    typer.Argument(metavar="DIR", help="A tagger, classifier or encoder, by folder or hub id."),
+]
+FindOption = Annotated[
+    list[str] | None,
+    typer.Option(
+        metavar="TYPE,...|FILE",
+        help="The types for an encoder to find, each as a name or as TYPE=description.",
+    ),
 ]
 DeviceOption = Annotated[
     str | None, typer.Option(metavar="NAME", help="cpu or cuda. Default: a GPU if there is one.")

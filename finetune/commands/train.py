@@ -9,6 +9,7 @@ from entitype.common.cli import ConfigOption, SeedOption, SetOption
 from entitype.finetune import settings as tagger_settings
 from entitype.finetune.commands.flags import (
     EpochsOption,
+    FindOption,
     SupplyOption,
     TestOption,
     as_settings,
@@ -16,6 +17,7 @@ from entitype.finetune.commands.flags import (
 )
 from entitype.finetune.data.options import ReadOptions
 from entitype.finetune.settings import DEFAULT_FEATURES, FEATURE_ARGUMENTS, FeatureSpec
+from entitype.finetune.type_names import read_find
 
 _FEATURES = ", ".join(str(FeatureSpec(*pair)) for pair in FEATURE_ARGUMENTS.items())
 
@@ -40,8 +42,9 @@ def train(
     ] = None,
     start_from: Annotated[
         str | None,
-        typer.Option(metavar="TAGGER", help="Go on from this one, with more data or new types."),
+        typer.Option(metavar="DIR", help="Go on from this tagger, or fine-tune this encoder."),
     ] = None,
+    find: FindOption = None,
     supply: SupplyOption = None,
     allow_forgetting: Annotated[
         bool | None,
@@ -57,7 +60,8 @@ def train(
     """Train a tagger on a labelled file. The same command resumes."""
     flags = {"model": model, "features": features, "epochs": epochs, "seed": seed}
     flags |= {"start_from": start_from, "supply": supply, "allow_forgetting": allow_forgetting}
-    settings = tagger_settings.load(config, overrides or (), flags | as_settings(read))
+    described = {"inputs.descriptions": read_find(find, read.encoding)} if find else {}
+    settings = tagger_settings.load(config, overrides or (), flags | described | as_settings(read))
 
     from entitype.finetune.tagger.scores import named_scores, old_types_summary
     from entitype.finetune.training.run import train_tagger

@@ -1,7 +1,7 @@
 """From a teacher and unlabelled text to a student's folder."""
 
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import accumulate
 from pathlib import Path
@@ -69,7 +69,12 @@ class Standing(NamedTuple):
 
 
 def distill(
-    name: str, material: Material, settings: TaggerSettings, out: Path
+    name: str,
+    material: Material,
+    settings: TaggerSettings,
+    out: Path,
+    *,
+    find: Mapping[str, str] | None = None,
 ) -> tuple[Standing, Standing]:
     """Train, or resume, and return how the teacher and the student stand."""
     labelled = [*material.train, material.dev, material.test]
@@ -80,7 +85,7 @@ def distill(
         for_text, for_labelled = settings.read.shared_out()
     files = read_files(material.train, material.dev, material.test, for_labelled)
     device = job_device(settings.device)
-    teacher = Teacher.load(name, device)
+    teacher = Teacher.load(name, device, find)
     _check_types(teacher.tagger, name, files)
     check_supply(settings.supply, teacher.tagger.types, name)
 

@@ -1,6 +1,6 @@
 """A tagger's labels for unlabelled text, cached in parts so that a stopped run goes on."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -18,7 +18,7 @@ from entitype.finetune.documents.records import in_batches
 from entitype.finetune.models.bioes import Bioes
 from entitype.finetune.models.taught import Chances, Taught, taught
 from entitype.finetune.tagger.api import Tagger
-from entitype.finetune.tagger.finding import find_tagger
+from entitype.finetune.tagger.finding import find_model
 from entitype.finetune.tagger.storage import TAGGER
 
 _FILE = "chances.npy"
@@ -31,15 +31,15 @@ class Teacher:
     fingerprint: str
 
     @classmethod
-    def load(cls, name: str, device: torch.device) -> "Teacher":
-        tagger, found = Tagger.load(name, device), find_tagger(name)
+    def load(cls, name: str, device: torch.device, find: Mapping[str, str] | None) -> "Teacher":
+        tagger, found = Tagger.load(name, device, find=find), find_model(name)
         if tagger.needs:
             raise InputError(
                 f"{name} needs {', '.join(sorted(tagger.needs))} for each word, so it cannot label "
                 "plain text. Give a teacher that was trained with a parser."
             )
         own = fingerprint(TAGGER.read(found)) if isinstance(found, Path) else found.fingerprint
-        return cls(tagger, own)
+        return cls(tagger, fingerprint(own, list(find.items())) if find else own)
 
     def split(self, texts: Iterable[str]) -> list[Sentence]:
         """Each text is a document."""

@@ -51,6 +51,11 @@ class DocumentFile:
         self._names = lru_cache(maxsize=256)(self._free_names)
         self.arriving = plain.arriving_lines(options) if path == STANDARD_INPUT else None
         self.table, self.is_plain = (None, True) if self.arriving else recognise(source)
+        if options.labels and (self.is_plain or (self.table and self.table.text_key)):
+            raise InputError(
+                f"--labels names the numbered tags of a labelled file, and {source.name} has none. "
+                "To choose the types to look for, give --find and an encoder."
+            )
         self.layout = ""  # for the user, once the first record is read
         is_empty = self.is_plain and not self.arriving and not any(source.lines())
         has_name = names_file and not self.table and not is_empty

@@ -36,7 +36,8 @@ class Network(nn.Module):
         self, settings: TaggerSettings, specs: Sequence[FeatureSpec], vocabulary: Vocabulary
     ) -> None:
         super().__init__()
-        if settings.inputs.encoder_tune and all(spec.name != "encoder" for spec in specs):
+        is_tuned = settings.inputs.encoder_tune or settings.inputs.encoder_heads
+        if is_tuned and all(spec.name != "encoder" for spec in specs):
             raise InputError("There is no encoder to fine-tune. Add encoder:DIR to --features.")
         shape, encoder = settings.network, SENTENCE_ENCODERS[settings.model]
         self.stack = FeatureStack(specs, settings.inputs, vocabulary, settings.read)
@@ -61,6 +62,10 @@ class Network(nn.Module):
         self.encoder = encoder(sum(widths), self.graph_width, shape)
         self.output_dropout = Dropout(shape.output_dropout)
         self.emissions = Emissions(self.encoder.width, self.tags, shared=shape.shared_tags)
+        self._scorer = next((n for n, one in enumerate(features) if one.scores_tags), None)
+        if self._scorer is not None:  # so that training starts from that feature's own answers
+            for weight in self.emissions.parameters():
+                nn.init.zeros_(weight)
         self.crf = Crf(self.tags, constrained=shape.constrained)
         self.added = nn.ModuleList(
             AddedTypes(types, self.tags, self.stack, self.encoder) for types in vocabulary.added
@@ -99,7 +104,10 @@ class Network(nn.Module):
     def forward(self, batch: Batch) -> Tensor:
         """(tokens, tags) emission scores."""
         vectors = self.stack(batch.prepared, batch.rows)
-        scores = self.emissions.forward(self._states(self.encoder, vectors, batch))
+        given: Tensor | float = 0.0
+        if self._scorer is not None:
+            vectors[self._scorer], given = vectors[self._scorer].tensor_split([-self.tags.size], 1)
+        scores = given + self.emissions.forward(self._states(self.encoder, vectors, batch))
         for added in self.added_types:
             states = self._states(added.encoder, added.vectors(vectors, batch), batch)
             scores = added.forward(states, scores)

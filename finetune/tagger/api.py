@@ -11,11 +11,13 @@ from entitype.finetune.data.limits import DOCUMENT_TOKENS
 from entitype.finetune.data.records import Sentence
 from entitype.finetune.models.taught import Chances
 from entitype.finetune.segmenter import Tokens
+from entitype.finetune.tagger.by_names import tagger_by_names
 from entitype.finetune.tagger.classifier import TokenClassifier
-from entitype.finetune.tagger.finding import find_tagger
+from entitype.finetune.tagger.finding import EncoderFiles, find_tagger
 from entitype.finetune.tagger.results import Assessed, Entity, ScoredSpan, TaggedText
 from entitype.finetune.tagger.storage import TaggerParts
 from entitype.finetune.tagger.trained import TrainedModel
+from entitype.finetune.type_names import Find, read_find
 
 # Sentences, each with the number of its text.
 _Round = list[tuple[int, Tokens]]
@@ -35,14 +37,21 @@ class Tagger:
         self._model, self.segmenter = model, model.segmenter
 
     @classmethod
-    def load(cls, name: str | Path, device: str | torch.device | None = None) -> "Tagger":
+    def load(
+        cls, name: str | Path, device: str | torch.device | None = None, *, find: Find | None = None
+    ) -> "Tagger":
         """Open a tagger or a token classifier, in a folder or as `owner/name` on Hugging Face.
 
-        No code is run from either. The default device is a GPU where there is one.
+        With `find`, open an encoder as a tagger of those types. They are given as to `--find`, as a
+        list, or as a dict of descriptions. No code is run from any model. The default device is a
+        GPU where there is one.
         """
-        found, chosen = find_tagger(name), choose_device(device)
+        types = {} if find is None else read_find(find)
+        found, chosen = find_tagger(name, by_names=bool(types)), choose_device(device)
         if isinstance(found, Path):
             return cls(TrainedModel(TaggerParts.load(found, chosen)))
+        if isinstance(found, EncoderFiles):
+            return cls(TrainedModel(tagger_by_names(found.folder, types, chosen)))
         return cls(TokenClassifier(found, chosen))
 
     @property

@@ -24,7 +24,8 @@ class BatchTagger:
         if tagging.one_thread:
             torch.set_num_threads(1)
         self._tagging, self._turn = tagging, threading.Lock()
-        self._tagger = Tagger.load(tagging.tagger, job_device(tagging.device))
+        device = job_device(tagging.device)
+        self._tagger = Tagger.load(tagging.tagger, device, find=dict(tagging.find) or None)
         self._encoder = Encoder.load(tagging.encoder, tagging.device) if tagging.encoder else None
         self.types = self._tagger.types
 

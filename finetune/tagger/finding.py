@@ -1,24 +1,61 @@
-"""What a tagger's name stands for: one of entitype's folders, or a token classifier's files."""
+"""What a tagger's name stands for: a tagger's folder, an encoder, or a token classifier's files."""
 
 import json
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from entitype.common.errors import InputError
+from entitype.common.files import fingerprint
 from entitype.common.hub import locate
 from entitype.common.model_files import ModelFiles
 from entitype.finetune.tagger.storage import TAGGER
+from entitype.pretrain import Encoder
+
+_ENCODER_FORMAT = "entitype-encoder"
 
 
-def find_tagger(name: str | Path) -> Path | ModelFiles:
-    """Both kinds have a config.json, which is judged before any weights are fetched."""
+class EncoderFiles(NamedTuple):
+    """An encoder that finds types by their names. `names` is its run's table of names."""
+
+    folder: Path
+    names: Path | None
+    fingerprint: str
+
+
+def find_tagger(name: str | Path, *, by_names: bool = False) -> Path | EncoderFiles | ModelFiles:
+    """What can tag by itself, or with `by_names` what can take `--find`."""
+    found = find_model(name)
+    if by_names and not isinstance(found, EncoderFiles):
+        raise InputError(
+            f"{name} has its own types, and cannot take --find. Leave that out, or give an "
+            "encoder from `entitype pretrain --config transformer`."
+        )
+    if isinstance(found, EncoderFiles) and not by_names:
+        raise InputError(
+            f"{name} is an encoder, and has no types of its own. Name some, as in "
+            '--find "person,party=political party".'
+        )
+    return found
+
+
+def find_model(name: str | Path) -> Path | EncoderFiles | ModelFiles:
+    """Each kind has a config.json, which is judged before any weights are fetched."""
     try:
         TAGGER.read(folder := locate(name, TAGGER))
     except InputError:
-        if "model_type" not in (config := _config(str(name))):
+        config = _config(str(name)) or _config(str(Path(name, "encoder").expanduser().absolute()))
+        if "model_type" not in config and config.get("format") != _ENCODER_FORMAT:
             raise
     else:
         return folder
+    if config.get("format") == _ENCODER_FORMAT:
+        if not config.get("span_head"):
+            raise InputError(
+                f"{name} is an encoder that cannot find types by their names, so it takes neither "
+                "--find nor --start-from. Make one with today's `entitype pretrain --config "
+                f"transformer`, or train a tagger with --features word,char-cnn,encoder:{name}."
+            )
+        return EncoderFiles(*Encoder.locate(name), fingerprint(config))
     kinds = config.get("architectures") or []
     if kinds and not any(str(kind).endswith("ForTokenClassification") for kind in kinds):
         raise InputError(

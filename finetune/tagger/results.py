@@ -56,6 +56,8 @@ class Tagging(NamedTuple):
     assessed: bool = False
     by_token: bool = False
     one_thread: bool = False
+    find: tuple[tuple[str, str], ...] = ()
+    """Each type with its description, if the tagger is an encoder."""
 
 
 class Item(NamedTuple):

@@ -5,10 +5,12 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from spacy.language import Language
 from spacy.tokens import Doc, Span
+
+from entitype.finetune.type_names import read_find
 
 if TYPE_CHECKING:
     from entitype.finetune.tagger.api import Tagger
@@ -20,7 +22,8 @@ class EntitypeComponent:
     Entities that a document has already are kept, unless `overwrite_ents` is set.
     """
 
-    def __init__(self, model: str, overwrite_ents: bool, device: str | None) -> None:
+    def __init__(self, model: str, overwrite_ents: bool, device: str | None, find: Any) -> None:
+        self.find = None if find is None else read_find(find)
         self.model, self.overwrite_ents, self.device = model, overwrite_ents, device
         if not Span.has_extension("entitype_score"):
             Span.set_extension("entitype_score", default=None)
@@ -30,7 +33,7 @@ class EntitypeComponent:
         """Loaded at first use: a saved pipeline names its own copy only after it is built."""
         from entitype.finetune.tagger.api import Tagger
 
-        return Tagger.load(self.model, self.device)
+        return Tagger.load(self.model, self.device, find=self.find)
 
     def __call__(self, doc: Doc) -> Doc:
         return next(self.pipe([doc]))
@@ -56,7 +59,7 @@ class EntitypeComponent:
         """A saved pipeline carries the tagger with it."""
         from entitype.finetune.tagger.finding import find_tagger
 
-        found = find_tagger(self.model)
+        found = find_tagger(self.model, by_names=bool(self.find))
         folder = found if isinstance(found, Path) else found.folder
         if folder.resolve() != Path(path).resolve():
             shutil.copytree(folder, path, dirs_exist_ok=True)
@@ -69,10 +72,10 @@ class EntitypeComponent:
 
 @Language.factory(
     "entitype",
-    default_config={"overwrite_ents": False, "device": None},
+    default_config={"overwrite_ents": False, "device": None, "find": None},
     assigns=["doc.ents", "token.ent_iob", "token.ent_type"],
 )
 def make_component(
-    nlp: Language, name: str, model: str, overwrite_ents: bool, device: str | None
+    nlp: Language, name: str, model: str, overwrite_ents: bool, device: str | None, find: Any
 ) -> EntitypeComponent:
-    return EntitypeComponent(model, overwrite_ents, device)
+    return EntitypeComponent(model, overwrite_ents, device, find)

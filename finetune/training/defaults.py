@@ -8,7 +8,7 @@ from typing import Any
 from entitype.common.settings import check_settings, merge
 from entitype.finetune.data.records import Sentence
 from entitype.finetune.settings import TaggerSettings
-from entitype.finetune.training.suiting import suited_to
+from entitype.finetune.training.suiting import suited_to, suited_to_fine_tuning
 
 # A run that is given more epochs goes on from the same checkpoint. Models count by content.
 _FREE = {"epochs", "device", "features", "read", "start_from", "allow_forgetting"}
@@ -21,6 +21,8 @@ def current_defaults(given: TaggerSettings, train: Sequence[Sentence]) -> Defaul
     left_out = {"model", "features", "device", "read", "start_from", "supply", "allow_forgetting"}
     size = sum(bool(sentence.tokens) for sentence in train)
     suited = suited_to(min(size, given.sentences or size), is_pretrained=bool(given.sources))
+    if given.inputs.encoder_heads:
+        suited = merge(suited, suited_to_fine_tuning(min(size, given.sentences or size)))
     return merge(TaggerSettings().model_dump(mode="json", exclude=left_out), suited)
 
 

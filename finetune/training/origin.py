@@ -13,7 +13,7 @@ from entitype.common.progress import note, warn
 from entitype.common.settings import differences, merge
 from entitype.finetune.data.records import Sentence
 from entitype.finetune.settings import FeatureSpec, TaggerSettings
-from entitype.finetune.tagger.finding import find_tagger
+from entitype.finetune.tagger.finding import EncoderFiles, find_model
 from entitype.finetune.tagger.storage import TAGGER, TaggerParts
 from entitype.finetune.training.learned_text import LearnedFile
 from entitype.finetune.training.missing_labels import (
@@ -29,6 +29,15 @@ _SHAPE = {"model", "features", "trees", "parser", "parser_units", "inputs", "net
 _MAY_CHANGE = ("dropout", "learning_rate")
 
 
+def find_origin(name: str) -> Path | EncoderFiles:
+    if isinstance(found := find_model(name), Path | EncoderFiles):
+        return found
+    raise InputError(
+        f"{name} is a token classifier, and --start-from needs a tagger or an encoder of entitype. "
+        f"Make one with `entitype distill {name}`, or use --features hf:{name}."
+    )
+
+
 @dataclass(frozen=True)
 class Origin:
     """`shape` is the settings that a tagger must share with it."""
@@ -41,11 +50,8 @@ class Origin:
 
     @classmethod
     def open(cls, name: str, device: torch.device) -> "Origin":
-        if not isinstance(folder := find_tagger(name), Path):
-            raise InputError(
-                f"{name} is a token classifier, and --start-from needs a tagger of entitype. "
-                f"Make one with `entitype distill {name}`, or use --features hf:{name}."
-            )
+        folder = find_origin(name)
+        assert isinstance(folder, Path)  # an encoder has become a feature
         tagger, config = TaggerParts.load(folder, device), TAGGER.read(folder)
         shape = tagger.settings.model_dump(mode="json", include=_SHAPE)
         shape["features"] = config["settings"]["features"]

@@ -132,6 +132,7 @@ def _untrained(settings: TaggerSettings, train: Part, origin: Origin | None) -> 
 def _vocabulary(settings: TaggerSettings, train: Part, origin: Origin | None) -> Vocabulary:
     own = Vocabulary.learn(train.originals or train.sentences)
     if not origin:
+        own = replace(own, types=sorted({*own.types, *settings.inputs.descriptions}))
         return own.pruned(settings)
     former = origin.tagger.vocabulary.pruned(settings)
     whole = (former + own).pruned(settings)

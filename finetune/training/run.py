@@ -16,6 +16,7 @@ from entitype.finetune.tagger.storage import METRICS_FILE, TAGGER
 from entitype.finetune.training import defaults as run_defaults
 from entitype.finetune.training.fitting import fit
 from entitype.finetune.training.forgetting import refuse_to_forget
+from entitype.finetune.training.from_encoder import with_encoder
 from entitype.finetune.training.learned_text import learned_files
 from entitype.finetune.training.origin import Origin
 from entitype.finetune.training.parts import Part, read_files
@@ -31,6 +32,7 @@ def train_tagger(
     test: Path | str | None = None,
 ) -> dict[str, Any]:
     """Train, or resume, and return the metrics. An older tagger is set aside once this is whole."""
+    settings = with_encoder(settings)
     if settings.supply and not settings.start_from:
         raise InputError("--supply needs a tagger to supply those types. Give --start-from too.")
     train = [train] if isinstance(train, Path | str) else train

@@ -12,6 +12,8 @@ _SLOW_GAINS = {"running_mean": True, "patience": 15}
 _JUDGES, _MOST_SHARE, _USUAL_SHARE = 100, 1 / 3, 0.1
 _STUDENT_STEPS, _STUDENT_EPOCH_STEPS, _STUDENT_BATCH = 3000, 100, 64
 _LEAST_EPOCHS, _MOST_EPOCHS = 4, 50
+_TUNING_EPOCHS, _TUNING_WARMUP, _TUNING_PATIENCE = 10, 5, 4
+_USUAL_RATE, _FULL_RATE_SENTENCES = 0.004, 2000
 
 
 def suited_to(sentences: int, *, is_pretrained: bool) -> dict[str, Any]:
@@ -25,6 +27,23 @@ def suited_to(sentences: int, *, is_pretrained: bool) -> dict[str, Any]:
         "network": {"shared_tags": True},
         "training": {"batch": min(_USUAL_BATCH, max(least, sentences // _LEAST_STEPS)), **training},
     }
+
+
+def suited_to_fine_tuning(sentences: int) -> dict[str, Any]:
+    """An encoder with its heads starts near the answer, and each of its steps is dear.
+
+    The layers beside it would learn a few sentences by heart, and leave it nothing to learn from.
+    So their rate grows with the data.
+    """
+    size = max(1, sentences)
+    training = {
+        "batch": min(_USUAL_BATCH, max(_LEAST_BATCH, size // _LEAST_STEPS)),
+        "learning_rate": _USUAL_RATE * min(1, size / _FULL_RATE_SENTENCES),
+        "warmup": _TUNING_WARMUP,
+        "patience": _TUNING_PATIENCE,
+    }
+    epochs = round(_TUNING_EPOCHS * min(1, (_FEW / size) ** 0.25))
+    return {"epochs": max(_LEAST_EPOCHS, epochs), "training": training}
 
 
 def refit_epochs(ran: int, sentences: int) -> int:

@@ -11,6 +11,7 @@ from entitype.common.output import Destination
 from entitype.common.progress import warn
 from entitype.finetune.commands.flags import (
     DeviceOption,
+    FindOption,
     JoinLinesOption,
     SchemeOption,
     TaggerArgument,
@@ -21,6 +22,7 @@ from entitype.finetune.commands.flags import (
 from entitype.finetune.data.options import ReadOptions
 from entitype.finetune.output.form import BY_TOKEN, WITH_FINE_TYPES, Form, To
 from entitype.finetune.tagger.results import Tagging
+from entitype.finetune.type_names import read_find
 from entitype.pipeline.cli import split_arguments
 
 
@@ -36,6 +38,7 @@ def tag(
             show_default=False,
         ),
     ] = None,
+    find: FindOption = None,
     to: Annotated[
         To | None, typer.Option(help="The output's format. Default: jsonl.", show_default=False)
     ] = None,
@@ -107,6 +110,7 @@ def tag(
         assessed=bool(least_certain) or to == "label-studio",
         by_token=to in BY_TOKEN,
         one_thread=bool(workers or beam_args),
+        find=tuple(read_find(find, read.encoding).items()) if find else (),
     )
     files = find_files(names[1:] or ["-"])
     request = Request(files, read, tagging, Form(to, scheme, bool(least_certain), bool(types)))

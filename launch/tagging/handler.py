@@ -10,19 +10,22 @@ from apache_beam.ml.inference.base import ModelHandler, PredictionResult
 from entitype.common.errors import InputError
 from entitype.common.records.file import shown
 from entitype.finetune.tagger.results import Tagging
+from entitype.finetune.type_names import Find, read_find
 from entitype.launch.tagging.request import load
 
 
 class TaggerHandler(ModelHandler[Any, PredictionResult, Any]):
     """For `RunInference`. An example is a text, None, or a dict with either as its `text_field`.
 
-    Each result's `inference` is a list of `Entity`. Other keywords are those of `ModelHandler`.
+    Each result's `inference` is a list of `Entity`. `find` is as for `Tagger.load`. Other keywords
+    are those of `ModelHandler`.
     """
 
     def __init__(
         self,
         tagger: str | Path,
         *,
+        find: Find | None = None,
         text_field: str = "text",
         min_score: float = 0.0,
         join_lines: bool = False,
@@ -34,7 +37,10 @@ class TaggerHandler(ModelHandler[Any, PredictionResult, Any]):
         if unknown := options.keys() - known:
             raise TypeError(f"TaggerHandler got an unexpected keyword argument {min(unknown)!r}.")
         super().__init__(**options)
-        self._tagging = Tagging(str(tagger), device, min_score=min_score, join_lines=join_lines)
+        types = () if find is None else tuple(read_find(find).items())
+        self._tagging = Tagging(
+            str(tagger), device, min_score=min_score, join_lines=join_lines, find=types
+        )
         self._text_field = text_field
 
     def load_model(self) -> Any:

@@ -55,6 +55,7 @@ def as_asked(request: Request) -> dict[str, Any]:
         "to": request.form.to,
         "scheme": request.form.scheme,
         **{name: tagging[name] for name in ("tagger", "encoder", "top", "min_score", "join_lines")},
+        **({"find": dict(request.tagging.find)} if request.tagging.find else {}),
         **request.read.model_dump(mode="json"),
     }
 
@@ -67,7 +68,7 @@ def make_plan(request: Request, workspace: Workspace, older: Sequence[Record]) -
     schema = None if form.schema is None else b64encode(form.schema.serialize()).decode()
     code = [file_fingerprint(path) for stage in _CODE for path in _sources(stage)]
     settings = tagging.top, tagging.min_score, tagging.join_lines, form.to, form.scheme
-    common = fingerprint(models, code, settings, form.id_name, schema)
+    common = fingerprint(models, code, settings, tagging.find, form.id_name, schema)
     there = storage.sizes(workspace.name(TASKS_FOLDER))
     tasks, records = list[Task](), []
     with progress("Reading the input", None) as advance:
@@ -105,6 +106,8 @@ def make_plan(request: Request, workspace: Workspace, older: Sequence[Record]) -
 def pinned(tagging: Tagging) -> tuple[Tagging, str]:
     """With names that mean the same on every worker, and a hash that identifies the models."""
     name, folder = tagging.tagger, Path(tagging.tagger).expanduser()
+    if tagging.find and (folder / "encoder").is_dir():  # a pretraining run
+        folder /= "encoder"
     if (folder / "config.json").is_file():
         name = storage.absolute(name)
         files = [*folder.iterdir(), *folder.glob("features/**/*")]
@@ -112,7 +115,7 @@ def pinned(tagging: Tagging) -> tuple[Tagging, str]:
     else:
         from entitype.finetune.tagger.finding import find_tagger  # which takes seconds to import
 
-        found = find_tagger(name)
+        found = find_tagger(name, by_names=bool(tagging.find))
         folder = found if isinstance(found, Path) else found.folder
         name = f"{name.partition('@')[0]}@{folder.name}"  # the hub names a folder for its commit
         hashes = [name]  # each node's copy has file dates of its own

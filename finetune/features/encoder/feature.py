@@ -10,6 +10,7 @@ from torch import Tensor
 from entitype.common.files import fingerprint
 from entitype.finetune.features.base import Feature
 from entitype.finetune.features.cache import Document
+from entitype.finetune.features.encoder.heads import EncoderWithHeads
 from entitype.finetune.features.encoder.tuned import TunedEncoder
 from entitype.finetune.features.frozen import FrozenLayers
 from entitype.finetune.features.vocabulary import Vocabulary
@@ -18,6 +19,8 @@ from entitype.pretrain import Encoder
 
 
 def encoder_layers(argument: str, settings: InputSettings, vocabulary: Vocabulary) -> Feature[Any]:
+    if settings.encoder_heads:
+        return EncoderWithHeads(argument, settings, vocabulary)
     kind = TunedEncoder if settings.encoder_tune else FrozenEncoder
     return kind(argument, settings, vocabulary)
 

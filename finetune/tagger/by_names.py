@@ -1,0 +1,30 @@
+"""An encoder as a tagger of types that are given by their names."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+import torch
+
+from entitype.common.tensors.devices import out_of_memory
+from entitype.finetune.features.vocabulary import Vocabulary
+from entitype.finetune.models.network import Network
+from entitype.finetune.parsing.syntax import Syntax
+from entitype.finetune.segmenter import Segmenter
+from entitype.finetune.settings import FeatureSpec, InputSettings, TaggerSettings
+from entitype.finetune.tagger.storage import TaggerParts
+
+
+def tagger_by_names(encoder: Path, types: Mapping[str, str], device: torch.device) -> TaggerParts:
+    """It is the tagger that `train --start-from` begins with, without the layers that are silent
+    until they are trained.
+    """
+    inputs = InputSettings(encoder_heads=True, descriptions=dict(types))
+    settings = TaggerSettings(model="crf", inputs=inputs)
+    vocabulary = Vocabulary(words={}, pos=[], relations=[], types=sorted(types))
+    with torch.random.fork_rng(devices=[]):  # loading leaves the caller's seed alone
+        network = Network(settings, [FeatureSpec("encoder", str(encoder))], vocabulary)
+    syntax = Syntax.build(settings, network, vocabulary)
+    tagger = TaggerParts(settings, vocabulary, network, syntax, Segmenter())
+    with out_of_memory(device, "Free it, or use the CPU."):
+        tagger.to(device)
+    return tagger
