@@ -5,9 +5,17 @@ import sys
 
 from benchmarks.harness import ROOT
 
-# The fast tagger's and the student's need pretrained encoders, and hours of training. The large
-# sample's needs an older checkout.
-LEFT_OUT = {"harness", "english", "large_sample", "fast_tagger", "student"}
+# Three of these need pretrained encoders, and hours of training. The large sample's needs an older
+# checkout.
+LEFT_OUT = {
+    "harness",
+    "english",
+    "large_sample",
+    "fast_tagger",
+    "student",
+    "by_names",
+    "by_names_plot",
+}
 # At their full size they need 25 and 20 GB of disk.
 OPTIONS = {"catalog_scale": ["--scale=0.1"], "name_table": ["--scale=0.1"]}
 

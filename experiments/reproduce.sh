@@ -21,7 +21,7 @@ entitype "${build[@]}" "$data/wikipedia/enwiki-sample-multistream.xml.bz2" \
 provide large "${build[@]}" "$data/wikipedia/enwiki-large.xml.bz2" \
     --types "$data/types/enwiki-titles-large.tsv.gz"
 
-transformer=(pretrain --config transformer --deepspeed-config launch/deepspeed/zero0-bf16.json)
+transformer=(pretrain --config transformer)
 provide minilm "${transformer[@]}" --corpus $out/corpus
 provide minilm-large "${transformer[@]}" --corpus $out/large
 provide minilm-brief "${transformer[@]}" --corpus $out/large --set tokens=400000

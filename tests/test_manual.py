@@ -57,6 +57,7 @@ def test_the_readmes_commands_and_the_python_page_run(run, tmp_path):
 
     # A folder with a hub model's name is taken in its place.
     write_classifier(tmp_path / "dslim/bert-base-NER", table={"Oslo": "B-LOC"})
+    write_model(tmp_path / "sentence-transformers/all-MiniLM-L6-v2")
     (tmp_path / "articles.txt").write_text("".join(f"{n} left Oslo.\n" for n in range(60)))
     shutil.copytree(DEMO_DATA, tmp_path / DEMO_DATA.relative_to(CHECKOUT))
     download, rest = own_encoder.split("\n", 1)
@@ -76,7 +77,6 @@ def test_the_readmes_commands_and_the_python_page_run(run, tmp_path):
 @pytest.mark.slow
 def test_the_walkthroughs_commands_run(run, tmp_path):
     _, *steps = blocks(CHECKOUT / "docs/walkthrough.md", "sh")
-    write_model(tmp_path / "FacebookAI/roberta-base", "roberta")
     write_model(tmp_path / "sentence-transformers/all-MiniLM-L6-v2")
     (data := tmp_path / "CrossNER/ner_data/ai").mkdir(parents=True)
     for role in ("train", "dev", "test"):

@@ -56,22 +56,21 @@ def check_tagger(
     for spec in models:
         _require_source(spec)
     if settings.start_from:
-        from entitype.common.hub import locate
-        from entitype.finetune.tagger.storage import TAGGER
+        from entitype.finetune.training.origin import find_origin
 
-        TAGGER.read(locate(settings.start_from, TAGGER))
+        find_origin(settings.start_from)
     if (pipeline := settings.spacy_pipeline) and not _is_path_or_package(pipeline):
         raise InputError(f"There is no spaCy pipeline {pipeline}. Install it, or check the path.")
 
 
-def check_teacher(teacher: str | None, texts: Sequence[str]) -> None:
+def check_teacher(teacher: str | None, texts: Sequence[str], *, by_names: bool) -> None:
     """A teacher from the hub is fetched now, since the nodes that train may have no network."""
     from entitype.finetune.tagger.finding import find_tagger
 
     if missing := [text for text in texts if not Path(text).exists()]:
         raise InputError(f"The text {missing[0]} does not exist. Check the path.")
     if teacher:
-        find_tagger(teacher)
+        find_tagger(teacher, by_names=by_names)
 
 
 def _require_source(spec: "FeatureSpec") -> None:

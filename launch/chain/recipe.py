@@ -77,6 +77,7 @@ class TaggerTable(StageTable):
     dev: File | None = None
     test: File | None = None
     teacher: File | None = None
+    find: Files = ()
     text: Files = ()
     corpus_sentences: int | None = Field(None, ge=1)
 

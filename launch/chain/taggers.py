@@ -29,24 +29,36 @@ OWN_ENCODER, OWN_NAMES, OWN_LABELS = "encoder", "names", "corpus"
 def tagger_stage(recipe: Recipe, name: str, earlier: Mapping[str, Stage]) -> Stage:
     """`earlier` holds the stages so far, by name."""
     from entitype.finetune.settings import STUDENT, load
+    from entitype.finetune.type_names import read_find
 
     table = recipe.taggers[name]
     values, made = _with_own_features(recipe, table.settings, earlier)
+    if values.get("start_from") == OWN_ENCODER:
+        pretrain = _own_transformer(earlier, "start_from")
+        values["start_from"] = run = str(pretrain.result.parents[1])
+        made[run] = pretrain
     overrides = seeded_overrides(recipe, values)
     settings = load(table.config or (table.teacher and STUDENT), overrides)
     labels = earlier["labels"] if table.train == OWN_LABELS else None
     labelled = [file for file in (None if labels else table.train, table.dev, table.test) if file]
     models = [spec for spec in settings.feature_specs if spec.argument and str(spec) not in made]
-    sources = filter(None, [*(spec.argument for spec in models), settings.start_from])
+    origin = None if settings.start_from in made else settings.start_from
+    sources = filter(None, [*(spec.argument for spec in models), origin])
     out = Path(recipe.out, "taggers", name)
     files = as_options(
-        train=labels.result if labels else table.train, dev=table.dev, test=table.test
+        train=labels.result if labels else table.train,
+        dev=table.dev,
+        test=table.test,
+        find=table.find,
     )
     lesson = _lesson(recipe, table, earlier)
 
+    types = [read_find(table.find, settings.read.encoding)] if table.find else []
+
     def check() -> None:
         read = settings.read.shared_out()[1] if table.text else settings.read
-        check_tagger(settings.model_copy(update={"read": read}), labelled, models, out)
+        given = settings.model_copy(update={"read": read, "start_from": origin})
+        check_tagger(given, labelled, models, out)
         lesson.check()
 
     return Stage(
@@ -55,7 +67,8 @@ def tagger_stage(recipe: Recipe, name: str, earlier: Mapping[str, Stage]) -> Sta
         (*lesson.arguments, *files, *as_options(out=out, config=table.config, set=overrides)),
         out / "config.json",
         stage_key(
-            [*settings.as_stated(), files, *lesson.key], [*labelled, *sources, *lesson.inputs]
+            [*settings.as_stated(), files, *lesson.key, *types],
+            [*labelled, *sources, *lesson.inputs],
         ),
         tuple(dict.fromkeys(filter(None, (*made.values(), labels, *lesson.after)))),
         check,
@@ -80,6 +93,10 @@ def _lesson(recipe: Recipe, table: TaggerTable, earlier: Mapping[str, Stage]) ->
     own = earlier.get(f"taggers/{table.teacher}")
     if not own and table.teacher in recipe.taggers:
         raise InputError(f"Its teacher {table.teacher} must come before it, and have a train file.")
+    if not own and table.teacher == OWN_ENCODER:
+        if not table.find:
+            raise InputError('The encoder has no types of its own. Add find = "person,location".')
+        own = _own_transformer(earlier, "teacher")
     corpus = folder = rows = None
     if table.corpus_sentences or not table.text:
         corpus = earlier.get("corpus")
@@ -95,8 +112,15 @@ def _lesson(recipe: Recipe, table: TaggerTable, earlier: Mapping[str, Stage]) ->
         [arguments, rows],
         inputs,
         [own, corpus],
-        partial(check_teacher, given, table.text),
+        partial(check_teacher, given, table.text, by_names=bool(table.find)),
     )
+
+
+def _own_transformer(earlier: Mapping[str, Stage], key: str) -> Stage:
+    pretrain = earlier.get("pretrain")
+    if not pretrain or not getattr(pretrain.settings, "backbone", None):
+        raise InputError(f'{key} = "{OWN_ENCODER}" needs [pretrain] with config = "transformer".')
+    return pretrain
 
 
 def _with_own_features(

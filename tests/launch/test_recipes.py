@@ -213,6 +213,30 @@ def test_a_tagger_learns_on_the_recipes_own_transformer_and_names(finished):
     assert pending(*own) == []
 
 
+def test_a_recipes_transformer_is_fine_tuned_and_teaches_types_by_their_names(finished):
+    use_backbone(Path("recipe.toml"))
+    write_model(Path("model"))
+    own = (
+        *("taggers.plain.start_from=encoder", "every_tagger.epochs=1"),
+        *("taggers.named.teacher=encoder", 'taggers.named.find="PER=person,LOC,ORG"'),
+    )
+    *_, pretrain, tuned, student = plan_stages(recipe(*own))
+    assert pretrain in tuned.after
+    assert pretrain in student.after
+    assert student.command[:2] == ["distill", str(finished / "pretrain/encoder")]
+    assert student.command[student.command.index("--find") + 1] == "PER=person,LOC,ORG"
+    run_recipe(recipe(*own[:2]))
+    config = json.loads((finished / "taggers/plain/config.json").read_text())
+    assert config["settings"]["inputs"]["encoder_heads"]
+    assert list((finished / "taggers/plain").rglob("keys.npy"))
+    assert pending(*own[:2]) == []
+
+
+def test_only_a_transformer_can_be_started_from(inputs):
+    with pytest.raises(InputError, match='config = "transformer"'):
+        plan_stages(recipe("taggers.plain.start_from=encoder"))
+
+
 def test_a_tagger_with_names_waits_for_the_corpus_and_not_for_pretraining(inputs):
     corpus, _, tagger = plan_stages(recipe("every_tagger.features=word,names"))
     assert tagger.after == (corpus,)
