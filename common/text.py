@@ -97,7 +97,8 @@ def detect_encoding(
 ) -> str:
     """A `given` encoding is for files that are not in Unicode, since a command may read both.
 
-    Where none fits it is UTF-8, and reading names the first line that is not.
+    Where none fits, or the sample is partly UTF-8, it is UTF-8, and reading names the first line
+    that is not.
     """
     import chardet
 
@@ -110,10 +111,21 @@ def detect_encoding(
     )["encoding"]
     if found in UNICODE:
         return found.removesuffix("-sig")
-    if given or found in (None, "ascii"):
+    if given or found is None or found == "ascii" or _is_partly_utf8(sample, found):
         return given or "utf-8"
     warn(f"{name} is not UTF-8, and is read as {found}. If that is wrong, pass --encoding.")
     return found
+
+
+def _is_partly_utf8(sample: bytes, found: str) -> bool:
+    """One stray byte makes chardet rule out UTF-8, and what it `found` would garble the rest.
+
+    Other scripts' bytes form some UTF-8 by chance, but accented Latin letters hardly ever do.
+    """
+    text = re.sub(r"[\0-\x7f]+", "", sample.decode("utf-8", "replace"))
+    if found in ("cp1252", "cp1250") and re.search("[\xa0-\u017f\u2010-\u20ac]", text):
+        return True
+    return 2 * text.count("\ufffd") <= len(text)
 
 
 def read_text(path: Path, encoding: str | None = None) -> str:
@@ -137,15 +149,15 @@ def decode_lines(
     try:
         with io.TextIOWrapper(raw, encoding, errors, newline="") as text:
             for ended in iter(partial(text.readline, limit + 2), ""):
-                if len(line := ended.rstrip("\r\n")) > limit:
+                line = ended if ends else ended.rstrip("\r\n")
+                if len(line) > limit and len(line.rstrip("\r\n")) > limit:
                     raise InputError(
                         f"{name}, line {number}: the line is longer than {limit:,} characters, "
                         "which is the limit. Split it into shorter lines."
                     )
                 # Python's csv module writes CR CR LF on Windows.
                 if ended != "\r\n" or not last.endswith("\r"):
-                    # Joined files keep their marks.
-                    yield (ended if ends else line).removeprefix("\ufeff")
+                    yield line.removeprefix("\ufeff")  # joined files keep their marks
                     number += 1
                 last = ended
     except UnicodeError as error:

@@ -89,10 +89,14 @@ def test_a_given_encoding_is_for_the_files_that_are_not_in_unicode(tmp_path, cap
     ("content", "message"),
     [
         ("ø\r\n".encode() * 200_000 + b"\xf8", "line 200001: this is not utf-8"),
+        ("Tromsø\n".encode() + b"it\x92s\n", "line 2: this is not utf-8"),
+        (b"caf\xe9\n" * 9 + "it’s\n".encode(), "line 1: this is not utf-8"),
+        ("Москва стоит на реке\n".encode() * 3 + b"\xa0", "line 4: this is not utf-8"),
+        ("北京欢迎你们".encode()[:-1] + b"\n", "line 1: this is not utf-8"),
         (("a\n" * 2000).encode("utf-16")[:-1], "line 2000: this is not utf-16"),
         (bytes(range(256)), "line 2: this is not utf-8"),
     ],
-    ids=["late", "cut", "binary"],
+    ids=["late", "stray", "joined", "russian", "chinese", "cut", "binary"],
 )
 def test_bytes_that_are_no_text_are_refused_with_their_line(tmp_path, content, message):
     (tmp_path / "file").write_bytes(content)
