@@ -29,6 +29,7 @@ _NOT_READ = {
     b"x\x9c": "packed with zlib, like spaCy's DocBin. Export it as CoNLL or JSON Lines",
 }
 _NUMBER = re.compile(r"-?\d+")
+_DIGITS = re.compile(r"\d+")
 
 
 class Table(NamedTuple):
@@ -125,7 +126,14 @@ def _header_is_a_record(sheet: Sheet) -> bool:
     """Whether `text` or `data` is only a cell's value, as in `a1,data,Ada left.`"""
     usual = [name for name in sheet.sample if key_for("text", name)]
     others = [name for name, own in sheet.sample.items() if name not in usual and has_prose(own)]
-    if has_prose(texts := [cell for name in usual for cell in sheet.sample[name]]):
-        return any(name.endswith(".") and name.count(" ") > 1 for name in others)
     is_sure = "text" in map(simplified, usual) or key_for("word", *sheet.names)
+    if has_prose(texts := [cell for name in usual for cell in sheet.sample[name]]):
+        values = [_is_a_value(*pair) for pair in sheet.sample.items() if pair[0] not in usual]
+        has_a_sentence = any(name.endswith(".") and name.count(" ") > 1 for name in others)
+        return has_a_sentence or (any(values) and (all(values) or not is_sure))
     return bool(texts) and bool(sheet.line > 1 or has_prose(others) or (others and not is_sure))
+
+
+def _is_a_value(name: str, below: Sequence[str]) -> bool:
+    """Whether a header's cell recurs in its column, or differs from a cell only in its numbers."""
+    return _DIGITS.sub("0", name) in {_DIGITS.sub("0", cell) for cell in below}

@@ -87,6 +87,26 @@ def test_no_record_is_taken_for_the_header(tmp_path, top):
     assert [record.unit for record in found] == [TEXT, "It rained."]
 
 
+@pytest.mark.parametrize(
+    "rows",
+    [
+        "a1,content\na2,{}",
+        "7,text\n8,{}",
+        "news,data\nnews,{}",
+        "2024-01-02,body,x\n2024-02-03,{},y",
+    ],
+)
+def test_a_first_record_whose_text_is_a_usual_name_is_kept(tmp_path, rows):
+    with pytest.raises(InputError, match="text=NUMBER"):
+        read(tmp_path / "a.csv", rows.format(TEXT))
+    assert len(read(tmp_path / "a.csv", columns="text=2")) == 2
+
+
+@pytest.mark.parametrize("header", ["id,content,q1", "id,text,2024", ",data,n"])
+def test_a_header_may_have_numbers(tmp_path, header):
+    assert [record.unit for record in read(tmp_path / "a.csv", f"{header}\n1,{TEXT},5\n")] == [TEXT]
+
+
 def test_a_word_of_a_column_file_is_no_header(tmp_path):
     [record] = read(tmp_path / "a", "The\tDT\ntext\tNN\nends\tVBZ\n", format="conll")
     assert record.unit.tokens == ["The", "text", "ends"]
