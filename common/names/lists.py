@@ -55,7 +55,7 @@ def read_names(file: RecordFile) -> Iterator[Entry]:
     file.findings.warn()
 
 
-def _in_sheet(file: RecordFile) -> Iterator[Entry]:
+def _in_sheet(file: RecordFile) -> Iterator[tuple[int, str, tuple[str, ...]]]:
     sheet = find_sheet(file, lambda cells: is_header(cells, file), is_surely_a_header)
     if sheet and not _header_is_a_row(sheet):
         sample = sheet.sample | {key: [value] for key, value in file.partition.items()}
@@ -69,20 +69,22 @@ def _in_sheet(file: RecordFile) -> Iterator[Entry]:
     has_several = not sheet.header or sheet.header[-1].endswith("s")
     may_split_names = sheet.separator == "," and not sheet.padded and name_at + 1 in columns.types
     for line, cells in sheet.rows():
-        if line <= columns.titles or is_comment(cells):
+        if line <= columns.titles or ("#" in cells[0] and is_comment(cells)):
             continue
-        more = cells[width:] and list(filter(str.strip, cells[width:]))
-        if more and not (takes_more and (has_several or are_tags(cells[width - 1 :]))):
-            sheet.check_width(line, cells)
-        row = cells[:width] + [""] * (width - len(cells)) + partition
+        row, more = cells, []
+        if partition or len(cells) != width:
+            more = list(filter(str.strip, cells[width:]))
+            if more and not (takes_more and (has_several or are_tags(cells[width - 1 :]))):
+                sheet.check_width(line, cells)
+            row = cells[:width] + [""] * (width - len(cells)) + partition
         if may_split_names and row[name_at + 1][:1] == " " and not are_tags([row[name_at + 1]]):
             message = f"{shown(','.join(cells))} does not fit the columns."
             raise file.error(line, f"{message} Put a name that holds a ',' in double quotes.")
-        types = types_in(*[row[at] for at in columns.types], *more)
+        types = types_in(*map(row.__getitem__, columns.types), *more)
         if types[1:] and types[0][0] != "/" and " ".join(types) in map(str.strip, cells):
             detail = f"read as the types {', '.join(types)}. If it is one, join its words with _."
             file.report("cells of types parted by spaces", line, detail)
-        yield Entry(line, row[name_at], types)
+        yield line, row[name_at], types
 
 
 def _header_is_a_row(sheet: Sheet) -> bool:

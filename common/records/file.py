@@ -1,10 +1,11 @@
 """One file that is being read: its bytes and lines, and the places that messages name."""
 
+import codecs
 import reprlib
 from collections.abc import Iterator
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, BinaryIO, ClassVar
 
@@ -70,6 +71,13 @@ class RecordFile:
         encoding = self.encoding
         with self.open() as raw:
             yield from decode_lines(raw, self.name, encoding, limit=limit, ends=ends)
+
+    def has_character(self, character: str) -> bool:
+        """Much quicker than a search of its lines."""
+        encoding = self.encoding
+        with self.open() as raw:
+            blocks = codecs.iterdecode(iter(partial(raw.read, 1 << 16), b""), encoding, "ignore")
+            return any(character in block for block in blocks)
 
     def whole_text(self, remedy: str, *, ends: bool = False) -> str:
         lines, size = [], 0

@@ -37,10 +37,10 @@ def find_quoting(
     def lines() -> Iterator[str]:
         return filter(str.strip, islice(file.lines(), max(0, header_line - 1), None))
 
-    if file.options.quotes is False or not any('"' in line for line in lines()):
+    if file.options.quotes is False or not file.has_character('"'):
         return "none"
     may_be_unquoted = may_be_unquoted and file.options.quotes is None
-    if may_be_unquoted and not any(map(_NEEDED.search, lines())):
+    if may_be_unquoted and not any(_NEEDED.search(line) for line in lines() if '"' in line):
         is_everywhere = all('"' in line for line in islice(lines(), bool(header_line), None))
         return "excel" if is_everywhere or (header_line and '"' in next(lines())) else "none"
     for quoting in ("excel", "spark"):
@@ -87,8 +87,10 @@ def split_rows(
 
 def _may_be_several_rows(cells: list[str]) -> bool:
     """Whether the first and the last line of a row each have the tabs of a whole one."""
-    first, *later = re.split(r"[\r\n]", "\t".join(cells))
-    return bool(later) and min(first.count("\t"), later[-1].count("\t")) >= len(cells) - 1
+    if "\n" not in (row := "\t".join(cells)) and "\r" not in row:
+        return False
+    first, *_, last = re.split(r"[\r\n]", row)
+    return min(first.count("\t"), last.count("\t")) >= len(cells) - 1
 
 
 def _unquoted(cell: str) -> str:

@@ -88,14 +88,16 @@ class Sheet:
     def _body(self, rows: Iterator[Row]) -> Iterator[Row]:
         """Without the header and its repetitions, a frame, and rows of empty cells."""
         header = list(self.header)
-        for line, cells in islice(rows, bool(header), None):
+        repeated = header[0] if header[1:] else None
+        for row in islice(rows, bool(header), None):
+            cells = row[1]
             first = cells[0].strip() if cells else ""
-            if header[1:] and first == header[0] and _trimmed(cells) == header:
+            if first == repeated and _trimmed(cells) == header:
                 continue
-            if first.startswith(("sep=", "```")) and FRAME.fullmatch(first) and not any(cells[1:]):
+            if first[:3] in ("sep", "```") and FRAME.fullmatch(first) and not any(cells[1:]):
                 continue
             if first.strip("\x1a") or "".join(cells[1:]).strip() or cells == [""]:
-                yield line, cells
+                yield row
 
 
 def find_sheet(file: RecordFile, is_header: _Test, is_surely_one: _Test) -> Sheet | None:
