@@ -74,4 +74,5 @@ def test_every_product_and_every_rule_table_is_listed():
     }
     tables = {path for suffix in ("toml", "tsv") for path in folder.rglob(f"*.{suffix}")}
     tables.add(folder / "../common/abbreviations/languages.json")
+    tables.add(folder / "../common/records/fields.toml")
     assert listed == {path for path in tables if "languages" not in path.parts}
