@@ -7,6 +7,7 @@ from typing import Annotated, Literal
 import typer
 
 from entitype.common.errors import InputError
+from entitype.common.progress import warn
 from entitype.finetune.commands.flags import OutOption, SchemeOption, destination, reads_files
 from entitype.finetune.data import ReadOptions
 from entitype.finetune.data.readers.surface import surface_of
@@ -14,6 +15,11 @@ from entitype.finetune.data.reading import Reading
 from entitype.finetune.data.records import Sentence
 from entitype.finetune.output.annotation import doccano_line
 from entitype.finetune.output.sentences import WRITERS, as_parquet, warn_of_losses
+from entitype.finetune.training.automatic_labels import (
+    FORMATS_WITH_MARKS,
+    has_automatic_labels,
+    with_marks,
+)
 
 
 @reads_files
@@ -36,12 +42,17 @@ def convert(
     sentences = list(reading)
     reading.announce()
     warn_of_losses(sentences, to, scheme)
+    is_automatic = has_automatic_labels(file, read)
+    if is_automatic and to not in FORMATS_WITH_MARKS:
+        warn(f"{to} cannot say that a program made these labels. jsonl, conll and conllu can.")
     if to == "parquet":
         output.write([as_parquet(sentences, scheme)])
     elif to == "doccano":
         output.write(_doccano_records(sentences))
     else:
-        output.write(["".join(WRITERS[to](sentences, scheme))])
+        written = "".join(WRITERS[to](sentences, scheme))
+        is_marked = is_automatic and to in FORMATS_WITH_MARKS
+        output.write([with_marks(written, to) if is_marked else written])
 
 
 def _doccano_records(sentences: Sequence[Sentence]) -> Iterator[str]:

@@ -23,6 +23,7 @@ from entitype.finetune.data.records import Span
 from entitype.finetune.evaluation import score, score_surface_forms
 from entitype.finetune.evaluation.mistakes import Errors
 from entitype.finetune.evaluation.report import format_scores
+from entitype.finetune.training.automatic_labels import warn_if_automatic
 from entitype.finetune.type_names import read_find
 
 
@@ -56,6 +57,7 @@ def evaluate(
         raise InputError(f"--predictions and --errors-page are both {predictions}. Give two names.")
     types = read_find(find, read.encoding) if find else None
     gold = read_sentences(file, read)
+    warn_if_automatic(file, read)
 
     from entitype.common.hub import public_name
     from entitype.common.tensors.devices import job_device

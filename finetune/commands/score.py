@@ -10,6 +10,7 @@ from entitype.finetune.commands.flags import JsonOption, SurfaceFormsOption, rea
 from entitype.finetune.data.options import ReadOptions
 from entitype.finetune.evaluation.files import read_pair
 from entitype.finetune.evaluation.report import format_scores
+from entitype.finetune.training.automatic_labels import warn_if_automatic
 
 
 @reads_files
@@ -33,4 +34,6 @@ def score(
     """Score any system's labels against the true ones, by conlleval's rules."""
     measure = evaluation.score_surface_forms if surface_forms else evaluation.score
     scores = measure(*read_pair(gold, predicted, read, strict=strict))
+    # --use-predictions is there for the system's labels.
+    warn_if_automatic(gold, ReadOptions())
     print(format_scores(scores, as_json=as_json))

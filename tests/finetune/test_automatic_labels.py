@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from entitype.finetune.data import ReadOptions
+from entitype.finetune.data import ReadOptions, read_sentences
 from entitype.finetune.training.automatic_labels import has_automatic_labels
 from tests.finetune.toy import SMALL, write_corpus
 
@@ -54,3 +54,24 @@ def test_an_experiment_reports_an_agreement(tmp_path, entitype):
     done = entitype("compare", experiment, "--out", tmp_path / "out")
     assert "Agreement F1" in done.out, done.err
     assert "dev f1" not in (done.out + done.err).lower()
+
+
+@pytest.mark.parametrize("name", ["labels.conll", "tagged.jsonl"])
+@pytest.mark.parametrize("to", ["jsonl", "tags", "conll", "conllu"])
+def test_a_converted_file_is_still_automatic_and_has_the_same_labels(name, to, tmp_path, entitype):
+    file, out = made(name, tmp_path, entitype), tmp_path / "converted"
+    out.write_text(entitype("convert", file, "--to", to).out)
+    assert has_automatic_labels(out, ReadOptions())
+    before, after = ([(s.tokens, s.entities) for s in read_sentences(one)] for one in (file, out))
+    assert before == after
+
+
+def test_scores_and_lost_marks_are_warned_of_only_for_automatic_labels(tmp_path, entitype):
+    files = made("labels.conll", tmp_path, entitype), write_corpus(tmp_path / "true.conllu")
+    for file, is_automatic in zip(files, (True, False), strict=True):
+        for command in (
+            ("evaluate", SAMPLES / "tagger-v2", file),
+            ("score", file, file),
+            ("convert", file, "--to", "csv"),
+        ):
+            assert ("program made" in entitype(*command).err) == is_automatic
