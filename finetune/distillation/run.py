@@ -33,6 +33,7 @@ from entitype.finetune.training.missing_labels import (
     supplied,
     types_in,
 )
+from entitype.finetune.training.origin import find_origin
 from entitype.finetune.training.parts import Part, joined, read_files
 from entitype.finetune.training.run import check_output, train_on
 from entitype.finetune.training.suiting import suited_to_student
@@ -77,6 +78,8 @@ def distill(
     find: Mapping[str, str] | None = None,
 ) -> tuple[Standing, Standing]:
     """Train, or resume, and return how the teacher and the student stand."""
+    if settings.start_from and not isinstance(find_origin(settings.start_from), Path):
+        raise InputError(f"A student can start from a tagger, and {settings.start_from} is none.")
     labelled = [*material.train, material.dev, material.test]
     check_output(settings, out, [name, *material.unlabelled, *labelled])
     corpus = material.corpus and Corpus.open(material.corpus)

@@ -11,6 +11,7 @@ from entitype.common.settings import Settings, check_settings, merge
 from entitype.finetune import settings as tagger_settings
 from entitype.finetune.experiments.file import ExperimentFile, Layer, SystemTable
 from entitype.finetune.settings import TaggerSettings
+from entitype.finetune.training.from_encoder import with_encoder
 
 _GROUPS = {
     name for name, info in TaggerSettings.model_fields.items() if isinstance(info.default, Settings)
@@ -59,7 +60,7 @@ def resolve(layers: Sequence[Layer]) -> TaggerSettings:
     if "seed" in values:
         raise InputError("Write seeds = [N], not seed.")
 
-    specs = [str(spec) for spec in tagger_settings.load(config, flags=values).feature_specs]
+    specs = list(map(str, with_encoder(tagger_settings.load(config, flags=values)).feature_specs))
     for layer in layers:
         for unwanted in layer.remove:
             kept = [spec for spec in specs if unwanted not in (spec, spec.partition(":")[0])]

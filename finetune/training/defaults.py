@@ -16,13 +16,16 @@ _FREE = {"epochs", "device", "features", "read", "start_from", "allow_forgetting
 Defaults = Mapping[str, Any]
 
 
-def current_defaults(given: TaggerSettings, train: Sequence[Sentence]) -> Defaults:
+def current_defaults(
+    given: TaggerSettings, train: Sequence[Sentence], *, tunes_heads: bool = False
+) -> Defaults:
     """The model is left out: it decides the default features, and is always compared."""
     left_out = {"model", "features", "device", "read", "start_from", "supply", "allow_forgetting"}
     size = sum(bool(sentence.tokens) for sentence in train)
-    suited = suited_to(min(size, given.sentences or size), is_pretrained=bool(given.sources))
-    if given.inputs.encoder_heads:
-        suited = merge(suited, suited_to_fine_tuning(min(size, given.sentences or size)))
+    size = min(size, given.sentences or size)
+    suited = suited_to(size, is_pretrained=bool(given.sources))
+    if tunes_heads:
+        suited = merge(suited, suited_to_fine_tuning(size))
     return merge(TaggerSettings().model_dump(mode="json", exclude=left_out), suited)
 
 

@@ -150,7 +150,9 @@ def find_plan(
 
     One that has ended or begun there is looked for under the defaults that it began with.
     """
-    today, plans = run_defaults.current_defaults(given, files["train"].file), dict[str, Plan]()
+    train, plans = files["train"], dict[str, Plan]()
+    tunes_heads = given.inputs.encoder_heads and not (origin and origin.fixed_types(train))
+    today = run_defaults.current_defaults(given, train.file, tunes_heads=tunes_heads)
 
     def under(defaults: Defaults) -> Plan:
         if (name := fingerprint(defaults)) not in plans:

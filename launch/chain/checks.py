@@ -27,7 +27,7 @@ def check_corpus(settings: "CorpusSettings", out: Path) -> None:
 
 def check_pretraining(settings: "PretrainSettings", out: Path) -> None:
     """A backbone is fetched now, since the nodes that train may have no network."""
-    for folder in output_folders(out):
+    for folder in output_folders(out, has_names=bool(settings.backbone)):
         folder.check()
     if settings.probe:
         from entitype.finetune.data import read_sentences

@@ -1,5 +1,6 @@
 """A recipe's stages in running order, each with its settings checked."""
 
+import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from functools import partial
@@ -133,13 +134,14 @@ def _pretrain(recipe: Recipe, table: PretrainTable, corpus: Stage | None) -> Sta
 
 
 def _language(recipe: Recipe, corpus: Path) -> str | None:
-    """Before its corpus is built, a recipe knows it from its settings or from its wiki's name."""
+    """Before its corpus is built, a recipe knows it from its settings or from its dump's name."""
     from entitype.common.shards import CORPUS
 
     if not recipe.corpus:
         return CORPUS.read(corpus).get("language")
-    of_wiki = recipe.download.wiki.partition("wik")[0] if recipe.download else None
-    return recipe.corpus.settings.get("language") or of_wiki
+    name = recipe.download.wiki if recipe.download else Path(recipe.corpus.dumps[0]).name
+    of_wiki = re.match("[a-z]{2,3}(?=wik)", name)
+    return recipe.corpus.settings.get("language") or (of_wiki[0] if of_wiki else None)
 
 
 def _labels(recipe: Recipe, corpus: Stage | None) -> Stage:

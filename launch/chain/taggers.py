@@ -33,7 +33,9 @@ def tagger_stage(recipe: Recipe, name: str, earlier: Mapping[str, Stage]) -> Sta
 
     table = recipe.taggers[name]
     values, made = _with_own_features(recipe, table.settings, earlier)
-    if values.get("start_from") == OWN_ENCODER:
+    if values.get("start_from") == OWN_ENCODER and table.teacher:
+        del values["start_from"]  # a student is small
+    elif values.get("start_from") == OWN_ENCODER:
         pretrain = _own_transformer(earlier, "start_from")
         values["start_from"] = run = str(pretrain.result.parents[1])
         made[run] = pretrain
@@ -53,6 +55,12 @@ def tagger_stage(recipe: Recipe, name: str, earlier: Mapping[str, Stage]) -> Sta
     )
     lesson = _lesson(recipe, table, earlier)
 
+    if table.find and (
+        table.teacher in recipe.taggers or not (table.teacher or settings.start_from)
+    ):
+        raise InputError(
+            "find needs an encoder as teacher or start_from. Give one, or set find=[]."
+        )
     types = [read_find(table.find, settings.read.encoding)] if table.find else []
 
     def check() -> None:

@@ -113,7 +113,16 @@ def _fill_labels(
     from entitype.pretrain.encoder.label_model import LabelModel
 
     assert plan.backbone
-    columns = count_labels(read_parts(chain(*parts.values())), plan.corpus.labels)
+
+    def batches(files: list[Path]) -> Iterator[pa.RecordBatch]:
+        with progress("Counting labels", len(files)) as advance:
+            for file in files:
+                if stop.made:
+                    raise StoppedError
+                yield from read_parts([file])
+                advance()
+
+    columns = count_labels(batches([*chain(*parts.values())]), plan.corpus.labels)
     model, labels = LabelModel(plan.backbone), columns["labels"]
     shape = len(labels), model.width
     vectors = np.lib.format.open_memmap(folder / _LABEL_VECTORS_FILE, "w+", np.float32, shape)

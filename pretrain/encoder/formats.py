@@ -24,8 +24,7 @@ def find_encoder(name: str | Path) -> Path:
     return folder / ENCODER_FOLDER if is_run else folder
 
 
-def output_folders(out: Path) -> tuple[OutputFolder, OutputFolder]:
+def output_folders(out: Path, *, has_names: bool = True) -> tuple[OutputFolder, OutputFolder]:
     """A run's folder, and its encoder's."""
-    return OutputFolder(out, layouts.PRETRAINING), OutputFolder(
-        out / ENCODER_FOLDER, layouts.ENCODER
-    )
+    layout = layouts.PRETRAINING if has_names else layouts.PRETRAINING.without(f"{NAMES_FOLDER}/")
+    return OutputFolder(out, layout), OutputFolder(out / ENCODER_FOLDER, layouts.ENCODER)

@@ -12,6 +12,7 @@ import torch
 import torch.nn.functional as F
 from safetensors.torch import load_file, save
 from torch import Tensor
+from torch.nn.utils.rnn import pad_sequence
 
 from entitype.common.model_files import ModelFiles
 from entitype.common.tensors.backbone import Backbone, reading_half
@@ -25,6 +26,7 @@ _UNRELATED = (
     *("song", "language", "ship", "chemical", "law", "sports team", "building", "number", "god"),
 )
 _MOST_MEAN_COSINE = 0.6
+_MOST_PIECES = 128
 
 
 class LabelModel:
@@ -53,13 +55,15 @@ class LabelModel:
     @torch.no_grad()
     def _pooled(self, labels: Sequence[str]) -> Tensor:
         """The mean of the top layer over each label's pieces, at length 1."""
-        tokenizer = self._backbone.tokenizer
-        limit = self._backbone.room(self._model, tokenizer.model_max_length)
-        inputs = tokenizer(
-            list(labels), padding=True, truncation=True, max_length=limit, return_tensors="pt"
-        ).to(self._model.device)
-        real = inputs["attention_mask"]
-        output = reading_half(self._model)(input_ids=inputs["input_ids"], attention_mask=real)
+        backbone, device = self._backbone, self._model.device
+        limit = backbone.room(self._model, _MOST_PIECES)
+        cut = backbone.tokenizer(list(labels), truncation=True, max_length=limit)["input_ids"]
+        ids = pad_sequence(list(map(torch.tensor, cut)), batch_first=True, padding_value=-1)
+        ids = ids.to(device)
+        real = ids >= 0
+        output = reading_half(self._model)(
+            input_ids=ids.where(real, backbone.padding_id), attention_mask=real.long()
+        )
         return F.normalize((output.last_hidden_state * real[:, :, None]).sum(1))
 
     def save(self, folder: Path, trained: Any) -> None:

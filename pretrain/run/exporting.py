@@ -8,13 +8,14 @@ from torch import Tensor
 
 from entitype.common.errors import InputError
 from entitype.common.names.corpus import name_table
+from entitype.common.names.table import NameTable
 from entitype.common.output import OutputFolder, layouts
 from entitype.common.progress import note, warn
 from entitype.common.shards import Corpus
 from entitype.pretrain.data.lexicon import word_counts
 from entitype.pretrain.encoder.api import Encoder
 from entitype.pretrain.encoder.convolutional import ConvolutionalEncoder
-from entitype.pretrain.encoder.formats import CHECKPOINT, NAMES_FOLDER
+from entitype.pretrain.encoder.formats import CHECKPOINT, NAMES_FOLDER, output_folders
 from entitype.pretrain.encoder.transformer import TransformerEncoder
 from entitype.pretrain.model.lexicon import WordCounts
 from entitype.pretrain.model.spans import has_span_head
@@ -34,8 +35,12 @@ def lexicon_of(plan: TrainingPlan) -> WordCounts | None:
 
 def copy_names(plan: TrainingPlan) -> None:
     """For `train --start-from`. They lie beside the encoder, so that sharing it shares no names."""
-    if not (folder := plan.out / NAMES_FOLDER).exists():
-        name_table(plan.corpus).pruned(_NAMES_BYTES).save(folder)
+    table, folder = name_table(plan.corpus).pruned(_NAMES_BYTES), plan.out / NAMES_FOLDER
+    if folder.exists() and NameTable.open(folder).fingerprint != table.fingerprint:
+        kept = output_folders(plan.out)[0].set_aside([NAMES_FOLDER])
+        note(f"The names of an earlier run are kept in {kept}.")
+    if not folder.exists():
+        table.save(folder)
 
 
 def warn_of_older_lexicon(checkpoint: Checkpoint, plan: TrainingPlan) -> None:

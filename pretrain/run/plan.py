@@ -61,7 +61,7 @@ class TrainingPlan:
                 f"The corpus at {corpus_folder} has no training rows, or no types. "
                 f"Run `{CORPUS.made_by}` on a larger dump, or with a type table."
             )
-        for folder in output_folders(out):
+        for folder in output_folders(out, has_names=bool(settings.backbone)):
             folder.check()
         if settings.masking.case and not plan.backbone and not plan.pieces.continuing_prefix:
             raise InputError(

@@ -37,7 +37,7 @@ def test_of_two_types_a_span_takes_the_one_with_the_higher_mean_cosine(seed, wor
         torch.randn(words, 5, generator=random),
         torch.rand(words, 2, generator=random),
     )
-    scores = tag_scores(places, cosines, 20)
+    scores = tag_scores(places, cosines, torch.ones(words), 20)
     for roles in product(range(4), repeat=words):
         first, second = (scores[range(words), [tag + r for r in roles]].sum() for tag in (1, 5))
         expected = 20 * words * (cosines[:, 0] - cosines[:, 1]).mean()

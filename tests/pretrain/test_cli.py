@@ -9,11 +9,13 @@ from pathlib import Path
 
 import pytest
 
+from entitype.common.names.table import NameTable
 from entitype.common.shards import CORPUS
-from entitype.pretrain.run.exporting import encoder_at
+from entitype.pretrain.run.exporting import copy_names, encoder_at
 from entitype.pretrain.settings import ENGLISH_BACKBONE, MULTILINGUAL_BACKBONE
 from tests.finetune.features.tiny_transformers import write_model
 from tests.folders import plant, snapshot, survive
+from tests.pretrain.corpora import make_rows, write_corpus
 from tests.pretrain.runs import (
     CHECKOUT,
     PATIENCE_SECONDS,
@@ -23,6 +25,7 @@ from tests.pretrain.runs import (
     free_port,
     log_of,
     tiny_plan,
+    transformer_plan,
 )
 
 PROGRAM = sys.executable, "-m", "entitype.pretrain"
@@ -182,3 +185,13 @@ def test_a_german_corpus_is_given_the_multilingual_backbone(
     assert entitype("pretrain", *options).status == 0
     CORPUS.write(own, CORPUS.read(own) | {"language": "en"})
     assert ENGLISH_BACKBONE in entitype("pretrain", *options).err
+
+
+def test_the_names_of_another_corpus_are_set_aside(corpus, backbone, tmp_path):
+    other = write_corpus(tmp_path / "other", [make_rows(3)])
+    for own in other, corpus:
+        copy_names(transformer_plan(own, tmp_path / "run", backbone))
+        (tmp_path / "run/log.jsonl").touch()
+    for run, own in ("run", corpus), ("run.1", other):
+        expected = NameTable.open(own / "name-table").fingerprint
+        assert NameTable.open(tmp_path / run / "names").fingerprint == expected

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor
 from torch.nn import functional as F
 
@@ -22,9 +23,10 @@ from entitype.finetune.models.packing import Indices
 from entitype.finetune.type_names import describe
 from entitype.pretrain import Encoder
 
-# Both were chosen on dev data. Wikipedia leaves many spans unmarked, so the place head says
-# "outside" too often. A span whose cosine with every type is below the threshold is left out.
-_OUTSIDE_PENALTY = 1.0
+# Both were chosen on dev data, and stored taggers depend on them. Wikipedia leaves most terms
+# unmarked, so the place head says "outside" too often for a word in lower case. A span whose cosine
+# with every type is below the threshold is left out.
+_LOWER_CASE_PENALTY = 3.0
 _THRESHOLD = 0.26
 _HEAD_RATE = 1e-3
 
@@ -33,6 +35,7 @@ class CutSentences(NamedTuple):
     """Each word's pieces, and where each sentence starts among the words and the last ends."""
 
     words: list[tuple[int, ...]]
+    is_lower: NDArray[np.bool_]
     edges: Indices
 
 
@@ -57,28 +60,31 @@ class EncoderWithHeads(MixedLayers[CutSentences]):
     def prepare(self, text: Text) -> CutSentences:
         cut = [self.encoder.cut(form) for form in text.forms]
         edges = np.cumsum([0, *(len(sentence.tokens) for sentence in text.sentences)])
-        return CutSentences([cut[form] for form in text.form_of.tolist()], edges)
+        is_lower = np.array([form == form.lower() for form in text.forms], bool)[text.form_of]
+        return CutSentences([cut[form] for form in text.form_of.tolist()], is_lower, edges)
 
     def forward(self, prepared: CutSentences, rows: Indices) -> Tensor:
-        words, edges = prepared
+        words, is_lower, edges = prepared
         numbers = np.unique(np.searchsorted(edges, rows, "right") - 1)
         starts, ends = edges[numbers], edges[numbers + 1]
         layers, places, cosines = self.scorer(
             [words[a:b] for a, b in zip(starts, ends, strict=True)]
         )
         vectors = self.mixed(F.layer_norm(layers, [self.width]))
+        read = ranges(starts, ends - starts)
         scores = vectors.new_zeros(len(vectors), self._tags)
-        scores[:, self._columns] = tag_scores(places, cosines, self.scorer.scale)
+        scores[:, self._columns] = tag_scores(
+            places, cosines, self.tensor(is_lower[read]), self.scorer.scale
+        )
         whole = torch.cat([vectors, scores], 1)
-        order = np.searchsorted(ranges(starts, ends - starts), rows)
-        return whole.index_select(0, self.tensor(order))
+        return whole.index_select(0, self.tensor(np.searchsorted(read, rows)))
 
     def export(self, folder: Path) -> None:
         self.encoder.save(folder)
 
 
-def tag_scores(places: Tensor, cosines: Tensor, scale: float) -> Tensor:
-    """(words, places) and (words, types) -> (words, tags), as log probabilities of BIOES tags.
+def tag_scores(places: Tensor, cosines: Tensor, is_lower: Tensor, scale: float) -> Tensor:
+    """(words, places), (words, types) and (words,) -> (words, tags), the scores of BIOES tags.
 
     A word is outside if it is in no span, or in one that fits no type. A path's score adds up its
     words' cosines, so the best path gives each span the type with the highest mean.
@@ -86,6 +92,6 @@ def tag_scores(places: Tensor, cosines: Tensor, scale: float) -> Tensor:
     places = places.log_softmax(1)
     fits = (scale * F.pad(cosines, (1, 0), value=_THRESHOLD)).log_softmax(1)
     unwanted = places[:, 1:].logsumexp(1) + fits[:, 0]
-    outside = torch.logaddexp(places[:, 0] - _OUTSIDE_PENALTY, unwanted)
+    outside = torch.logaddexp(places[:, 0] - _LOWER_CASE_PENALTY * is_lower, unwanted)
     within = fits[:, 1:, None] + places[:, None, 1:]
     return torch.cat([outside[:, None], within.flatten(1)], 1)
