@@ -73,7 +73,7 @@ def ends_sentence(words: Sequence[str], at: int, context: Context | None = None)
         nearby = context() if context else words[max(0, at - CONTEXT_WORDS) : at + CONTEXT_WORDS]
         return bool(languages & load_table().languages_of(set(nearby) - {following}))
 
-    if word in UNIVERSAL:
+    if word in UNIVERSAL or (previous, word) == ("et", "al"):  # which would pass for Spanish
         is_abbreviation = True
     elif len(word) == 1:
         is_paired = precedes_initial or (next_has_stop and following in possible_abbreviations())

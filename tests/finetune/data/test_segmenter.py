@@ -48,6 +48,10 @@ CHINESE = learn("北京 是 中國 的 首都 。", "我們 喜歡 北京 。")
             "It binds kinase A. The U.S. It met J. Berg",
             "It binds kinase A . | The U.S. | It met J. Berg",
         ),
+        (
+            "Roe v. Wade and Berg et al. (2020) agree.",
+            "Roe v. Wade and Berg et al. ( 2020 ) agree .",
+        ),
         ("Sheﬃeld's ﬁrm", "Sheffield 's firm"),
     ],
 )
