@@ -1,7 +1,7 @@
 """A user's list of names and their types, as a sheet, JSON or Parquet, or with a name a line."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
 from typing import Any, NamedTuple
 from unicodedata import normalize
@@ -71,7 +71,8 @@ def _in_sheet(file: RecordFile) -> Iterator[tuple[int, str, tuple[str, ...]]]:
     for line, cells in sheet.rows():
         if line <= columns.titles or ("#" in cells[0] and is_comment(cells)):
             continue
-        row, more = cells, []
+        row = cells
+        more: Sequence[str] = ()
         if partition or len(cells) != width:
             more = list(filter(str.strip, cells[width:]))
             if more and not (takes_more and (has_several or are_tags(cells[width - 1 :]))):

@@ -43,13 +43,14 @@ def find_quoting(
     if may_be_unquoted and not any(_NEEDED.search(line) for line in lines() if '"' in line):
         is_everywhere = all('"' in line for line in islice(lines(), bool(header_line), None))
         return "excel" if is_everywhere or (header_line and '"' in next(lines())) else "none"
+    may_hide_rows = may_be_unquoted and (width != 1 or ".tsv" in file.path.suffixes)
     for quoting in ("excel", "spark"):
         try:
             doubtful = [
                 (line, is_wide)
                 for line, cells in rows(quoting)
                 if (is_wide := width and any(cells[width:]))
-                or (may_be_unquoted and width != 1 and _may_be_several_rows(cells))
+                or (may_hide_rows and _may_be_several_rows(cells))
             ]
         except InputError:
             continue

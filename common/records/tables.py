@@ -30,6 +30,7 @@ _NOT_READ = {
 }
 _NUMBER = re.compile(r"-?\d+")
 _DIGITS = re.compile(r"\d+")
+_HASH_OR_ADDRESS = re.compile(r"(?=\S*\d)(?=\S*[a-f])[\da-f-]{6,}|[^\s@]+@\S+|\w+://\S+")
 
 
 class Table(NamedTuple):
@@ -135,5 +136,9 @@ def _header_is_a_record(sheet: Sheet) -> bool:
 
 
 def _is_a_value(name: str, below: Sequence[str]) -> bool:
-    """Whether a header's cell recurs in its column, or differs from a cell only in its numbers."""
-    return _DIGITS.sub("0", name) in {_DIGITS.sub("0", cell) for cell in below}
+    """Whether a header's cell recurs in its column, or is an id or an address like those there."""
+    return _shape(name) in map(_shape, below)
+
+
+def _shape(cell: str) -> str:
+    return "@" if _HASH_OR_ADDRESS.fullmatch(cell) else _DIGITS.sub("0", cell)

@@ -92,6 +92,8 @@ def test_no_record_is_taken_for_the_header(tmp_path, top):
     [
         "a1,content\na2,{}",
         "7,text\n8,{}",
+        "ann@x.org,content\nbo@y.no,{}",
+        "3f2a9c,content\n77be01,{}",
         "news,data\nnews,{}",
         "2024-01-02,body,x\n2024-02-03,{},y",
     ],
@@ -112,9 +114,10 @@ def test_a_word_of_a_column_file_is_no_header(tmp_path):
     assert record.unit.tokens == ["The", "text", "ends"]
 
 
-def test_stray_quotes_in_a_tsv_file_never_join_its_records(tmp_path):
+@pytest.mark.parametrize(("header", "ids"), [("id\ttext", "1\t"), ("text", "")])
+def test_stray_quotes_in_a_tsv_file_never_join_its_records(tmp_path, header, ids):
     texts = ['"Go on', "It rained", 'a pipe of 12"']
-    content = "id\ttext\n" + "".join(f"{n}\t{text}\n" for n, text in enumerate(texts))
+    content = f"{header}\n" + "".join(f"{ids}{text}\n" for text in texts)
     with pytest.raises(InputError, match=r"line 2: .*stray quote.*--no-quotes"):
         read(tmp_path / "a.tsv", content)
     assert [record.unit for record in read(tmp_path / "a.tsv", quotes=False)] == texts
