@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from entitype.common.cli import ConfigOption, SeedOption, SetOption
+from entitype.common.cli import ConfigOption, EncodingOption, SeedOption, SetOption
 from entitype.common.errors import InputError
 
 
@@ -32,6 +32,7 @@ def pretrain(
         str | None,
         typer.Option(metavar="TRAIN,DEV", help="Score a quick tagger on these at each validation."),
     ] = None,
+    encoding: EncodingOption = None,
     export: Annotated[
         Path | None,
         typer.Option(metavar="CHECKPOINT", help="Only write this checkpoint as an encoder."),
@@ -85,6 +86,7 @@ def pretrain(
             "start_from": start_from,
             "backbone": backbone,
             "probe": probe,
+            "encoding": encoding,
             "deepspeed_config": deepspeed_config,
         }
         chosen = settings.load(config, overrides or (), flags, language=_language(corpus))

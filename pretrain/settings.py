@@ -10,6 +10,7 @@ from pydantic import Field, field_validator, model_validator
 
 from entitype.common.masking import MaskingRates
 from entitype.common.settings import Rate, Settings, load_settings, presets_in
+from entitype.common.text import Encoding
 from entitype.pretrain.model.settings import ModelSettings, TransformerSettings
 from entitype.pretrain.run.adapting import Origin
 from entitype.pretrain.run.deepspeed_json import read_deepspeed_json
@@ -119,6 +120,7 @@ class PretrainSettings(Settings):
     log_every: int = Field(100, ge=1)
     validate_every: int = Field(10_000, ge=1)
     probe: tuple[str, str] | None = None
+    encoding: Encoding | None = None
     data_cache: Path | None = None
     loader_workers: int | None = Field(None, ge=0)
     compile: bool = False

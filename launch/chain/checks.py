@@ -30,10 +30,10 @@ def check_pretraining(settings: "PretrainSettings", out: Path) -> None:
     for folder in output_folders(out, has_names=bool(settings.backbone)):
         folder.check()
     if settings.probe:
-        from entitype.finetune.data import read_sentences
+        from entitype.finetune.data import ReadOptions, read_sentences
 
         for file in settings.probe:
-            read_sentences(file)
+            read_sentences(file, ReadOptions(encoding=settings.encoding))
     if settings.backbone:
         from entitype.common.model_files import ModelFiles
 

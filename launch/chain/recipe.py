@@ -140,7 +140,8 @@ def load_recipe(
     recipe = load(flags=flags)
     if not encoding:
         return recipe
-    keys = ["every_tagger.read.encoding", *["corpus.encoding"] * bool(recipe.corpus)]
+    stages = {"corpus": recipe.corpus, "pretrain": recipe.pretrain}
+    keys = ["every_tagger.read.encoding", *(f"{name}.encoding" for name in stages if stages[name])]
     return load(flags={**(flags or {}), **dict.fromkeys(keys, encoding)})
 
 

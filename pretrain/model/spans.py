@@ -27,6 +27,7 @@ class SpanHead(nn.Linear):
     def forward(self, states: Tensor, firsts: Tensor) -> Tensor:  # type: ignore[override]
         """(pieces, width) and each word's first piece -> (words, width), of length 1"""
         words = run_means(states, torch.arange(len(states), device=states.device), firsts)
+        words = words.to(states.dtype)
         return F.normalize((words + super().forward(words)).float())
 
 

@@ -163,8 +163,8 @@ class _Trainer:
 
     def _probe(self) -> dict[str, float]:
         assert self.settings.probe
-        train, dev = self.settings.probe
-        f1 = self._with_encoder(lambda encoder: probe_f1(encoder, train, dev))
+        (train, dev), encoding = self.settings.probe, self.settings.encoding
+        f1 = self._with_encoder(lambda encoder: probe_f1(encoder, train, dev, encoding))
         self._say(f"Step {self.step:,}: the probe has F1 {f1:.2f} on {dev}.")
         return {"f1": f1}
 

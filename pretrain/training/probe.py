@@ -16,11 +16,12 @@ from entitype.pretrain.encoder.api import Encoder
 _FINE_TUNING_EPOCHS = 3
 
 
-def probe_f1(encoder: Encoder, train: str, dev: str) -> float:
+def probe_f1(encoder: Encoder, train: str, dev: str, encoding: str | None) -> float:
     with TemporaryDirectory(prefix="entitype-probe-") as scratch:
         folder, tagger = Path(scratch, "encoder"), Path(scratch, "tagger")
         encoder.save(folder)
         options: dict[str, object] = {"train": train, "dev": dev, "config": "probe", "out": tagger}
+        options |= {"encoding": encoding} if encoding else {}
         if encoder.is_transformer:
             options |= {"start-from": folder, "epochs": _FINE_TUNING_EPOCHS}
         else:

@@ -4,7 +4,7 @@ import pytest
 
 from entitype.launch.chain.recipe import load_recipe
 
-READING = "train distill evaluate score check convert tag type compare run demo"
+READING = "pretrain train distill evaluate score check convert tag type compare run demo"
 
 
 @pytest.mark.parametrize("command", [*READING.split(), "corpus build"])

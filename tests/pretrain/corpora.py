@@ -130,6 +130,7 @@ def write_corpus(folder, train, validation=(), titles=TITLES, labels=LABELS):
     ]
     pq.write_table(pa.Table.from_pylist(names, NAMES_SCHEMA), folder / NAMES_FILE)
     body = {"labels": labels, "shards": shards, "max_pieces": 512}
+    body["source"] = {"kind": "wikimedia", "licence": "CC BY-SA 4.0"}
     counted = {"format_version": 1, "fingerprint": fingerprint(train, validation, titles, labels)}
     name_table(Corpus(folder, body | counted)).save(folder / NAME_TABLE_FOLDER)
     body |= {"fingerprint": fingerprint(train, validation), "masking": MaskingRates().model_dump()}

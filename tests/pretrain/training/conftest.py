@@ -22,7 +22,7 @@ LEXICON = "model.lexicon=true", "model.dropout.lexicon=0"
 OBJECTIVE = "masking.words=0.3", "masking.case=0.3", "loss.top_level=1", *LEXICON
 NOISY_TRANSFORMER = "transformer.dropout=0.2", "transformer.tune_pieces=true", DECAY
 LONG = "steps=400", "log_every=200", "checkpoint.every_steps=200", "masking.case=0"
-RATES = "optimizer={learning_rate=0.003, head_learning_rate=0.01}"
+RATES = "optimizer={learning_rate=0.003, head_learning_rate=0.01, weight_decay=0}"
 # The settings of the sample checkpoint-v1, which has had 150 steps.
 RELEASED = "model={width=16, layers=2, residual_layers=[1], feed_forward=16, window=32}"
 TAGGED_WORDS = "Ada B-PER\n", "Oslo B-LOC\n", "Lyon B-LOC\n", "left O\n", "Kim B-PER\n", ". O\n"

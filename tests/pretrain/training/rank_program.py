@@ -47,9 +47,9 @@ def send(name):
 def arrange(case, out, ranks, stack):
     from entitype.pretrain.training import loop
 
-    def record_rows(_source, rows, epochs):
+    def record_rows(_source, _step, rows, epochs, parts):
         with out.with_name(f"{out.name}.rows.{os.getpid()}").open("a") as file:
-            file.writelines(f"{epoch} {row}\n" for epoch, row in zip(epochs, rows, strict=True))
+            file.writelines(f"{epochs[at]} {rows[at]}\n" for part in parts for at in part)
 
     def in_step(_engine, step, *_):
         if step + 1 == case.get("signal_in_step") and is_last:
@@ -65,7 +65,7 @@ def arrange(case, out, ranks, stack):
             stack.callback(resource.setrlimit, resource.RLIMIT_FSIZE, limits)
 
     is_last = ranks.place.rank == ranks.place.world_size - 1
-    stack.enter_context(before(StepBatches, "_batch", record_rows))
+    stack.enter_context(before(StepBatches, "_batches", record_rows))
     stack.enter_context(before(loop.Engine, "train_step", in_step))
     if case.get("signal_in_validation") and is_last:
         stack.enter_context(before(loop.Engine, "predict", lambda *_: send(case["signal"])))
