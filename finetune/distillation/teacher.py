@@ -31,7 +31,9 @@ class Teacher:
     fingerprint: str
 
     @classmethod
-    def load(cls, name: str, device: torch.device, find: Mapping[str, str] | None) -> "Teacher":
+    def load(
+        cls, name: str, device: torch.device, find: Mapping[str, str] | None = None
+    ) -> "Teacher":
         tagger, found = Tagger.load(name, device, find=find), find_model(name)
         if tagger.needs:
             raise InputError(

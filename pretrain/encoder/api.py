@@ -13,7 +13,6 @@ from safetensors import SafetensorError
 from torch import Tensor
 
 from entitype.common.errors import InputError
-from entitype.common.names.table import NAME_TABLE
 from entitype.common.output import OutputFolder, layouts
 from entitype.common.tensors.devices import choose_device, out_of_memory
 from entitype.common.windows import cut_document
@@ -80,7 +79,7 @@ class Encoder(ABC):
         """The folder that `load` opens, and the table of names that its run wrote, if any."""
         folder = find_encoder(name)
         names = folder.parent / NAMES_FOLDER
-        has_names = folder.name == ENCODER_FOLDER and (names / NAME_TABLE.file_name).is_file()
+        has_names = folder.name == ENCODER_FOLDER and (names / "manifest.json").is_file()
         return folder, names if has_names else None
 
     def save(self, folder: str | Path) -> None:

@@ -47,7 +47,7 @@ def test_other_languages_give_clean_prose(shared_data, file, language, phrase, t
 @pytest.mark.parametrize("language", languages())
 def test_a_language_file_has_only_keys_and_names_that_can_take_effect(language):
     table = load_table(language)
-    assert set(table) <= {*load_table("without-a-file"), "months", "types", "mentions"}
+    assert set(table) <= {*load_table("without-a-file"), "months", "types", "mentions", "labels"}
     assert set(table["templates"]) == set(load_table("without-a-file")["templates"])
     names = [*table["print"], *(name for names in table["templates"].values() for name in names)]
     assert [name for name in names if name != name.lower().strip()] == []
