@@ -109,7 +109,7 @@ def test_a_tagger_learns_from_the_corpus_alone_and_again_when_its_labels_change(
     tagger = json.loads((finished / "taggers/free/config.json").read_text())
     assert (tagger["types"], tagger["data"]["train"]["sentences"]) == (["LOC", "ORG", "PER"], 150)
     metrics = json.loads((finished / "taggers/free/metrics.json").read_text())
-    assert ("dev" in metrics, metrics["agreement"]["f1"] > 10) == (False, True)
+    assert metrics["dev"]["f1"] > 10
     assert pending(*own) == []
     assert pending(*own, "labels.types=fine") == ["labels", "taggers/free"]
 
@@ -217,7 +217,7 @@ def test_a_recipes_transformer_is_fine_tuned_and_teaches_types_by_their_names(fi
     use_backbone(Path("recipe.toml"))
     write_model(Path("model"))
     own = (
-        *("taggers.plain.start_from=encoder", "every_tagger.epochs=1"),
+        *("taggers.plain={start_from='encoder', features=[]}", "every_tagger.epochs=1"),
         *("taggers.named.teacher=encoder", 'taggers.named.find="PER=person,LOC,ORG"'),
     )
     *_, pretrain, tuned, student = plan_stages(recipe(*own))
