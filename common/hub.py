@@ -5,6 +5,7 @@ import re
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from logging import ERROR
 from pathlib import Path
 
 from entitype.common.errors import EntitypeError, InputError
@@ -44,7 +45,7 @@ def downloading(
     from huggingface_hub import errors, logging
 
     verbosity = logging.get_verbosity()
-    logging.set_verbosity_error()  # it logs each retry
+    logging.set_verbosity(ERROR)  # it logs each retry
     try:
         yield
     except EntitypeError:
