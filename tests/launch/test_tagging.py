@@ -147,7 +147,10 @@ def test_a_shard_that_is_damaged_before_the_job_ends_is_made_again(tag):
     assert joined("out") == tag("in.txt").out
 
 
-def test_ctrl_c_with_one_worker_is_quiet_and_the_job_resumes(tag, monkeypatch):
+def test_ctrl_c_with_one_worker_is_quiet_and_the_job_resumes(tag, monkeypatch, request):
+    # A shell starts a background job with the signal ignored.
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, before))
     command = write("in.txt", "Ada left Oslo.\n"), "--out", "out/"
     with monkeypatch.context() as patch:
         patch.setattr(BatchTagger, "tag", lambda *_: signal.raise_signal(signal.SIGINT))

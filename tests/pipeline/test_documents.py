@@ -50,7 +50,7 @@ def read(path, content, split_bytes=None, encoding=None):
         ("a.parquet", parquet([{"text": text} for text in TEXTS], row_group_size=7)),
         ("a.json", json.dumps([{"id": "a1", "body": text} for text in TEXTS], indent=1)),
         ("a.csv", sheet([{"title": "A day", "text": text} for text in TEXTS])),
-        ("a.tsv", sheet([{"content": text} for text in TEXTS], delimiter="\t").encode("utf-16")),
+        ("a.tsv", sheet([{"id": 1, "content": t} for t in TEXTS], delimiter="\t").encode("utf-16")),
         ("a.txt", "\n\n".join(TEXTS)),
         ("a.txt", "\n \n\n".join(TEXTS).replace("\n", "\r\n").encode("cp1252")),
         ("a.txt.gz", gzip.compress("\n\n".join(TEXTS).encode("utf-16"), mtime=0)),
