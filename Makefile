@@ -2,10 +2,10 @@ PYTHON ?= python3
 BIN := $(CURDIR)/.venv/bin
 PYTEST := "$(BIN)/python" -m pytest --numprocesses=auto --maxprocesses=4 --dist=loadgroup
 INSTALLED := .venv/.installed
-PACKAGES := common pipeline pretrain finetune launch
+PACKAGES := common formats runtime pipeline pretrain finetune launch
 
 # mypy and import-linter do not follow an editable install, so they work in a folder that holds
-# the five packages under their import names.
+# the packages under their import names.
 VIEW := .venv/view
 
 .PHONY: install bench peers demo results test test-slow test-cluster lint types imports

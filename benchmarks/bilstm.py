@@ -22,11 +22,11 @@ _WARM_UP = 2 * BATCH
 def ours(corpus_file: str) -> dict:
     import numpy as np
 
-    from entitype.finetune.data.records import Sentence, Span
     from entitype.finetune.features.vocabulary import Vocabulary
     from entitype.finetune.models.network import Network
     from entitype.finetune.settings import load
     from entitype.finetune.training.epochs import Trainer
+    from entitype.formats.sentences import Sentence, Span
 
     train, test = (
         [Sentence(tokens, [Span(*span) for span in spans]) for tokens, spans in part]
@@ -105,7 +105,7 @@ def _groups(items: list, size: int) -> list[list]:
 
 
 def main() -> None:
-    from entitype.finetune.data import read_sentences
+    from entitype.formats.labelled import read_sentences
 
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--train", default=DATA / "ner/wnut17/train.conll")

@@ -21,9 +21,9 @@ from statistics import mean
 
 from benchmarks.harness import DATA, SCRATCH, against, existing, report
 from entitype.common.shards import Corpus
-from entitype.finetune.data import read_sentences
-from entitype.finetune.output.sentences import write_conll
-from entitype.finetune.type_names import read_find
+from entitype.formats.labelled import read_sentences
+from entitype.formats.output.sentences import write_conll
+from entitype.formats.type_names import read_find
 from entitype.pretrain.data.type_labels import type_labels
 
 OUT = SCRATCH / "by-names"

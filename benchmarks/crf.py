@@ -34,9 +34,9 @@ def solve_all(name: str, problem_files: list[str]) -> dict:
 def ours(problem_file: str) -> Solution:
     import torch
 
-    from entitype.finetune.models.bioes import Bioes
-    from entitype.finetune.models.crf import Crf
-    from entitype.finetune.models.packing import Packing
+    from entitype.finetune.layers.crf import Crf
+    from entitype.finetune.layers.packing import Packing
+    from entitype.runtime.decoding.bioes import Bioes
 
     problem = dict(np.load(problem_file))
     lengths, types = problem["lengths"], len(problem["start"]) // 4
@@ -119,7 +119,7 @@ def compare(batches: np.ndarray, tags: int) -> dict:
 
 
 def main() -> None:
-    from entitype.finetune.data import read_sentences
+    from entitype.formats.labelled import read_sentences
 
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--corpus", default=DATA / "ner/es_ancora/train.conllu.gz")

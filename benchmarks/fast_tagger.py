@@ -119,7 +119,7 @@ def plain_texts(path: Path) -> list[tuple[str, int]]:
 def _docs(vocab, sentences: list, *, labelled: bool):
     from spacy.tokens import Doc, Span
 
-    from entitype.finetune.data.records import documents
+    from entitype.formats.sentences import documents
 
     def doc_of(sentence) -> Doc:
         offsets = sentence.surface.offsets
@@ -137,8 +137,8 @@ def _docs(vocab, sentences: list, *, labelled: bool):
 
 def _read(path: str | Path) -> list:
     """Labelled sentences, each with its text as it was written."""
-    from entitype.finetune.data.readers.surface import surface_of
-    from entitype.finetune.data.reading import Reading
+    from entitype.formats.labelled.readers.surface import surface_of
+    from entitype.formats.labelled.reading import Reading
 
     return [
         replace(labelled, surface=written.surface or surface_of(written.tokens))
@@ -148,7 +148,7 @@ def _read(path: str | Path) -> list:
 
 def _plain(sentences: list) -> tuple[list[str], list[list[tuple]]]:
     """Each document as one line, and its entities by characters."""
-    from entitype.finetune.data.records import documents
+    from entitype.formats.sentences import documents
 
     texts, entities = [], []
     for document in documents(sentences):

@@ -17,10 +17,10 @@ from torch import Tensor, nn
 from benchmarks.harness import against, report
 from entitype.common.masking import NO_LABEL, MaskedRows
 from entitype.finetune import settings as tagger_settings
-from entitype.finetune.data.records import Sentence, Span
 from entitype.finetune.features.vocabulary import Vocabulary
 from entitype.finetune.models.network import Network
 from entitype.finetune.training.epochs import Trainer
+from entitype.formats.sentences import Sentence, Span
 from entitype.pretrain import settings as pretrain_settings
 from entitype.pretrain.data.batches import Batch
 from entitype.pretrain.model.network import TypePredictor

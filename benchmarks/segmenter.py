@@ -9,8 +9,8 @@ import time
 from itertools import accumulate, pairwise
 from pathlib import Path
 
-from entitype.finetune.data.reading import Reading, read_sentences
-from entitype.finetune.segmenter import Segmenter
+from entitype.formats.labelled.reading import Reading, read_sentences
+from entitype.formats.segmenter import Segmenter
 
 DATA = Path(__file__).parents[2] / "shared" / "data" / "ner"
 # Catalan has no training file here, so its test file is learned from; dev is scored throughout.

@@ -10,10 +10,10 @@ from pathlib import Path
 
 from benchmarks.harness import DATA, SCRATCH, crossner, existing, report
 from entitype.finetune import Tagger, settings
-from entitype.finetune.data import read_sentences
-from entitype.finetune.evaluation import score
 from entitype.finetune.training.parts import Part
 from entitype.finetune.training.run import train_on, train_tagger
+from entitype.formats.evaluation import score
+from entitype.formats.labelled import read_sentences
 
 ADDED_TYPES, ADDED_SENTENCES, MOST_LOSS = ("algorithm", "task"), 30, 3
 

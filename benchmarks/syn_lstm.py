@@ -38,11 +38,11 @@ def ours(corpus: str, rounds: int, batches: int) -> dict:
     """Rounds of training alternate with the matrix product, so that both meet the same machine."""
     import numpy as np
 
-    from entitype.finetune.data import read_sentences
     from entitype.finetune.features.vocabulary import Vocabulary
     from entitype.finetune.models.network import Network
     from entitype.finetune.settings import load
     from entitype.finetune.training.epochs import Trainer
+    from entitype.formats.labelled import read_sentences
 
     settings = load("paper", flags={"model": "syn-lstm-crf"})
     sentences, size = read_sentences(corpus), settings.training.batch

@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from benchmarks.harness import ROOT, SCRATCH, against, existing, report, run
-from entitype.finetune.data import read_sentences
+from entitype.formats.labelled import read_sentences
 
 FOLDER = SCRATCH / "tagging"
 CORPUS = ROOT / "launch" / "demo" / "data" / "train.conllu"

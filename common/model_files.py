@@ -73,7 +73,7 @@ class ModelFiles:
     def loading(self) -> Iterator[None]:
         """Turn the library's failures into one message."""
         try:
-            with hushed():
+            with quiet_transformers():
                 yield
         except InputError:
             raise
@@ -95,7 +95,7 @@ class ModelFiles:
 
 
 @contextmanager
-def hushed() -> Iterator[None]:
+def quiet_transformers() -> Iterator[None]:
     """Without the bars of transformers, and its list of unused layers."""
     from transformers.utils import logging
 

@@ -2,8 +2,8 @@
 
 from typing import TYPE_CHECKING, Any
 
-from entitype.finetune.data.records import Sentence, Span
-from entitype.finetune.tagger.results import Entity, ScoredSpan, TaggedText
+from entitype.formats.results import Entity, ScoredSpan, TaggedText
+from entitype.formats.sentences import Sentence, Span
 
 if TYPE_CHECKING:
     from entitype.finetune.tagger.api import Tagger

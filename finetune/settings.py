@@ -1,4 +1,4 @@
-"""A tagger's settings. training/suiting.py changes some defaults for a small training file."""
+"""A tagger's settings. A small training file changes some: see training/small_data_defaults.py."""
 
 import re
 from collections.abc import Iterable, Mapping
@@ -8,7 +8,7 @@ from typing import Any, Literal, NamedTuple, Self
 from pydantic import Field, field_validator, model_validator
 
 from entitype.common.settings import Count, Rate, Settings, load_settings, presets_in
-from entitype.finetune.data.options import ReadOptions
+from entitype.formats.labelled.options import ReadOptions
 
 STUDENT = "student"
 """The preset that `distill` starts from."""

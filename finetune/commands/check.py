@@ -7,10 +7,10 @@ from typing import Annotated, Any
 
 import typer
 
-from entitype.finetune.commands.flags import JsonOption, reads_files
-from entitype.finetune.data.check import Named, review
-from entitype.finetune.data.options import ReadOptions
-from entitype.finetune.data.reading import Reading, counted
+from entitype.formats.flags import JsonOption, reads_files
+from entitype.formats.labelled.check import Named, review
+from entitype.formats.labelled.options import ReadOptions
+from entitype.formats.labelled.reading import Reading, counted
 
 
 @reads_files

@@ -8,18 +8,18 @@ import typer
 
 from entitype.common.errors import InputError
 from entitype.common.progress import warn
-from entitype.finetune.commands.flags import OutOption, SchemeOption, destination, reads_files
-from entitype.finetune.data import ReadOptions
-from entitype.finetune.data.readers.surface import surface_of
-from entitype.finetune.data.reading import Reading
-from entitype.finetune.data.records import Sentence
-from entitype.finetune.output.annotation import doccano_line
-from entitype.finetune.output.sentences import WRITERS, as_parquet, warn_of_losses
-from entitype.finetune.training.automatic_labels import (
+from entitype.formats.flags import OutOption, SchemeOption, destination, reads_files
+from entitype.formats.labelled import ReadOptions
+from entitype.formats.labelled.automatic_labels import (
     FORMATS_WITH_MARKS,
     has_automatic_labels,
     with_marks,
 )
+from entitype.formats.labelled.readers.surface import surface_of
+from entitype.formats.labelled.reading import Reading
+from entitype.formats.output.annotation import doccano_line
+from entitype.formats.output.sentences import WRITERS, as_parquet, warn_of_losses
+from entitype.formats.sentences import Sentence
 
 
 @reads_files

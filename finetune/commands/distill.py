@@ -8,7 +8,7 @@ import typer
 from entitype.common.cli import ConfigOption, SeedOption, SetOption
 from entitype.common.errors import InputError
 from entitype.finetune import settings as tagger_settings
-from entitype.finetune.commands.flags import (
+from entitype.formats.flags import (
     EpochsOption,
     FindOption,
     JoinLinesOption,
@@ -17,8 +17,8 @@ from entitype.finetune.commands.flags import (
     as_settings,
     reads_files,
 )
-from entitype.finetune.data.options import ReadOptions
-from entitype.finetune.type_names import read_find
+from entitype.formats.labelled.options import ReadOptions
+from entitype.formats.type_names import read_find
 
 _SENTENCES = 30_000
 

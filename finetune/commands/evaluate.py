@@ -9,7 +9,10 @@ import typer
 from entitype.common.errors import InputError
 from entitype.common.output import Destination
 from entitype.common.progress import progress, warn
-from entitype.finetune.commands.flags import (
+from entitype.formats.evaluation import score, score_surface_forms
+from entitype.formats.evaluation.mistakes import Errors
+from entitype.formats.evaluation.report import format_scores
+from entitype.formats.flags import (
     DeviceOption,
     FindOption,
     JsonOption,
@@ -18,13 +21,10 @@ from entitype.finetune.commands.flags import (
     destination,
     reads_files,
 )
-from entitype.finetune.data import ReadOptions, read_sentences
-from entitype.finetune.data.records import Span
-from entitype.finetune.evaluation import score, score_surface_forms
-from entitype.finetune.evaluation.mistakes import Errors
-from entitype.finetune.evaluation.report import format_scores
-from entitype.finetune.training.automatic_labels import warn_if_automatic
-from entitype.finetune.type_names import read_find
+from entitype.formats.labelled import ReadOptions, read_sentences
+from entitype.formats.labelled.automatic_labels import warn_if_automatic
+from entitype.formats.sentences import Span
+from entitype.formats.type_names import read_find
 
 
 @reads_files
@@ -61,10 +61,10 @@ def evaluate(
 
     from entitype.common.hub import public_name
     from entitype.common.tensors.devices import job_device
-    from entitype.finetune.documents.records import in_batches
-    from entitype.finetune.output.errors import write_html, write_text
-    from entitype.finetune.output.sentences import write_conlleval
     from entitype.finetune.tagger.api import Tagger
+    from entitype.formats.documents.records import in_batches
+    from entitype.formats.output.errors import write_html, write_text
+    from entitype.formats.output.sentences import write_conlleval
 
     model = Tagger.load(tagger, job_device(device), find=types)
     if unknown := {span.type for sentence in gold for span in sentence.entities} - {*model.types}:

@@ -5,12 +5,12 @@ from typing import Annotated
 
 import typer
 
-from entitype.finetune import evaluation
-from entitype.finetune.commands.flags import JsonOption, SurfaceFormsOption, reads_files
-from entitype.finetune.data.options import ReadOptions
-from entitype.finetune.evaluation.files import read_pair
-from entitype.finetune.evaluation.report import format_scores
-from entitype.finetune.training.automatic_labels import warn_if_automatic
+from entitype.formats import evaluation
+from entitype.formats.evaluation.files import read_pair
+from entitype.formats.evaluation.report import format_scores
+from entitype.formats.flags import JsonOption, SurfaceFormsOption, reads_files
+from entitype.formats.labelled.automatic_labels import warn_if_automatic
+from entitype.formats.labelled.options import ReadOptions
 
 
 @reads_files

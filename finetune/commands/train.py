@@ -7,7 +7,8 @@ import typer
 
 from entitype.common.cli import ConfigOption, SeedOption, SetOption
 from entitype.finetune import settings as tagger_settings
-from entitype.finetune.commands.flags import (
+from entitype.finetune.settings import DEFAULT_FEATURES, FEATURE_ARGUMENTS, FeatureSpec
+from entitype.formats.flags import (
     EpochsOption,
     FindOption,
     SupplyOption,
@@ -15,9 +16,8 @@ from entitype.finetune.commands.flags import (
     as_settings,
     reads_files,
 )
-from entitype.finetune.data.options import ReadOptions
-from entitype.finetune.settings import DEFAULT_FEATURES, FEATURE_ARGUMENTS, FeatureSpec
-from entitype.finetune.type_names import read_find
+from entitype.formats.labelled.options import ReadOptions
+from entitype.formats.type_names import read_find
 
 _FEATURES = ", ".join(str(FeatureSpec(*pair)) for pair in FEATURE_ARGUMENTS.items())
 

@@ -5,14 +5,14 @@ from typing import Annotated, Literal
 
 import typer
 
-from entitype.finetune.commands.flags import (
+from entitype.formats.flags import (
     DeviceOption,
     OutOption,
     TopOption,
     destination,
     reads_files,
 )
-from entitype.finetune.data.options import ReadOptions
+from entitype.formats.labelled.options import ReadOptions
 
 
 @reads_files
@@ -42,9 +42,9 @@ def type_mentions(
     output = destination(out, file)
 
     from entitype.common.tensors.devices import job_device
-    from entitype.finetune.data.marked import marked_batches
-    from entitype.finetune.output.typed import WRITERS
     from entitype.finetune.tagger.mention_types import typed_texts
+    from entitype.formats.documents.marked import marked_batches
+    from entitype.formats.output.typed import WRITERS
     from entitype.pretrain import Encoder
 
     model = Encoder.load(encoder, job_device(device))

@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable
 
-from entitype.finetune.data.records import Sentence
+from entitype.formats.sentences import Sentence
 
 # Fewer letters than these may well be a part of some other sentence.
 _TELLING = 16

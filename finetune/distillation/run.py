@@ -13,16 +13,10 @@ from entitype.common.errors import InputError
 from entitype.common.progress import note, warn
 from entitype.common.shards import Corpus
 from entitype.common.tensors.devices import job_device
-from entitype.finetune.data.options import ReadOptions
-from entitype.finetune.data.reading import counted
-from entitype.finetune.data.records import Sentence
 from entitype.finetune.distillation.overlap import LabelledText
 from entitype.finetune.distillation.similar import similar_sentences
 from entitype.finetune.distillation.swapping import varied_copies
 from entitype.finetune.distillation.teacher import Teacher
-from entitype.finetune.documents.inputs import batches_to_tag
-from entitype.finetune.documents.plain import unwrapped
-from entitype.finetune.evaluation import score
 from entitype.finetune.settings import DEFAULT_FEATURES, TaggerSettings
 from entitype.finetune.tagger.api import Tagger
 from entitype.finetune.tagger.scores import dev_key, score_key
@@ -36,7 +30,13 @@ from entitype.finetune.training.missing_labels import (
 from entitype.finetune.training.origin import find_origin
 from entitype.finetune.training.parts import Part, joined, read_files
 from entitype.finetune.training.run import check_output, train_on
-from entitype.finetune.training.suiting import suited_to_student
+from entitype.finetune.training.small_data_defaults import suited_to_student
+from entitype.formats.documents.inputs import batches_to_tag
+from entitype.formats.documents.plain import unwrapped
+from entitype.formats.evaluation import score
+from entitype.formats.labelled.options import ReadOptions
+from entitype.formats.labelled.reading import counted
+from entitype.formats.sentences import Sentence
 
 # Labelled sentences are repeated until they are this share of the teacher's, but not for ever.
 _GOLD_SHARE, _MOST_REPEATS = 0.1, 24
@@ -104,8 +104,8 @@ def distill(
         beyond = " beyond the labelled files'" * bool(files)
         raise InputError(f"{names} has {counted(len(unlabelled), 'sentences')}{beyond}. Give more.")
     note(f"{name} labels {len(unlabelled):,} sentences.")
-    taught = teacher.labelled(unlabelled)
-    if not types_in(taught):
+    soft_labelled = teacher.labelled(unlabelled)
+    if not types_in(soft_labelled):
         raise InputError(f"{name} finds no entity in {names}, so it has nothing to teach.")
     if gold:
         supply = frozenset(settings.supply)
@@ -116,7 +116,7 @@ def distill(
             )
         gold = supplied(files["train"], lambda f: supply - types_in(f), name, teacher.spans).file
 
-    parts = files | _parts(name, material, gold, taught, settings.seed)
+    parts = files | _parts(name, material, gold, soft_labelled, settings.seed)
     metrics = train_on(parts, _suited(settings, material.corpus, len(parts["train"].file)), out)
     teachers = {
         score_key(role, part.is_automatic): score(part.file, teacher.spans(part.file)).f1
@@ -125,8 +125,8 @@ def distill(
     }
     students = {key: metrics[key]["f1"] for key in [*teachers, dev_key(metrics)]}
     return (
-        Standing(teachers, _speed(teacher.tagger, taught)),
-        Standing(students, _speed(Tagger.load(out, device), taught)),
+        Standing(teachers, _speed(teacher.tagger, soft_labelled)),
+        Standing(students, _speed(Tagger.load(out, device), soft_labelled)),
     )
 
 
@@ -155,21 +155,25 @@ def _parts(
     teacher: str,
     material: Material,
     gold: Sequence[Sentence],
-    taught: Sequence[Sentence],
+    soft_labelled: Sequence[Sentence],
     seed: int,
 ) -> dict[str, Part]:
     """Without a dev file, some of the teacher's sentences judge, and no labelled one is lost."""
     parts = {}
     if not material.dev:
-        held = set(hold_out(taught, seed, min(_JUDGES_SHARE, _JUDGES / len(taught))).tolist())
-        judges = Part.of(material.unlabelled, [taught[number] for number in sorted(held)])
+        held = set(
+            hold_out(soft_labelled, seed, min(_JUDGES_SHARE, _JUDGES / len(soft_labelled))).tolist()
+        )
+        judges = Part.of(material.unlabelled, [soft_labelled[number] for number in sorted(held)])
         parts["dev"] = replace(judges, is_automatic=True)
-        taught = [sentence for number, sentence in enumerate(taught) if number not in held]
-    repeats = round(np.clip(_GOLD_SHARE * len(taught) / max(1, len(gold)), 1, _MOST_REPEATS))
+        soft_labelled = [
+            sentence for number, sentence in enumerate(soft_labelled) if number not in held
+        ]
+    repeats = round(np.clip(_GOLD_SHARE * len(soft_labelled) / max(1, len(gold)), 1, _MOST_REPEATS))
     paths: list[Path | str] = [*material.unlabelled, *material.train]
-    copies = varied_copies(gold, taught, count=repeats, seed=seed)
-    train = Part.of(paths, joined([taught, *copies]))
-    return {"train": replace(train, teacher=teacher, originals=[*taught, *gold]), **parts}
+    copies = varied_copies(gold, soft_labelled, count=repeats, seed=seed)
+    train = Part.of(paths, joined([soft_labelled, *copies]))
+    return {"train": replace(train, teacher=teacher, originals=[*soft_labelled, *gold]), **parts}
 
 
 def _suited(given: TaggerSettings, corpus: Path | None, sentences: int) -> TaggerSettings:

@@ -16,7 +16,7 @@ from entitype.common.files import fingerprint, write_json
 from entitype.common.manifest import Format
 from entitype.common.progress import progress
 from entitype.common.shards import SUBSETS, Corpus
-from entitype.finetune.data.records import Sentence
+from entitype.formats.sentences import Sentence
 
 _FILE = "sentences.json"
 _CHOICE = Format("chosen-sentences", version=1, made_by="entitype distill", checked=(_FILE,))

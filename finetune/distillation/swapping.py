@@ -4,9 +4,9 @@ import random
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
-from entitype.finetune.data.records import Sentence, Span
+from entitype.formats.sentences import Sentence, Span
 
-_SWAP_CHANCE = 0.5
+_SWAP_PROBABILITY = 0.5
 # One copy in so many is left as it is, starting with the first.
 _WHOLE_EVERY = 8
 # A labelled name is drawn as often as this many of the teacher's.
@@ -14,11 +14,11 @@ _GOLD_WEIGHT = 5
 
 
 def varied_copies(
-    gold: Sequence[Sentence], taught: Sequence[Sentence], *, count: int, seed: int
+    gold: Sequence[Sentence], soft_labelled: Sequence[Sentence], *, count: int, seed: int
 ) -> list[Sequence[Sentence]]:
     """Plain copies would teach their names by heart. These teach their contexts too."""
     names = defaultdict(list)
-    for sentence in [*taught, *[*gold] * _GOLD_WEIGHT]:
+    for sentence in [*soft_labelled, *[*gold] * _GOLD_WEIGHT]:
         for start, end, kind in sentence.entities:
             names[kind].append(sentence.tokens[start:end])
     rng = random.Random(seed)
@@ -36,7 +36,9 @@ def _swapped(
     for start, end, kind in sentence.entities:
         tokens += sentence.tokens[done:start]
         name = (
-            rng.choice(names[kind]) if rng.random() < _SWAP_CHANCE else sentence.tokens[start:end]
+            rng.choice(names[kind])
+            if rng.random() < _SWAP_PROBABILITY
+            else sentence.tokens[start:end]
         )
         entities.append(Span(len(tokens), len(tokens) + len(name), kind))
         tokens += name

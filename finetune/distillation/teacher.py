@@ -13,13 +13,13 @@ from entitype.common.errors import InputError
 from entitype.common.files import fingerprint
 from entitype.common.manifest import Format
 from entitype.common.progress import progress
-from entitype.finetune.data.records import Sentence, Span
-from entitype.finetune.documents.records import in_batches
-from entitype.finetune.models.bioes import Bioes
-from entitype.finetune.models.taught import Chances, Taught, taught
+from entitype.finetune.models.soft_labels import SoftLabelled, TagProbabilities, soft_labelled
 from entitype.finetune.tagger.api import Tagger
 from entitype.finetune.tagger.finding import find_model
 from entitype.finetune.tagger.storage import TAGGER
+from entitype.formats.documents.records import in_batches
+from entitype.formats.sentences import Sentence, Span
+from entitype.runtime.decoding.bioes import Bioes
 
 _FILE = "chances.npy"
 _LABELS = Format("teacher-chances", version=1, made_by="entitype distill", checked=(_FILE,))
@@ -54,20 +54,20 @@ class Teacher:
     def spans(self, sentences: Sequence[Sentence]) -> list[list[Span]]:
         return [[one.span for one in own] for own in self.tagger.predict(sentences)]
 
-    def labelled(self, sentences: Sequence[Sentence]) -> list[Taught]:
-        tags, done = Bioes(self.tagger.types), list[Taught]()
+    def labelled(self, sentences: Sequence[Sentence]) -> list[SoftLabelled]:
+        tags, done = Bioes(self.tagger.types), list[SoftLabelled]()
         with progress("Labelling", len(sentences)) as advance:
             for batch in in_batches(sentences):
-                done += taught(batch, tags, self._chances(batch))
+                done += soft_labelled(batch, tags, self._probabilities(batch))
                 advance(len(batch))
         return done
 
-    def _chances(self, batch: Sequence[Sentence]) -> Chances:
+    def _probabilities(self, batch: Sequence[Sentence]) -> TagProbabilities:
         def fill(folder: Path) -> dict[str, Any]:
-            np.save(folder / _FILE, self.tagger.chances(batch))
+            np.save(folder / _FILE, self.tagger.tag_probabilities(batch))
             return {}
 
         key = fingerprint(self.fingerprint, [(s.tokens, s.document) for s in batch])
         cached(folder := cache_folder() / "chances" / key, _LABELS, fill)
-        chances: Chances = np.load(folder / _FILE)
-        return chances
+        found: TagProbabilities = np.load(folder / _FILE)
+        return found

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from entitype.finetune.data.records import Sentence, Span
+from entitype.formats.sentences import Sentence, Span
 
 RESAMPLES = 10_000
 _CELLS_A_PASS = 1_000_000

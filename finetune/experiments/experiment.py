@@ -8,11 +8,11 @@ from pathlib import Path
 
 from entitype.common.errors import InputError
 from entitype.common.files import fingerprint
-from entitype.finetune.data.reading import Reading
-from entitype.finetune.data.records import Sentence
 from entitype.finetune.experiments.file import ExperimentFile, Layer, read_experiment
 from entitype.finetune.experiments.systems import System, list_systems, resolve
 from entitype.finetune.settings import TaggerSettings
+from entitype.formats.labelled.reading import Reading
+from entitype.formats.sentences import Sentence
 
 
 @dataclass(frozen=True)

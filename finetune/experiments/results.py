@@ -6,9 +6,9 @@ from typing import Any, Self
 from pydantic import BaseModel, ValidationError
 
 from entitype.common.files import fingerprint, write_bytes
-from entitype.finetune.data.records import Span
 from entitype.finetune.experiments.experiment import Run
 from entitype.finetune.settings import TaggerSettings
+from entitype.formats.sentences import Span
 
 _FILE = "result.json"
 

@@ -15,11 +15,11 @@ from entitype.common.errors import EntitypeError, InputError
 from entitype.common.output import OutputFolder, layouts
 from entitype.common.progress import note, warn
 from entitype.common.shards import CORPUS
-from entitype.finetune.data import read_sentences
 from entitype.finetune.experiments.experiment import Experiment, Run
 from entitype.finetune.experiments.greedy import rounds
 from entitype.finetune.experiments.results import Result
 from entitype.finetune.tagger.scores import named_scores
+from entitype.formats.labelled import read_sentences
 
 LOG_FILE = "train.log"
 

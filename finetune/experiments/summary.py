@@ -8,14 +8,14 @@ from typing import Any
 
 import numpy as np
 
-from entitype.finetune.data.records import Sentence
-from entitype.finetune.evaluation import score
 from entitype.finetune.experiments import bootstrap
 from entitype.finetune.experiments.experiment import Experiment, Run
 from entitype.finetune.experiments.greedy import Round
 from entitype.finetune.experiments.results import Result
 from entitype.finetune.experiments.systems import System
 from entitype.finetune.tagger.scores import dev_key
+from entitype.formats.evaluation import score
+from entitype.formats.sentences import Sentence
 
 
 @dataclass(frozen=True)

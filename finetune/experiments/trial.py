@@ -10,7 +10,7 @@ from torch import Tensor, nn
 from entitype.common.tensors.devices import choose_device
 from entitype.finetune.experiments.experiment import Run
 from entitype.finetune.experiments.results import Result, Tagged, file_stamp, run_stamp
-from entitype.finetune.models.recurrent import SynLstm
+from entitype.finetune.layers.recurrent import SynLstm
 from entitype.finetune.parsing.syntax import attachment_score
 from entitype.finetune.settings import TaggerSettings
 from entitype.finetune.tagger.storage import TaggerParts

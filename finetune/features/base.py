@@ -11,10 +11,10 @@ import torch
 from torch import Tensor, nn
 
 from entitype.common.records.options import RecordOptions
-from entitype.finetune.data.records import Sentence
 from entitype.finetune.features.vocabulary import Vocabulary
-from entitype.finetune.models.packing import Indices
+from entitype.finetune.layers.packing import Indices
 from entitype.finetune.settings import InputSettings
+from entitype.formats.sentences import Sentence
 
 Prepared = TypeVar("Prepared")
 

@@ -12,8 +12,8 @@ from entitype.common.cache import cache_folder, cached
 from entitype.common.files import atomic, fingerprint
 from entitype.common.manifest import Format
 from entitype.common.progress import note, progress
-from entitype.finetune.data.records import documents
 from entitype.finetune.features.base import Text
+from entitype.formats.sentences import documents
 
 Layers = NDArray[np.float16]
 Document = list[list[str]]

@@ -10,8 +10,8 @@ from torch.nn import functional as F
 
 from entitype.finetune.features.base import Feature, Text
 from entitype.finetune.features.vocabulary import Numbering, Vocabulary, zero_digits
-from entitype.finetune.models.packing import Indices, Packing
-from entitype.finetune.models.recurrent import Lstm
+from entitype.finetune.layers.packing import Indices, Packing
+from entitype.finetune.layers.recurrent import Lstm
 
 # A longer token, such as a web address, keeps this many characters of each end.
 _END_LENGTH = 20

@@ -9,7 +9,7 @@ from torch.nn import functional as F
 
 from entitype.finetune.features.base import Feature, Prepared, Text
 from entitype.finetune.features.cache import Document, Layers, frozen_layers
-from entitype.finetune.models.packing import Indices
+from entitype.finetune.layers.packing import Indices
 
 
 class MixedLayers(Feature[Prepared]):

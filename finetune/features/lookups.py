@@ -6,7 +6,7 @@ from torch import Tensor, nn
 
 from entitype.finetune.features.base import Feature, Text
 from entitype.finetune.features.vocabulary import UNKNOWN, Numbering, Vocabulary, zero_digits
-from entitype.finetune.models.packing import Indices
+from entitype.finetune.layers.packing import Indices
 
 SHAPES = ("upper", "lower", "upper first", "upper later", "numeric", "punctuation", "other")
 

@@ -19,7 +19,7 @@ from entitype.finetune.features.ls.feature import LexicalSimilarity
 from entitype.finetune.features.names.feature import Names
 from entitype.finetune.features.vectors.feature import Vectors
 from entitype.finetune.features.vocabulary import Vocabulary
-from entitype.finetune.models.packing import Indices
+from entitype.finetune.layers.packing import Indices
 from entitype.finetune.settings import FeatureSpec, InputSettings
 
 _Maker = Callable[[str, InputSettings, Vocabulary], Feature[Any]]

@@ -6,9 +6,9 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from entitype.finetune.data.records import Sentence
-from entitype.finetune.models.packing import Indices
+from entitype.finetune.layers.packing import Indices
 from entitype.finetune.settings import TaggerSettings
+from entitype.formats.sentences import Sentence
 
 UNKNOWN = 0
 # A parser reads words where a tagger has nothing but parts of speech and relations.

@@ -1,1 +1,1 @@
-"""The layers of a tagger. All of them work on packed tokens, so padding costs nothing."""
+"""A tagger's network, and the batches that it reads."""

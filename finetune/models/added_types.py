@@ -7,10 +7,10 @@ import torch
 from torch import Tensor, nn
 
 from entitype.finetune.features.stack import FeatureStack
-from entitype.finetune.models.bioes import Bioes
-from entitype.finetune.models.emissions import Emissions
+from entitype.finetune.layers.emissions import Emissions
+from entitype.finetune.layers.sentence_encoders import SentenceEncoder
 from entitype.finetune.models.examples import Batch
-from entitype.finetune.models.sentence_encoders import SentenceEncoder
+from entitype.runtime.decoding.bioes import Bioes
 
 
 class AddedTypes(nn.Module):

@@ -8,12 +8,12 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from entitype.finetune.data.records import Sentence
 from entitype.finetune.features.base import Text
 from entitype.finetune.features.stack import FeatureStack
-from entitype.finetune.models.gcn import Trees
-from entitype.finetune.models.packing import Indices, Packing
-from entitype.finetune.models.taught import Chances
+from entitype.finetune.layers.gcn import Trees
+from entitype.finetune.layers.packing import Indices, Packing
+from entitype.finetune.models.soft_labels import TagProbabilities
+from entitype.formats.sentences import Sentence
 
 # A CPU is fastest while a pass fits its cache, and a GPU when a pass fills it.
 _TOKENS_A_PASS = {"cpu": 2048, "cuda": 32768}
@@ -29,7 +29,7 @@ class Batch:
     prepared: list[Any]
     trees: Trees | None
     tags: Tensor
-    chances: Tensor | None
+    tag_probabilities: Tensor | None
 
 
 @dataclass(frozen=True)
@@ -48,7 +48,7 @@ class Examples:
     chosen: Indices
     passages: Indices | None
     device: torch.device
-    chances: Chances | None = None
+    tag_probabilities: TagProbabilities | None = None
     unscored: Sequence[frozenset[str]] = ()
 
     @classmethod
@@ -104,10 +104,12 @@ class Examples:
         rows = packing.rows(self.starts[numbers])
         trees = None if self.heads is None else Trees.of(self.heads[rows], packing)
         tags = torch.as_tensor(self.tags[rows], device=self.device)
-        chances = (
-            None if self.chances is None else torch.as_tensor(self.chances[rows]).to(self.device)
+        tag_probabilities = (
+            None
+            if self.tag_probabilities is None
+            else torch.as_tensor(self.tag_probabilities[rows]).to(self.device)
         )
-        return Batch(packing, rows, self.prepared, trees, tags, chances)
+        return Batch(packing, rows, self.prepared, trees, tags, tag_probabilities)
 
     def _filled(self) -> Indices:
         return self.chosen[self.lengths[self.chosen] > 0]

@@ -10,21 +10,21 @@ from torch import Tensor, nn
 
 from entitype.common.errors import InputError
 from entitype.common.tensors.dropout import Dropout
-from entitype.finetune.data.records import Sentence, Span
-from entitype.finetune.evaluation import score
 from entitype.finetune.features.base import Text
 from entitype.finetune.features.stack import FeatureStack
 from entitype.finetune.features.vocabulary import Vocabulary
+from entitype.finetune.layers.crf import Crf
+from entitype.finetune.layers.emissions import Emissions
+from entitype.finetune.layers.packing import Indices
+from entitype.finetune.layers.sentence_encoders import SENTENCE_ENCODERS, SentenceEncoder
 from entitype.finetune.models.added_types import AddedTypes
-from entitype.finetune.models.bioes import Bioes
-from entitype.finetune.models.crf import Crf
-from entitype.finetune.models.emissions import Emissions
 from entitype.finetune.models.examples import Batch, Examples
-from entitype.finetune.models.packing import Indices
-from entitype.finetune.models.sentence_encoders import SENTENCE_ENCODERS, SentenceEncoder
-from entitype.finetune.models.taught import Chances, tag_chances
+from entitype.finetune.models.soft_labels import TagProbabilities, soft_labels_of
 from entitype.finetune.settings import FeatureSpec, TaggerSettings
-from entitype.finetune.tagger.results import Assessed, ScoredSpan
+from entitype.formats.evaluation import score
+from entitype.formats.results import Assessed, ScoredSpan
+from entitype.formats.sentences import Sentence, Span
+from entitype.runtime.decoding.bioes import Bioes
 
 _FIELD_NAMES = {"pos": "parts of speech", "heads": "dependency trees", "relations": "relations"}
 
@@ -99,7 +99,7 @@ class Network(nn.Module):
         if "heads" in self.needs:
             heads = np.array([head for s in sentences for head in s.heads or ()], dtype=np.int64)
         examples = Examples.of(text, self.stack, self.tags.encode(sentences), heads)
-        return replace(examples, chances=tag_chances(sentences, self.tags))
+        return replace(examples, tag_probabilities=soft_labels_of(sentences, self.tags))
 
     def forward(self, batch: Batch) -> Tensor:
         """(tokens, tags) emission scores."""
@@ -115,12 +115,12 @@ class Network(nn.Module):
 
     def loss(self, batch: Batch) -> Tensor:
         """The negative log-likelihood, summed over the batch's sentences."""
-        if batch.chances is not None:
-            return self.crf.soft_loss(self(batch), batch.chances.float(), batch.packing)
+        if batch.tag_probabilities is not None:
+            return self.crf.soft_loss(self(batch), batch.tag_probabilities.float(), batch.packing)
         return self.crf.loss(self(batch), batch.tags, batch.packing)
 
     @torch.inference_mode()
-    def chances(self, examples: Examples) -> Chances:
+    def tag_probabilities(self, examples: Examples) -> TagProbabilities:
         """(tokens, tags) The probability of each tag."""
         self.eval()
         found = np.zeros((len(examples.tags), self.tags.size), np.float16)

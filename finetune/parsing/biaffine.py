@@ -9,14 +9,14 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from entitype.common.tensors.dropout import Dropout
-from entitype.finetune.data.records import Sentence
 from entitype.finetune.features.base import Text
 from entitype.finetune.features.stack import FeatureStack
 from entitype.finetune.features.vocabulary import Numbering, Vocabulary
+from entitype.finetune.layers.recurrent import Lstm
 from entitype.finetune.models.examples import Batch, Examples
-from entitype.finetune.models.recurrent import Lstm
 from entitype.finetune.parsing.trees import best_tree
 from entitype.finetune.settings import FeatureSpec, TaggerSettings
+from entitype.formats.sentences import Sentence
 
 LONGEST = 250
 """Arcs cost the square of a sentence's length, so a longer one is parsed in parts."""

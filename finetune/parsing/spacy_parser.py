@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from entitype.common.errors import InputError
 from entitype.common.manifest import Format
 from entitype.common.progress import progress
-from entitype.finetune.data.records import Sentence
+from entitype.formats.sentences import Sentence
 
 if TYPE_CHECKING:
     from spacy.language import Language

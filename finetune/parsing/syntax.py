@@ -3,13 +3,13 @@
 from collections.abc import Sequence, Set
 from dataclasses import dataclass, replace
 
-from entitype.finetune.data.records import Sentence
 from entitype.finetune.features.vocabulary import Vocabulary
 from entitype.finetune.models.network import Network
 from entitype.finetune.parsing.biaffine import BiaffineParser
 from entitype.finetune.parsing.spacy_parser import SpacyParser
 from entitype.finetune.parsing.trees import random_trees
 from entitype.finetune.settings import TaggerSettings
+from entitype.formats.sentences import Sentence
 
 
 @dataclass(frozen=True)

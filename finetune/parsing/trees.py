@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
-from entitype.finetune.data.records import Sentence
+from entitype.formats.sentences import Sentence
 
 Scores = NDArray[np.float64]
 

@@ -7,17 +7,17 @@ import torch
 
 from entitype.common.memory import collector_paused
 from entitype.common.tensors.devices import choose_device
-from entitype.finetune.data.limits import DOCUMENT_TOKENS
-from entitype.finetune.data.records import Sentence
-from entitype.finetune.models.taught import Chances
-from entitype.finetune.segmenter import Tokens
+from entitype.finetune.models.soft_labels import TagProbabilities
 from entitype.finetune.tagger.by_names import tagger_by_names
 from entitype.finetune.tagger.classifier import TokenClassifier
 from entitype.finetune.tagger.finding import EncoderFiles, find_tagger
-from entitype.finetune.tagger.results import Assessed, Entity, ScoredSpan, TaggedText
 from entitype.finetune.tagger.storage import TaggerParts
 from entitype.finetune.tagger.trained import TrainedModel
-from entitype.finetune.type_names import Find, read_find
+from entitype.formats.limits import DOCUMENT_TOKENS
+from entitype.formats.results import Assessed, Entity, ScoredSpan, TaggedText
+from entitype.formats.segmenter import Tokens
+from entitype.formats.sentences import Sentence
+from entitype.formats.type_names import Find, read_find
 
 # Sentences, each with the number of its text.
 _Round = list[tuple[int, Tokens]]
@@ -83,9 +83,9 @@ class Tagger:
         """As `predict`, with each sentence's certainty."""
         return self._model.assess(sentences)
 
-    def chances(self, sentences: Sequence[Sentence]) -> Chances:
+    def tag_probabilities(self, sentences: Sequence[Sentence]) -> TagProbabilities:
         """(tokens, tags) Each token's probability of O, and then of B, I, E and S for each type."""
-        return self._model.chances(sentences)
+        return self._model.tag_probabilities(sentences)
 
     def assess_texts(self, texts: Sequence[str]) -> list[tuple[TaggedText, float]]:
         """As `tag`, with the certainty of each text's least certain sentence."""

@@ -7,13 +7,13 @@ from dataclasses import replace
 import torch
 
 from entitype.common.tensors.devices import job_device
-from entitype.finetune.data.readers.surface import surface_of
-from entitype.finetune.data.records import Sentence, Surface
-from entitype.finetune.documents.plain import unwrapped
-from entitype.finetune.documents.records import Unit, batched
 from entitype.finetune.tagger.api import Tagger
 from entitype.finetune.tagger.mention_types import typed_texts
-from entitype.finetune.tagger.results import Entity, Item, MarkedText, ScoredSpan, Tagging
+from entitype.formats.documents.plain import unwrapped
+from entitype.formats.documents.records import Unit, batched
+from entitype.formats.labelled.readers.surface import surface_of
+from entitype.formats.results import Entity, Item, MarkedText, ScoredSpan, Tagging
+from entitype.formats.sentences import Sentence, Surface
 from entitype.pretrain import Encoder
 
 

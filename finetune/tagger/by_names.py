@@ -9,9 +9,9 @@ from entitype.common.tensors.devices import out_of_memory
 from entitype.finetune.features.vocabulary import Vocabulary
 from entitype.finetune.models.network import Network
 from entitype.finetune.parsing.syntax import Syntax
-from entitype.finetune.segmenter import Segmenter
 from entitype.finetune.settings import FeatureSpec, InputSettings, TaggerSettings
 from entitype.finetune.tagger.storage import TaggerParts
+from entitype.formats.segmenter import Segmenter
 
 
 def tagger_by_names(encoder: Path, types: Mapping[str, str], device: torch.device) -> TaggerParts:

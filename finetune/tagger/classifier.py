@@ -15,14 +15,14 @@ from entitype.common.errors import InputError
 from entitype.common.model_files import ModelFiles
 from entitype.common.tensors.backbone import Backbone
 from entitype.common.tensors.devices import has_bfloat16, out_of_memory
-from entitype.finetune.data.records import Sentence
-from entitype.finetune.data.tags import OUTSIDE, Tag, find_spans, parse_tag
 from entitype.finetune.features.hf.model import Transformer
-from entitype.finetune.models.taught import Chances
-from entitype.finetune.segmenter import Segmenter
+from entitype.finetune.models.soft_labels import TagProbabilities
 from entitype.finetune.settings import InputSettings
-from entitype.finetune.tagger.label_chain import Floats, LabelChain
-from entitype.finetune.tagger.results import Assessed, ScoredSpan
+from entitype.formats.results import Assessed, ScoredSpan
+from entitype.formats.segmenter import Segmenter
+from entitype.formats.sentences import Sentence
+from entitype.formats.tags import OUTSIDE, Tag, find_spans, parse_tag
+from entitype.runtime.decoding.label_chain import Floats, LabelChain
 
 # The labels that a classifier gives these names show whether it learned IOB1, as CoNLL-2003 has it.
 _PROBE = "Yesterday Angela Merkel met Peter Smith of Microsoft in Paris , France ."
@@ -57,12 +57,14 @@ class TokenClassifier:
             map(self._chain.assess, self._reader.probabilities([s.tokens for s in sentences]))
         )
 
-    def chances(self, sentences: Sequence[Sentence]) -> Chances:
+    def tag_probabilities(self, sentences: Sequence[Sentence]) -> TagProbabilities:
         """A student cannot tell these from exact ones, so they take the quickest arithmetic."""
         reader = copy(self._reader)
         reader.settings = InputSettings(hf_bfloat16=has_bfloat16(reader.model.device))
         found = reader.probabilities([sentence.tokens for sentence in sentences])
-        return np.concatenate([self._chain.chances(own) for own in found], dtype=np.float16)
+        return np.concatenate(
+            [self._chain.tag_probabilities(own) for own in found], dtype=np.float16
+        )
 
 
 class _LogitReader(Transformer):

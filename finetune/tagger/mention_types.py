@@ -7,7 +7,7 @@ import numpy as np
 import torch
 
 from entitype.common.words import split_words
-from entitype.finetune.tagger.results import MarkedText, RankedType, TypedText
+from entitype.formats.results import MarkedText, RankedType, TypedText
 from entitype.pretrain import Encoder
 
 

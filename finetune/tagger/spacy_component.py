@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, Self
 from spacy.language import Language
 from spacy.tokens import Doc, Span
 
-from entitype.finetune.type_names import read_find
+from entitype.formats.type_names import read_find
 
 if TYPE_CHECKING:
     from entitype.finetune.tagger.api import Tagger

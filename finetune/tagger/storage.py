@@ -17,15 +17,15 @@ from entitype.common.hub import public_name
 from entitype.common.manifest import Format
 from entitype.common.settings import check_settings
 from entitype.common.tensors.devices import out_of_memory
-from entitype.finetune.data.records import Sentence, Span
 from entitype.finetune.features.stack import exported
 from entitype.finetune.features.vocabulary import Vocabulary
 from entitype.finetune.models.network import Network
 from entitype.finetune.parsing.spacy_parser import SpacyParser
 from entitype.finetune.parsing.syntax import Syntax
-from entitype.finetune.segmenter import Segmenter
 from entitype.finetune.settings import FeatureSpec, TaggerSettings
 from entitype.finetune.tagger.card import model_card
+from entitype.formats.segmenter import Segmenter
+from entitype.formats.sentences import Sentence, Span
 
 TAGGER = Format("tagger", version=3, made_by="entitype train", file_name="config.json")
 METRICS_FILE = "metrics.json"

@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
-from entitype.finetune.data.records import Sentence
 from entitype.finetune.models.examples import Examples
-from entitype.finetune.models.taught import Chances
-from entitype.finetune.tagger.results import Assessed, ScoredSpan
+from entitype.finetune.models.soft_labels import TagProbabilities
 from entitype.finetune.tagger.storage import TaggerParts
+from entitype.formats.results import Assessed, ScoredSpan
+from entitype.formats.sentences import Sentence
 
 
 class TrainedModel:
@@ -21,8 +21,8 @@ class TrainedModel:
     def predict(self, sentences: Sequence[Sentence]) -> list[list[ScoredSpan]]:
         return [assessed.spans for assessed in self.assess(sentences)]
 
-    def chances(self, sentences: Sequence[Sentence]) -> Chances:
-        return self._network.chances(self._examples(sentences))
+    def tag_probabilities(self, sentences: Sequence[Sentence]) -> TagProbabilities:
+        return self._network.tag_probabilities(self._examples(sentences))
 
     def _examples(self, sentences: Sequence[Sentence]) -> Examples:
         parsed = self._syntax.for_tagging(sentences)

@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from entitype.common.settings import check_settings, merge
-from entitype.finetune.data.records import Sentence
 from entitype.finetune.settings import TaggerSettings
-from entitype.finetune.training.suiting import suited_to, suited_to_fine_tuning
+from entitype.finetune.training.small_data_defaults import suited_to, suited_to_fine_tuning
+from entitype.formats.sentences import Sentence
 
 # A run that is given more epochs goes on from the same checkpoint. Models count by content.
 _FREE = {"epochs", "device", "features", "read", "start_from", "allow_forgetting"}

@@ -8,8 +8,6 @@ import numpy as np
 import torch
 
 from entitype.common.progress import note
-from entitype.finetune.evaluation import score
-from entitype.finetune.evaluation.uncertainty import f1_interval
 from entitype.finetune.models.examples import Examples
 from entitype.finetune.parsing.biaffine import BiaffineParser
 from entitype.finetune.parsing.syntax import attachment_score
@@ -21,7 +19,9 @@ from entitype.finetune.training.forgetting import changes_to_old_types
 from entitype.finetune.training.missing_labels import types_in
 from entitype.finetune.training.negatives import negative_sentences
 from entitype.finetune.training.plan import PARSER_FOLDER, REFIT_FOLDER, Plan
-from entitype.finetune.training.suiting import refit_epochs
+from entitype.finetune.training.small_data_defaults import refit_epochs
+from entitype.formats.evaluation import score
+from entitype.formats.evaluation.uncertainty import f1_interval
 
 
 def fit(plan: Plan, out: Path, device: torch.device) -> tuple[Plan, dict[str, Any]]:

@@ -5,8 +5,6 @@ from dataclasses import replace
 from typing import Any
 
 from entitype.common.errors import InputError
-from entitype.finetune.data.records import Sentence, Span
-from entitype.finetune.evaluation import score
 from entitype.finetune.features.vocabulary import zero_digits
 from entitype.finetune.settings import TaggerSettings
 from entitype.finetune.tagger.scores import score_key
@@ -14,6 +12,8 @@ from entitype.finetune.tagger.storage import TaggerParts
 from entitype.finetune.training.missing_labels import clear_of, types_in
 from entitype.finetune.training.origin import Origin
 from entitype.finetune.training.parts import Part
+from entitype.formats.evaluation import score
+from entitype.formats.sentences import Sentence, Span
 
 _MOST_WORDS = 0.95
 

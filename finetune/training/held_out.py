@@ -9,8 +9,8 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from entitype.finetune.data.records import Sentence
-from entitype.finetune.models.packing import Indices
+from entitype.finetune.layers.packing import Indices
+from entitype.formats.sentences import Sentence
 
 _LONGEST_RUN = 200
 

@@ -13,9 +13,9 @@ from typing import Any
 import orjson
 from xxhash import xxh3_64_hexdigest
 
-from entitype.finetune.data.records import Sentence
 from entitype.finetune.training.missing_labels import types_in
 from entitype.finetune.training.parts import Part
+from entitype.formats.sentences import Sentence
 
 _RUN = 10
 

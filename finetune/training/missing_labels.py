@@ -5,8 +5,8 @@ from dataclasses import replace
 
 from entitype.common.errors import InputError
 from entitype.common.progress import note
-from entitype.finetune.data.records import Sentence, Span
 from entitype.finetune.training.parts import Part
+from entitype.formats.sentences import Sentence, Span
 
 Finder = Callable[[Sequence[Sentence]], Iterable[Iterable[Span]]]
 

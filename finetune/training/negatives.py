@@ -9,7 +9,7 @@ from collections.abc import Mapping, Sequence, Set
 from dataclasses import replace
 from itertools import accumulate
 
-from entitype.finetune.data.records import Sentence
+from entitype.formats.sentences import Sentence
 
 # In each copy of a sentence, the share of its other words that are replaced too.
 _SHARES = (0.25, 1.0)

@@ -11,7 +11,6 @@ from entitype.common.errors import InputError
 from entitype.common.files import fingerprint
 from entitype.common.progress import note, warn
 from entitype.common.settings import differences, merge
-from entitype.finetune.data.records import Sentence
 from entitype.finetune.settings import FeatureSpec, TaggerSettings
 from entitype.finetune.tagger.finding import EncoderFiles, find_model
 from entitype.finetune.tagger.storage import TAGGER, TaggerParts
@@ -23,6 +22,7 @@ from entitype.finetune.training.missing_labels import (
     unmarked_types,
 )
 from entitype.finetune.training.parts import Part
+from entitype.formats.sentences import Sentence
 
 _SHAPE = {"model", "features", "trees", "parser", "parser_units", "inputs", "network"}
 # A tagger stores these too, but they say how it learns, and not what it is.

@@ -11,14 +11,14 @@ from xxhash import xxh3_64_hexdigest
 from entitype.common.errors import InputError
 from entitype.common.files import fingerprint
 from entitype.common.hub import public_name
-from entitype.finetune.data import ReadOptions, read_sentences
-from entitype.finetune.data.check import Named, review
-from entitype.finetune.data.records import Sentence
-from entitype.finetune.models.packing import Indices
-from entitype.finetune.models.taught import Taught
+from entitype.finetune.layers.packing import Indices
+from entitype.finetune.models.soft_labels import SoftLabelled
 from entitype.finetune.settings import TaggerSettings
-from entitype.finetune.training.automatic_labels import has_automatic_labels
 from entitype.finetune.training.held_out import hold_out
+from entitype.formats.labelled import ReadOptions, read_sentences
+from entitype.formats.labelled.automatic_labels import has_automatic_labels
+from entitype.formats.labelled.check import Named, review
+from entitype.formats.sentences import Sentence
 
 _MOST_SHARE_OF_NEW = 1 / 3
 
@@ -75,10 +75,12 @@ class Part:
         fields = [
             (s.tokens, s.entities, s.document, s.pos, s.heads, s.relations) for s in self.file
         ]
-        chances = [
-            xxh3_64_hexdigest(s.chances.tobytes()) for s in self.file if isinstance(s, Taught)
+        tag_probabilities = [
+            xxh3_64_hexdigest(s.tag_probabilities.tobytes())
+            for s in self.file
+            if isinstance(s, SoftLabelled)
         ]
-        return fingerprint(fields, self.chosen.tolist(), *chances)
+        return fingerprint(fields, self.chosen.tolist(), *tag_probabilities)
 
     def describe(self) -> dict[str, str | int]:
         sentences = self.sentences

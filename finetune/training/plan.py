@@ -16,7 +16,6 @@ from entitype.finetune.features.vocabulary import Vocabulary
 from entitype.finetune.models.network import Network
 from entitype.finetune.parsing.spacy_parser import SpacyParser
 from entitype.finetune.parsing.syntax import Syntax
-from entitype.finetune.segmenter import Segmenter
 from entitype.finetune.settings import TaggerSettings
 from entitype.finetune.tagger.storage import TAGGER, TaggerParts
 from entitype.finetune.training import defaults as run_defaults
@@ -25,6 +24,7 @@ from entitype.finetune.training.defaults import Defaults
 from entitype.finetune.training.inheriting import inherit
 from entitype.finetune.training.origin import Origin
 from entitype.finetune.training.parts import Part, choose_parts
+from entitype.formats.segmenter import Segmenter
 
 PARSER_FOLDER, REFIT_FOLDER = ".parser", ".refit"
 CHECKPOINTS = tuple(

@@ -30,7 +30,7 @@ def check_pretraining(settings: "PretrainSettings", out: Path) -> None:
     for folder in output_folders(out, has_names=bool(settings.backbone)):
         folder.check()
     if settings.probe:
-        from entitype.finetune.data import ReadOptions, read_sentences
+        from entitype.formats.labelled import ReadOptions, read_sentences
 
         for file in settings.probe:
             read_sentences(file, ReadOptions(encoding=settings.encoding))
@@ -48,7 +48,7 @@ def check_tagger(
     settings: "TaggerSettings", labelled: Sequence[str], models: Sequence["FeatureSpec"], out: Path
 ) -> None:
     """`models` are the features that are made from something that the recipe does not build."""
-    from entitype.finetune.data import read_sentences
+    from entitype.formats.labelled import read_sentences
 
     OutputFolder(out, layouts.TAGGER).check([*labelled, *(spec.argument for spec in models)])
     for file in labelled:

@@ -29,7 +29,7 @@ OWN_ENCODER, OWN_NAMES, OWN_LABELS = "encoder", "names", "corpus"
 def tagger_stage(recipe: Recipe, name: str, earlier: Mapping[str, Stage]) -> Stage:
     """`earlier` holds the stages so far, by name."""
     from entitype.finetune.settings import STUDENT, load
-    from entitype.finetune.type_names import read_find
+    from entitype.formats.type_names import read_find
 
     table = recipe.taggers[name]
     values, made = _with_own_features(recipe, table.settings, earlier)

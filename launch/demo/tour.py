@@ -3,7 +3,7 @@
 import shlex
 
 from entitype.common.progress import note
-from entitype.finetune.tagger.results import TaggedText
+from entitype.formats.results import TaggedText
 from entitype.launch.chain.recipe import Recipe
 from entitype.launch.chain.running import run_recipe
 from entitype.launch.chain.stage import StageKind

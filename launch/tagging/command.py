@@ -9,7 +9,7 @@ from entitype.common.cli import Share
 from entitype.common.errors import InputError
 from entitype.common.output import Destination
 from entitype.common.progress import warn
-from entitype.finetune.commands.flags import (
+from entitype.formats.flags import (
     DeviceOption,
     FindOption,
     JoinLinesOption,
@@ -19,10 +19,10 @@ from entitype.finetune.commands.flags import (
     files_behind,
     reads_files,
 )
-from entitype.finetune.data.options import ReadOptions
-from entitype.finetune.output.form import BY_TOKEN, WITH_FINE_TYPES, Form, To
-from entitype.finetune.tagger.results import Tagging
-from entitype.finetune.type_names import read_find
+from entitype.formats.labelled.options import ReadOptions
+from entitype.formats.output.form import BY_TOKEN, WITH_FINE_TYPES, Form, To
+from entitype.formats.results import Tagging
+from entitype.formats.type_names import read_find
 from entitype.pipeline.cli import split_arguments
 
 
@@ -83,7 +83,7 @@ def tag(
     read: ReadOptions,
 ) -> None:
     """Find the entities in text. Each record keeps its fields, and gains `entities`."""
-    from entitype.finetune.documents.inputs import find_files
+    from entitype.formats.documents.inputs import find_files
     from entitype.launch.tagging.request import Request
 
     names, beam_args = split_arguments([tagger, *(arguments or [])])

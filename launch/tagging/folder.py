@@ -14,7 +14,7 @@ from entitype.common.manifest import Format
 from entitype.common.output import layouts
 from entitype.common.progress import note
 from entitype.common.settings import differences
-from entitype.finetune.output.form import Form
+from entitype.formats.output.form import Form
 from entitype.launch.tagging.job import TagJob
 from entitype.launch.tagging.plan import (
     TASKS_FOLDER,

@@ -9,8 +9,8 @@ from apache_beam.ml.inference.base import ModelHandler, PredictionResult
 
 from entitype.common.errors import InputError
 from entitype.common.records.file import shown
-from entitype.finetune.tagger.results import Tagging
-from entitype.finetune.type_names import Find, read_find
+from entitype.formats.results import Tagging
+from entitype.formats.type_names import Find, read_find
 from entitype.launch.tagging.request import load
 
 

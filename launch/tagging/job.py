@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from importlib.metadata import requires
 from pathlib import Path
 
-from entitype.finetune.output.form import SUFFIXES, Form
-from entitype.finetune.output.tagged import write_tagged
-from entitype.finetune.tagger.results import Item, Tagging
+from entitype.formats.output.form import SUFFIXES, Form
+from entitype.formats.output.tagged import write_tagged
+from entitype.formats.results import Item, Tagging
 from entitype.launch.tagging.plan import shard_name
 from entitype.launch.tagging.request import loaded, with_fields
 from entitype.launch.tagging.shards import stored_batches
@@ -16,7 +16,7 @@ from entitype.pipeline.job.plan import Task
 from entitype.pipeline.job.runners.wheel import write_worker_wheel
 from entitype.pipeline.job.workspace import Workspace, task_file
 
-_PACKAGES = ("common", "pipeline", "pretrain", "finetune", "launch")
+_PACKAGES = ("common", "formats", "runtime", "pipeline", "pretrain", "finetune", "launch")
 
 
 @dataclass(frozen=True)

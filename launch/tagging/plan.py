@@ -12,8 +12,8 @@ from pydantic import BaseModel
 from entitype.common.errors import InputError
 from entitype.common.files import file_fingerprint, fingerprint
 from entitype.common.progress import progress
-from entitype.finetune.output.form import SUFFIXES, Form
-from entitype.finetune.tagger.results import Tagging
+from entitype.formats.output.form import SUFFIXES, Form
+from entitype.formats.results import Tagging
 from entitype.launch.tagging import shards
 from entitype.launch.tagging.request import Request
 from entitype.pipeline import storage
@@ -23,7 +23,8 @@ from entitype.pipeline.job.workspace import WORK, Record, Workspace, task_file
 PRODUCT = "tagged"
 TASKS_FOLDER = f"{WORK}/{PRODUCT}"
 
-_CODE = [Path(__file__).parents[2] / stage for stage in ("common", "pretrain", "finetune")]
+_PACKAGES = ("common", "formats", "runtime", "pretrain", "finetune")
+_CODE = [Path(__file__).parents[2] / package for package in _PACKAGES]
 
 
 class TagPlan(BaseModel):

@@ -5,12 +5,12 @@ from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from entitype.finetune.data.options import ReadOptions
-from entitype.finetune.documents.file import Wanted
-from entitype.finetune.documents.inputs import Documents
-from entitype.finetune.documents.records import Record
-from entitype.finetune.output.form import WITH_SCHEMA, Form
-from entitype.finetune.tagger.results import Item, Tagging
+from entitype.formats.documents.file import Wanted
+from entitype.formats.documents.inputs import Documents
+from entitype.formats.documents.records import Record
+from entitype.formats.labelled.options import ReadOptions
+from entitype.formats.output.form import WITH_SCHEMA, Form
+from entitype.formats.results import Item, Tagging
 
 if TYPE_CHECKING:
     from entitype.finetune.tagger.batches import BatchTagger

@@ -10,11 +10,11 @@ from typing import Any, NamedTuple
 
 import pyarrow as pa
 
-from entitype.finetune.data.records import Sentence, Surface
-from entitype.finetune.documents.arrow import as_table
-from entitype.finetune.documents.records import ArrowRow, Record, Unit
-from entitype.finetune.output.form import Form
-from entitype.finetune.output.json_lines import spelled
+from entitype.formats.documents.arrow import as_table
+from entitype.formats.documents.records import ArrowRow, Record, Unit
+from entitype.formats.json_lines import spelled
+from entitype.formats.output.form import Form
+from entitype.formats.sentences import Sentence, Surface
 from entitype.pipeline.job.workspace import Workspace
 
 _SCHEMA = pa.schema({"first": pa.int64(), "records": pa.large_binary(), "rows": pa.large_binary()})

@@ -10,9 +10,9 @@ from itertools import starmap
 
 from entitype.common.output import Destination
 from entitype.common.progress import progress
-from entitype.finetune.documents.records import Record, Unit
-from entitype.finetune.output.tagged import write_tagged
-from entitype.finetune.tagger.results import Item, Tagging
+from entitype.formats.documents.records import Record, Unit
+from entitype.formats.output.tagged import write_tagged
+from entitype.formats.results import Item, Tagging
 from entitype.launch.tagging.request import Request, load, loaded, with_fields
 from entitype.pipeline.job.runners.processes import in_order, started
 

@@ -14,7 +14,7 @@ from safetensors.torch import load_file, save
 
 from entitype.common.errors import InputError
 from entitype.common.files import fingerprint
-from entitype.common.model_files import ModelFiles, hushed
+from entitype.common.model_files import ModelFiles, quiet_transformers
 from entitype.common.settings import check_settings
 from entitype.common.tensors.backbone import Backbone, reading_half
 from entitype.pretrain.encoder.api import Encoder
@@ -93,7 +93,7 @@ class TransformerEncoder(Encoder):
         return SpanScorer(self.tunable(), *heads, vectors)
 
     def _write(self, folder: Path) -> dict[str, Any]:
-        with hushed():
+        with quiet_transformers():
             self.model.network.whole.save_pretrained(folder)
             self.backbone.tokenizer.save_pretrained(folder)
         own = {k: v.cpu() for k, v in self.model.state_dict().items() if not k.startswith(_WHOLE)}

@@ -1,6 +1,6 @@
 """Spans from tags as files write them."""
 
-from entitype.finetune.data.tags import find_spans, parse_tag
+from entitype.formats.tags import find_spans, parse_tag
 
 
 def tags_to_spans(tags):

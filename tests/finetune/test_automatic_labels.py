@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from entitype.finetune.data import ReadOptions, read_sentences
-from entitype.finetune.training.automatic_labels import has_automatic_labels
+from entitype.formats.labelled import ReadOptions, read_sentences
+from entitype.formats.labelled.automatic_labels import has_automatic_labels
 from tests.finetune.toy import SMALL, write_corpus
 
 SAMPLES = Path(__file__).parents[1] / "samples"

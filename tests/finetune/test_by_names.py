@@ -10,8 +10,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from entitype.finetune import Sentence, Tagger
-from entitype.finetune.data import read_sentences
 from entitype.finetune.features.encoder.heads import tag_scores
+from entitype.formats.labelled import read_sentences
 from tests.finetune import toy
 from tests.pretrain.runs import SAMPLES
 

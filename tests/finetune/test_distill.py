@@ -6,12 +6,12 @@ import pytest
 
 from entitype.common.shards import Corpus
 from entitype.finetune import Sentence, Tagger
-from entitype.finetune.data import read_sentences
-from entitype.finetune.data.records import Span
 from entitype.finetune.distillation import teacher as teaching
 from entitype.finetune.distillation.overlap import LabelledText
 from entitype.finetune.distillation.similar import similar_sentences
 from entitype.finetune.distillation.swapping import varied_copies
+from entitype.formats.labelled import read_sentences
+from entitype.formats.sentences import Span
 from tests.finetune.toy import NAMES, SMALL, VERBS, train, write_corpus
 
 OPTIONS = [word for setting in SMALL for word in ("--set", setting)]
@@ -110,8 +110,12 @@ def test_a_stopped_run_labels_no_sentence_twice(folder, tmp_path, entitype, monk
     monkeypatch.setattr(teaching, "in_batches", lambda sentences: [[one] for one in sentences])
     teacher = teaching.Teacher.load(str(folder / "teacher"), "cpu")
     sentences = teacher.split(["Ada left Oslo.", "Mira left Lyon.", "Jon Lie left Bergen."])
-    first, chances, asked = teacher.labelled(sentences[:2]), Tagger.chances, []
-    monkeypatch.setattr(Tagger, "chances", lambda *given: asked.extend(given[1]) or chances(*given))
+    first, tag_probabilities, asked = teacher.labelled(sentences[:2]), Tagger.tag_probabilities, []
+    monkeypatch.setattr(
+        Tagger,
+        "tag_probabilities",
+        lambda *given: asked.extend(given[1]) or tag_probabilities(*given),
+    )
     assert teacher.labelled(sentences)[:2] == first
     assert asked == sentences[2:]
     assert all(len(sentence.entities) == 2 for sentence in first)

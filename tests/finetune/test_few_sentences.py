@@ -10,9 +10,7 @@ from safetensors.torch import load_file
 
 from entitype.finetune import Tagger
 from entitype.finetune import settings as tagger_settings
-from entitype.finetune.data.records import Sentence
-from entitype.finetune.models.bioes import Bioes
-from entitype.finetune.models.emissions import Emissions
+from entitype.finetune.layers.emissions import Emissions
 from entitype.finetune.models.network import Network
 from entitype.finetune.settings import TrainingSettings
 from entitype.finetune.training.checkpoint import Checkpoint
@@ -20,6 +18,8 @@ from entitype.finetune.training.defaults import current_defaults
 from entitype.finetune.training.epochs import Trainer
 from entitype.finetune.training.optimiser import Optimiser
 from entitype.finetune.training.run import train_tagger
+from entitype.formats.sentences import Sentence
+from entitype.runtime.decoding.bioes import Bioes
 from tests.finetune.toy import train, write_corpus
 
 

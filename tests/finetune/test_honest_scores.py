@@ -15,9 +15,9 @@ from hypothesis import strategies as st
 from scipy.stats import binomtest
 
 from entitype.finetune import Sentence, Span
-from entitype.finetune.evaluation import score
-from entitype.finetune.evaluation.uncertainty import f1_interval
 from entitype.finetune.training.held_out import hold_out
+from entitype.formats.evaluation import score
+from entitype.formats.evaluation.uncertainty import f1_interval
 from tests.finetune.test_output_folder import stop_after_one_epoch
 from tests.finetune.toy import SMALL, train, write_corpus
 

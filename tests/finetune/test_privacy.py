@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 from entitype.finetune import settings as tagger_settings
-from entitype.finetune.segmenter.gaps import GapModel, _features
 from entitype.finetune.training.run import train_tagger
+from entitype.formats.segmenter.gaps import GapModel, _features
 from tests.finetune.toy import SMALL, train, write_corpus
 
 SAMPLES = Path(__file__).parents[1] / "samples"

@@ -9,10 +9,10 @@ import pytest
 from entitype.common import InputError
 from entitype.finetune import Tagger
 from entitype.finetune import settings as tagger_settings
-from entitype.finetune.data import ReadOptions, read_sentences
 from entitype.finetune.training.origin import Origin
 from entitype.finetune.training.parts import read_files
 from entitype.finetune.training.run import train_tagger
+from entitype.formats.labelled import ReadOptions, read_sentences
 from tests.finetune.commands.tiny_classifier import write_classifier
 from tests.finetune.toy import train, write_corpus, write_vectors
 

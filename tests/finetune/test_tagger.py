@@ -5,8 +5,8 @@ import pytest
 
 from entitype.common import InputError
 from entitype.finetune import Sentence, Tagger
-from entitype.finetune.data import read_sentences
-from entitype.finetune.evaluation import score
+from entitype.formats.evaluation import score
+from entitype.formats.labelled import read_sentences
 from tests.finetune.toy import train, write_corpus, write_encoder
 
 

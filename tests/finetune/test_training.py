@@ -9,7 +9,7 @@ from entitype.common import InputError
 from entitype.finetune import Tagger
 from entitype.finetune import settings as tagger_settings
 from entitype.finetune.features.stack import FEATURES
-from entitype.finetune.models.sentence_encoders import SENTENCE_ENCODERS
+from entitype.finetune.layers.sentence_encoders import SENTENCE_ENCODERS
 from entitype.finetune.settings import DEFAULT_FEATURES, FEATURE_ARGUMENTS
 from entitype.finetune.training.checkpoint import CHECKPOINT_FILE, Checkpoint
 from tests.finetune.toy import train, write_corpus, write_encoder, write_vectors

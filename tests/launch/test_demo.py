@@ -3,7 +3,7 @@ import subprocess
 
 import pytest
 
-from entitype.finetune.data import read_sentences
+from entitype.formats.labelled import read_sentences
 from entitype.pipeline.types.tables import read_table
 from tests.launch.toy import DEMO_DATA, ENTITYPE
 

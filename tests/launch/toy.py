@@ -11,7 +11,7 @@ from pathlib import Path
 from safetensors.numpy import load_file
 
 from entitype.common.shards import Corpus
-from entitype.finetune.data import read_sentences
+from entitype.formats.labelled import read_sentences
 
 ENTITYPE = str(Path(sys.executable).with_name("entitype"))
 DEMO_DATA = Path(__file__).parents[2] / "launch" / "demo" / "data"

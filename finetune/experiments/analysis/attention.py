@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from entitype.common.progress import progress
-from entitype.finetune.data.records import Sentence, documents
+from entitype.formats.sentences import Sentence, documents
 from entitype.pretrain import Encoder
 
 # They are there to be read, and each costs a pass through the encoder.

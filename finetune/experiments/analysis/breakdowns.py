@@ -6,8 +6,8 @@ from collections.abc import Callable, Container, Sequence
 from statistics import fmean
 from typing import Any, NamedTuple
 
-from entitype.finetune.data.records import Sentence, Span
-from entitype.finetune.evaluation import Scores
+from entitype.formats.evaluation import Scores
+from entitype.formats.sentences import Sentence, Span
 
 Predicted = Sequence[Sequence[Span]]
 

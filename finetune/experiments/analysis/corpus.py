@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 
-from entitype.finetune.data.records import Sentence
 from entitype.finetune.experiments.analysis import breakdowns
 from entitype.finetune.experiments.analysis.attention import most_attended
 from entitype.finetune.experiments.analysis.mistakes import describe_mistakes
@@ -13,6 +12,7 @@ from entitype.finetune.experiments.experiment import Run
 from entitype.finetune.experiments.results import Result
 from entitype.finetune.experiments.summary import Cell, Table
 from entitype.finetune.training.parts import choose_sentences
+from entitype.formats.sentences import Sentence
 from entitype.pretrain import Encoder
 
 

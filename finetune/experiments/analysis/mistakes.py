@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from statistics import fmean
 from typing import Any
 
-from entitype.finetune.data.records import Sentence
-from entitype.finetune.evaluation.mistakes import KINDS, find_mistakes
 from entitype.finetune.experiments.analysis.breakdowns import Predicted
+from entitype.formats.evaluation.mistakes import KINDS, find_mistakes
+from entitype.formats.sentences import Sentence
 
 _EXAMPLES_A_KIND = 10
 

@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from entitype.finetune.models.packing import Packing
+from entitype.finetune.layers.packing import Packing
 
 _SENTENCE_START, _SENTENCE_END, _WORD_START, _WORD_END, _PADDING = range(256, 261)
 _WORDS_A_PASS, _SENTENCES_A_PASS = 256, 256

@@ -18,10 +18,10 @@ from entitype.finetune.features.base import Text
 from entitype.finetune.features.frozen import MixedLayers
 from entitype.finetune.features.hf.model import tuning_rate
 from entitype.finetune.features.vocabulary import Vocabulary
-from entitype.finetune.models.bioes import Bioes
-from entitype.finetune.models.packing import Indices
-from entitype.finetune.type_names import describe
+from entitype.finetune.layers.packing import Indices
+from entitype.formats.type_names import describe
 from entitype.pretrain import Encoder
+from entitype.runtime.decoding.bioes import Bioes
 
 # Both were chosen on dev data, and stored taggers depend on them. Wikipedia leaves most terms
 # unmarked, so the place head says "outside" too often for a word in lower case. A span whose cosine

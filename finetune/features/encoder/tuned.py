@@ -11,12 +11,12 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from entitype.common.windows import Window, cut_document
-from entitype.finetune.data.records import documents
 from entitype.finetune.features.base import Text
 from entitype.finetune.features.frozen import MixedLayers
 from entitype.finetune.features.hf.model import tuning_rate
 from entitype.finetune.features.vocabulary import Vocabulary
-from entitype.finetune.models.packing import Indices
+from entitype.finetune.layers.packing import Indices
+from entitype.formats.sentences import documents
 from entitype.pretrain import Encoder
 
 _RATE = 1e-3

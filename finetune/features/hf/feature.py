@@ -11,14 +11,14 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from entitype.common.files import fingerprint
-from entitype.finetune.data.records import documents
 from entitype.finetune.features.base import Feature, Prepared, Text
 from entitype.finetune.features.cache import Document, Layers
 from entitype.finetune.features.frozen import FrozenLayers, MixedLayers
 from entitype.finetune.features.hf.model import Transformer, Window, tuning_rate
 from entitype.finetune.features.vocabulary import Vocabulary
-from entitype.finetune.models.packing import Indices
+from entitype.finetune.layers.packing import Indices
 from entitype.finetune.settings import InputSettings
+from entitype.formats.sentences import documents
 
 _CONTEXT_WORDS = 32
 

@@ -12,7 +12,7 @@ from entitype.common.errors import InputError
 from entitype.common.model_files import ModelFiles
 from entitype.common.tensors.backbone import Backbone, reading_half
 from entitype.common.windows import cut_document
-from entitype.finetune.models.packing import Indices
+from entitype.finetune.layers.packing import Indices
 from entitype.finetune.settings import InputSettings
 
 _TOP_LAYERS = 4

@@ -9,7 +9,7 @@ from torch import Tensor, nn
 from entitype.finetune.features.base import Feature, Text
 from entitype.finetune.features.ls.table import LsTable
 from entitype.finetune.features.vocabulary import Vocabulary
-from entitype.finetune.models.packing import Indices
+from entitype.finetune.layers.packing import Indices
 
 
 class Similarities(NamedTuple):

@@ -15,7 +15,7 @@ from entitype.finetune.features.base import FileFeature, Text
 from entitype.finetune.features.names.profiles import Floats, Profiler, Profiles
 from entitype.finetune.features.names.sources import open_names
 from entitype.finetune.features.vocabulary import Vocabulary
-from entitype.finetune.models.packing import Indices
+from entitype.finetune.layers.packing import Indices
 
 # "In the" is some album's title, but too rarely a name to hide the names within it.
 _LEAST_SHARE = 0.03

@@ -11,7 +11,7 @@ from entitype.finetune.features.base import FileFeature, Text
 from entitype.finetune.features.vectors.file import read_vectors
 from entitype.finetune.features.vectors.table import MISSING, VECTORS
 from entitype.finetune.features.vocabulary import UNKNOWN, Vocabulary
-from entitype.finetune.models.packing import Indices
+from entitype.finetune.layers.packing import Indices
 
 LOW_COVERAGE = 50.0
 # Larger vectors, such as spaCy's Spanish ones, saturate an LSTM's gates, which then hardly learn.

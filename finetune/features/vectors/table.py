@@ -14,7 +14,7 @@ from entitype.common.errors import InputError
 from entitype.common.files import write_bytes
 from entitype.common.manifest import Format
 from entitype.finetune.features.vocabulary import zero_digits
-from entitype.finetune.models.packing import Indices
+from entitype.finetune.layers.packing import Indices
 
 _WORDS_FILE, _MATRIX_FILE = "words.json", "vectors.safetensors"
 

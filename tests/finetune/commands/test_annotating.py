@@ -8,8 +8,8 @@ import pytest
 import torch
 
 from entitype.finetune import Sentence, Tagger
-from entitype.finetune.data import ReadOptions, read_sentences
 from entitype.finetune.tagger.storage import TaggerParts
+from entitype.formats.labelled import ReadOptions, read_sentences
 from tests.finetune.commands.tiny_classifier import write_classifier
 
 LINES = ["Ada Berg left Oslo.", "", "Zq xv Wk.", "Mira visited Lyon. Qq Zz left", "left", "Jon"]

@@ -15,9 +15,9 @@ from hypothesis import strategies as st
 
 from entitype.common import InputError
 from entitype.finetune import Sentence, Tagger
-from entitype.finetune.data.tags import find_spans, parse_tag, spans_to_tags
-from entitype.finetune.models.bioes import Bioes
-from entitype.finetune.tagger import label_chain
+from entitype.formats.tags import find_spans, parse_tag, spans_to_tags
+from entitype.runtime.decoding import label_chain
+from entitype.runtime.decoding.bioes import Bioes
 from tests.finetune.commands.tiny_classifier import IOB, write_classifier
 from tests.finetune.features.tiny_transformers import POSITIONS, byte_tokenizer, write_model
 
@@ -53,20 +53,20 @@ def test_entities_and_their_scores_are_those_of_enumerating_the_legal_runs(
     monkeypatch.setattr(label_chain, "ILLEGAL", 0.0)
     names = SCHEMES.get(scheme, SCHEMES["iob2"])
     words = np.random.default_rng(seed).dirichlet([0.5] * len(names), size=4)
-    runs, chances, outside = {}, Counter(), np.zeros(4)
+    runs, tag_probabilities, outside = {}, Counter(), np.zeros(4)
     for run in product(range(len(names)), repeat=4):
         tags = [names[number] for number in run]
         spans = find_spans(list(map(parse_tag, tags)))
         if scheme == "iob1" or spans_to_tags(spans, 4, scheme) == tags:
             runs[run] = words[range(4), run].prod(), spans
-            chances.update(dict.fromkeys(spans, runs[run][0]))
+            tag_probabilities.update(dict.fromkeys(spans, runs[run][0]))
             outside += runs[run][0] * (np.array(tags) == "O")
     total = sum(weight for weight, _ in runs.values())
     best = max(runs, key=runs.get)
 
     chain = label_chain.LabelChain(list(map(parse_tag, names)), inside_opens=scheme == "iob1")
     spans, certainty = chain.assess(words)
-    expected = {span: chances[span] / total for span in runs[best][1]}
+    expected = {span: tag_probabilities[span] / total for span in runs[best][1]}
     assert {span.span: span.score for span in spans} == pytest.approx(expected)
     others = [outside[at] / total for at, number in enumerate(best) if names[number] == "O"]
     assert certainty == pytest.approx(min([*expected.values(), *others]))
@@ -75,7 +75,7 @@ def test_entities_and_their_scores_are_those_of_enumerating_the_legal_runs(
         weight / total * np.eye(tags.size)[tags.encode([Sentence(list("abcd"), spans)])]
         for weight, spans in runs.values()
     )
-    assert chain.chances(words) == pytest.approx(by_tag)
+    assert chain.tag_probabilities(words) == pytest.approx(by_tag)
 
 
 def test_a_label_that_breaks_the_scheme_is_kept_only_if_it_is_certain():

@@ -4,10 +4,10 @@ import re
 import pytest
 
 from entitype.finetune import Sentence, Span
-from entitype.finetune.evaluation import score
-from entitype.finetune.evaluation.mistakes import Errors
-from entitype.finetune.output.errors import write_html, write_text
-from tests.finetune.output.test_texts import TEXT, TYPE, Page
+from entitype.formats.evaluation import score
+from entitype.formats.evaluation.mistakes import Errors
+from entitype.formats.output.errors import write_html, write_text
+from tests.formats.output.test_texts import TEXT, TYPE, Page
 
 # The tagger finds "Ada Berg" and "Oslo" in each.
 TAGS = [

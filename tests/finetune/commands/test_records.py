@@ -9,11 +9,11 @@ import pyarrow.parquet as pq
 import pytest
 
 from entitype.finetune import Tagger
-from entitype.finetune.data import read_sentences
+from entitype.formats.labelled import read_sentences
 from tests.finetune import toy
 from tests.finetune.commands.tiny_classifier import write_classifier
-from tests.finetune.output.test_texts import Page
 from tests.finetune.typed_table import typed_table
+from tests.formats.output.test_texts import Page
 
 RECORDS = [
     {"id": "n7", "body": "Ada Berg left Oslo.", "meta": {"tags": ["a", None]}, "n": 2**70},

@@ -6,8 +6,8 @@ import sys
 import pytest
 
 from entitype.finetune import Tagger
-from entitype.finetune.data import ReadOptions, read_sentences
-from entitype.finetune.documents.inputs import batches_to_tag
+from entitype.formats.documents.inputs import batches_to_tag
+from entitype.formats.labelled import ReadOptions, read_sentences
 
 TEXT = "Ada Berg left Oslo.\n\n  Mira  visited Lyon. Jon Lie painted Bergen. \n"
 FOUND = [["Ada Berg", "Oslo"], [], ["Mira", "Lyon", "Jon Lie", "Bergen"]]

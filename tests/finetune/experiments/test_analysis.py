@@ -7,13 +7,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from entitype.common.shards import CORPUS, SCHEMA
-from entitype.finetune.data.records import Sentence, Span
-from entitype.finetune.evaluation import Scores, score
 from entitype.finetune.experiments.analysis import attention, breakdowns
 from entitype.finetune.experiments.analysis.mistakes import find_mistakes
 from entitype.finetune.experiments.analysis.pretraining import CorpusMentions
-from entitype.finetune.models.packing import Packing
-from entitype.finetune.models.recurrent import SynLstm
+from entitype.finetune.layers.packing import Packing
+from entitype.finetune.layers.recurrent import SynLstm
+from entitype.formats.evaluation import Scores, score
+from entitype.formats.sentences import Sentence, Span
 from entitype.pretrain import Encoder
 from tests.finetune import toy
 

@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from entitype.finetune.data.records import Sentence, Span
-from entitype.finetune.evaluation import score
 from entitype.finetune.experiments import bootstrap
+from entitype.formats.evaluation import score
+from entitype.formats.sentences import Sentence, Span
 
 NAME = Span(0, 1, "PER")
 

@@ -14,10 +14,10 @@ import psutil
 import pytest
 
 from entitype.finetune import Tagger
-from entitype.finetune.data import read_sentences
-from entitype.finetune.evaluation import score
 from entitype.finetune.experiments.experiment import Experiment
 from entitype.finetune.training.run import train_tagger
+from entitype.formats.evaluation import score
+from entitype.formats.labelled import read_sentences
 from tests.finetune import toy
 from tests.finetune.experiments.project import call, trained, weights, write_project
 

@@ -8,8 +8,8 @@ import torch
 from entitype.common.names.cells import Use
 from entitype.common.names.table import NameTable
 from entitype.finetune import Tagger
-from entitype.finetune.data import read_sentences
-from entitype.finetune.evaluation import score
+from entitype.formats.evaluation import score
+from entitype.formats.labelled import read_sentences
 from tests.common.name_tables import all_cells, key_of
 from tests.finetune.features.building import INVISIBLE, build, train_and_move, vectors
 from tests.finetune.toy import train

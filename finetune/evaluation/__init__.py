@@ -1,5 +1,0 @@
-"""Scoring predicted entities against gold ones."""
-
-from entitype.finetune.evaluation.scores import Scores, score, score_surface_forms
-
-__all__ = ["Scores", "score", "score_surface_forms"]

@@ -1,0 +1,1 @@
+"""The layers between the features and the tags: recurrences, graphs and the CRF."""

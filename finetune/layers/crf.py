@@ -1,0 +1,66 @@
+"""A linear-chain CRF (Lafferty et al. 2001) over packed sentences."""
+
+import torch
+from torch import Tensor, nn
+
+from entitype.finetune.layers import lattice
+from entitype.finetune.layers.packing import Packing
+from entitype.runtime.decoding.bioes import Bioes
+
+_LEAST_PROBABILITY = 1e-12
+
+
+class Crf(nn.Module):
+    """`emissions` are (tokens, tags) and paths are (tokens,), both in packed order."""
+
+    start_bar: Tensor
+    move_bar: Tensor
+    end_bar: Tensor
+    is_legal: Tensor
+
+    def __init__(self, tags: Bioes, *, constrained: bool = True) -> None:
+        super().__init__()
+        self.start = nn.Parameter(torch.zeros(tags.size))
+        self.moves = nn.Parameter(torch.zeros(tags.size, tags.size))
+        self.end = nn.Parameter(torch.zeros(tags.size))
+        for name, allowed in zip(("start_bar", "move_bar", "end_bar"), tags.allowed(), strict=True):
+            bar = torch.where(allowed | (not constrained), 0.0, -torch.inf)
+            self.register_buffer(name, bar, persistent=False)
+        self.register_buffer("is_legal", tags.allowed()[1].float(), persistent=False)
+
+    def loss(self, emissions: Tensor, path: Tensor, packing: Packing) -> Tensor:
+        """The negative log-likelihood, summed over the sentences."""
+        return lattice.path_loss(*self._lattice(emissions, packing), path, packing)
+
+    def soft_loss(self, emissions: Tensor, probabilities: Tensor, packing: Packing) -> Tensor:
+        """The mean of `loss` over the legal paths of a chain whose tags have these probabilities.
+
+        BIOES tags follow each other in closed groups, so those of neighbours fix such a chain.
+        """
+        before, after = probabilities[packing.previous], probabilities[packing.count :]
+        reaching = (before @ self.is_legal).clamp(min=_LEAST_PROBABILITY)
+        steps = self.is_legal * (before.T @ (after / reaching))
+        return lattice.expected_loss(
+            *self._lattice(emissions, packing), probabilities, steps, packing
+        )
+
+    @torch.no_grad()
+    def marginals(self, emissions: Tensor, packing: Packing) -> Tensor:
+        return lattice.marginals(*self._lattice(emissions, packing), packing)
+
+    @torch.no_grad()
+    def decode(self, emissions: Tensor, packing: Packing) -> Tensor:
+        return lattice.best_path(*self._lattice(emissions, packing), packing)
+
+    @torch.no_grad()
+    def probabilities(
+        self, emissions: Tensor, path: Tensor, packing: Packing
+    ) -> tuple[Tensor, Tensor]:
+        """See `lattice.path_probabilities`."""
+        return lattice.path_probabilities(*self._lattice(emissions, packing), path, packing)
+
+    def _lattice(self, emissions: Tensor, packing: Packing) -> tuple[Tensor, Tensor]:
+        ends = torch.cat([packing.mirror[packing.last], packing.last])
+        edges = torch.stack([self.start + self.start_bar, self.end + self.end_bar])
+        edges = edges.to(emissions).repeat_interleave(packing.count, 0)
+        return emissions.index_add(0, ends, edges), self.moves + self.move_bar

@@ -1,0 +1,26 @@
+"""The last layer before the CRF."""
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from entitype.runtime.decoding.bioes import Bioes
+
+
+class Emissions(nn.Linear):
+    """A score for each tag. With `shared`, a tag's weights add those of its role and of its type.
+
+    So where a name starts is learned from the names of all types, and a type from all their words.
+    """
+
+    def __init__(self, width: int, tags: Bioes, *, shared: bool) -> None:
+        super().__init__(width, tags.size)
+        self.roles = nn.Parameter(torch.zeros(4, width)) if shared else None
+        self.types = nn.Parameter(torch.zeros(len(tags.types), width)) if shared else None
+
+    def forward(self, states: Tensor) -> Tensor:
+        """(tokens, width) -> (tokens, tags)"""
+        weight: Tensor = self.weight
+        if self.roles is not None and self.types is not None:
+            weight = weight + F.pad((self.types[:, None] + self.roles).flatten(0, 1), (0, 0, 1, 0))
+        return F.linear(states, weight, self.bias)

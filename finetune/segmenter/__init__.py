@@ -1,5 +1,0 @@
-"""Splitting plain text into sentences and words, the way a training corpus was split."""
-
-from entitype.finetune.segmenter.splitting import Segmenter, Tokens
-
-__all__ = ["Segmenter", "Tokens"]

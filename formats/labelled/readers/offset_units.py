@@ -1,0 +1,223 @@
+"""What a file's character offsets count, judged by how well its spans then fit their texts."""
+
+import re
+from bisect import bisect_right
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import accumulate, islice
+from typing import NamedTuple
+
+from entitype.common.records.file import shown
+from entitype.common.text import INVISIBLE
+from entitype.formats.labelled.source import Source
+from entitype.formats.sentences import Span
+
+_ASTRAL, _CR_LF = "[\U00010000-\U0010ffff]", "\r\n"
+# What each match adds to the count of its last character, and what a message calls that.
+_COUNTINGS: dict[str, tuple[dict[str, int], str]] = {
+    "characters": ({}, "characters"),
+    "utf-16": ({_ASTRAL: 1}, "UTF-16 units"),
+    "lf": ({_CR_LF: -1}, "characters with CR LF as one"),
+    "utf-16-lf": ({_ASTRAL: 1, _CR_LF: -1}, "UTF-16 units with CR LF as one"),
+    "crlf": ({"(?<!\r)\n": 1}, "characters with a line break as two"),
+    "bytes": ({"[^\0-\x7f]": 1, "[^\0-\u07ff]": 1, _ASTRAL: 1}, "bytes of UTF-8"),
+    "composed": ({"[\u0300-\u036f]": -1}, "letters with their accents"),
+    "from-1": ({r"\A": 1}, "characters from 1"),
+}
+# One file may mix these, where labels were imported into a tool and others added in its page.
+_USUAL = ("characters", "utf-16", "lf", "utf-16-lf")
+# Scripts that join words, or their particles, without a space show no cut.
+_LETTER = r"(?:[^\W_\u0e00-\u109f\u1780-\u17ff\u2e80-\ufaff\U00020000-\U0003ffff]|[\u0300-\u036f])"
+_INSIDE_A_WORD = re.compile(f"(?<={_LETTER}){_LETTER}")
+# The end of a word, unless that may be a Japanese or Korean particle, or of an abbreviation.
+AFTER_A_NAME = re.compile(
+    r"(?<=[^\W_\u3041-\u309f])(?![^\W_]|(?<=[\uac00-\ud7a3]) )|(?<=[A-Za-z]\.)(?=[,.]| [a-z])"
+)
+_FILLED = re.compile(rf"(?s)[^\s{INVISIBLE}](?:.*[^\s{INVISIBLE}])?")
+_CLAUSE_MARKS = "，。、；：！？"
+_TEXTS_AT_ONCE, _IMPOSSIBLE = 1000, 3
+
+
+class Marked(NamedTuple):
+    """A span as the file has it, and the words that the file quotes for it, if it does."""
+
+    span: Span
+    quoted: str | None = None
+
+
+class MarkedText(NamedTuple):
+    """The file may give the text's `tokens`, where its sentences start, and what offsets count."""
+
+    text: str
+    marked: Sequence[Marked]
+    line: int = 0
+    ids: Mapping[str, object] = {}
+    document: int = 0
+    tokens: Sequence[str] = ()
+    breaks: Sequence[int] = ()
+    counting: str | None = None
+
+
+class _Way(NamedTuple):
+    counting: str
+    inclusive: bool
+
+    def __str__(self) -> str:
+        return f"--offsets {self.counting}" + " --inclusive-ends" * self.inclusive
+
+
+class _Fit(NamedTuple):
+    """Spans without blank edges; None for one that cannot be. `cuts` of them part a word."""
+
+    spans: list[Span | None]
+    faults: int
+    cuts: int
+
+
+class _Judged(NamedTuple):
+    """The `best` ways tie, and the first of them is read."""
+
+    text: MarkedText
+    fits: dict[_Way, _Fit]
+    best: list[_Way]
+
+
+def resolve_offsets(
+    texts: Iterable[MarkedText], source: Source
+) -> Iterator[tuple[MarkedText, list[Span]]]:
+    """One tool writes a file, so each text's evidence serves for the others."""
+    faults, rest = Counter[_Way](), iter(texts)
+    while batch := [(text, _fits(text, source)) for text in islice(rest, _TEXTS_AT_ONCE)]:
+        for _, fits in batch:
+            faults.update({way: fit.faults for way, fit in fits.items() if len(fits) > 1})
+        judged = [_Judged(text, fits, _best(fits, faults)) for text, fits in batch]
+        cuts = [text.line for text, fits, best in judged for _ in range(fits[best[0]].cuts)]
+        total = sum(len(text.marked) for text, _ in batch)
+        if len(cuts) > max(1, total / 2) and not source.options.offsets:
+            raise source.error(
+                cuts[0],
+                f"{len(cuts):,} of {total:,} spans start or end inside a word. If that is meant, "
+                "pass --offsets characters; if they count words, --offsets tokens.",
+            )
+        _refuse_ties(judged, source)
+        for one in judged:
+            yield one.text, [_span(one, at, source) for at in range(len(one.text.marked))]
+
+
+def agrees(words: str, quoted: str) -> bool:
+    # Tools write a line break in the quoted words as a space, or as a backslash and n, and
+    # PubTator leaves their quotation marks out.
+    found, wanted = ("".join(re.sub(r'\\[nr]|"', " ", s).split()) for s in (words, quoted))
+    return found == wanted
+
+
+def offsets_in(text: str, counting: str) -> Sequence[int]:
+    """Each offset in the text, as that counting has it."""
+    patterns = _COUNTINGS[counting][0].items()
+    extras = [(m.end(), extra) for pattern, extra in patterns for m in re.finditer(pattern, text)]
+    if not extras:
+        return range(len(text) + 1)
+    widths = [0] + [1] * len(text)
+    for at, extra in extras:
+        widths[at] += extra
+    return list(accumulate(widths))
+
+
+def _fits(text: MarkedText, source: Source) -> dict[_Way, _Fit]:
+    options, fits = source.options, dict[_Way, _Fit]()
+    given = options.offsets if options.offsets in _COUNTINGS else text.counting
+    inclusives = [options.inclusive_ends] if given or options.inclusive_ends else [False, True]
+    for counting in [given] if given in _COUNTINGS else _COUNTINGS:
+        units = offsets_in(text.text if text.marked else "", counting)
+        for inclusive in inclusives:
+            plain = isinstance(units, range) and fits.get(_Way("characters", inclusive))
+            fits[_Way(counting, inclusive)] = plain or _fit(text, units, inclusive)
+    return fits
+
+
+def _fit(marked_text: MarkedText, units: Sequence[int], inclusive: bool) -> _Fit:
+    text, spans, faults, cuts = marked_text.text, list[Span | None](), 0, set[tuple[int, int]]()
+    for (first, last, kind), quoted in marked_text.marked:
+        start, end = (bisect_right(units, at) - 1 for at in (first, last + inclusive))
+        possible = start < end and (units[start], units[end]) == (first, last + inclusive)
+        if not possible or (quoted and not agrees(text[start:end], quoted)):
+            spans.append(None)
+            faults += _IMPOSSIBLE
+            continue
+        filled = _FILLED.search(text, start, end)
+        spans.append(Span(*(filled.span() if filled else (start, start)), kind))
+        if filled and not quoted:
+            cut = sum(bool(_INSIDE_A_WORD.match(text, at)) for at in (start, end))
+            edges = (text[start], text[end - 1])
+            faults += cut + sum(c.isspace() or c in _CLAUSE_MARKS for c in edges)
+            faults += text.count("(", start, end) > text.count(")", start, end)
+            cuts.update([(start, end)] * cut)
+        faults += not filled
+    return _Fit(spans, faults, len(cuts))
+
+
+def _best(fits: dict[_Way, _Fit], faults: Counter[_Way]) -> list[_Way]:
+    """The file's best ways, unless this text clearly has its own."""
+    usual = min(fits, key=faults.__getitem__)
+    alike = [way for way in fits if way.inclusive == usual.inclusive and way.counting in _USUAL]
+    own = [way for way in alike if not fits[way].faults and fits[usual].faults > 1]
+    ranks = {way: (faults[way], fits[way].faults) for way in own or fits}
+    least = min(ranks.values())
+    return [way for way, rank in ranks.items() if rank == least]
+
+
+def _refuse_ties(batch: Sequence[_Judged], source: Source) -> None:
+    """Any shift fits a text without spaces, so a rare way must also have something for it."""
+    differing, likely = Counter[_Way](), defaultdict[_Way, list[tuple[_Judged, int]]](list)
+    for judged in batch:
+        text, fits, (first, *others) = judged
+        for way in others:
+            for at, (one, other) in enumerate(zip(fits[first].spans, fits[way].spans, strict=True)):
+                if not one or not other or one == other:
+                    continue
+                differing[way] += 1
+                ends_well = one.end != other.end and AFTER_A_NAME.match(text.text, other.end)
+                if ends_well or (way.inclusive == first.inclusive and _is_likely(way, text, other)):
+                    likely[way].append((judged, at))
+    doubts = [way for way, found in likely.items() if len(found) >= min(2, differing[way] / 3)]
+    if doubts:
+        judged, at = likely[doubts[0]][0]
+        raise _doubt(judged, at, [judged.best[0], *(w for w in judged.best if w in doubts)], source)
+
+
+def _is_likely(way: _Way, text: MarkedText, span: Span) -> bool:
+    """Among characters of three bytes, offsets in bytes seldom fit by chance."""
+    words = text.text[span.start : span.end]
+    is_wide = len(words) > 1 and len(words.encode()) > 2 * len(words)
+    return way.counting in _USUAL or (way.counting == "bytes" and is_wide)
+
+
+def _doubt(judged: _Judged, at: int, ways: Sequence[_Way], source: Source) -> Exception:
+    text, (start, end, _) = judged.text, judged.text.marked[at].span
+    spans: dict[Span | None, _Way] = {}
+    for way in sorted(ways, key=lambda way: way.inclusive):
+        spans.setdefault(judged.fits[way].spans[at], way)
+    readings = [f"{shown(text.text[s.start : s.end])} with {way}" for s, way in spans.items() if s]
+    message = f"the span {start} to {end} is {', and '.join(readings)}. Pass the right flags."
+    return source.error(text.line, message)
+
+
+def _span(judged: _Judged, at: int, source: Source) -> Span:
+    """Quoted words settle any doubt. Without them, a shift of every span is never guessed."""
+    text, fits, best = judged
+    (start, end, _), quoted = text.marked[at]
+    plain = next(iter(fits))
+    for way in [*best, *fits] if quoted else best[:1]:
+        if not (span := fits[way].spans[at]):
+            continue
+        inclusive = way.inclusive > plain.inclusive
+        if way != plain and (inclusive or way.counting == "from-1") and not quoted:
+            raise _doubt(judged, at, [way, plain], source)
+        if inclusive or span != fits[plain].spans[at]:
+            unit = _COUNTINGS[way.counting][1] + ", with their last" * inclusive
+            detail = f"the offsets of {shown(text.text[span.start : span.end])} count {unit}"
+            source.report(f"spans in {unit}", text.line, f"{detail}; converted.")
+        return span
+    there = f"{shown(text.text[start:end])}, not {shown(quoted)}" if quoted else "beyond the text"
+    there = there if start < end else "no span"
+    raise source.error(text.line, f"characters {start} to {end} are {there}. Correct the offsets.")

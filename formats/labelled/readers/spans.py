@@ -1,0 +1,106 @@
+"""Spans in the many shapes that tools give them."""
+
+from collections.abc import Iterator
+from itertools import zip_longest
+from typing import Any, NamedTuple
+
+from entitype.common.records.fields import key_for
+from entitype.common.records.file import shown
+from entitype.formats.labelled.readers.offset_units import Marked
+from entitype.formats.labelled.source import Source
+from entitype.formats.sentences import Span
+from entitype.formats.tags import as_number
+
+_ROLES = ("start", "end", "length", "type", "range")
+
+
+class Written(NamedTuple):
+    """An offset that is missing is -1, and a label that is missing, rather than null, is `...`."""
+
+    item: Any
+    start: int = -1
+    end: int = -1
+    label: Any = ...
+    quoted: str | None = None
+
+
+def marked_spans(value: Any, text: str, source: Source, line: int) -> Iterator[Marked]:
+    """Offsets stay as the file has them. A span without a label has an empty type."""
+    labels = source.options.labels
+    for item, start, end, label, quoted in written_spans(value, text):
+        if not 0 <= start <= end or label is ...:
+            message = f"{shown(item)} is no span. Give it a start, a later end and a label."
+            raise source.error(line, message)
+        for kind in label or [None] if isinstance(label, list) else [label]:
+            kind = labels[kind] if isinstance(kind, int) and 0 <= kind < len(labels) else kind
+            if not isinstance(kind, str | None):
+                message = f"the label {shown(kind)} is no name. Name numbered labels with --labels."
+                raise source.error(line, message)
+            yield Marked(Span(start, end, (kind or "").strip()), quoted)
+
+
+def written_spans(
+    item: Any, text: str = "", label: Any = ..., quoted: str | None = None
+) -> Iterator[Written]:
+    """What holds a span may give its label and its words, as in `{"PER": {"Ada": [[0, 3]]}}`."""
+    match item:
+        case None:
+            pass
+        case dict() if isinstance(item.get(key_for("start", *item)), list):  # as `datasets` has it
+            columns = {key: value for key, value in item.items() if isinstance(value, list)}
+            for row in zip_longest(*columns.values()):
+                yield from _in_object(dict(zip(columns, row, strict=True)), text, label, quoted)
+        case dict():
+            yield from _in_object(item, text, label, quoted)
+        case [[start, end], str() as kind] | [str() as kind, [start, end]]:
+            yield Written(item, as_number(start), as_number(end), kind)
+        case list() if all(isinstance(part, list | dict | None) for part in item):
+            for part in item:
+                yield from written_spans(part, text, label, quoted)
+        case list():
+            yield _in_list(item, text, label, quoted)
+        case _:
+            yield Written(item)
+
+
+def _in_object(
+    item: dict[str, Any], text: str, label: Any, quoted: str | None
+) -> Iterator[Written]:
+    found = {role: item[key] for role in _ROLES if (key := key_for(role, *item))}
+    if (start := as_number(found.get("start"))) >= 0:
+        length = as_number(found.get("length"))
+        end = as_number(found.get("end", start + length if length >= 0 else None))
+        spans = [Written(item, start, end, found.get("type", label), quoted)]
+    elif "type" in found and "range" in found:
+        spans = list(written_spans(found["range"], text, found["type"]))
+    else:
+        for key, inner in item.items():
+            names = (label, key) if label is not ... else () if key_for("spans", key) else (key,)
+            yield from written_spans(inner, text, *names)
+        return
+    taken = (key_for("type", *item), key_for("range", *item))
+    words = item.get(key := key_for("quote", *(key for key in item if key not in taken)))
+    for span in spans:
+        is_sure = key == "text" and isinstance(words, str)
+        quotes = is_sure or _may_quote(words, text, span.end - span.start)
+        yield span._replace(item=item, quoted=words if quotes else span.quoted)
+
+
+def _in_list(item: list[Any], text: str, label: Any, quoted: str | None) -> Written:
+    """Two offsets side by side, with the label and perhaps the words before or after them."""
+    firsts = [at for at in range(len(item) - 1) if min(map(as_number, item[at : at + 2])) >= 0]
+    if not firsts:
+        return Written(item)
+    at = min(firsts, key=lambda at: isinstance(item[at], str))
+    start, end = map(as_number, item[at : at + 2])
+    others = [*item[:at], *item[at + 2 :]]
+    if others[1:] and (quotes := [o for o in others if _may_quote(o, text, end - start)]):
+        others.remove(quoted := quotes[-1])
+    return Written(item, start, end, others[0] if others else label, quoted)
+
+
+def _may_quote(words: Any, text: str, size: int) -> bool:
+    """Beside a span there may also be an id, or a name that the text spells otherwise."""
+    if not isinstance(words, str) or not words or words not in text:
+        return False
+    return min(abs(len(words) - size), abs(len(words.split()) - size)) <= 1

@@ -1,0 +1,64 @@
+"""Tagged texts as pre-annotations, to be corrected in Label Studio or doccano.
+
+Both leave out blank texts, which give nothing to correct. `item` says where a text came from,
+and its record's fields stand beside it.
+"""
+
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
+
+from entitype.formats.json_lines import json_line, rounded
+from entitype.formats.labelled.readers.offset_units import offsets_in
+from entitype.formats.output.form import Batches, Form
+from entitype.formats.results import Item
+
+# The names in Label Studio's own template for named entities.
+_CONTROL = {"from_name": "label", "to_name": "text", "type": "labels"}
+
+
+def write_label_studio(batches: Batches, form: Form) -> Iterator[str]:
+    """One JSON list of tasks, since it imports no JSON Lines. It counts code points."""
+    yield "[\n"
+    for place, item in enumerate(_with_text(batches)):
+        yield "," * bool(place) + json_line(_task(item))
+    yield "]\n"
+
+
+def write_doccano(batches: Batches, form: Form) -> Iterator[str]:
+    """It needs the same keys in every record, and has uses of its own for some, such as `data`."""
+    for item in _with_text(batches):
+        spans = ((entity.start, entity.end, entity.type) for entity in item.entities)
+        fields = {
+            key: value for key, value in item.fields.items() if key != "text" or value != item.text
+        }
+        yield doccano_line({"item": item.number, "fields": fields}, item.text, spans)
+
+
+def doccano_line(
+    fields: Mapping[str, object], text: str, spans: Iterable[tuple[int, int, str]]
+) -> str:
+    """doccano counts UTF-16 units. It exports a record's other keys again, so one says that."""
+    units = offsets_in(text, "utf-16")
+    label = [[units[start], units[end], kind] for start, end, kind in spans]
+    return json_line({**fields, "text": text, "label": label, "offsets": "utf-16"})
+
+
+def _task(item: Item) -> dict[str, Any]:
+    results = [
+        {
+            "id": f"{item.number}-{place}",
+            **_CONTROL,
+            "value": {"start": start, "end": end, "text": text, "labels": [kind]},
+            "score": rounded(score),
+        }
+        for place, (start, end, text, kind, score) in enumerate(item.entities, 1)
+    ]
+    prediction: dict[str, Any] = {"model_version": "entitype", "result": results}
+    if item.certainty is not None:
+        prediction["score"] = rounded(item.certainty)
+    data = {**item.fields, "text": item.text, "item": item.number}
+    return {"data": data, "predictions": [prediction]}
+
+
+def _with_text(batches: Batches) -> Iterator[Item]:
+    return (item for batch in batches for item in batch if item.text.strip())

@@ -1,0 +1,63 @@
+"""Tagged texts for terminals and browsers."""
+
+import os
+import re
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+
+from entitype.common.templates import template
+from entitype.formats.json_lines import spelled
+from entitype.formats.output.form import Batches, Form
+from entitype.formats.results import Entity
+
+Pieces = list[tuple[str, Entity | None]]
+
+_ANSI_COLOURS = (36, 33, 32, 35, 34, 31)
+# Escape sequences and overrides of the writing direction would act on a terminal.
+_CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+
+
+def write_html(batches: Batches, form: Form) -> Iterator[str]:
+    """One page that needs no other file and runs no script."""
+    page = template(__file__, "page.html.jinja")
+    numbers = {name: number for number, name in enumerate(form.types)}
+    texts = (
+        (item.number, "" if item.id is None else spelled(item.id), pieces(item.text, item.entities))
+        for batch in batches
+        for item in batch
+    )
+    stream = page.stream(texts=texts, types=numbers, id_name=form.id_name)
+    stream.enable_buffering(200)
+    return stream
+
+
+def pieces(text: str, entities: Iterable[Entity]) -> Pieces:
+    """The whole text, as its entities and the stretches between them."""
+    found: Pieces = []
+    at = 0
+    for entity in entities:
+        # Two tokens of one written word, as in "del", can lie in two entities.
+        start = max(at, entity.start)
+        found += [(text[at:start], None), (text[start : entity.end], entity)]
+        at = entity.end
+    return [*found, (text[at:], None)]
+
+
+def bracketed(parts: Pieces, types: Sequence[str]) -> str:
+    """`[Ada Berg PER] left`, coloured by any `types` where standard output is a terminal."""
+    wanted = sys.stdout.isatty() or os.environ.get("FORCE_COLOR")
+    coloured = types and wanted and not os.environ.get("NO_COLOR")
+    line = []
+    for piece, entity in parts:
+        piece = visible(piece)
+        if entity and coloured:
+            colour = _ANSI_COLOURS[types.index(entity.type) % len(_ANSI_COLOURS)]
+            piece = f"\x1b[{colour}m[\x1b[1m{piece}\x1b[22m {visible(entity.type)}]\x1b[0m"
+        elif entity:
+            piece = f"[{piece} {visible(entity.type)}]"
+        line.append(piece)
+    return "".join(line)
+
+
+def visible(text: str) -> str:
+    return _CONTROLS.sub(lambda control: ascii(control[0])[1:-1], text)

@@ -1,0 +1,103 @@
+"""What a tagger is asked and returns, and what an encoder says of mentions."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from entitype.formats.sentences import Sentence, Span
+
+
+class ScoredSpan(NamedTuple):
+    """An entity over tokens. `score` is the probability of exactly this span and type."""
+
+    start: int
+    end: int
+    type: str
+    score: float
+
+    @property
+    def span(self) -> Span:
+        return Span(self.start, self.end, self.type)
+
+
+class Assessed(NamedTuple):
+    """A sentence's entities, and the probability of the least likely decision in it.
+
+    The decisions are each entity, and for each other word that it belongs to none.
+    """
+
+    spans: list[ScoredSpan]
+    certainty: float
+
+
+class Entity(NamedTuple):
+    """An entity in a text: `text[start:end]`. `score` is a probability."""
+
+    start: int
+    end: int
+    text: str
+    type: str
+    score: float
+
+
+class TaggedText(NamedTuple):
+    text: str
+    entities: list[Entity]
+
+
+class Tagging(NamedTuple):
+    """How to tag. An `encoder` adds its `top` fine-grained types, and `assessed` the certainty."""
+
+    tagger: str
+    device: str | None = None
+    encoder: str | None = None
+    top: int = 3
+    min_score: float = 0.0
+    join_lines: bool = False
+    assessed: bool = False
+    by_token: bool = False
+    one_thread: bool = False
+    find: tuple[tuple[str, str], ...] = ()
+    """Each type with its description, if the tagger is an encoder."""
+
+
+class Item(NamedTuple):
+    """A tagged line, record or sentence. `number` counts those of the input from 1.
+
+    `certainty`, where it was asked for, is that of its least certain sentence: see `Assessed`.
+    `rankings` are the entities' fine-grained types. Tagging `by_token` gives only `sentences`.
+    `fields` and `id` are those of its record.
+    """
+
+    text: str
+    entities: list[Entity]
+    number: int
+    certainty: float | None = None
+    rankings: "list[list[RankedType]] | None" = None
+    sentences: Sequence[Sentence] = ()
+    fields: Any = None
+    id: Any = None
+
+
+class MarkedSpan(NamedTuple):
+    """A stretch of a text that the user has marked."""
+
+    start: int
+    end: int
+    text: str
+
+
+class MarkedText(NamedTuple):
+    text: str
+    entities: Sequence[MarkedSpan | Entity]
+
+
+class RankedType(NamedTuple):
+    type: str
+    probability: float
+
+
+class TypedText(NamedTuple):
+    """Each mention with its fine-grained types, the likeliest first."""
+
+    text: str
+    entities: Sequence[tuple[MarkedSpan | Entity, list[RankedType]]]

@@ -1,0 +1,1 @@
+"""Running a tagger, and serving it. No torch: this is all that `pip install ./runtime` adds."""

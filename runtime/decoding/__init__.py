@@ -1,0 +1,1 @@
+"""From scores for tags to entities."""
