@@ -51,7 +51,8 @@ def ours(corpus_file: str) -> dict:
     trainer = Trainer(network, settings)
 
     def tag() -> None:
-        network.assess(network.examples(test, name="test", reused=False))
+        examples = network.examples(test, name="test", reused=False)
+        network.crf.decoder().assess(network.tag_scores(examples), examples.lengths)
 
     trainer.train_epoch(examples.only(np.arange(_WARM_UP)), 1)
     return {

@@ -80,7 +80,7 @@ def tagger(model: str, device: torch.device, options: argparse.Namespace) -> dic
 
     def outcome(network: Network) -> tuple[list[Tensor], list]:
         few = network.examples(sentences[:20], name="made up", reused=False)
-        spans = [[entity.span for entity in found.spans] for found in network.assess(few)]
+        spans = network.spans(few)
         return results(network, network.loss(few.batch(few.chosen))), spans
 
     (expected, expected_spans), (found, spans) = outcome(reference), outcome(network)
@@ -96,7 +96,8 @@ def tagger(model: str, device: torch.device, options: argparse.Namespace) -> dic
         return examples.tokens
 
     def tag() -> int:
-        network.assess(network.examples(sentences, name="made up", reused=False))
+        examples = network.examples(sentences, name="made up", reused=False)
+        network.crf.decoder().assess(network.tag_scores(examples), examples.lengths)
         return examples.tokens
 
     return {

@@ -18,7 +18,7 @@ import pyarrow.compute as pc
 from benchmarks import english
 from benchmarks.english import worker_at
 from benchmarks.harness import SCRATCH, cpu_seconds, report, side
-from entitype.common.masking import mix
+from entitype.common.arrays import mix
 from entitype.common.names.cells import CELLS
 from entitype.common.names.matching import find_matches
 from entitype.common.names.table import NameTable

@@ -3,33 +3,16 @@
 from typing import Any
 
 import numpy as np
-import pyarrow as pa
 from numpy.typing import NDArray
 
-from entitype.common.windows import Integers
+Integers = NDArray[np.int64]
+Floats = NDArray[np.float32]
 
 
 def ranges(starts: Integers, sizes: Integers) -> Integers:
     """The numbers of all the ranges, end to end."""
     shifts: Integers = np.repeat(starts - (np.cumsum(sizes) - sizes), sizes)
     return shifts + np.arange(len(shifts))
-
-
-def edges_of(lists: pa.ListArray) -> Integers:
-    """Where each list starts once they are flattened, and where the last ends."""
-    return np.append(0, np.cumsum(lists.value_lengths().fill_null(0).to_numpy()))
-
-
-def lists_of(values: object, sizes: Integers) -> pa.ListArray:
-    """The values, cut into lists of these sizes."""
-    return pa.ListArray.from_arrays(np.append(0, np.cumsum(sizes)).astype(np.int32), values)
-
-
-def shifted(lists: pa.ListArray, origins: Integers, field: str | None = None) -> Integers:
-    """The numbers in all the lists, or one field of their records, each plus its list's origin."""
-    values = lists.flatten().field(field) if field else lists.flatten()
-    places: Integers = values.to_numpy() + origins[: len(lists)].repeat(np.diff(edges_of(lists)))
-    return places
 
 
 def find(keys: NDArray[Any], wanted: NDArray[Any]) -> tuple[NDArray[np.intp], NDArray[np.bool_]]:
@@ -49,3 +32,11 @@ def run_starts(*columns: NDArray[Any]) -> NDArray[np.intp]:
     for column in columns:
         begins[1:] |= column[1:] != column[:-1]
     return np.flatnonzero(begins)
+
+
+def mix(state: NDArray[np.uint64]) -> NDArray[np.uint64]:
+    """One step of SplitMix64."""
+    state = state + np.uint64(0x9E3779B97F4A7C15)
+    state = (state ^ (state >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    state = (state ^ (state >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return state ^ (state >> np.uint64(31))

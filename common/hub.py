@@ -12,6 +12,7 @@ from entitype.common.errors import EntitypeError, InputError
 from entitype.common.manifest import Format
 
 _HUB_ID = re.compile(r"(?P<repository>\w[\w.-]*/\w[\w.-]*)(?:@(?P<revision>[\w./-]+))?")
+_WEIGHTS = ("*.safetensors", "*.onnx", "*.onnx.data")
 _REFUSALS = (401, 403, 404)
 _FULL_DISK = (errno.ENOSPC, errno.EDQUOT)
 
@@ -33,7 +34,7 @@ def locate(name: str | Path, stored: Format) -> Path:
         # The small manifest comes first: it shows whether the rest is worth fetching.
         folder = Path(hub.hf_hub_download(repository, stored.file_name, revision=revision)).parent
         stored.read(folder)
-        fetch_rest(repository, folder, ["*.json", "*.safetensors", "*.npy", "*.md"])
+        fetch_rest(repository, folder, ["*.json", "*.npy", "*.md", *_WEIGHTS])
     return folder
 
 
@@ -88,7 +89,7 @@ def fetch_rest(repository: str, folder: Path, patterns: list[str]) -> None:
         enable_progress_bars,
     )
 
-    is_awaited = sys.stderr.isatty() and not any(folder.glob("*.safetensors"))
+    is_awaited = sys.stderr.isatty() and not _has_weights(folder)
     hushes = not is_awaited and not are_progress_bars_disabled()
     if hushes:
         disable_progress_bars()
@@ -97,9 +98,13 @@ def fetch_rest(repository: str, folder: Path, patterns: list[str]) -> None:
     finally:
         if hushes:
             enable_progress_bars()
-    if not any(folder.glob("*.safetensors")):
+    if not _has_weights(folder):
         # Without a network the library returns what it has cached. This call fails instead.
         repo_info(repository, revision=folder.name)
+
+
+def _has_weights(folder: Path) -> bool:
+    return any(any(folder.glob(pattern)) for pattern in _WEIGHTS)
 
 
 def public_name(source: str) -> str:

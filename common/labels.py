@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from entitype.common.windows import Integers
+from entitype.common.arrays import Integers
 
 
 def kind_of(label: str) -> str:

@@ -30,7 +30,7 @@ class Format:
         files = sorted(path for pattern in self.checked for path in folder.glob(pattern))
         manifest = self.stamp(body)
         if files:
-            manifest["checksums"] = {path.name: checksum(path) for path in files}
+            manifest["checksums"] = {p.relative_to(folder).as_posix(): checksum(p) for p in files}
         write_json(folder / self.file_name, manifest)
         return manifest
 

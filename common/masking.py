@@ -10,8 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
 
+from entitype.common.arrays import Integers, mix
 from entitype.common.settings import Settings
-from entitype.common.windows import Integers
 
 if TYPE_CHECKING:  # an encoder loads without it
     import pyarrow as pa
@@ -79,11 +79,3 @@ def uniform(*keys: Integers) -> NDArray[np.float64]:
     for key in keys:
         state = mix(state ^ key.astype(np.uint64))
     return (state >> np.uint64(11)).astype(np.float64) / 2.0**53
-
-
-def mix(state: NDArray[np.uint64]) -> NDArray[np.uint64]:
-    """One step of SplitMix64."""
-    state = state + np.uint64(0x9E3779B97F4A7C15)
-    state = (state ^ (state >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
-    state = (state ^ (state >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-    return state ^ (state >> np.uint64(31))

@@ -10,6 +10,7 @@ from entitype.common.errors import InputError
 from entitype.common.text import read_text
 
 TOKENIZER_FILE = "tokenizer.json"
+CASES = 7  # lower case; then title case, capitals and mixed, for a first piece and a later one
 
 
 class WordPieces:
@@ -61,6 +62,13 @@ class WordPieces:
             if (piece_id := self._tokenizer.token_to_id(name)) is not None:
                 return int(piece_id)
         raise InputError(f"{source} has no {names[0]} piece. Use a masked language model's.")
+
+
+def with_case(word: str, pieces: Sequence[int]) -> tuple[int, ...]:
+    """Each id becomes `CASES` * id + the word's case, which an uncased model would lose."""
+    first, *later = pieces
+    case = 0 if word == word.lower() else 2 if word.isupper() else 1 if word.istitle() else 3
+    return first * CASES + case, *(piece * CASES + (case and case + 3) for piece in later)
 
 
 def plain_form(tokenizer: Tokenizer) -> Callable[[str], str] | None:

@@ -12,7 +12,7 @@ __all__ = ["Entity", "ScoredSpan", "Sentence", "Span", "TaggedText", "Tagger"]
 
 
 def __getattr__(name: str) -> Any:
-    """Import torch only for those who ask for the tagger."""
+    """Import NumPy only for those who ask for the tagger, so that `--help` is instant."""
     if name != "Tagger":
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     from entitype.finetune.tagger.api import Tagger

@@ -76,6 +76,9 @@ SchemeOption = Annotated[Scheme, typer.Option(help="The scheme of the tags that 
 JoinLinesOption = Annotated[
     bool, typer.Option("--join-lines", help="For hard-wrapped text: only blank lines part it.")
 ]
+MinScoreOption = Annotated[
+    float, typer.Option(min=0, max=1, metavar="P", help="Leave out less likely entities.")
+]
 TopOption = Annotated[int, typer.Option(min=1, help="How many fine-grained types a mention gets.")]
 SurfaceFormsOption = Annotated[
     bool,

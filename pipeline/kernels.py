@@ -2,7 +2,7 @@
 
 A kernel takes numbers, NumPy arrays and tuples of them, gives numbers, and may call other kernels.
 It cannot make an array, so its caller does. That spares counting references at every call between
-kernels. Indices are not checked, unless NUMBA_BOUNDSCHECK=1 is set.
+kernels. Integers are not checked, unless NUMBA_BOUNDSCHECK=1 is set.
 """
 
 import os

@@ -1,1 +1,20 @@
-"""Running a tagger, and serving it. No torch: this is all that `pip install ./runtime` adds."""
+"""Running a tagger and serving it, without torch."""
+
+from typing import TYPE_CHECKING, Any
+
+from entitype.formats.results import Entity, ScoredSpan, TaggedText
+from entitype.formats.sentences import Sentence, Span
+
+if TYPE_CHECKING:
+    from entitype.runtime.tagger import Tagger
+
+__all__ = ["Entity", "ScoredSpan", "Sentence", "Span", "TaggedText", "Tagger"]
+
+
+def __getattr__(name: str) -> Any:
+    """Import NumPy only for those who ask for the tagger, so that `--help` is instant."""
+    if name != "Tagger":
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    from entitype.runtime.tagger import Tagger
+
+    return Tagger

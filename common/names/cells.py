@@ -1,7 +1,6 @@
 """Cells: each says how often one name had one use and one label. Equal cells add up."""
 
 from collections.abc import Iterable
-from enum import IntEnum
 
 import numpy as np
 import pyarrow as pa
@@ -9,20 +8,7 @@ from numpy.typing import ArrayLike
 
 from entitype.common.arrays import run_starts
 from entitype.common.names.keys import Keys
-
-
-class Use(IntEnum):
-    PLAIN = 0  # words outside every name
-    TITLE = 1  # a title or a redirect
-    ANCHOR = 2  # the text of a link
-    MENTION = 3
-    IN_TITLE = 4  # one word of a title that has several
-    IN_MENTION = 5
-
-
-# Added to a use in a validation article, which pretraining must not learn from.
-HELD_OUT = 8
-UNTYPED = -1
+from entitype.common.names.uses import UNTYPED
 
 CELLS = pa.schema(
     [

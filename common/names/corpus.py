@@ -8,11 +8,12 @@ import pyarrow as pa
 
 from entitype.common.cache import cache_folder, cached
 from entitype.common.files import fingerprint
-from entitype.common.names.cells import Use, added_up
+from entitype.common.names.cells import added_up
 from entitype.common.names.counting import ROW_COLUMNS, NamedRows, listed_cells, phrase_keys
 from entitype.common.names.index import KeyIndex
 from entitype.common.names.merge import merge_cells
 from entitype.common.names.table import NAME_TABLE, NameTable
+from entitype.common.names.uses import Use
 from entitype.common.progress import progress
 from entitype.common.shards import NAME_TABLE_FOLDER, SUBSETS, Corpus
 

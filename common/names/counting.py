@@ -8,12 +8,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import ArrayLike, NDArray
 
-from entitype.common.arrays import edges_of, ranges, run_starts, shifted
-from entitype.common.names.cells import HELD_OUT, UNTYPED, Use, cells_of
+from entitype.common.arrays import Integers, ranges, run_starts
+from entitype.common.arrow_lists import edges_of, shifted
+from entitype.common.names.cells import cells_of
 from entitype.common.names.index import KeyIndex
 from entitype.common.names.keys import LONGEST_NAME, Keys, Words, name_keys, phrases, room_before
+from entitype.common.names.uses import HELD_OUT, UNTYPED, Use
 from entitype.common.shards import Subset
-from entitype.common.windows import Integers
 
 # What `NamedRows` reads.
 ROW_COLUMNS = [

@@ -14,8 +14,7 @@ import numpy as np
 import regex
 from numpy.typing import NDArray
 
-from entitype.common.masking import mix
-from entitype.common.windows import Integers
+from entitype.common.arrays import Integers, mix
 
 Keys = NDArray[np.uint64]
 
@@ -113,7 +112,8 @@ def phrases(words: Keys, room: Integers) -> Iterator[tuple[int, Integers, Keys]]
     firsts = np.arange(len(words))
     for size in range(2, LONGEST_NAME + 1):
         fits = room[firsts] >= size
-        firsts = firsts[fits]
+        if not len(firsts := firsts[fits]) and size > 2:
+            return
         keys = keys[fits] * np.uint64(BASE) + mixed[firsts + size - 1]
         yield size, firsts, keys
 

@@ -5,10 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from entitype.common.arrays import ranges
+from entitype.common.arrays import Integers, ranges
 from entitype.common.names.keys import Words, phrases, room_before
 from entitype.common.names.table import NameTable
-from entitype.common.windows import Integers
 
 
 class Matches(NamedTuple):

@@ -4,20 +4,21 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
-import pyarrow as pa
 import xxhash
 from numpy.typing import NDArray
 
-from entitype.common.arrays import ranges, run_starts
+from entitype.common.arrays import Integers, ranges, run_starts
 from entitype.common.files import atomic, fingerprint
 from entitype.common.manifest import Format
-from entitype.common.names.cells import HELD_OUT, Use
 from entitype.common.names.index import KeyIndex
+from entitype.common.names.uses import HELD_OUT, Use
 from entitype.common.progress import note
-from entitype.common.windows import Integers
+
+if TYPE_CHECKING:  # a tagger reads its table without it
+    import pyarrow as pa
 
 NAME_TABLE = Format("name-table", version=1, made_by="entitype corpus build", checked=("*.npy",))
 
@@ -100,7 +101,7 @@ class NameTable:
         return ranges(starts, ends[names] - starts), ends[names] - starts
 
 
-def as_arrays(cells: pa.Table) -> Arrays:
+def as_arrays(cells: "pa.Table") -> Arrays:
     """Cells that were added up, in the form of a table."""
     key, words, *by_cell = (column.to_numpy() for column in cells.columns)
     starts = run_starts(key)

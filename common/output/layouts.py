@@ -107,6 +107,21 @@ TAGGER = Layout(
         _format("tagger-checkpoint"),
     ),
 )
+_ONNX = rb"\A\x08.\x12\x08entitype"  # a model's first fields are its version and its producer
+EXPORTED = Layout(
+    "exported-tagger",
+    "config.json",
+    result={
+        **dict.fromkeys(("model.onnx", "parser.onnx", "relations.onnx"), _ONNX),
+        "model.onnx.data": _ANY,
+        "inputs.json": rb'\A\{"model":',
+        "transitions.json": rb'\A\{"start":',
+        "segmenter.json": TAGGER.result["segmenter.json"],
+        "tokenizer.json": _TOKENIZER,
+        "README.md": _CARD,
+        "features/*-[0-9]*/": _format("") + b"|" + _ONNX,
+    },
+)
 LS = Layout("ls", "manifest.json", result={"weights.safetensors": rb'"buckets":.*"ngrams":'})
 EXPERIMENT = Layout(
     "experiment",
@@ -135,4 +150,4 @@ TAGGED = Layout(
 # Its stages' folders lie inside it, and each has its own layout.
 RECIPE = Layout("recipe")
 
-LAYOUTS = (CORPUS, ENCODER, PRETRAINING, TAGGER, LS, EXPERIMENT, TAGGED)
+LAYOUTS = (CORPUS, ENCODER, PRETRAINING, TAGGER, EXPORTED, LS, EXPERIMENT, TAGGED)

@@ -7,9 +7,10 @@ from typing import Any
 import numpy as np
 import torch
 
+from entitype.common.arrays import Integers
 from entitype.common.errors import InputError
 from entitype.common.model_files import ModelFiles
-from entitype.common.windows import Integers
+from entitype.common.windows import Frame
 
 _LOCAL: dict[str, Any] = {"local_files_only": True, "trust_remote_code": False}
 # The settings of a config that may be a list with one item for each layer.
@@ -17,8 +18,6 @@ _BY_LAYER = ("layer_types", "attention_window")
 
 
 class Backbone:
-    """`opening` and `closing` are what the tokenizer puts before a text, and after it."""
-
     def __init__(self, source: ModelFiles) -> None:
         from transformers import AutoConfig, AutoTokenizer
 
@@ -37,8 +36,8 @@ class Backbone:
             framed = self.tokenizer("a", return_special_tokens_mask=True)
             ids: Integers = np.array(framed["input_ids"], dtype=np.int64)
             text = np.flatnonzero(np.logical_not(framed["special_tokens_mask"]))
-            self.opening, self.closing = ids[: text[0]], ids[text[-1] + 1 :]
-        self.padding_id: int = self.tokenizer.pad_token_id or 0
+            padding = self.tokenizer.pad_token_id or 0
+            self.frame = Frame(ids[: text[0]], ids[text[-1] + 1 :], padding)
 
     def load(self, depth: int | None = None, kind: Any = None) -> Any:
         """The model, without its layers above `depth`. `kind` is an Auto class of transformers."""
@@ -94,7 +93,7 @@ class Backbone:
             # RoBERTa's family counts positions from just after the padding piece.
             padding = getattr(getattr(model.base_model, "embeddings", None), "padding_idx", None)
             limits.append(positions if padding is None else positions - padding - 1)
-        return int(min(limits)) - len(self.opening) - len(self.closing)
+        return int(min(limits)) - len(self.frame.opening) - len(self.frame.closing)
 
 
 def reading_half(model: Any) -> Any:

@@ -55,18 +55,17 @@ def evaluate(
     output, page = destination(predictions, file), destination(errors_page, file)
     if predictions and errors_page and predictions.resolve() == errors_page.resolve():
         raise InputError(f"--predictions and --errors-page are both {predictions}. Give two names.")
-    types = read_find(find, read.encoding) if find else None
+    types = read_find(find, read.encoding) if find else {}
     gold = read_sentences(file, read)
     warn_if_automatic(file, read)
 
     from entitype.common.hub import public_name
-    from entitype.common.tensors.devices import job_device
-    from entitype.finetune.tagger.api import Tagger
+    from entitype.finetune.tagger.api import tagger_for_job
     from entitype.formats.documents.records import in_batches
     from entitype.formats.output.errors import write_html, write_text
     from entitype.formats.output.sentences import write_conlleval
 
-    model = Tagger.load(tagger, job_device(device), find=types)
+    model = tagger_for_job(tagger, device, types)
     if unknown := {span.type for sentence in gold for span in sentence.entities} - {*model.types}:
         warn(
             f"{file} has types that the tagger never gives: {', '.join(sorted(unknown))}. "

@@ -13,13 +13,12 @@ from entitype.common.errors import InputError
 from entitype.common.files import fingerprint
 from entitype.common.manifest import Format
 from entitype.common.progress import progress
-from entitype.finetune.models.soft_labels import SoftLabelled, TagProbabilities, soft_labelled
-from entitype.finetune.tagger.api import Tagger
-from entitype.finetune.tagger.finding import find_model
-from entitype.finetune.tagger.storage import TAGGER
+from entitype.finetune.models.soft_labels import SoftLabelled, soft_labelled
+from entitype.finetune.tagger.api import Tagger, open_model
+from entitype.finetune.tagger.finding import TAGGER, ExportedFiles, find_tagger
 from entitype.formats.documents.records import in_batches
 from entitype.formats.sentences import Sentence, Span
-from entitype.runtime.decoding.bioes import Bioes
+from entitype.runtime.decoding.bioes import Bioes, TagProbabilities
 
 _FILE = "chances.npy"
 _LABELS = Format("teacher-chances", version=1, made_by="entitype distill", checked=(_FILE,))
@@ -34,7 +33,9 @@ class Teacher:
     def load(
         cls, name: str, device: torch.device, find: Mapping[str, str] | None = None
     ) -> "Teacher":
-        tagger, found = Tagger.load(name, device, find=find), find_model(name)
+        found = find_tagger(name, by_names=bool(find))
+        on = None if isinstance(found, ExportedFiles) else device
+        tagger = Tagger(open_model(found, find or {}, on))
         if tagger.needs:
             raise InputError(
                 f"{name} needs {', '.join(sorted(tagger.needs))} for each word, so it cannot label "

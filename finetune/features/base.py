@@ -1,8 +1,6 @@
 """What a feature is, and what it is given."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from typing import ClassVar, Generic, TypeVar
 
@@ -10,31 +8,13 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from entitype.common.arrays import Integers
 from entitype.common.records.options import RecordOptions
 from entitype.finetune.features.vocabulary import Vocabulary
-from entitype.finetune.layers.packing import Indices
 from entitype.finetune.settings import InputSettings
-from entitype.formats.sentences import Sentence
+from entitype.runtime.features.text import Text
 
 Prepared = TypeVar("Prepared")
-
-
-@dataclass(frozen=True)
-class Text:
-    """Sentences, with their tokens in one run. Work on a word's spelling is done once a form."""
-
-    sentences: Sequence[Sentence]
-    forms: list[str]
-    form_of: Indices
-    """(tokens,) Each token's place in `forms`."""
-    reused: bool
-    """Whether later runs will meet these sentences again, so that caching pays."""
-
-    @classmethod
-    def of(cls, sentences: Sequence[Sentence], *, reused: bool) -> "Text":
-        places: dict[str, int] = {}
-        form_of = [places.setdefault(token, len(places)) for s in sentences for token in s.tokens]
-        return cls(sentences, list(places), np.array(form_of, dtype=np.int64), reused)
 
 
 class Feature(nn.Module, ABC, Generic[Prepared]):
@@ -62,10 +42,10 @@ class Feature(nn.Module, ABC, Generic[Prepared]):
     def prepare(self, text: Text) -> Prepared: ...
 
     @abstractmethod
-    def forward(self, prepared: Prepared, rows: Indices) -> Tensor:
+    def forward(self, prepared: Prepared, rows: Integers) -> Tensor:
         """(rows, width), where `rows` are places in the text's run of tokens."""
 
-    def passages(self, prepared: Prepared) -> Indices | None:
+    def passages(self, prepared: Prepared) -> Integers | None:
         """Each sentence's passage, if the feature must read a whole one for any of its tokens."""
         return None
 

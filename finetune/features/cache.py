@@ -12,11 +12,10 @@ from entitype.common.cache import cache_folder, cached
 from entitype.common.files import atomic, fingerprint
 from entitype.common.manifest import Format
 from entitype.common.progress import note, progress
-from entitype.finetune.features.base import Text
-from entitype.formats.sentences import documents
+from entitype.runtime.features.contexts import Document, words_by_document
+from entitype.runtime.features.text import Text
 
 Layers = NDArray[np.float16]
-Document = list[list[str]]
 Embed = Callable[[Sequence[Document]], Tensor]
 """Documents -> (words, layers, width)."""
 
@@ -27,7 +26,7 @@ _WORDS_A_CALL = 20_000
 
 def frozen_layers(text: Text, embed: Embed, *, weights: str, shape: tuple[int, int]) -> Layers:
     """(tokens, layers, width). The key is the `weights` fingerprint and the whole context."""
-    contexts = [[sentence.tokens for sentence in group] for group in documents(text.sentences)]
+    contexts = words_by_document(text.sentences)
     full_shape = (len(text.form_of), *shape)
     if not text.reused:
         return np.concatenate([np.empty((0, *shape), np.float16), *_compute(contexts, embed)])

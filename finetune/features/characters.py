@@ -1,59 +1,41 @@
 """Features of a word's spelling, computed once for each distinct word of a batch."""
 
 from abc import abstractmethod
-from dataclasses import dataclass
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from entitype.finetune.features.base import Feature, Text
-from entitype.finetune.features.vocabulary import Numbering, Vocabulary, zero_digits
-from entitype.finetune.layers.packing import Indices, Packing
+from entitype.common.arrays import Integers
+from entitype.finetune.features.base import Feature
+from entitype.finetune.features.vocabulary import Vocabulary
+from entitype.finetune.layers.packing import Packing
 from entitype.finetune.layers.recurrent import Lstm
-
-# A longer token, such as a web address, keeps this many characters of each end.
-_END_LENGTH = 20
-
-
-@dataclass(frozen=True)
-class Spellings:
-    """The characters of a text's forms, end to end."""
-
-    characters: Indices
-    starts: Indices
-    lengths: Indices
-    form_of: Indices
+from entitype.runtime.features.characters import CharacterIds, Spellings
+from entitype.runtime.features.text import Text
 
 
 class _Characters(Feature[Spellings]):
     def _build(self, argument: str, vocabulary: Vocabulary) -> None:
-        spelled = map(self._spell, [*vocabulary.words, *vocabulary.characters])
-        self.numbering = Numbering(sorted(set("".join(spelled))))
+        words = [*vocabulary.words, *vocabulary.characters]
+        self.inputs = CharacterIds.of(words, zero_digits=self.settings.zero_digits)
+        self.numbering = self.inputs.numbering
         self.table = nn.Embedding(self.numbering.size, self.settings.character_width)
         bound = (3 / self.settings.character_width) ** 0.5
         nn.init.uniform_(self.table.weight, -bound, bound)
 
     def prepare(self, text: Text) -> Spellings:
-        spelled = [self._spell(form) for form in text.forms]
-        lengths = np.array([len(word) for word in spelled], dtype=np.int64)
-        characters = self.numbering("".join(spelled))
-        return Spellings(characters, np.cumsum(lengths) - lengths, lengths, text.form_of)
+        return self.inputs.prepare(text)
 
-    def forward(self, prepared: Spellings, rows: Indices) -> Tensor:
+    def forward(self, prepared: Spellings, rows: Integers) -> Tensor:
         forms, form_of = np.unique(prepared.form_of[rows], return_inverse=True)
         vectors = self._read(prepared.characters, prepared.starts[forms], prepared.lengths[forms])
         return vectors.index_select(0, self.tensor(form_of))
 
     @abstractmethod
-    def _read(self, characters: Indices, starts: Indices, lengths: Indices) -> Tensor:
+    def _read(self, characters: Integers, starts: Integers, lengths: Integers) -> Tensor:
         """(words, width)"""
-
-    def _spell(self, word: str) -> str:
-        if len(word) > 2 * _END_LENGTH:
-            word = word[:_END_LENGTH] + word[-_END_LENGTH:]
-        return (zero_digits(word) if self.settings.zero_digits else word) or " "
 
 
 class CharacterCnn(_Characters):
@@ -65,7 +47,7 @@ class CharacterCnn(_Characters):
         self.edge = nn.Parameter(torch.zeros(1, self.settings.character_width))
         self.filters = nn.Linear(3 * self.settings.character_width, self.width)
 
-    def _read(self, characters: Indices, starts: Indices, lengths: Indices) -> Tensor:
+    def _read(self, characters: Integers, starts: Integers, lengths: Integers) -> Tensor:
         offsets = np.cumsum(lengths) - lengths
         spelled = characters[np.repeat(starts - offsets, lengths) + np.arange(lengths.sum())]
         windows = np.stack([np.roll(spelled, 1), spelled, np.roll(spelled, -1)], axis=1)
@@ -89,7 +71,7 @@ class CharacterLstm(_Characters):
         self.lstm = Lstm(self.settings.character_width, units, directions=directions)
         self.width = self.lstm.width
 
-    def _read(self, characters: Indices, starts: Indices, lengths: Indices) -> Tensor:
+    def _read(self, characters: Integers, starts: Integers, lengths: Integers) -> Tensor:
         packing = Packing.of(lengths, self.device)
         spelled = self.tensor(characters[packing.rows(starts)])
         states = self.lstm(self.table.weight.index_select(0, spelled), packing)

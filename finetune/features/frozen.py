@@ -7,9 +7,11 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from entitype.finetune.features.base import Feature, Prepared, Text
-from entitype.finetune.features.cache import Document, Layers, frozen_layers
-from entitype.finetune.layers.packing import Indices
+from entitype.common.arrays import Integers
+from entitype.finetune.features.base import Feature, Prepared
+from entitype.finetune.features.cache import Layers, frozen_layers
+from entitype.runtime.features.contexts import Document
+from entitype.runtime.features.text import Text
 
 
 class MixedLayers(Feature[Prepared]):
@@ -41,5 +43,5 @@ class FrozenLayers(MixedLayers[Layers]):
             shape=(len(self.weights), self.width),
         )
 
-    def forward(self, prepared: Layers, rows: Indices) -> Tensor:
+    def forward(self, prepared: Layers, rows: Integers) -> Tensor:
         return self.mixed(self.tensor(prepared[rows]).to(self.scale.dtype))

@@ -7,8 +7,9 @@ from typing import Any, cast
 
 from torch import Tensor, nn
 
+from entitype.common.arrays import Integers
 from entitype.common.records.options import RecordOptions
-from entitype.finetune.features.base import Feature, Text
+from entitype.finetune.features.base import Feature
 from entitype.finetune.features.characters import CharacterCnn, CharacterLstm
 from entitype.finetune.features.elmo.feature import ElmoLayers
 from entitype.finetune.features.encoder.feature import encoder_layers
@@ -19,8 +20,8 @@ from entitype.finetune.features.ls.feature import LexicalSimilarity
 from entitype.finetune.features.names.feature import Names
 from entitype.finetune.features.vectors.feature import Vectors
 from entitype.finetune.features.vocabulary import Vocabulary
-from entitype.finetune.layers.packing import Indices
 from entitype.finetune.settings import FeatureSpec, InputSettings
+from entitype.runtime.features.text import Text
 
 _Maker = Callable[[str, InputSettings, Vocabulary], Feature[Any]]
 
@@ -67,12 +68,12 @@ class FeatureStack(nn.Module):
     def prepare(self, text: Text) -> list[Any]:
         return [feature.prepare(text) for feature in self.features]
 
-    def passages(self, prepared: list[Any]) -> Indices | None:
+    def passages(self, prepared: list[Any]) -> Integers | None:
         """Those of the first feature that has any."""
         found = (one.passages(own) for one, own in zip(self.features, prepared, strict=True))
         return next((passages for passages in found if passages is not None), None)
 
-    def forward(self, prepared: list[Any], rows: Indices) -> list[Tensor]:
+    def forward(self, prepared: list[Any], rows: Integers) -> list[Tensor]:
         """A (rows, width) tensor for each feature."""
         return [feature(own, rows) for feature, own in zip(self.members, prepared, strict=True)]
 

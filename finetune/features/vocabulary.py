@@ -1,16 +1,13 @@
 """What the training sentences hold, from which the features number their inputs."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
-import numpy as np
-
-from entitype.finetune.layers.packing import Indices
 from entitype.finetune.settings import TaggerSettings
 from entitype.formats.sentences import Sentence
+from entitype.runtime.features.numbering import zero_digits
 
-UNKNOWN = 0
 # A parser reads words where a tagger has nothing but parts of speech and relations.
 _WORD_READERS = {"word", "vectors", "pos", "relation"}
 
@@ -75,22 +72,3 @@ class Vocabulary:
         pos, relations, types = (list(dict.fromkeys(own + new)) for own, new in pairs)
         words = dict(Counter(self.words) + Counter(more.words))
         return replace(self, words=words, pos=pos, relations=relations, types=types)
-
-
-class Numbering:
-    """Numbers from 1 for the known items; all others are UNKNOWN."""
-
-    def __init__(self, items: Iterable[str]) -> None:
-        self.items = list(dict.fromkeys(items))
-        self._numbers = {item: number for number, item in enumerate(self.items, 1)}
-        self.size = len(self._numbers) + 1
-
-    def __call__(self, items: Iterable[str]) -> Indices:
-        return np.array([self._numbers.get(item, UNKNOWN) for item in items], dtype=np.int64)
-
-
-_ZEROS = str.maketrans("123456789", "000000000")
-
-
-def zero_digits(word: str) -> str:
-    return word.translate(_ZEROS)

@@ -6,6 +6,7 @@ from torch import Tensor, nn
 from entitype.finetune.layers import lattice
 from entitype.finetune.layers.packing import Packing
 from entitype.runtime.decoding.bioes import Bioes
+from entitype.runtime.decoding.crf import CrfDecoder
 
 _LEAST_PROBABILITY = 1e-12
 
@@ -20,13 +21,16 @@ class Crf(nn.Module):
 
     def __init__(self, tags: Bioes, *, constrained: bool = True) -> None:
         super().__init__()
+        self.tags = tags
         self.start = nn.Parameter(torch.zeros(tags.size))
         self.moves = nn.Parameter(torch.zeros(tags.size, tags.size))
         self.end = nn.Parameter(torch.zeros(tags.size))
         for name, allowed in zip(("start_bar", "move_bar", "end_bar"), tags.allowed(), strict=True):
-            bar = torch.where(allowed | (not constrained), 0.0, -torch.inf)
+            bar = torch.where(torch.as_tensor(allowed | (not constrained)), 0.0, -torch.inf)
             self.register_buffer(name, bar, persistent=False)
-        self.register_buffer("is_legal", tags.allowed()[1].float(), persistent=False)
+        self.register_buffer(
+            "is_legal", torch.as_tensor(tags.allowed()[1]).float(), persistent=False
+        )
 
     def loss(self, emissions: Tensor, path: Tensor, packing: Packing) -> Tensor:
         """The negative log-likelihood, summed over the sentences."""
@@ -44,20 +48,10 @@ class Crf(nn.Module):
             *self._lattice(emissions, packing), probabilities, steps, packing
         )
 
-    @torch.no_grad()
-    def marginals(self, emissions: Tensor, packing: Packing) -> Tensor:
-        return lattice.marginals(*self._lattice(emissions, packing), packing)
-
-    @torch.no_grad()
-    def decode(self, emissions: Tensor, packing: Packing) -> Tensor:
-        return lattice.best_path(*self._lattice(emissions, packing), packing)
-
-    @torch.no_grad()
-    def probabilities(
-        self, emissions: Tensor, path: Tensor, packing: Packing
-    ) -> tuple[Tensor, Tensor]:
-        """See `lattice.path_probabilities`."""
-        return lattice.path_probabilities(*self._lattice(emissions, packing), path, packing)
+    def decoder(self) -> CrfDecoder:
+        """With the weights as they are now."""
+        weights = self.start + self.start_bar, self.moves + self.move_bar, self.end + self.end_bar
+        return CrfDecoder(self.tags, *(one.detach().cpu().double().numpy() for one in weights))
 
     def _lattice(self, emissions: Tensor, packing: Packing) -> tuple[Tensor, Tensor]:
         ends = torch.cat([packing.mirror[packing.last], packing.last])

@@ -20,7 +20,10 @@ class Emissions(nn.Linear):
 
     def forward(self, states: Tensor) -> Tensor:
         """(tokens, width) -> (tokens, tags)"""
+        return F.linear(states, self.whole_weight(), self.bias)
+
+    def whole_weight(self) -> Tensor:
         weight: Tensor = self.weight
         if self.roles is not None and self.types is not None:
             weight = weight + F.pad((self.types[:, None] + self.roles).flatten(0, 1), (0, 0, 1, 0))
-        return F.linear(states, weight, self.bias)
+        return weight

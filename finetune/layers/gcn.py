@@ -8,8 +8,9 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from entitype.common.arrays import Integers
 from entitype.common.tensors.dropout import Dropout
-from entitype.finetune.layers.packing import Indices, Packing
+from entitype.finetune.layers.packing import Packing
 
 
 @dataclass(frozen=True)
@@ -26,7 +27,7 @@ class Trees:
     """(tokens, 1)"""
 
     @classmethod
-    def of(cls, heads: Indices, packing: Packing) -> "Trees":
+    def of(cls, heads: Integers, packing: Packing) -> "Trees":
         """`heads` are CoNLL-U's numbers, in packed order."""
         tokens = np.arange(len(heads))
         head = np.where(heads > 0, packing.offsets[heads - 1] + packing.rank, tokens)

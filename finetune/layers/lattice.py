@@ -1,4 +1,4 @@
-"""Sums and maxima over all the tag paths of packed sentences.
+"""A CRF's loss, from sums over all the tag paths of packed sentences.
 
 `scores` is (tokens, tags) and `moves` is (from, to), with -inf for what is forbidden. The scores
 for starting and ending a sentence are already added to its first and last token.
@@ -13,10 +13,8 @@ import torch
 from torch import Tensor
 
 from entitype.finetune.layers.packing import Packing
+from entitype.runtime.decoding.lattice import SAFE_SPREAD
 
-# Every BIOES tag reaches every other within three moves. While a token's scores and the moves
-# together spread less than this, no product that matters can underflow in double precision.
-_SAFE_SPREAD = 100.0
 _LOG_SPACE_CHUNK = 1024
 
 
@@ -32,40 +30,6 @@ def expected_loss(
     """The mean of `path_loss` over paths that use each tag and each move so often, on average."""
     total: Tensor = _PathLoss.apply(scores, moves, None, packing)  # type: ignore[no-untyped-call]
     return total - (_finite(scores) * tags).sum() - (_finite(moves) * steps).sum()
-
-
-def marginals(scores: Tensor, moves: Tensor, packing: Packing) -> Tensor:
-    """(tokens, tags) The probability of each tag."""
-    return _sum_paths(scores, moves, packing).marginals
-
-
-def best_path(scores: Tensor, moves: Tensor, packing: Packing) -> Tensor:
-    """(tokens,) Viterbi's tags. Pointers are found again on the way back, one tag a token."""
-    best = scores.to(torch.float64, copy=True).split(packing.sizes)
-    moves = moves.double()
-    for before, now in pairwise(best):
-        now += (before[: len(now), :, None] + moves).amax(1)
-
-    into = moves.T.contiguous()
-    path = [best[-1].argmax(1)]
-    for now in reversed(best[:-1]):
-        now[: len(path[-1])] += into[path[-1]]
-        path.append(now.argmax(1))
-    return torch.cat(path[::-1])
-
-
-def path_probabilities(
-    scores: Tensor, moves: Tensor, path: Tensor, packing: Packing
-) -> tuple[Tensor, Tensor]:
-    """For each token, the log-probability of its tag on `path`: alone, and given the tag before.
-
-    A stretch of the path has the first of these at its start, plus the second at each other token.
-    """
-    sums = _sum_paths(scores, moves, packing)
-    alone = sums.marginals.gather(1, path[:, None]).log()[:, 0]
-    following = sums.log_backward()[packing.count :] + moves[path[packing.previous]]
-    given = following.log_softmax(1).gather(1, path[packing.count :, None])[:, 0]
-    return alone, torch.cat([alone[: packing.count], given])
 
 
 class _PathLoss(torch.autograd.Function):
@@ -101,7 +65,7 @@ def _sum_paths(scores: Tensor, moves: Tensor, packing: Packing) -> "_ScaledSums 
     top = scores.amax(1, keepdim=True)
     lowered = scores - top
     spread = -_finite(lowered).min() - _finite(moves - moves.max()).min()
-    if spread <= _SAFE_SPREAD:
+    if spread <= SAFE_SPREAD:
         return _ScaledSums(lowered, top, moves.double(), packing)
     return _LogSums(scores.double(), moves.double(), packing)
 
@@ -141,9 +105,6 @@ class _ScaledSums:
         self.marginals = joint.mul_(1 / totals)
         self.pair_totals = (scale * totals)[packing.count :]
 
-    def log_backward(self) -> Tensor:
-        return self.backward.log()
-
     def expected_moves(self) -> Tensor:
         before = self._spare[self.packing.count :]
         torch.index_select(self.forward, 0, self.packing.previous, out=before)
@@ -163,9 +124,6 @@ class _LogSums:
         self.forward, self.backward = sums[0], sums[1, packing.mirror]
         self.log_total = self.forward[packing.last].logsumexp(1).sum()
         self.marginals = (self.forward + self.backward - _finite(scores)).softmax(1)
-
-    def log_backward(self) -> Tensor:
-        return self.backward
 
     def expected_moves(self) -> Tensor:
         before = self.forward[self.packing.previous].split(_LOG_SPACE_CHUNK)

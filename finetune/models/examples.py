@@ -8,12 +8,13 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from entitype.finetune.features.base import Text
+from entitype.common.arrays import Integers
 from entitype.finetune.features.stack import FeatureStack
 from entitype.finetune.layers.gcn import Trees
-from entitype.finetune.layers.packing import Indices, Packing
-from entitype.finetune.models.soft_labels import TagProbabilities
+from entitype.finetune.layers.packing import Packing
 from entitype.formats.sentences import Sentence
+from entitype.runtime.decoding.bioes import TagProbabilities
+from entitype.runtime.features.text import Text, in_passes
 
 # A CPU is fastest while a pass fits its cache, and a GPU when a pass fills it.
 _TOKENS_A_PASS = {"cpu": 2048, "cuda": 32768}
@@ -24,7 +25,7 @@ _PASSES_OF_PASSAGES = 4
 @dataclass(frozen=True)
 class Batch:
     packing: Packing
-    rows: Indices
+    rows: Integers
     """(tokens,) Each packed token's place in the text's run of tokens."""
     prepared: list[Any]
     trees: Trees | None
@@ -41,27 +42,27 @@ class Examples:
 
     text: Text
     prepared: list[Any]
-    tags: Indices
-    heads: Indices | None
-    starts: Indices
-    lengths: Indices
-    chosen: Indices
-    passages: Indices | None
+    tags: Integers
+    heads: Integers | None
+    starts: Integers
+    lengths: Integers
+    chosen: Integers
+    passages: Integers | None
     device: torch.device
     tag_probabilities: TagProbabilities | None = None
     unscored: Sequence[frozenset[str]] = ()
 
     @classmethod
     def of(
-        cls, text: Text, stack: FeatureStack, tags: Indices, heads: Indices | None
+        cls, text: Text, stack: FeatureStack, tags: Integers, heads: Integers | None
     ) -> "Examples":
         prepared, device = stack.prepare(text), stack.features[0].device
-        lengths = np.array([len(sentence.tokens) for sentence in text.sentences], dtype=np.int64)
+        lengths = text.lengths
         starts = np.cumsum(lengths) - lengths
         chosen, passages = np.arange(len(lengths)), stack.passages(prepared)
         return cls(text, prepared, tags, heads, starts, lengths, chosen, passages, device)
 
-    def only(self, chosen: Indices) -> "Examples":
+    def only(self, chosen: Integers) -> "Examples":
         return replace(self, chosen=chosen)
 
     @property
@@ -72,7 +73,7 @@ class Examples:
     def tokens(self) -> int:
         return int(self.lengths[self.chosen].sum())
 
-    def shuffled(self, size: int, sorted_batches: int, rng: np.random.Generator) -> list[Indices]:
+    def shuffled(self, size: int, sorted_batches: int, rng: np.random.Generator) -> list[Integers]:
         """An epoch's batches of sentence numbers.
 
         Sorting by length within a few batches at a time saves steps of the recurrences.
@@ -88,7 +89,7 @@ class Examples:
         batches = np.split(order, range(size, len(order), size))
         return [batches[number] for number in rng.permutation(len(batches))]
 
-    def for_prediction(self) -> Iterator[Indices]:
+    def for_prediction(self) -> Iterator[Integers]:
         """Batches of sentences with similar lengths, or of whole passages."""
         tokens = _TOKENS_A_PASS.get(self.device.type, _TOKENS_A_PASS["cpu"])
         order = self._filled()
@@ -96,10 +97,9 @@ class Examples:
             order = order[np.argsort(self.lengths[order], kind="stable")]
         else:
             tokens *= _PASSES_OF_PASSAGES
-        cuts = np.flatnonzero(np.diff(np.cumsum(self.lengths[order]) // tokens)) + 1
-        return filter(len, np.split(order, cuts))
+        return in_passes(order, self.lengths, tokens)
 
-    def batch(self, numbers: Indices) -> Batch:
+    def batch(self, numbers: Integers) -> Batch:
         packing = Packing.of(self.lengths[numbers], self.device)
         rows = packing.rows(self.starts[numbers])
         trees = None if self.heads is None else Trees.of(self.heads[rows], packing)
@@ -111,5 +111,5 @@ class Examples:
         )
         return Batch(packing, rows, self.prepared, trees, tags, tag_probabilities)
 
-    def _filled(self) -> Indices:
+    def _filled(self) -> Integers:
         return self.chosen[self.lengths[self.chosen] > 0]

@@ -4,17 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
-import torch
-from numpy.typing import NDArray
 
-from entitype.finetune.layers.crf import Crf
-from entitype.finetune.layers.packing import Packing
-from entitype.formats.sentences import Sentence, spans_within
-from entitype.runtime.decoding.bioes import Bioes
+from entitype.formats.sentences import Sentence
+from entitype.runtime.decoding.bioes import Bioes, TagProbabilities
+from entitype.runtime.decoding.crf import CrfDecoder, TagScores
 
-TagProbabilities = NDArray[np.float16]
-
-_LEAST_CHANCE = 1e-8
+_LEAST_PROBABILITY = 1e-8
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -30,20 +25,12 @@ def soft_labelled(
 ) -> list[SoftLabelled]:
     """Sentences, none of them empty, whose entities are the legal path of the likeliest tags."""
     lengths = np.array([len(sentence.tokens) for sentence in sentences])
-    packing, ends = Packing.of(lengths), np.cumsum(lengths)
-    rows, path = packing.rows(ends - lengths), np.zeros(len(tag_probabilities), np.int64)
-    scores = torch.as_tensor(tag_probabilities[rows]).float().clamp(min=_LEAST_CHANCE).log()
-    path[rows] = Crf(tags).decode(scores, packing).numpy()
-    spans = list(tags.decode(path, ends - lengths))
+    scores = np.log(tag_probabilities.astype(np.float32).clip(min=_LEAST_PROBABILITY))
+    spans = CrfDecoder.untrained(tags).spans([TagScores(np.arange(len(lengths)), scores)], lengths)
+    by_sentence = np.split(tag_probabilities, np.cumsum(lengths)[:-1])
     return [
-        SoftLabelled(
-            s.tokens,
-            spans_within(spans, a, b),
-            s.document,
-            tags=tags,
-            tag_probabilities=tag_probabilities[a:b],
-        )
-        for s, a, b in zip(sentences, (ends - lengths).tolist(), ends.tolist(), strict=True)
+        SoftLabelled(s.tokens, entities, s.document, tags=tags, tag_probabilities=own)
+        for s, entities, own in zip(sentences, spans, by_sentence, strict=True)
     ]
 
 

@@ -1,1 +1,1 @@
-"""Dependency trees and parts of speech, for taggers that read them."""
+"""The parsers that a tagger can be trained with."""

@@ -1,7 +1,6 @@
 """A biaffine parser (Dozat and Manning 2017) that also tags parts of speech."""
 
 from collections.abc import Sequence, Set
-from dataclasses import replace
 
 import numpy as np
 import torch
@@ -9,18 +8,18 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from entitype.common.tensors.dropout import Dropout
-from entitype.finetune.features.base import Text
 from entitype.finetune.features.stack import FeatureStack
-from entitype.finetune.features.vocabulary import Numbering, Vocabulary
+from entitype.finetune.features.vocabulary import Vocabulary
 from entitype.finetune.layers.recurrent import Lstm
 from entitype.finetune.models.examples import Batch, Examples
-from entitype.finetune.parsing.trees import best_tree
 from entitype.finetune.settings import FeatureSpec, TaggerSettings
 from entitype.formats.sentences import Sentence
+from entitype.runtime.features.numbering import Numbering
+from entitype.runtime.features.text import Text
+from entitype.runtime.parsing.predictions import best_known, parts_of, with_syntax
+from entitype.runtime.parsing.trees import best_tree
 
-LONGEST = 250
-"""Arcs cost the square of a sentence's length, so a longer one is parsed in parts."""
-
+SLOPE = 0.1  # of the leaky ReLU
 _DROPOUT = 0.25
 
 
@@ -56,7 +55,7 @@ class BiaffineParser(nn.Module):
 
     def examples(self, sentences: Sequence[Sentence], *, reused: bool) -> Examples:
         """Their tags are (tokens, 3): part of speech, head and relation."""
-        parts = [part for sentence in sentences for part in _parts(sentence)]
+        parts = [part for sentence in sentences for part in parts_of(sentence)]
         text = Text.of(parts, reused=reused)
         pos, relations = Numbering(self.vocabulary.pos), Numbering(self.vocabulary.relations)
         columns = [
@@ -92,8 +91,8 @@ class BiaffineParser(nn.Module):
                     tokens = batch.packing.offsets[:length] + rank
                     heads[tokens] = best_tree(arcs[tokens, : length + 1])
             relations = self._relations(upper, torch.as_tensor(heads, device=upper.device), batch)
-            columns = [_best_known(self.pos(lower)), heads, _best_known(relations)]
-            predicted[batch.rows] = np.stack(columns, axis=1)
+            columns = [best_known(one.cpu().numpy()) for one in (self.pos(lower), relations)]
+            predicted[batch.rows] = np.stack([columns[0], heads, columns[1]], axis=1)
         return predicted
 
     def judge(self, examples: Examples) -> float:
@@ -104,22 +103,8 @@ class BiaffineParser(nn.Module):
         return 100 * float(right[np.repeat(chosen, examples.lengths)].mean())
 
     def parse(self, sentences: Sequence[Sentence]) -> list[Sentence]:
-        pos_names, relation_names = ["", *self.vocabulary.pos], ["", *self.vocabulary.relations]
         predicted = self.predict(self.examples(sentences, reused=False))
-        parsed, end = [], 0
-        for sentence in sentences:
-            start, end = end, end + len(sentence.tokens)
-            pos, heads, relations = predicted[start:end].T
-            part_starts = np.arange(len(heads)) // LONGEST * LONGEST
-            parsed.append(
-                replace(
-                    sentence,
-                    pos=[pos_names[number] for number in pos],
-                    heads=np.where(heads > 0, heads + part_starts, 0).tolist(),
-                    relations=[relation_names[number] for number in relations],
-                )
-            )
-        return parsed
+        return with_syntax(sentences, predicted, self.vocabulary.pos, self.vocabulary.relations)
 
     def _states(self, batch: Batch) -> tuple[Tensor, Tensor]:
         x = torch.cat(self.stack(batch.prepared, batch.rows), dim=1)
@@ -135,7 +120,7 @@ class BiaffineParser(nn.Module):
             rows = tokens.new_full((packing.count * steps, tokens.shape[1]), fill)
             return rows.index_copy(0, places, tokens).view(packing.count, steps, -1)
 
-        dependent, head = F.leaky_relu(self.arc_roles(states), 0.1).chunk(2, dim=1)
+        dependent, head = F.leaky_relu(self.arc_roles(states), SLOPE).chunk(2, dim=1)
         query = self.biaffine(dependent)
         beyond_end = padded(states.new_zeros(len(states), 1), -torch.inf).mT
         words = torch.baddbmm(beyond_end, padded(query, 0), padded(head, 0).mT)
@@ -146,25 +131,6 @@ class BiaffineParser(nn.Module):
             torch.as_tensor(array, device=states.device)
             for array in (batch.packing.offsets, batch.packing.rank)
         )
-        dependent, head = F.leaky_relu(self.relation_roles(states), 0.1).chunk(2, dim=1)
+        dependent, head = F.leaky_relu(self.relation_roles(states), SLOPE).chunk(2, dim=1)
         head = head.index_select(0, offsets[(heads - 1).clamp(min=0)] + rank) * (heads > 0)[:, None]
         return self.relations.forward(torch.cat([dependent, head, dependent * head], dim=1))
-
-
-def _best_known(scores: Tensor) -> np.ndarray:
-    """Class 0 stands for a value that training lacks, and wins only if there is no other."""
-    scores[:, 0] = -torch.inf
-    return scores.argmax(1).cpu().numpy()
-
-
-def _parts(sentence: Sentence) -> list[Sentence]:
-    """A word whose head lies in another part becomes a root."""
-    if len(sentence.tokens) <= LONGEST:
-        return [sentence]
-    parts = []
-    for start in range(0, len(sentence.tokens), LONGEST):
-        span = slice(start, start + LONGEST)
-        heads = [h - start if 0 < h - start <= LONGEST else 0 for h in (sentence.heads or [])[span]]
-        pos, relations = (sentence.pos or [])[span], (sentence.relations or [])[span]
-        parts.append(Sentence(sentence.tokens[span], [], sentence.document, pos, heads, relations))
-    return parts

@@ -1,31 +1,21 @@
-"""A trained tagger, for use from Python."""
+"""The `Tagger` of the whole install, which opens every kind of model."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Mapping
 from pathlib import Path
+from typing import TYPE_CHECKING, Self
 
-import torch
-
-from entitype.common.memory import collector_paused
-from entitype.common.tensors.devices import choose_device
-from entitype.finetune.models.soft_labels import TagProbabilities
-from entitype.finetune.tagger.by_names import tagger_by_names
-from entitype.finetune.tagger.classifier import TokenClassifier
-from entitype.finetune.tagger.finding import EncoderFiles, find_tagger
-from entitype.finetune.tagger.storage import TaggerParts
-from entitype.finetune.tagger.trained import TrainedModel
-from entitype.formats.limits import DOCUMENT_TOKENS
-from entitype.formats.results import Assessed, Entity, ScoredSpan, TaggedText
-from entitype.formats.segmenter import Tokens
-from entitype.formats.sentences import Sentence
+from entitype.common.errors import InputError
+from entitype.finetune.tagger.finding import ExportedFiles, Found, find_tagger
 from entitype.formats.type_names import Find, read_find
+from entitype.runtime import tagger
+from entitype.runtime.models.model import Model
 
-# Sentences, each with the number of its text.
-_Round = list[tuple[int, Tokens]]
-_Predict = Callable[[Sequence[Sentence]], list[list[ScoredSpan]]]
+if TYPE_CHECKING:
+    import torch
 
 
-class Tagger:
-    """Finds the entities in text.
+class Tagger(tagger.Tagger):
+    """Finds the entities in text. An exported tagger opens without importing torch.
 
     >>> tagger = Tagger.load("runs/tagger")
     >>> [tagged] = tagger.tag(["Ada Berg left Oslo."])
@@ -33,13 +23,14 @@ class Tagger:
     [('Ada Berg', 'PER'), ('Oslo', 'LOC')]
     """
 
-    def __init__(self, model: TrainedModel | TokenClassifier) -> None:
-        self._model, self.segmenter = model, model.segmenter
-
     @classmethod
     def load(
-        cls, name: str | Path, device: str | torch.device | None = None, *, find: Find | None = None
-    ) -> "Tagger":
+        cls,
+        name: str | Path,
+        device: "str | torch.device | None" = None,
+        *,
+        find: Find | None = None,
+    ) -> Self:
         """Open a tagger or a token classifier, in a folder or as `owner/name` on Hugging Face.
 
         With `find`, open an encoder as a tagger of those types. They are given as to `--find`, as a
@@ -47,96 +38,28 @@ class Tagger:
         GPU where there is one.
         """
         types = {} if find is None else read_find(find)
-        found, chosen = find_tagger(name, by_names=bool(types)), choose_device(device)
-        if isinstance(found, Path):
-            return cls(TrainedModel(TaggerParts.load(found, chosen)))
-        if isinstance(found, EncoderFiles):
-            return cls(TrainedModel(tagger_by_names(found.folder, types, chosen)))
-        return cls(TokenClassifier(found, chosen))
+        return cls(open_model(find_tagger(name, by_names=bool(types)), types, device))
 
-    @property
-    def types(self) -> list[str]:
-        """The entity types that it can give."""
-        return list(self._model.types)
 
-    @property
-    def needs(self) -> frozenset[str]:
-        """Which of a sentence's `pos`, `heads` and `relations` its input must have.
+def tagger_for_job(name: str, device: str | None, find: Mapping[str, str]) -> Tagger:
+    """As `Tagger.load`, but a job that was given GPUs never falls back on the CPU unasked."""
+    found = find_tagger(name, by_names=bool(find))
+    if isinstance(found, ExportedFiles):
+        return Tagger(open_model(found, find, device))
+    from entitype.common.tensors.devices import job_device
 
-        Plain text has none of them. A tagger with a parser needs none.
-        """
-        return self._model.needs
+    return Tagger(open_model(found, find, job_device(device)))
 
-    def tag(self, texts: Iterable[str]) -> list[TaggedText]:
-        """Tag plain texts. Each is one document, split as the training corpus was."""
-        if isinstance(texts, str):
-            raise TypeError('Give a list of texts, like tagger.tag(["Ada left Oslo."]).')
-        return self._tag(texts, self.predict)
 
-    def predict(self, sentences: Sequence[Sentence]) -> list[list[ScoredSpan]]:
-        """Tag sentences that are already split into tokens."""
-        if not all(isinstance(s, Sentence) and not isinstance(s.tokens, str) for s in sentences):
-            raise TypeError('Give lists of tokens, like [Sentence(["Ada", "left", "."])].')
-        return self._model.predict(sentences)
+def open_model(found: Found, find: Mapping[str, str], device: "str | torch.device | None") -> Model:
+    if isinstance(found, ExportedFiles):
+        if str(device or "auto") not in ("auto", "cpu"):
+            raise InputError(f"An exported tagger runs on the CPU, and not on {device}.")
+        from entitype.runtime.exported.folder import open_exported
 
-    def assess(self, sentences: Sequence[Sentence]) -> list[Assessed]:
-        """As `predict`, with each sentence's certainty."""
-        return self._model.assess(sentences)
+        return open_exported(found.folder)
 
-    def tag_probabilities(self, sentences: Sequence[Sentence]) -> TagProbabilities:
-        """(tokens, tags) Each token's probability of O, and then of B, I, E and S for each type."""
-        return self._model.tag_probabilities(sentences)
+    from entitype.common.tensors.devices import choose_device
+    from entitype.finetune.tagger.originals import open_original
 
-    def assess_texts(self, texts: Sequence[str]) -> list[tuple[TaggedText, float]]:
-        """As `tag`, with the certainty of each text's least certain sentence."""
-        least = [1.0] * len(texts)
-
-        def predict(sentences: Sequence[Sentence]) -> list[list[ScoredSpan]]:
-            found = self.assess(sentences)
-            for sentence, (_, certainty) in zip(sentences, found, strict=True):
-                number = sentence.document or 0
-                least[number] = min(least[number], certainty)
-            return [spans for spans, _ in found]
-
-        return list(zip(self._tag(texts, predict), least, strict=True))
-
-    def _tag(self, texts: Iterable[str], predict: _Predict) -> list[TaggedText]:
-        tagged: list[TaggedText] = []
-        rounds = self._rounds(texts, tagged)
-        while self._tag_next(rounds, tagged, predict):
-            pass
-        return tagged
-
-    def _rounds(self, texts: Iterable[str], tagged: list[TaggedText]) -> Iterator[_Round]:
-        """Memory goes by the round. Only a text that is too long by itself is parted between two.
-
-        Each text is added to `tagged`, as yet without entities, before its sentences are yielded.
-        """
-        split: _Round = []
-        size = 0
-        for number, text in enumerate(texts):
-            if not isinstance(text, str):
-                raise TypeError(f'Text {number} is {text!r:.40}. Give a string, or "" for none.')
-            tagged.append(TaggedText(text, []))
-            own = 0
-            for tokens in self.segmenter.split(text):
-                if size >= DOCUMENT_TOKENS and not 0 < own < DOCUMENT_TOKENS:
-                    yield split
-                    split, size, own = [], 0, 0
-                split.append((number, tokens))
-                size, own = size + len(tokens.texts), own + len(tokens.texts)
-        yield split
-
-    @collector_paused()
-    def _tag_next(
-        self, rounds: Iterator[_Round], tagged: list[TaggedText], predict: _Predict
-    ) -> bool:
-        if not (split := next(rounds, None)):
-            return False
-        sentences = [Sentence(tokens.texts, document=number) for number, tokens in split]
-        for (number, tokens), spans in zip(split, predict(sentences), strict=True):
-            text, entities = tagged[number]
-            for span in spans:
-                start, end = tokens.starts[span.start], tokens.ends[span.end - 1]
-                entities.append(Entity(start, end, text[start:end], span.type, span.score))
-        return True
+    return open_original(found, find, choose_device(device)).model

@@ -8,7 +8,7 @@ import torch
 from entitype.common.tensors.devices import out_of_memory
 from entitype.finetune.features.vocabulary import Vocabulary
 from entitype.finetune.models.network import Network
-from entitype.finetune.parsing.syntax import Syntax
+from entitype.finetune.parsing.syntax import build_syntax
 from entitype.finetune.settings import FeatureSpec, InputSettings, TaggerSettings
 from entitype.finetune.tagger.storage import TaggerParts
 from entitype.formats.segmenter import Segmenter
@@ -23,7 +23,7 @@ def tagger_by_names(encoder: Path, types: Mapping[str, str], device: torch.devic
     vocabulary = Vocabulary(words={}, pos=[], relations=[], types=sorted(types))
     with torch.random.fork_rng(devices=[]):  # loading leaves the caller's seed alone
         network = Network(settings, [FeatureSpec("encoder", str(encoder))], vocabulary)
-    syntax = Syntax.build(settings, network, vocabulary)
+    syntax = build_syntax(settings, network, vocabulary)
     tagger = TaggerParts(settings, vocabulary, network, syntax, Segmenter())
     with out_of_memory(device, "Free it, or use the CPU."):
         tagger.to(device)

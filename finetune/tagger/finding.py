@@ -1,4 +1,4 @@
-"""What a tagger's name stands for: a tagger's folder, an encoder, or a token classifier's files."""
+"""What a tagger's name stands for: a tagger, trained or exported, an encoder, or a classifier."""
 
 import json
 from pathlib import Path
@@ -7,9 +7,11 @@ from typing import Any, NamedTuple
 from entitype.common.errors import InputError
 from entitype.common.files import fingerprint
 from entitype.common.hub import locate
+from entitype.common.manifest import Format
 from entitype.common.model_files import ModelFiles
-from entitype.finetune.tagger.storage import TAGGER
-from entitype.pretrain import Encoder
+from entitype.runtime.exported.format import EXPORTED
+
+TAGGER = Format("tagger", version=3, made_by="entitype train", file_name="config.json")
 
 _ENCODER_FORMAT = "entitype-encoder"
 
@@ -22,7 +24,16 @@ class EncoderFiles(NamedTuple):
     fingerprint: str
 
 
-def find_tagger(name: str | Path, *, by_names: bool = False) -> Path | EncoderFiles | ModelFiles:
+class ExportedFiles(NamedTuple):
+    folder: Path
+    fingerprint: str
+
+
+Found = Path | EncoderFiles | ModelFiles | ExportedFiles
+"""A path is a trained tagger's folder."""
+
+
+def find_tagger(name: str | Path, *, by_names: bool = False) -> Found:
     """What can tag by itself, or with `by_names` what can take `--find`."""
     found = find_model(name)
     if by_names and not isinstance(found, EncoderFiles):
@@ -38,12 +49,14 @@ def find_tagger(name: str | Path, *, by_names: bool = False) -> Path | EncoderFi
     return found
 
 
-def find_model(name: str | Path) -> Path | EncoderFiles | ModelFiles:
+def find_model(name: str | Path) -> Found:
     """Each kind has a config.json, which is judged before any weights are fetched."""
     try:
         TAGGER.read(folder := locate(name, TAGGER))
     except InputError:
         config = _config(str(name)) or _config(str(Path(name, "encoder").expanduser().absolute()))
+        if config.get("format") == EXPORTED.stamp({})["format"]:
+            return ExportedFiles(locate(name, EXPORTED), fingerprint(config))
         if "model_type" not in config and config.get("format") != _ENCODER_FORMAT:
             raise
     else:
@@ -55,6 +68,8 @@ def find_model(name: str | Path) -> Path | EncoderFiles | ModelFiles:
                 "--find nor --start-from. Make one with today's `entitype pretrain --config "
                 f"transformer`, or train a tagger with --features word,char-cnn,encoder:{name}."
             )
+        from entitype.pretrain import Encoder
+
         return EncoderFiles(*Encoder.locate(name), fingerprint(config))
     kinds = config.get("architectures") or []
     if kinds and not any(str(kind).endswith("ForTokenClassification") for kind in kinds):

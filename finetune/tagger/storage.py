@@ -1,6 +1,6 @@
 """A tagger's folder, which holds all that it needs and can be moved anywhere."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
@@ -14,20 +14,22 @@ from torch import nn
 from entitype.common.errors import InputError
 from entitype.common.files import write_bytes, write_json
 from entitype.common.hub import public_name
-from entitype.common.manifest import Format
 from entitype.common.settings import check_settings
 from entitype.common.tensors.devices import out_of_memory
 from entitype.finetune.features.stack import exported
 from entitype.finetune.features.vocabulary import Vocabulary
 from entitype.finetune.models.network import Network
 from entitype.finetune.parsing.spacy_parser import SpacyParser
-from entitype.finetune.parsing.syntax import Syntax
+from entitype.finetune.parsing.syntax import build_syntax
 from entitype.finetune.settings import FeatureSpec, TaggerSettings
 from entitype.finetune.tagger.card import model_card
+from entitype.finetune.tagger.finding import TAGGER
 from entitype.formats.segmenter import Segmenter
 from entitype.formats.sentences import Sentence, Span
+from entitype.runtime.decoding.crf import TagScores
+from entitype.runtime.models.crf import CrfModel
+from entitype.runtime.parsing.syntax import Syntax
 
-TAGGER = Format("tagger", version=3, made_by="entitype train", file_name="config.json")
 METRICS_FILE = "metrics.json"
 
 _WEIGHTS_FILE = "model.safetensors"
@@ -82,7 +84,7 @@ class TaggerParts:
             segmenter = Segmenter.from_json(orjson.loads((folder / _SEGMENTER_FILE).read_bytes()))
             with torch.random.fork_rng(devices=[]):  # loading leaves the caller's seed alone
                 network = Network(settings, specs, vocabulary)
-                syntax = Syntax.build(settings, network, vocabulary)
+                syntax = build_syntax(settings, network, vocabulary)
             tagger = cls(settings, vocabulary, network, syntax, segmenter)
             for file, module in tagger.modules().items():
                 module.load_state_dict(load_file(folder / file))
@@ -94,6 +96,16 @@ class TaggerParts:
         with out_of_memory(device, "Free it, or use the CPU."):
             tagger.to(device)
         return tagger
+
+    @property
+    def model(self) -> CrfModel:
+        """For tagging, with the transitions as they are now."""
+        network = self.network
+
+        def scores(sentences: Sequence[Sentence]) -> Iterator[TagScores]:
+            return network.tag_scores(network.examples(sentences, name="The input", reused=False))
+
+        return CrfModel(scores, network.crf.decoder(), self.syntax, self.segmenter)
 
     def find(self, file: Sequence[Sentence]) -> list[list[Span]]:
         """Its entities in a labelled file, whose own trees are kept."""

@@ -5,7 +5,6 @@ from dataclasses import replace
 from typing import Any
 
 from entitype.common.errors import InputError
-from entitype.finetune.features.vocabulary import zero_digits
 from entitype.finetune.settings import TaggerSettings
 from entitype.finetune.tagger.scores import score_key
 from entitype.finetune.tagger.storage import TaggerParts
@@ -14,6 +13,7 @@ from entitype.finetune.training.origin import Origin
 from entitype.finetune.training.parts import Part
 from entitype.formats.evaluation import score
 from entitype.formats.sentences import Sentence, Span
+from entitype.runtime.features.numbering import zero_digits
 
 _MOST_WORDS = 0.95
 

@@ -9,13 +9,13 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from entitype.finetune.layers.packing import Indices
+from entitype.common.arrays import Integers
 from entitype.formats.sentences import Sentence
 
 _LONGEST_RUN = 200
 
 
-def hold_out(file: Sequence[Sentence], seed: int, share: float) -> Indices:
+def hold_out(file: Sequence[Sentence], seed: int, share: float) -> Integers:
     """The numbers of about that share of the sentences: whole documents, or runs of neighbours."""
     filled = np.flatnonzero([len(sentence.tokens) for sentence in file])
     wanted = max(1, round(share * len(filled)))
@@ -38,7 +38,7 @@ def hold_out(file: Sequence[Sentence], seed: int, share: float) -> Indices:
     return np.array(sorted(held), dtype=np.int64)
 
 
-def _groups(file: Sequence[Sentence], filled: Indices, wanted: int) -> Iterator[list[int]]:
+def _groups(file: Sequence[Sentence], filled: Integers, wanted: int) -> Iterator[list[int]]:
     """A document that is most of the file counts as unmarked text, which is cut into runs.
 
     So do documents of one sentence, which is how some tools export the sentences of a long text.

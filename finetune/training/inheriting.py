@@ -7,9 +7,9 @@ import torch
 from torch import nn
 
 from entitype.finetune.features.vectors.feature import Vectors
-from entitype.finetune.features.vocabulary import UNKNOWN, Numbering
 from entitype.finetune.models.network import Network
 from entitype.finetune.tagger.storage import TaggerParts
+from entitype.runtime.features.numbering import UNKNOWN, Numbering
 
 
 @torch.no_grad()
@@ -32,7 +32,7 @@ def _realign(module: nn.Module, former: Any) -> None:
         rows = np.append(UNKNOWN, former.numbering(numbering.items))
         table.weight.copy_(former.table.weight[rows])
     elif isinstance(module, Vectors):
-        rows = np.append(UNKNOWN, former.changes_of(module.learned_rows))
+        rows = np.append(UNKNOWN, former.inputs.changes_of(module.inputs.learned_rows))
         module.changes.weight.copy_(former.changes.weight[rows])
 
 

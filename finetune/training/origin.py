@@ -12,8 +12,8 @@ from entitype.common.files import fingerprint
 from entitype.common.progress import note, warn
 from entitype.common.settings import differences, merge
 from entitype.finetune.settings import FeatureSpec, TaggerSettings
-from entitype.finetune.tagger.finding import EncoderFiles, find_model
-from entitype.finetune.tagger.storage import TAGGER, TaggerParts
+from entitype.finetune.tagger.finding import TAGGER, EncoderFiles, ExportedFiles, find_model
+from entitype.finetune.tagger.storage import TaggerParts
 from entitype.finetune.training.learned_text import LearnedFile
 from entitype.finetune.training.missing_labels import (
     check_supply,
@@ -32,6 +32,10 @@ _MAY_CHANGE = ("dropout", "learning_rate")
 def find_origin(name: str) -> Path | EncoderFiles:
     if isinstance(found := find_model(name), Path | EncoderFiles):
         return found
+    if isinstance(found, ExportedFiles):
+        raise InputError(
+            f"{name} is exported, and cannot learn. Give the tagger that it came from."
+        )
     raise InputError(
         f"{name} is a token classifier, and --start-from needs a tagger or an encoder of entitype. "
         f"Make one with `entitype distill {name}`, or use --features hf:{name}."

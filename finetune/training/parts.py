@@ -8,10 +8,10 @@ from pathlib import Path
 import numpy as np
 from xxhash import xxh3_64_hexdigest
 
+from entitype.common.arrays import Integers
 from entitype.common.errors import InputError
 from entitype.common.files import fingerprint
 from entitype.common.hub import public_name
-from entitype.finetune.layers.packing import Indices
 from entitype.finetune.models.soft_labels import SoftLabelled
 from entitype.finetune.settings import TaggerSettings
 from entitype.finetune.training.held_out import hold_out
@@ -34,7 +34,7 @@ class Part:
 
     paths: Sequence[Path | str]
     file: Sequence[Sentence]
-    chosen: Indices
+    chosen: Integers
     ends: Sequence[int] = ()
     supplied: Sequence[frozenset[str]] = ()
     teacher: str = ""
@@ -156,7 +156,7 @@ def choose_sentences(
     *,
     has_dev: bool,
     seen: Set[int] | None = None,
-) -> tuple[Indices, Indices]:
+) -> tuple[Integers, Integers]:
     """The numbers of the sentences to train on, and of those that stand in for a dev file."""
     filled = np.flatnonzero([len(sentence.tokens) for sentence in file])
     order = np.random.default_rng(settings.seed).permutation(filled)

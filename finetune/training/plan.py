@@ -15,9 +15,10 @@ from entitype.common.settings import differences
 from entitype.finetune.features.vocabulary import Vocabulary
 from entitype.finetune.models.network import Network
 from entitype.finetune.parsing.spacy_parser import SpacyParser
-from entitype.finetune.parsing.syntax import Syntax
+from entitype.finetune.parsing.syntax import build_syntax
 from entitype.finetune.settings import TaggerSettings
-from entitype.finetune.tagger.storage import TAGGER, TaggerParts
+from entitype.finetune.tagger.finding import TAGGER
+from entitype.finetune.tagger.storage import TaggerParts
 from entitype.finetune.training import defaults as run_defaults
 from entitype.finetune.training.checkpoint import CHECKPOINT_FILE, Checkpoint
 from entitype.finetune.training.defaults import Defaults
@@ -25,6 +26,7 @@ from entitype.finetune.training.inheriting import inherit
 from entitype.finetune.training.origin import Origin
 from entitype.finetune.training.parts import Part, choose_parts
 from entitype.formats.segmenter import Segmenter
+from entitype.runtime.parsing.syntax import Syntax
 
 PARSER_FOLDER, REFIT_FOLDER = ".parser", ".refit"
 CHECKPOINTS = tuple(
@@ -119,7 +121,7 @@ def _untrained(settings: TaggerSettings, train: Part, origin: Origin | None) -> 
     vocabulary = _vocabulary(settings, train, origin)
     torch.manual_seed(settings.seed)
     network = Network(settings, origin.specs if origin else settings.feature_specs, vocabulary)
-    syntax = Syntax.build(settings, network, vocabulary)
+    syntax = build_syntax(settings, network, vocabulary)
     segmenter = former.segmenter if former else Segmenter.learn(train.originals or train.file)
     tagger = TaggerParts(settings, vocabulary, network, syntax, segmenter)
     if origin:

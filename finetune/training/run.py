@@ -12,7 +12,8 @@ from entitype.common.tensors.devices import device_name, job_device, out_of_memo
 from entitype.finetune.settings import TaggerSettings
 from entitype.finetune.tagger.card import FLATTERY, doubts
 from entitype.finetune.tagger.contents import folder_contents, reveals_text
-from entitype.finetune.tagger.storage import METRICS_FILE, TAGGER
+from entitype.finetune.tagger.finding import TAGGER
+from entitype.finetune.tagger.storage import METRICS_FILE
 from entitype.finetune.training import defaults as run_defaults
 from entitype.finetune.training.fitting import fit
 from entitype.finetune.training.forgetting import refuse_to_forget
@@ -21,6 +22,7 @@ from entitype.finetune.training.learned_text import learned_files
 from entitype.finetune.training.origin import Origin
 from entitype.finetune.training.parts import Part, read_files
 from entitype.finetune.training.plan import CHECKPOINTS, Plan, begun, find_plan
+from entitype.runtime.parsing.syntax import check_fields
 
 
 def train_tagger(
@@ -62,7 +64,7 @@ def train_on(files: dict[str, Part], settings: TaggerSettings, out: Path) -> dic
         refuse_to_forget(origin, files["train"], settings)
     for role, part in plan.parts.items():
         if (role == "train" and not plan.fixed_types) or plan.tagger.syntax.needs:
-            plan.tagger.network.check_fields(part.file, part.name)
+            check_fields(plan.tagger.network.needs, part.file, part.name)
 
     with output.held(), out_of_memory(device, "Lower training.batch, or use --set device=cpu."):
         defaults = run_defaults.to_record(plan.defaults)

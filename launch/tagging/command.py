@@ -1,5 +1,6 @@
 """`entitype tag`."""
 
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -13,6 +14,7 @@ from entitype.formats.flags import (
     DeviceOption,
     FindOption,
     JoinLinesOption,
+    MinScoreOption,
     SchemeOption,
     TaggerArgument,
     TopOption,
@@ -53,9 +55,7 @@ def tag(
     workers: Annotated[
         int | None, typer.Option(min=1, metavar="N", help="Tag in N processes of one thread each.")
     ] = None,
-    min_score: Annotated[
-        float, typer.Option(min=0, max=1, metavar="P", help="Leave out less likely entities.")
-    ] = 0.0,
+    min_score: MinScoreOption = 0.0,
     join_lines: JoinLinesOption = False,
     scheme: SchemeOption = "iob2",
     least_certain: Annotated[
@@ -84,7 +84,7 @@ def tag(
 ) -> None:
     """Find the entities in text. Each record keeps its fields, and gains `entities`."""
     from entitype.formats.documents.inputs import find_files
-    from entitype.launch.tagging.request import Request
+    from entitype.runtime.request import Request
 
     names, beam_args = split_arguments([tagger, *(arguments or [])])
     is_folder = bool(out and (out.endswith("/") or "://" in out or Path(out).expanduser().is_dir()))
@@ -116,10 +116,14 @@ def tag(
     request = Request(files, read, tagging, Form(to, scheme, bool(least_certain), bool(types)))
     inputs = [*names[1:], *(str(name) for file in files for name in files_behind(file))]
     if not (out and is_folder):
-        from entitype.launch.tagging.stream import tag_stream
+        from entitype.launch.tagging.workers import start_workers
+        from entitype.runtime.stream import tag_stream
 
         output = Destination(Path(out) if out else None, inputs)
-        return tag_stream(request, output, workers or 1, least_certain)
+        with ExitStack() as stack:
+            started = start_workers(tagging, workers or 1, stack)
+            live = (workers or 1) == 1
+            return tag_stream(request, output, *started, live=live, least=least_certain)
 
     from entitype.launch.tagging.folder import tag_folder
 

@@ -24,11 +24,11 @@ from entitype.launch.tagging.plan import (
     pinned,
     shard_name,
 )
-from entitype.launch.tagging.request import Request
 from entitype.pipeline import storage
 from entitype.pipeline.job.claim import check_folder, copy_aside, holding
 from entitype.pipeline.job.runners.running import choose_runner, run_steps
 from entitype.pipeline.job.workspace import PLAN_FILE, REFUSAL_FILE, STAMP, WORK, Workspace
+from entitype.runtime.request import Request
 
 # Readers of a folder of Parquet files pass over a name that starts with an underscore.
 TAGGED = Format("tagged-folder", version=1, made_by="entitype tag", file_name="_manifest.json")

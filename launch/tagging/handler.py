@@ -11,7 +11,7 @@ from entitype.common.errors import InputError
 from entitype.common.records.file import shown
 from entitype.formats.results import Tagging
 from entitype.formats.type_names import Find, read_find
-from entitype.launch.tagging.request import load
+from entitype.launch.tagging.loading import load
 
 
 class TaggerHandler(ModelHandler[Any, PredictionResult, Any]):

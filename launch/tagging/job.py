@@ -8,13 +8,14 @@ from pathlib import Path
 from entitype.formats.output.form import SUFFIXES, Form
 from entitype.formats.output.tagged import write_tagged
 from entitype.formats.results import Item, Tagging
+from entitype.launch.tagging.loading import loaded
 from entitype.launch.tagging.plan import shard_name
-from entitype.launch.tagging.request import loaded, with_fields
 from entitype.launch.tagging.shards import stored_batches
 from entitype.pipeline import storage
 from entitype.pipeline.job.plan import Task
 from entitype.pipeline.job.runners.wheel import write_worker_wheel
 from entitype.pipeline.job.workspace import Workspace, task_file
+from entitype.runtime.request import with_fields
 
 _PACKAGES = ("common", "formats", "runtime", "pipeline", "pretrain", "finetune", "launch")
 

@@ -12,17 +12,19 @@ from pydantic import BaseModel
 from entitype.common.errors import InputError
 from entitype.common.files import file_fingerprint, fingerprint
 from entitype.common.progress import progress
+from entitype.finetune.tagger.finding import find_tagger
 from entitype.formats.output.form import SUFFIXES, Form
 from entitype.formats.results import Tagging
 from entitype.launch.tagging import shards
-from entitype.launch.tagging.request import Request
 from entitype.pipeline import storage
 from entitype.pipeline.job.plan import Task
 from entitype.pipeline.job.workspace import WORK, Record, Workspace, task_file
+from entitype.runtime.request import Request
 
 PRODUCT = "tagged"
 TASKS_FOLDER = f"{WORK}/{PRODUCT}"
 
+_MODEL_SUFFIXES = (".json", ".safetensors", ".onnx", ".npy", ".model", ".txt")
 _PACKAGES = ("common", "formats", "runtime", "pretrain", "finetune")
 _CODE = [Path(__file__).parents[2] / package for package in _PACKAGES]
 
@@ -114,8 +116,6 @@ def pinned(tagging: Tagging) -> tuple[Tagging, str]:
         files = [*folder.iterdir(), *folder.glob("features/**/*")]
         hashes = [storage.identity(str(path)) for path in sorted(files) if _is_model_file(path)]
     else:
-        from entitype.finetune.tagger.finding import find_tagger  # which takes seconds to import
-
         found = find_tagger(name, by_names=bool(tagging.find))
         folder = found if isinstance(found, Path) else found.folder
         name = f"{name.partition('@')[0]}@{folder.name}"  # the hub names a folder for its commit
@@ -129,7 +129,7 @@ def pinned(tagging: Tagging) -> tuple[Tagging, str]:
 
 
 def _is_model_file(path: Path) -> bool:
-    return path.is_file() and path.suffix in (".json", ".safetensors", ".npy", ".model", ".txt")
+    return path.is_file() and path.suffix in _MODEL_SUFFIXES
 
 
 def _sources(folder: Path) -> list[Path]:

@@ -9,8 +9,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from entitype.common.arrays import find, ranges
-from entitype.common.windows import Integers
+from entitype.common.arrays import Integers, find, ranges
 from entitype.pipeline.catalog.tables import ARRAYS, CATALOG, SINCE_VERSION_2, key_of, map_array
 from entitype.pipeline.columns.strings import Strings
 from entitype.pipeline.records import Entity

@@ -14,8 +14,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from entitype.common.arrays import find, run_starts
-from entitype.common.windows import Integers
+from entitype.common.arrays import Integers, find, run_starts
 from entitype.pipeline.catalog.facts import (
     FACTS,
     MAX_NAME_LENGTH,

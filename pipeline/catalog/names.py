@@ -7,9 +7,9 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from entitype.common.names.cells import UNTYPED, Use
 from entitype.common.names.counting import listed_cells
 from entitype.common.names.keys import NAMES_AT_ONCE
+from entitype.common.names.uses import UNTYPED, Use
 from entitype.pipeline.catalog.facts import Role
 from entitype.pipeline.catalog.lookup import Catalog
 from entitype.pipeline.catalog.qualifiers import before_commas, unqualified

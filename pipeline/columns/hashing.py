@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from entitype.common.windows import Integers
+from entitype.common.arrays import Integers
 from entitype.pipeline.columns.characters import Bytes, Codes, Joined
 from entitype.pipeline.columns.strings import Flags, Strings
 from entitype.pipeline.kernels import kernel

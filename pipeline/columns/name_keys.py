@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from entitype.common.masking import mix
+from entitype.common.arrays import Integers, mix
 from entitype.common.names.index import MARKS, KeyIndex
 from entitype.common.names.keys import (
     BASE,
@@ -20,7 +20,6 @@ from entitype.common.names.keys import (
     Words,
     learn,
 )
-from entitype.common.windows import Integers
 from entitype.pipeline.columns.characters import Bytes, CharacterTable, Codes, Joined
 from entitype.pipeline.kernels import kernel
 

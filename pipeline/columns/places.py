@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from entitype.common.windows import Integers
+from entitype.common.arrays import Integers
 from entitype.pipeline.kernels import kernel
 
 _NEAR = 64

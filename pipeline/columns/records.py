@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import pyarrow as pa
 
-from entitype.common.windows import Integers
+from entitype.common.arrays import Integers
 from entitype.pipeline.columns.strings import Columns, Strings
 
 

@@ -8,7 +8,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from entitype.common.windows import Integers
+from entitype.common.arrays import Integers
 
 Strings = NDArray[np.object_]
 Flags = NDArray[np.bool_]

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from entitype.common.windows import Integers
+from entitype.common.arrays import Integers
 from entitype.pipeline.columns.characters import Codes, Joined
 from entitype.pipeline.columns.strings import Flags, Strings
 from entitype.pipeline.kernels import kernel

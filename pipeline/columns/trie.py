@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from entitype.common.windows import Integers
+from entitype.common.arrays import Integers
 from entitype.pipeline.columns.characters import Codes, Joined
 from entitype.pipeline.columns.hashing import (
     EMPTY,

@@ -3,7 +3,7 @@
 import numpy as np
 import pyarrow as pa
 
-from entitype.common.arrays import edges_of, shifted
+from entitype.common.arrow_lists import edges_of, shifted
 from entitype.pipeline.catalog.tables import key_of
 from entitype.pipeline.columns.records import Articles, Links
 from entitype.pipeline.columns.strings import lengths, strings

@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from entitype.common.windows import Integers
+from entitype.common.arrays import Integers
 from entitype.pipeline.columns.characters import Bytes, Codes
 from entitype.pipeline.columns.hashing import Slots
 from entitype.pipeline.columns.strings import Flags

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from entitype.common.windows import Integers
+from entitype.common.arrays import Integers
 from entitype.pipeline.catalog.qualifiers import unqualified
 from entitype.pipeline.columns.hashing import grouped, numbered
 from entitype.pipeline.columns.strings import Flags, Strings, containing, ending_with, holds

@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from entitype.common.windows import Integers
+from entitype.common.arrays import Integers
 from entitype.pipeline.columns.characters import Joined, stretches
 from entitype.pipeline.columns.hashing import (
     Hashes,

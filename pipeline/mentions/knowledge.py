@@ -7,8 +7,7 @@ import numpy as np
 import xxhash
 from numpy.typing import NDArray
 
-from entitype.common.arrays import run_starts
-from entitype.common.windows import Integers
+from entitype.common.arrays import Integers, run_starts
 from entitype.pipeline.catalog import Catalog
 from entitype.pipeline.columns.strings import Columns, Flags, Strings, holds
 

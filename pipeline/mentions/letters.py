@@ -10,7 +10,7 @@ from functools import cached_property
 
 import numpy as np
 
-from entitype.common.windows import Integers
+from entitype.common.arrays import Integers
 from entitype.pipeline.columns.characters import Bytes, CharacterTable, Codes, Joined
 from entitype.pipeline.columns.hashing import EMPTY, Hashes, HashTable, extended, span_hashes
 from entitype.pipeline.columns.strings import Flags, Strings

@@ -5,7 +5,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from entitype.common.windows import Integers
+from entitype.common.arrays import Integers
 from entitype.pipeline.catalog.qualifiers import BRACKETS, split_qualifier
 from entitype.pipeline.columns.strings import Strings, strings
 from entitype.pipeline.mentions.context import Context

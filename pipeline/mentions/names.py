@@ -4,8 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from entitype.common.arrays import ranges, run_starts
-from entitype.common.windows import Integers
+from entitype.common.arrays import Integers, ranges, run_starts
 from entitype.pipeline.columns.hashing import grouped, is_in, numbered
 from entitype.pipeline.columns.strings import Columns, Flags, Strings, containing, holds, strings
 from entitype.pipeline.columns.trie import Trie

@@ -6,8 +6,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from entitype.common.arrays import Integers
 from entitype.common.shards import OPEN_MENTION
-from entitype.common.windows import Integers
 from entitype.pipeline.catalog.facts import SEPARATOR
 from entitype.pipeline.columns.hashing import Slots
 from entitype.pipeline.columns.records import Mentions

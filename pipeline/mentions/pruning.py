@@ -10,8 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from entitype.common.arrays import run_starts
-from entitype.common.windows import Integers
+from entitype.common.arrays import Integers, run_starts
 from entitype.pipeline.columns.strings import Strings, lengths, numbers, strings
 from entitype.pipeline.mentions.context import Context
 from entitype.pipeline.mentions.evidence import CUE_WEIGHT, Evidence

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from entitype.common.windows import Integers
+from entitype.common.arrays import Integers
 from entitype.pipeline.columns.strings import Columns, Flags, Strings
 
 NO_ENTITY = -1

@@ -6,7 +6,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from entitype.common.windows import Integers
+from entitype.common.arrays import Integers
 from entitype.pipeline.columns.hashing import is_in, span_hashes, string_hashes
 from entitype.pipeline.columns.places import count_before
 from entitype.pipeline.columns.strings import Flags, containing, holds, lengths, strings

@@ -9,8 +9,7 @@ from itertools import chain
 
 import numpy as np
 
-from entitype.common.arrays import ranges
-from entitype.common.windows import Integers
+from entitype.common.arrays import Integers, ranges
 from entitype.pipeline.columns.places import last_up_to
 from entitype.pipeline.mentions.letters import ZERO, WordSet
 from entitype.pipeline.mentions.patterns import LETTER, NOTHING, any_of

@@ -9,8 +9,7 @@ from functools import cached_property
 
 import numpy as np
 
-from entitype.common.arrays import ranges
-from entitype.common.windows import Integers
+from entitype.common.arrays import Integers, ranges
 from entitype.pipeline.columns.characters import codes_of
 from entitype.pipeline.columns.hashing import Hashes, HashTable, grouped, span_hashes
 from entitype.pipeline.columns.places import count_before, last_up_to

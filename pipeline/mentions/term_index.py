@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from entitype.common.windows import Integers
+from entitype.common.arrays import Integers
 from entitype.pipeline.columns.characters import Bytes, Codes, Joined
 from entitype.pipeline.columns.hashing import (
     EMPTY,

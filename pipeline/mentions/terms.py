@@ -10,8 +10,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from entitype.common.arrays import run_starts
-from entitype.common.windows import Integers
+from entitype.common.arrays import Integers, run_starts
 from entitype.pipeline.catalog import Catalog
 from entitype.pipeline.catalog.qualifiers import unqualified
 from entitype.pipeline.catalog.tables import keys_of

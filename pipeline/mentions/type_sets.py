@@ -4,7 +4,7 @@ from functools import cache
 
 import numpy as np
 
-from entitype.common.windows import Integers
+from entitype.common.arrays import Integers
 from entitype.pipeline.catalog import Catalog
 from entitype.pipeline.columns.strings import Flags, lengths
 from entitype.pipeline.types.families import corpus_labels, family, parent

@@ -9,7 +9,7 @@ from heapq import heappop, heappush
 
 import numpy as np
 
-from entitype.common.windows import Integers
+from entitype.common.arrays import Integers
 from entitype.pipeline.columns.characters import Joined
 
 INNER = "##"  # marks a piece that goes on with a word

@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 from tokenizers import Tokenizer, models
 
+from entitype.common.arrays import Integers
 from entitype.common.pieces import WordPieces, plain_form
-from entitype.common.windows import Integers
 from entitype.pipeline.columns.characters import Codes, Joined
 from entitype.pipeline.columns.hashing import Slots
 from entitype.pipeline.columns.strings import Flags, Strings, flattened, holds, lengths

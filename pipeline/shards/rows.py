@@ -5,9 +5,8 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from entitype.common.arrays import ranges
+from entitype.common.arrays import Integers, ranges
 from entitype.common.shards import OPEN_MENTION, SCHEMA
-from entitype.common.windows import Integers
 from entitype.pipeline.catalog.tables import key_of
 from entitype.pipeline.columns.characters import Bytes, codes_of
 from entitype.pipeline.columns.places import count_before, last_up_to

@@ -6,7 +6,7 @@ import numpy as np
 import regex
 
 from entitype.common.abbreviations.stops import possible_abbreviations
-from entitype.common.windows import Integers
+from entitype.common.arrays import Integers
 from entitype.common.words import CLOSERS, OPENERS, STOPS, WIDE_STOPS, ends_ordinal, is_inner_stop
 from entitype.pipeline.columns.characters import Bytes, CharacterTable, Codes
 from entitype.pipeline.columns.hashing import Hashes, is_in, span_hashes, string_hashes

@@ -11,8 +11,8 @@ import pyarrow.compute as pc
 import xxhash
 from numpy.typing import NDArray
 
-from entitype.common.arrays import edges_of, shifted
-from entitype.common.windows import Integers
+from entitype.common.arrays import Integers
+from entitype.common.arrow_lists import edges_of, shifted
 from entitype.pipeline.columns.hashing import Hashes, span_hashes
 from entitype.pipeline.columns.places import count_before, last_up_to
 

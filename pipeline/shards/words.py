@@ -6,9 +6,8 @@ import numpy as np
 import regex
 from numpy.typing import NDArray
 
-from entitype.common.arrays import ranges
+from entitype.common.arrays import Integers, ranges
 from entitype.common.pieces import WordPieces
-from entitype.common.windows import Integers
 from entitype.common.words import APOSTROPHE, LETTER, SPELT_WITH_APOSTROPHES
 from entitype.pipeline.columns.characters import Bytes, CharacterTable, Codes
 from entitype.pipeline.columns.hashing import EMPTY, Hashes, HashTable, extended, numbered

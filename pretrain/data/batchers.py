@@ -3,8 +3,8 @@
 import numpy as np
 import pyarrow as pa
 
+from entitype.common.arrays import Integers
 from entitype.common.masking import MaskedRows, mask_rows
-from entitype.common.windows import Integers
 from entitype.pretrain.data.batches import NO_ROWS, Batch
 from entitype.pretrain.data.case import Cases
 from entitype.pretrain.data.draws import RowDraws

@@ -6,8 +6,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from entitype.common.arrays import Integers
 from entitype.common.masking import NO_LABEL, MaskedRows
-from entitype.common.windows import Integers
 from entitype.pretrain.model.packing import Move, PackedRows
 
 # Each doubling of size is cut into this many steps, so padding averages 2% of the tokens.

@@ -13,13 +13,13 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from entitype.common.arrays import Integers
 from entitype.common.cache import cache_folder, cached
 from entitype.common.errors import EntitypeError
 from entitype.common.files import fingerprint
 from entitype.common.manifest import Format
 from entitype.common.progress import note, progress
 from entitype.common.shards import SCHEMA, SUBSETS, Subset
-from entitype.common.windows import Integers
 from entitype.pretrain.data.choosing import chosen_pieces, chosen_words, token_budget
 from entitype.pretrain.data.label_table import LabelTable, count_labels
 from entitype.pretrain.data.labelled_words import LABELLED_WORDS

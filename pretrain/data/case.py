@@ -5,9 +5,9 @@ from itertools import chain
 
 import numpy as np
 
+from entitype.common.arrays import Integers
 from entitype.common.masking import MaskedRows
 from entitype.common.pieces import WordPieces
-from entitype.common.windows import Integers
 from entitype.pretrain.data.draws import Purpose, RowDraws
 from entitype.pretrain.data.splicing import splice
 

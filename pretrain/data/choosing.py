@@ -8,11 +8,11 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from entitype.common.arrays import edges_of
+from entitype.common.arrays import Integers
+from entitype.common.arrow_lists import edges_of
 from entitype.common.errors import InputError
 from entitype.common.progress import note
 from entitype.common.shards import CORPUS
-from entitype.common.windows import Integers
 from entitype.pretrain.data.labelled_words import (
     LABELLED_WORDS,
     SPAN_COLUMNS,
@@ -56,7 +56,7 @@ def chosen_words(passes: Passes) -> list[Path]:
 
     assert passes.plan.backbone
     backbone = Backbone(passes.plan.backbone)
-    frame = len(backbone.opening) + len(backbone.closing)
+    frame = len(backbone.frame.opening) + len(backbone.frame.closing)
 
     def cost(some: Sentences) -> Integers:
         return frame + (_PIECES_A_WORD * some.words).round().astype(np.int64)

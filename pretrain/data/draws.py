@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from entitype.common.arrays import Integers
 from entitype.common.masking import uniform
-from entitype.common.windows import Integers
 
 
 class Purpose(IntEnum):

@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from entitype.common.windows import Integers
+from entitype.common.arrays import Integers
 from entitype.pretrain.data.type_labels import type_labels
 
 # Where a label comes from: a type's top level, a level below that, or an article. It may be all.

@@ -9,9 +9,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from entitype.common.arrays import edges_of, lists_of, ranges, shifted
+from entitype.common.arrays import Integers, ranges
+from entitype.common.arrow_lists import edges_of, lists_of, shifted
 from entitype.common.masking import NO_LABEL
-from entitype.common.windows import Integers
 from entitype.pretrain.data.sentences import SCORED_COLUMNS, Scored, Sentences, hashed
 from entitype.pretrain.model.places import ALONE, FIRST, INSIDE, LAST, OUTSIDE
 

@@ -5,13 +5,12 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 import torch
 
+from entitype.common.arrays import Integers, mix
 from entitype.common.labels import kind_of
-from entitype.common.masking import mix
-from entitype.common.names.cells import HELD_OUT, UNTYPED, Use
 from entitype.common.names.keys import spellings
 from entitype.common.names.table import NameTable
+from entitype.common.names.uses import HELD_OUT, UNTYPED, Use
 from entitype.common.pieces import WordPieces
-from entitype.common.windows import Integers
 from entitype.pretrain.model import lexicon
 from entitype.pretrain.model.lexicon import COLUMNS, GROUPS, WordCounts
 from entitype.pretrain.model.spelling import Spelling

@@ -8,8 +8,8 @@ import numpy as np
 import torch
 from torch.utils.data import DataLoader, Dataset
 
+from entitype.common.arrays import Integers
 from entitype.common.tensors.backbone import Backbone
-from entitype.common.windows import Integers
 from entitype.pretrain.data.batchers import AnyBatch, RowBatcher
 from entitype.pretrain.data.cache import CachedRows, cached_labels
 from entitype.pretrain.data.draws import RowDraws

@@ -8,11 +8,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from entitype.common.arrays import edges_of, ranges
+from entitype.common.arrays import Integers, ranges
+from entitype.common.arrow_lists import edges_of
 from entitype.common.labels import kinds_of
 from entitype.common.masking import uniform
 from entitype.common.shards import Corpus
-from entitype.common.windows import Integers
 from entitype.pretrain.data.splicing import splice
 
 # These finders give adjectives and parts of names, which a title cannot stand in for.

@@ -4,7 +4,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from entitype.common.windows import Integers
+from entitype.common.arrays import Integers
 
 
 class RowOrder:

@@ -8,8 +8,8 @@ depends on the seed and its id alone, and memory does not grow with the corpus.
 import numpy as np
 from numpy.typing import NDArray
 
+from entitype.common.arrays import Integers
 from entitype.common.masking import uniform
-from entitype.common.windows import Integers
 from entitype.pretrain.data.sentences import SLOTS, Sentences
 from entitype.pretrain.settings import SelectionSettings
 

@@ -9,9 +9,8 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 from xxhash import xxh3_64_intdigest
 
-from entitype.common.arrays import edges_of, lists_of, shifted
-from entitype.common.masking import mix
-from entitype.common.windows import Integers
+from entitype.common.arrays import Integers, mix
+from entitype.common.arrow_lists import edges_of, lists_of, shifted
 
 _MENTION_PARTS = ("piece_start", "piece_end", "label", "kind", "entity", "source", "primary")
 SCORED_COLUMNS = [

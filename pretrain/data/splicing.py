@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from entitype.common.arrays import ranges
-from entitype.common.windows import Integers
+from entitype.common.arrays import Integers, ranges
 
 
 def splice(

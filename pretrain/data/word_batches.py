@@ -8,9 +8,10 @@ import pyarrow as pa
 import torch
 from torch import Tensor
 
-from entitype.common.arrays import edges_of, ranges
+from entitype.common.arrays import Integers, ranges
+from entitype.common.arrow_lists import edges_of
 from entitype.common.masking import NO_LABEL
-from entitype.common.windows import Integers, Window
+from entitype.common.windows import Window
 from entitype.pretrain.data.case import CHANGES, case_changes
 from entitype.pretrain.data.draws import RowDraws
 from entitype.pretrain.data.label_table import Candidates, LabelTable

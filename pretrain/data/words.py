@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
+from entitype.common.arrays import Integers
 from entitype.common.masking import NO_LABEL, MaskedRows
-from entitype.common.windows import Integers
 from entitype.pretrain.data.draws import Purpose, RowDraws
 
 

@@ -47,8 +47,8 @@ def top_attention_received(
     network.whole.set_attn_implementation("eager")  # the fused kernels keep no weights
     for window in cut_document(words, network.room):
         rows = PaddedRows.of([window], network.backbone).moved(lambda tensor: tensor.to(device))
-        weights = network.outputs(rows, output_attentions=True).attentions[-1][0].mean(0)
-        given = weights[rows.wanted].sum(0)[len(network.backbone.opening) :][: len(window.ids)]
+        weights = network.outputs(rows.ids, rows.real, output_attentions=True).attentions[-1][0]
+        given = weights.mean(0)[rows.wanted].sum(0)[len(network.frame.opening) :][: len(window.ids)]
         start = firsts[done] - window.wanted[0]
         received[start : start + len(given)] += given.cpu().numpy()
         done += len(window.wanted)

@@ -62,7 +62,7 @@ class LabelModel:
         ids = ids.to(device)
         real = ids >= 0
         output = reading_half(self._model)(
-            input_ids=ids.where(real, backbone.padding_id), attention_mask=real.long()
+            input_ids=ids.where(real, backbone.frame.padding), attention_mask=real.long()
         )
         return F.normalize((output.last_hidden_state * real[:, :, None]).sum(1))
 

@@ -35,7 +35,18 @@ class AttentionBlock(nn.Module):
             for part in (self.query(wanted), self.key(states), self.value(states))
         )
         attend = self._attend_fused if _suits_fused_kernel(query) else self._attend_by_row
-        context = attend(query, key, value, packed).flatten(1)
+        return self._feed_forward(wanted, attend(query, key, value, packed).flatten(1))
+
+    def padded(self, states: Tensor, real: Tensor) -> Tensor:
+        """(rows, longest, width) and (rows, longest) -> (rows, longest, width)"""
+        query, key, value = (
+            layer(states).unflatten(2, (self.heads, -1)).transpose(1, 2)
+            for layer in (self.query, self.key, self.value)
+        )
+        context = F.scaled_dot_product_attention(query, key, value, real[:, None, None])
+        return self._feed_forward(states, context.transpose(1, 2).flatten(2))
+
+    def _feed_forward(self, wanted: Tensor, context: Tensor) -> Tensor:
         wanted = self.attention_norm(wanted + self.dropout(self.output(context)))
         change = self.contract(F.gelu(self.expand(wanted)))
         output: Tensor = self.output_norm(wanted + self.dropout(change))

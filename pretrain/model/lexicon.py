@@ -70,7 +70,10 @@ class Lexicon(nn.Module):
             # rare ones pass for unknown at times, as many of a tagger's words will be.
             draws = torch.rand(len(ids), device=ids.device)[firsts]
             is_known &= draws > self.odds / (self.odds + counts.sum(1))
-        counts = counts * is_known[:, None]
+        return self.project(counts * is_known[:, None])
+
+    def project(self, counts: Tensor) -> Tensor:
+        """(tokens, COLUMNS) -> (tokens, width)"""
         inputs = torch.cat([counts.log1p() * _COUNT_SCALE, counts.sign() * _SEEN_SCALE], dim=1)
         vectors: Tensor = self.projection(inputs.to(self.projection.weight.dtype))
         return vectors

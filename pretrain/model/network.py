@@ -82,11 +82,30 @@ class Network(nn.Module):
 
     def convolve(self, packed: PackedRows) -> Tensor:
         """-> (tokens, width)"""
-        embedded = self.pieces(packed.ids).add_(self.positions(packed.before))
-        if self.lexicon:
-            embedded += self.lexicon(packed.ids, packed.before == 0)
-        states = self.dropout(self.norm(embedded))
-        convolved: Tensor = self.convolutions(states, packed.before, packed.after)
+        known = self.lexicon(packed.ids, packed.before == 0) if self.lexicon else None
+        return self._convolve(packed.ids, packed.before, packed.after, known)
+
+    def padded(self, ids: Tensor, real: Tensor, counts: Tensor | None = None) -> Tensor:
+        """Twice (rows, longest) -> (rows, longest, layers, width)
+
+        `counts` is what the lexicon holds for each piece's word, (rows, longest, columns).
+        """
+        before = torch.arange(ids.shape[1], device=ids.device).expand_as(ids)
+        after = real.sum(1, keepdim=True) - 1 - before
+        known = None
+        if self.lexicon and counts is not None:
+            known = self.lexicon.project(counts.flatten(0, 1))
+        states = self._convolve(ids.flatten(), before.flatten(), after.flatten(), known)
+        layers = [states.unflatten(0, ids.shape)]
+        if self.layers > 1:
+            layers.append(self.attention.padded(layers[0], real.bool()))
+        return torch.stack(layers, 2)
+
+    def _convolve(self, ids: Tensor, before: Tensor, after: Tensor, known: Tensor | None) -> Tensor:
+        embedded = self.pieces(ids).add_(self.positions(before))
+        if known is not None:
+            embedded += known
+        convolved: Tensor = self.convolutions(self.dropout(self.norm(embedded)), before, after)
         return convolved
 
 

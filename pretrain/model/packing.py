@@ -7,7 +7,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from entitype.common.windows import Integers, Window
+from entitype.common.arrays import Integers
+from entitype.common.windows import Window
 
 Move = Callable[[Tensor], Tensor]
 

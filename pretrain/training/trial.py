@@ -108,7 +108,7 @@ def _transformer(settings: PretrainSettings, shape: RowShape) -> tuple[Objective
     source = ModelFiles.find(str(settings.backbone))
     encoder = TransformerEncoder(source, settings.transformer, _LABELS)
     backbone = encoder.backbone
-    room = shape.tokens - len(backbone.opening) - len(backbone.closing)
+    room = shape.tokens - len(backbone.frame.opening) - len(backbone.frame.closing)
     words = room // len(encoder.cut("a"))
     spans = [{"start": at, "end": at + 1, "type": 0, "labels": []} for at in range(0, words, 5)]
     row = {"id": 0, "words": ["a"] * words, "places": [OUTSIDE] * words, "spans": spans}

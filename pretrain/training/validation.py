@@ -8,8 +8,8 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from entitype.common.arrays import Integers
 from entitype.common.masking import NO_LABEL, mask_rows
-from entitype.common.windows import Integers
 from entitype.pretrain.data.batches import NO_ROWS, Batch
 from entitype.pretrain.data.cache import CachedRows
 from entitype.pretrain.data.draws import RowDraws

@@ -1,17 +1,19 @@
 """BIOES tags as numbers: 0 is outside, and each type has four tags after it."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from typing import TypeVar
 
 import numpy as np
-import torch
 from numpy.typing import NDArray
-from torch import Tensor
 
-from entitype.finetune.layers.packing import Indices
-from entitype.formats.sentences import Sentence, Span
+from entitype.common.arrays import Integers
+from entitype.formats.sentences import Sentence
+
+TagProbabilities = NDArray[np.float16]
+"""(tokens, tags)"""
 
 _BEGIN, _INSIDE, _END, _SINGLE = range(4)
+_Flags = NDArray[np.bool_]
 _Number = TypeVar("_Number", bound=np.floating)
 
 
@@ -24,16 +26,16 @@ class Bioes:
     def tags_of(self, types: Iterable[str]) -> list[int]:
         return [self._first_tag[name] + role for name in types for role in range(4)]
 
-    def allowed(self) -> tuple[Tensor, Tensor, Tensor]:
+    def allowed(self) -> tuple[_Flags, _Flags, _Flags]:
         """Which tags may start a sentence, follow which (from, to), and end a sentence."""
-        tags = torch.arange(self.size) - 1
+        tags = np.arange(self.size) - 1
         kind, role = tags // 4, tags % 4  # outside behaves as a single of a type of its own
         opens = (role == _BEGIN) | (role == _SINGLE)
         closes = (role == _END) | (role == _SINGLE)
         continues = ~closes[:, None] & ~opens & (kind[:, None] == kind)
         return opens, (closes[:, None] & opens) | continues, closes
 
-    def encode(self, sentences: Iterable[Sentence]) -> Indices:
+    def encode(self, sentences: Iterable[Sentence]) -> Integers:
         """The tags of all the sentences' tokens. An entity of an unknown type is left outside."""
         tags: list[int] = []
         for sentence in sentences:
@@ -55,16 +57,14 @@ class Bioes:
         np.add.at(result.T, places, probabilities.T)
         return result
 
-    def decode(self, tags: Indices, starts: Indices) -> Iterator[Span]:
-        """The entities in sentences that lie end to end and begin at `starts`.
+    def runs(self, tags: Integers, starts: Integers) -> tuple[Integers, Integers]:
+        """Where each entity and each outside token starts, and its type's number or -1.
 
-        An unconstrained CRF can give illegal paths. They are read as conlleval reads them.
+        The sentences lie end to end, and begin at `starts`. An unconstrained CRF can give illegal
+        paths. They are read as conlleval reads them.
         """
         kind, role = np.divmod(tags - 1, 4)
-        edge = np.isin(role, (_BEGIN, _SINGLE))
+        edge = (role == _BEGIN) | (role == _SINGLE)
         edge[1:] |= (role[:-1] >= _END) | (kind[1:] != kind[:-1])
         edge[starts] = True
-        edges = np.append(np.flatnonzero(edge), len(tags))
-        stretches = np.stack([edges[:-1], edges[1:], kind[edge]], axis=1)
-        for start, end, number in stretches[kind[edge] >= 0].tolist():
-            yield Span(start, end, self.types[number])
+        return np.flatnonzero(edge), kind[edge]

@@ -3,12 +3,10 @@
 from collections.abc import Sequence
 
 import numpy as np
-from numpy.typing import NDArray
 
 from entitype.formats.results import Assessed, ScoredSpan
 from entitype.formats.tags import OUTSIDE, Tag, find_spans
-
-Floats = NDArray[np.float64]
+from entitype.runtime.decoding.lattice import Doubles
 
 # The weight of a move that the scheme forbids, such as O I-PER. It is not 0, so that an entity
 # of which the classifier is certain is kept even if its first label is not the scheme's.
@@ -36,7 +34,7 @@ class LabelChain:
         self.breaks = ~joins * ILLEGAL ** np.add.outer(cannot_close * 1, cannot_open * 1)
         self.moves = self.joins + self.breaks
 
-    def assess(self, probabilities: Floats) -> Assessed:
+    def assess(self, probabilities: Doubles) -> Assessed:
         """One sentence's (words, labels)."""
         weights, forward, backward = self._sums(probabilities)
         path = [self.labels[number] for number in self._best_path(weights)[1:-1]]
@@ -52,7 +50,7 @@ class LabelChain:
         of_outside = outside[[not label.type for label in path]].tolist()
         return Assessed(spans, min([1.0, *of_outside, *(span.score for span in spans)]))
 
-    def tag_probabilities(self, probabilities: Floats) -> Floats:
+    def tag_probabilities(self, probabilities: Doubles) -> Doubles:
         """(words, labels) -> (words, tags), for the BIOES tags of the types in sorted order."""
         weights, forward, backward = self._sums(probabilities)
         before, own, after = forward[:-2], weights[1:-1], (weights * backward)[2:]
@@ -61,10 +59,10 @@ class LabelChain:
         roles = np.stack([opens * stays, goes_on * stays, goes_on * closes, opens * closes], 2)
         of_kinds = (self.kinds == np.unique(self.kinds)[:, None]) @ roles
         # The empty kind sorts first, and each of its words stands alone.
-        tags: Floats = of_kinds.reshape(len(own), 4 * of_kinds.shape[1])[:, 3:]
+        tags: Doubles = of_kinds.reshape(len(own), 4 * of_kinds.shape[1])[:, 3:]
         return tags
 
-    def _sums(self, probabilities: Floats) -> tuple[Floats, Floats, Floats]:
+    def _sums(self, probabilities: Doubles) -> tuple[Doubles, Doubles, Doubles]:
         """Between the sentence's edges: each word's weights, all runs' up to it, and after it.
 
         They are scaled so that all whole runs together weigh 1.
@@ -80,7 +78,7 @@ class LabelChain:
             backward[at - 1] = self.moves @ (weights[at] * backward[at])
         return weights, forward, backward
 
-    def _best_path(self, weights: Floats) -> list[int]:
+    def _best_path(self, weights: Doubles) -> list[int]:
         best = weights.copy()
         for at in range(1, len(best)):
             best[at] *= (best[at - 1, :, None] * self.moves).max(0)

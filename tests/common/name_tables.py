@@ -5,10 +5,11 @@ from collections import Counter
 
 import numpy as np
 
-from entitype.common.names.cells import UNTYPED, Use, added_up
+from entitype.common.names.cells import added_up
 from entitype.common.names.counting import listed_cells
 from entitype.common.names.keys import Words, name_keys
 from entitype.common.names.table import NameTable, as_arrays
+from entitype.common.names.uses import UNTYPED, Use
 
 
 def placed_words(text):

@@ -9,11 +9,12 @@ from hypothesis import strategies as st
 
 from entitype.common.errors import InputError
 from entitype.common.names import cells, merge
-from entitype.common.names.cells import HELD_OUT, Use, added_up, cells_of
+from entitype.common.names.cells import added_up, cells_of
 from entitype.common.names.index import KeyIndex
 from entitype.common.names.keys import LONGEST_NAME, Words
 from entitype.common.names.matching import find_matches
 from entitype.common.names.table import NAME_TABLE, NameTable, as_arrays
+from entitype.common.names.uses import HELD_OUT, Use
 from tests.common.name_tables import all_cells, key_of, placed_words, table_of, words_of
 
 texts = st.text("abAB1éÉeßsﬁfi\u0301北京の .-'\n😀", max_size=12)

@@ -18,10 +18,10 @@ from apache_beam.ml.inference.base import ModelMetadata, RunInference
 from apache_beam.testing.util import assert_that, equal_to
 
 from entitype.finetune import Tagger
-from entitype.finetune.tagger.batches import BatchTagger
 from entitype.launch import TaggerHandler
 from entitype.launch.tagging.job import TagJob
 from entitype.pipeline import storage
+from entitype.runtime.batches import BatchTagger
 from tests.finetune.commands.conftest import corpus, tagger  # noqa: F401
 from tests.finetune.commands.tiny_classifier import write_classifier
 from tests.finetune.typed_table import typed_table

@@ -11,8 +11,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from entitype.common.errors import InputError
-from entitype.common.names.cells import HELD_OUT, Use
 from entitype.common.names.corpus import name_table
+from entitype.common.names.uses import HELD_OUT, Use
 from entitype.common.records.options import RecordOptions
 from entitype.common.shards import Corpus
 from entitype.pipeline.documents import articles, reading

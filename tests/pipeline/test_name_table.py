@@ -6,8 +6,8 @@ from itertools import pairwise
 
 import pytest
 
-from entitype.common.names.cells import HELD_OUT, Use
 from entitype.common.names.corpus import name_table
+from entitype.common.names.uses import HELD_OUT, Use
 from entitype.common.shards import SUBSETS, Corpus
 from entitype.pipeline.catalog import names as catalog_names
 from entitype.pipeline.settings import CorpusSettings

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 from typer.testing import CliRunner
 
-from entitype.common.names.cells import HELD_OUT, Use
 from entitype.common.names.corpus import name_table
+from entitype.common.names.uses import HELD_OUT, Use
 from entitype.common.shards import Corpus
 from entitype.pipeline.catalog import Catalog
 from entitype.pipeline.cli import app

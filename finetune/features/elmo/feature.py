@@ -13,11 +13,11 @@ from entitype.common.errors import InputError
 from entitype.common.files import file_fingerprint, fingerprint
 from entitype.common.manifest import Format
 from entitype.common.text import read_text
-from entitype.finetune.features.cache import Document
 from entitype.finetune.features.elmo.model import Elmo
 from entitype.finetune.features.frozen import FrozenLayers
 from entitype.finetune.features.stored import holds, load_weights, save_weights
 from entitype.finetune.features.vocabulary import Vocabulary
+from entitype.runtime.features.contexts import Document
 
 ELMO = Format("elmo", version=1, made_by="entitype train")
 

@@ -9,13 +9,13 @@ from torch import Tensor
 
 from entitype.common.files import fingerprint
 from entitype.finetune.features.base import Feature
-from entitype.finetune.features.cache import Document
 from entitype.finetune.features.encoder.heads import EncoderWithHeads
 from entitype.finetune.features.encoder.tuned import TunedEncoder
 from entitype.finetune.features.frozen import FrozenLayers
 from entitype.finetune.features.vocabulary import Vocabulary
 from entitype.finetune.settings import InputSettings
 from entitype.pretrain import Encoder
+from entitype.runtime.features.contexts import Document, equal_words
 
 
 def encoder_layers(argument: str, settings: InputSettings, vocabulary: Vocabulary) -> Feature[Any]:
@@ -50,13 +50,7 @@ class FrozenEncoder(FrozenLayers):
 
 def _document_means(vectors: Tensor, documents: Sequence[Document]) -> Tensor:
     """(words, layers, width) -> the same, each the mean over the equal words of its document."""
-    groups: dict[tuple[int, str], int] = {}
-    numbers = [
-        groups.setdefault((number, word), len(groups))
-        for number, document in enumerate(documents)
-        for sentence in document
-        for word in sentence
-    ]
-    group_of = torch.tensor(numbers, device=vectors.device)
-    sums = vectors.new_zeros(len(groups), *vectors.shape[1:]).index_add_(0, group_of, vectors)
-    return (sums / group_of.bincount()[:, None, None])[group_of]
+    group_of = torch.as_tensor(equal_words(documents), device=vectors.device)
+    sizes = group_of.bincount()
+    sums = vectors.new_zeros(len(sizes), *vectors.shape[1:]).index_add_(0, group_of, vectors)
+    return (sums / sizes[:, None, None])[group_of]

@@ -13,21 +13,20 @@ from numpy.typing import NDArray
 from torch import Tensor
 from torch.nn import functional as F
 
-from entitype.common.arrays import ranges
-from entitype.finetune.features.base import Text
+from entitype.common.arrays import Integers, ranges
 from entitype.finetune.features.frozen import MixedLayers
 from entitype.finetune.features.hf.model import tuning_rate
 from entitype.finetune.features.vocabulary import Vocabulary
-from entitype.finetune.layers.packing import Indices
 from entitype.formats.type_names import describe
 from entitype.pretrain import Encoder
 from entitype.runtime.decoding.bioes import Bioes
+from entitype.runtime.features.text import Text
 
 # Both were chosen on dev data, and stored taggers depend on them. Wikipedia leaves most terms
 # unmarked, so the place head says "outside" too often for a word in lower case. A span whose cosine
 # with every type is below the threshold is left out.
-_LOWER_CASE_PENALTY = 3.0
-_THRESHOLD = 0.26
+LOWER_CASE_PENALTY = 3.0
+THRESHOLD = 0.26
 _HEAD_RATE = 1e-3
 
 
@@ -36,7 +35,7 @@ class CutSentences(NamedTuple):
 
     words: list[tuple[int, ...]]
     is_lower: NDArray[np.bool_]
-    edges: Indices
+    edges: Integers
 
 
 class EncoderWithHeads(MixedLayers[CutSentences]):
@@ -49,7 +48,7 @@ class EncoderWithHeads(MixedLayers[CutSentences]):
         self.fingerprint = self.encoder.fingerprint
         described, tags = self.settings.descriptions, Bioes(vocabulary.types)
         # Types that were added later have layers of their own, and leave these scores as they are.
-        self._tags, self._columns = tags.size, np.array([0, *tags.tags_of(vocabulary.first_types)])
+        self.tags, self.columns = tags.size, np.array([0, *tags.tags_of(vocabulary.first_types)])
         labels = [described.get(name) or describe(name) for name in vocabulary.first_types]
         self.scorer = self.encoder.span_scorer(labels)
         rate = self.settings.encoder_learning_rate or tuning_rate(self.encoder.width)
@@ -63,7 +62,7 @@ class EncoderWithHeads(MixedLayers[CutSentences]):
         is_lower = np.array([form == form.lower() for form in text.forms], bool)[text.form_of]
         return CutSentences([cut[form] for form in text.form_of.tolist()], is_lower, edges)
 
-    def forward(self, prepared: CutSentences, rows: Indices) -> Tensor:
+    def forward(self, prepared: CutSentences, rows: Integers) -> Tensor:
         words, is_lower, edges = prepared
         numbers = np.unique(np.searchsorted(edges, rows, "right") - 1)
         starts, ends = edges[numbers], edges[numbers + 1]
@@ -72,8 +71,8 @@ class EncoderWithHeads(MixedLayers[CutSentences]):
         )
         vectors = self.mixed(F.layer_norm(layers, [self.width]))
         read = ranges(starts, ends - starts)
-        scores = vectors.new_zeros(len(vectors), self._tags)
-        scores[:, self._columns] = tag_scores(
+        scores = vectors.new_zeros(len(vectors), self.tags)
+        scores[:, self.columns] = tag_scores(
             places, cosines, self.tensor(is_lower[read]), self.scorer.scale
         )
         whole = torch.cat([vectors, scores], 1)
@@ -90,8 +89,8 @@ def tag_scores(places: Tensor, cosines: Tensor, is_lower: Tensor, scale: float) 
     words' cosines, so the best path gives each span the type with the highest mean.
     """
     places = places.log_softmax(1)
-    fits = (scale * F.pad(cosines, (1, 0), value=_THRESHOLD)).log_softmax(1)
+    fits = (scale * F.pad(cosines, (1, 0), value=THRESHOLD)).log_softmax(1)
     unwanted = places[:, 1:].logsumexp(1) + fits[:, 0]
-    outside = torch.logaddexp(places[:, 0] - _LOWER_CASE_PENALTY * is_lower, unwanted)
+    outside = torch.logaddexp(places[:, 0] - LOWER_CASE_PENALTY * is_lower, unwanted)
     within = fits[:, 1:, None] + places[:, None, 1:]
     return torch.cat([outside[:, None], within.flatten(1)], 1)

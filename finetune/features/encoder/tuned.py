@@ -1,7 +1,5 @@
 """`encoder:DIR` with `inputs.encoder_tune`: the encoder learns along with the tagger."""
 
-from collections.abc import Iterator
-from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,14 +8,14 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from entitype.common.windows import Window, cut_document
-from entitype.finetune.features.base import Text
+from entitype.common.arrays import Integers
+from entitype.common.windows import Window
 from entitype.finetune.features.frozen import MixedLayers
 from entitype.finetune.features.hf.model import tuning_rate
 from entitype.finetune.features.vocabulary import Vocabulary
-from entitype.finetune.layers.packing import Indices
-from entitype.formats.sentences import documents
 from entitype.pretrain import Encoder
+from entitype.runtime.features.contexts import Context, stretches, word_windows, words_by_document
+from entitype.runtime.features.text import Text
 
 _RATE = 1e-3
 
@@ -26,8 +24,8 @@ class Passages(NamedTuple):
     """Each passage's windows, and the passage of each sentence and of each token."""
 
     windows: list[list[Window]]
-    of_sentence: Indices
-    of_token: Indices
+    of_sentence: Integers
+    of_token: Integers
 
 
 class TunedEncoder(MixedLayers[Passages]):
@@ -39,6 +37,7 @@ class TunedEncoder(MixedLayers[Passages]):
     def _build(self, argument: str, vocabulary: Vocabulary) -> None:
         self.encoder = Encoder.load(argument, device="cpu")
         self.fingerprint = self.encoder.fingerprint
+        self.context: Context = "sentence" if self.encoder.is_transformer else "passage"
         self.network = self.encoder.tunable(self.settings.encoder_layers)
         usual = tuning_rate(self.encoder.width) if self.encoder.is_transformer else _RATE
         vars(self.network)["own_rate"] = self.settings.encoder_learning_rate or usual
@@ -47,19 +46,17 @@ class TunedEncoder(MixedLayers[Passages]):
     def prepare(self, text: Text) -> Passages:
         cut = [self.encoder.cut(form) for form in text.forms]
         words = [cut[form] for form in text.form_of.tolist()]
-        lengths = np.array([len(sentence.tokens) for sentence in text.sentences], dtype=np.int64)
-        word_edges = np.append(0, np.cumsum(lengths))
-        piece_edges = np.cumsum([0, *map(len, words)])[word_edges]
-        edges = [*self._first_sentences(text, piece_edges.tolist()), len(lengths)]
         size = self.encoder.window
-        windows = [list(cut_document(words[a:b], size)) for a, b in pairwise(word_edges[edges])]
-        of_sentence = np.repeat(np.arange(len(windows)), np.diff(edges))
-        return Passages(windows, of_sentence, of_sentence.repeat(lengths))
+        read = list(stretches(words_by_document(text.sentences), words, self.context, size))
+        windows = [[one.window for one in word_windows(words, stretch, size)] for stretch in read]
+        firsts = [stretch.wanted.start for stretch in read]
+        of_sentence = np.searchsorted(firsts, np.cumsum(text.lengths) - text.lengths, "right") - 1
+        return Passages(windows, of_sentence, of_sentence.repeat(text.lengths))
 
-    def passages(self, prepared: Passages) -> Indices:
+    def passages(self, prepared: Passages) -> Integers:
         return prepared.of_sentence
 
-    def forward(self, prepared: Passages, rows: Indices) -> Tensor:
+    def forward(self, prepared: Passages, rows: Integers) -> Tensor:
         numbers, passage_of = np.unique(prepared.of_token[rows], return_inverse=True)
         windows = (window for number in numbers for window in prepared.windows[number])
         passes = (F.layer_norm(layers, [self.width]) for layers in self.network.read(windows))
@@ -70,12 +67,3 @@ class TunedEncoder(MixedLayers[Passages]):
 
     def export(self, folder: Path) -> None:
         self.encoder.save(folder)
-
-    def _first_sentences(self, text: Text, piece_edges: list[int]) -> Iterator[int]:
-        end, room = 0, -1 if self.encoder.is_transformer else self.encoder.window
-        for document in documents(text.sentences):
-            first, end = end, end + len(document)
-            yield first
-            for sentence in range(first + 1, end):
-                if piece_edges[sentence + 1] - piece_edges[first] > room:
-                    yield (first := sentence)

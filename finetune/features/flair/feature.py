@@ -12,11 +12,11 @@ from torch import Tensor, nn
 from entitype.common.errors import InputError
 from entitype.common.files import file_fingerprint
 from entitype.common.manifest import Format
-from entitype.finetune.features.cache import Document
 from entitype.finetune.features.flair.torch_file import read_torch_file
 from entitype.finetune.features.frozen import FrozenLayers
 from entitype.finetune.features.stored import holds, load_weights, save_weights
 from entitype.finetune.features.vocabulary import Vocabulary
+from entitype.runtime.features.contexts import Document
 
 FLAIR = Format("flair", version=1, made_by="entitype train")
 

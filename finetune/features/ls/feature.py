@@ -6,15 +6,16 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
-from entitype.finetune.features.base import Feature, Text
+from entitype.common.arrays import Integers
+from entitype.finetune.features.base import Feature
 from entitype.finetune.features.ls.table import LsTable
 from entitype.finetune.features.vocabulary import Vocabulary
-from entitype.finetune.layers.packing import Indices
+from entitype.runtime.features.text import Text
 
 
 class Similarities(NamedTuple):
     of_forms: Tensor
-    form_of: Indices
+    form_of: Integers
 
 
 class LexicalSimilarity(Feature[Similarities]):
@@ -28,7 +29,7 @@ class LexicalSimilarity(Feature[Similarities]):
     def prepare(self, text: Text) -> Similarities:
         return Similarities(self.table.similarities(text.forms).to(self.device), text.form_of)
 
-    def forward(self, prepared: Similarities, rows: Indices) -> Tensor:
+    def forward(self, prepared: Similarities, rows: Integers) -> Tensor:
         return self.scale * prepared.of_forms.index_select(0, self.tensor(prepared.form_of[rows]))
 
     def export(self, folder: Path) -> None:

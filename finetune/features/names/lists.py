@@ -9,11 +9,12 @@ import numpy as np
 import pyarrow as pa
 
 from entitype.common.errors import InputError
-from entitype.common.names.cells import UNTYPED, Use, added_up
+from entitype.common.names.cells import added_up
 from entitype.common.names.counting import listed_cells
 from entitype.common.names.keys import LONGEST_NAME, NAMES_AT_ONCE, Words
 from entitype.common.names.lists import read_names
 from entitype.common.names.table import NameTable, as_arrays
+from entitype.common.names.uses import UNTYPED, Use
 from entitype.common.progress import note, progress, warn
 from entitype.common.records.file import RecordFile
 from entitype.common.records.folders import files_in

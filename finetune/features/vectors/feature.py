@@ -1,28 +1,23 @@
 """`vectors:FILE`: pretrained word vectors, frozen or fine-tuned."""
 
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 from torch import Tensor, nn
 
+from entitype.common.arrays import Integers
 from entitype.common.progress import note, warn
-from entitype.finetune.features.base import FileFeature, Text
+from entitype.finetune.features.base import FileFeature
 from entitype.finetune.features.vectors.file import read_vectors
-from entitype.finetune.features.vectors.table import MISSING, VECTORS
-from entitype.finetune.features.vocabulary import UNKNOWN, Vocabulary
-from entitype.finetune.layers.packing import Indices
+from entitype.finetune.features.vocabulary import Vocabulary
+from entitype.runtime.features.numbering import UNKNOWN
+from entitype.runtime.features.text import Text
+from entitype.runtime.features.vector_table import MISSING, VECTORS
+from entitype.runtime.features.vectors import Lookups, WordVectors
 
 LOW_COVERAGE = 50.0
 # Larger vectors, such as spaCy's Spanish ones, saturate an LSTM's gates, which then hardly learn.
 _LARGEST_DEVIATION = 0.5
-
-
-class Lookups(NamedTuple):
-    """For each token, its row in the table and its row of learned changes."""
-
-    vectors: Indices
-    changes: Indices
 
 
 class Vectors(FileFeature[Lookups]):
@@ -38,27 +33,21 @@ class Vectors(FileFeature[Lookups]):
         seen = np.setdiff1d(self.table.find(vocabulary.words), [MISSING])
         deviation = float(self.table.vectors(seen).std()) if len(seen) else 0.0
         self.scale = _LARGEST_DEVIATION / max(deviation, _LARGEST_DEVIATION)
-        self.learned_rows = np.append(MISSING, seen if self.settings.tune_vectors else seen[:0])
-        self.changes = nn.Embedding(
-            1 + len(self.learned_rows), self.width, padding_idx=UNKNOWN, sparse=True
-        )
+        learned = np.append(MISSING, seen if self.settings.tune_vectors else seen[:0])
+        self.inputs = WordVectors(self.table, learned)
+        self.changes = nn.Embedding(1 + len(learned), self.width, padding_idx=UNKNOWN, sparse=True)
         nn.init.zeros_(self.changes.weight)
 
     def prepare(self, text: Text) -> Lookups:
-        rows = self.table.find(text.forms)
+        found = self.inputs.prepare(text)
         if text.reused:
-            self._report(100 * float(np.mean(rows[text.form_of] != MISSING)))
-        return Lookups(rows[text.form_of], self.changes_of(rows)[text.form_of])
+            self._report(100 * float(np.mean(found.vectors != MISSING)))
+        return found
 
-    def changes_of(self, rows: Indices) -> Indices:
-        """For some rows of the table, their rows of learned changes."""
-        places = np.searchsorted(self.learned_rows, rows) + 1
-        return np.where(np.isin(rows, self.learned_rows), places, UNKNOWN)
-
-    def forward(self, prepared: Lookups, rows: Indices) -> Tensor:
-        changes: Tensor = self.changes(self.tensor(prepared.changes[rows]))
-        vectors = self.tensor(self.table.vectors(prepared.vectors[rows]))
-        return changes.add(vectors, alpha=self.scale)
+    def forward(self, prepared: Lookups, rows: Integers) -> Tensor:
+        arrays = self.inputs.arrays(prepared, rows)
+        changes: Tensor = self.changes(self.tensor(arrays["changes"]))
+        return changes.add(self.tensor(arrays["vectors"]), alpha=self.scale)
 
     def export(self, folder: Path) -> None:
         VECTORS.write(folder, self.table.write_files(folder))

@@ -14,8 +14,8 @@ from entitype.common.errors import InputError
 from entitype.common.files import file_fingerprint, fingerprint
 from entitype.common.progress import progress, warn
 from entitype.common.text import open_bytes
-from entitype.finetune.features.vectors.table import VECTORS, VectorTable
 from entitype.finetune.features.vectors.text import HEADER, Entry, text_entries
+from entitype.runtime.features.vector_table import VECTORS, VectorTable
 
 _READER_VERSION = 3
 _OTHER_KINDS = {

@@ -8,9 +8,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from entitype.common.arrays import Integers
 from entitype.common.masking import mask_rows
 from entitype.common.shards import SCHEMA, SUBSETS, Subset
-from entitype.common.windows import Integers
 from entitype.pipeline.job.articles import unpack
 from entitype.pipeline.job.context import Worker
 from entitype.pipeline.job.plan import Task

@@ -10,8 +10,8 @@ from itertools import pairwise
 import numpy as np
 import pyarrow as pa
 
+from entitype.common.arrays import Integers
 from entitype.common.files import checksum
-from entitype.common.windows import Integers
 from entitype.pipeline.catalog.facts import Role
 from entitype.pipeline.catalog.tables import keys_of
 from entitype.pipeline.columns.characters import codes_of

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from entitype.common.windows import Integers
+from entitype.common.arrays import Integers
 from entitype.pipeline.catalog.qualifiers import before_commas
 from entitype.pipeline.columns.strings import (
     Flags,

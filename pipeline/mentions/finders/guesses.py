@@ -8,7 +8,7 @@ from functools import partial
 
 import numpy as np
 
-from entitype.common.windows import Integers
+from entitype.common.arrays import Integers
 from entitype.pipeline.columns.hashing import places_in
 from entitype.pipeline.columns.strings import holds, numbers, strings
 from entitype.pipeline.mentions.context import Context

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from entitype.common.windows import Integers
+from entitype.common.arrays import Integers
 from entitype.pipeline.columns.strings import Flags, containing, holds, numbers, slices, strings
 from entitype.pipeline.mentions.context import Context
 from entitype.pipeline.mentions.finders.dates import Dates

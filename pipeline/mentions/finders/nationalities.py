@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 
-from entitype.common.windows import Integers
+from entitype.common.arrays import Integers
 from entitype.pipeline.columns.hashing import is_in, span_hashes, string_hashes
 from entitype.pipeline.columns.strings import Strings, holds, slices, strings
 from entitype.pipeline.mentions.context import Context

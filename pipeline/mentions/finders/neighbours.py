@@ -3,8 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from entitype.common.arrays import ranges
-from entitype.common.windows import Integers
+from entitype.common.arrays import Integers, ranges
 from entitype.pipeline.catalog.qualifiers import unqualified
 from entitype.pipeline.columns.hashing import GROUP_STEP, HashTable, Slots, grouped, slot_of
 from entitype.pipeline.columns.strings import Flags

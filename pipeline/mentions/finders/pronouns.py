@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from entitype.common.windows import Integers
+from entitype.common.arrays import Integers
 from entitype.pipeline.columns.strings import Flags, holds
 from entitype.pipeline.mentions.context import Context
 from entitype.pipeline.mentions.patterns import with_capitals

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from entitype.common.windows import Integers
+from entitype.common.arrays import Integers
 from entitype.pipeline.catalog.qualifiers import before_commas, unqualified
 from entitype.pipeline.columns.strings import holds, slices
 from entitype.pipeline.mentions.context import Context

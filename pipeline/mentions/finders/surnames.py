@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from entitype.common.windows import Integers
+from entitype.common.arrays import Integers
 from entitype.pipeline.columns.hashing import grouped, places_in, string_hashes
 from entitype.pipeline.columns.strings import Strings, flattened
 from entitype.pipeline.mentions.context import Context

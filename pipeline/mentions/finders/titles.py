@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from entitype.common.windows import Integers
+from entitype.common.arrays import Integers
 from entitype.pipeline.catalog.qualifiers import unqualified
 from entitype.pipeline.columns.hashing import Hashes, grouped, is_in, string_hashes
 from entitype.pipeline.columns.strings import Flags, Strings, holds

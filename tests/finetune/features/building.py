@@ -6,13 +6,13 @@ import numpy as np
 import torch
 
 from entitype.finetune import Tagger
-from entitype.finetune.features.base import Text
 from entitype.finetune.features.stack import FEATURES
 from entitype.finetune.features.vocabulary import Vocabulary
 from entitype.finetune.settings import InputSettings
 from entitype.formats.evaluation import score
 from entitype.formats.labelled import read_sentences
 from entitype.formats.sentences import Sentence
+from entitype.runtime.features.text import Text
 from tests.finetune.toy import train, write_corpus
 
 # A zero-width space and a soft hyphen, which many tokenizers drop.

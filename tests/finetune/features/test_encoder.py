@@ -8,9 +8,9 @@ from torch.nn import functional as F
 
 from entitype.common import InputError
 from entitype.finetune import Tagger
-from entitype.finetune.features.base import Text
 from entitype.formats.sentences import Sentence
 from entitype.pretrain import Encoder
+from entitype.runtime.features.text import Text
 from tests.finetune.features.building import assert_tags_as_it_did, build, vectors
 from tests.finetune.toy import train, write_corpus, write_encoder
 

@@ -9,9 +9,9 @@ from transformers import AutoModel, AutoTokenizer
 
 from entitype.common import InputError
 from entitype.common.model_files import ModelFiles
-from entitype.finetune.features.base import Text
 from entitype.finetune.training.checkpoint import Checkpoint
 from entitype.formats.sentences import Sentence
+from entitype.runtime.features.text import Text
 from tests.finetune.features.building import (
     INVISIBLE,
     assert_tags_as_it_did,

@@ -8,8 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from entitype.common.errors import InputError
-from entitype.common.names.cells import Use
 from entitype.common.names.lists import read_names
+from entitype.common.names.uses import Use
 from entitype.common.records.file import RecordFile
 from entitype.common.records.options import RecordOptions
 from entitype.finetune.features.names.lists import MOST_TYPES

@@ -5,8 +5,8 @@ from pathlib import Path
 import pytest
 import torch
 
-from entitype.common.names.cells import Use
 from entitype.common.names.table import NameTable
+from entitype.common.names.uses import Use
 from entitype.finetune import Tagger
 from entitype.formats.evaluation import score
 from entitype.formats.labelled import read_sentences

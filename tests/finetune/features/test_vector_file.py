@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 
 from entitype.common import InputError
 from entitype.finetune.features.vectors.file import read_vectors
-from entitype.finetune.features.vectors.table import MISSING
+from entitype.runtime.features.vector_table import MISSING
 
 CLEAN = """\
 the 0.418 0.24968 -0.41242

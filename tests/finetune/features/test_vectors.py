@@ -1,11 +1,11 @@
 import numpy as np
 import pytest
 
-from entitype.finetune.features.base import Text
 from entitype.finetune.features.vectors.feature import Vectors
 from entitype.finetune.features.vocabulary import Vocabulary
 from entitype.finetune.settings import InputSettings
 from entitype.formats.sentences import Sentence
+from entitype.runtime.features.text import Text
 
 
 @pytest.mark.parametrize(("stored", "given"), [(0.1, 0.1), (0.5, 0.5), (40, 0.5)])

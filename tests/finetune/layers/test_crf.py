@@ -14,11 +14,13 @@ from entitype.finetune.layers.packing import Packing
 from entitype.finetune.models.soft_labels import SoftLabelled, soft_labels_of
 from entitype.formats.sentences import Sentence, Span
 from entitype.runtime.decoding.bioes import Bioes
+from entitype.runtime.decoding.crf import TagScores
 from tests.finetune.tagged import tags_to_spans
 
 TAGS = Bioes(["x", "y"])
 NAMES = ["O", *(f"{role}-{kind}" for kind in "xy" for role in "BIES")]
 LEGAL = re.compile(r"(O|S-.|B-(.)(I-\2)*E-\2)*")
+ONE_HOT = torch.eye(TAGS.size, dtype=torch.float64)
 LENGTHS = st.lists(st.integers(1, 4), min_size=1, max_size=3)
 
 
@@ -52,17 +54,16 @@ def test_loss_gradients_best_path_and_probabilities_match_enumeration(
         torch.nn.init.normal_(weight, std=scale)
     emissions = (scale * torch.randn(sum(lengths), TAGS.size, dtype=torch.float64)).requires_grad_()
 
-    loss, gold, best, alone, prefix = 0, [], [], [], []
+    loss, gold, best, marginals = 0, [], [], []
     for sentence in emissions.split(lengths):
         paths = all_paths(len(sentence), constrained)
         scores = path_scores(crf, sentence, paths)
         chosen = int(torch.randint(len(paths), ()))
         loss = loss + scores.logsumexp(0) - scores[chosen]
         gold.append(paths[chosen])
-        best.append(paths[scores.argmax()])
-        agrees = (paths == best[-1]).double()
-        alone.append(scores.softmax(0) @ agrees)
-        prefix.append(scores.softmax(0) @ agrees.cumprod(1))
+        path, weights = paths[scores.argmax()], scores.detach().softmax(0)
+        best.append((path, paths == path, weights))
+        marginals.append(torch.einsum("p,ptk->tk", weights, ONE_HOT[paths]))
 
     packing = Packing.of(np.array(lengths))
     rows = packing.rows(np.cumsum(lengths) - lengths)
@@ -71,13 +72,19 @@ def test_loss_gradients_best_path_and_probabilities_match_enumeration(
     leaves = [emissions, *crf.parameters()]
     torch.testing.assert_close(torch.autograd.grad(fast, leaves), torch.autograd.grad(loss, leaves))
 
-    with torch.no_grad():
-        path = crf.decode(emissions[rows], packing)
-        assert path.tolist() == torch.cat(best)[rows].tolist()
-        log_alone, log_given = crf.probabilities(emissions[rows], path, packing)
-        torch.testing.assert_close(log_alone.exp(), torch.cat(alone)[rows])
-        chains = [given.cumsum(0).exp() for given in log_given[np.argsort(rows)].split(lengths)]
-        torch.testing.assert_close(torch.cat(chains), torch.cat(prefix))
+    decoder, sizes = crf.decoder(), np.array(lengths)
+    passes = [TagScores(np.arange(len(sizes)), emissions.detach().numpy())]
+    assessed = decoder.assess(passes, sizes)
+    assert decoder.spans(passes, sizes) == [[one.span for one in own.spans] for own in assessed]
+    for (spans, certainty), (path, agrees, weights) in zip(assessed, best, strict=True):
+        assert [one.span for one in spans] == tags_to_spans([NAMES[tag] for tag in path])
+        decisions = [slice(*one[:2]) for one in spans]
+        decisions += [slice(at, at + 1) for at, tag in enumerate(path) if not tag]
+        expected = [weights[agrees[:, part].all(1)].sum().item() for part in decisions]
+        assert [one.score for one in spans] == pytest.approx(expected[: len(spans)])
+        assert certainty == pytest.approx(min(expected))
+    found = decoder.tag_probabilities(passes, sizes)
+    assert found == pytest.approx(torch.cat(marginals).numpy(), abs=1e-3)
 
 
 @pytest.mark.parametrize("constrained", [True, False])
@@ -91,22 +98,23 @@ def test_the_soft_loss_is_the_mean_loss_over_a_teachers_paths(constrained, lengt
     taught, own = 2 * torch.randn(2, sum(lengths), TAGS.size, dtype=torch.float64)
     own.requires_grad_()
 
-    loss = 0
+    loss, marginals = 0, []
     for theirs, mine in zip(taught.split(lengths), own.split(lengths), strict=True):
         paths = all_paths(len(mine), True)
         total = path_scores(student, mine, all_paths(len(mine), constrained)).logsumexp(0)
         weights = path_scores(teacher, theirs, paths).softmax(0).detach()
+        marginals.append(torch.einsum("p,ptk->tk", weights, ONE_HOT[paths]))
         loss = loss + weights @ (total - path_scores(student, mine, paths))
 
     packing = Packing.of(np.array(lengths))
     rows = packing.rows(np.cumsum(lengths) - lengths)
-    fast = student.soft_loss(own[rows], teacher.marginals(taught[rows], packing), packing)
+    fast = student.soft_loss(own[rows], torch.cat(marginals)[rows], packing)
     torch.testing.assert_close(fast, loss)
     leaves = [own, *student.parameters()]
     torch.testing.assert_close(torch.autograd.grad(fast, leaves), torch.autograd.grad(loss, leaves))
 
 
-def test_a_teachers_chances_follow_their_types_and_an_unknown_type_is_outside():
+def test_a_teachers_probabilities_follow_their_types_and_an_unknown_type_is_outside():
     tag_probabilities = np.arange(9, dtype=np.float16)[None]
     sentences = [
         SoftLabelled(["a"], tags=Bioes(["y", "z"]), tag_probabilities=tag_probabilities),
@@ -122,8 +130,8 @@ def test_scores_that_favour_an_illegal_path_give_a_legal_one():
     emissions = torch.zeros(2, TAGS.size)
     emissions[0, NAMES.index("O")], emissions[1, NAMES.index("I-x")] = 50, 60
     emissions[1, NAMES.index("S-x")] = 1
-    path = Crf(TAGS).decode(emissions, Packing.of(np.array([2])))
-    assert [NAMES[tag] for tag in path] == ["O", "S-x"]
+    passes = [TagScores(np.array([0]), emissions.numpy())]
+    assert Crf(TAGS).decoder().spans(passes, np.array([2])) == [[Span(1, 2, "x")]]
 
 
 def test_a_long_sentence_with_sharp_scores_matches_the_log_space_recursion():
@@ -139,13 +147,9 @@ def test_a_long_sentence_with_sharp_scores_matches_the_log_space_recursion():
 
 @given(st.lists(st.lists(st.integers(0, TAGS.size - 1), min_size=1, max_size=6), min_size=1))
 def test_any_path_is_read_as_the_scorer_reads_its_tags(paths):
-    starts = np.cumsum([0, *map(len, paths)])[:-1]
-    expected = [
-        Span(start + span.start, start + span.end, span.type)
-        for start, path in zip(starts, paths, strict=True)
-        for span in tags_to_spans([NAMES[tag] for tag in path])
-    ]
-    assert list(TAGS.decode(np.concatenate(paths), starts)) == expected
+    passes = [TagScores(np.arange(len(paths)), ONE_HOT[np.concatenate(paths)].numpy())]
+    found = Crf(TAGS, constrained=False).decoder().spans(passes, np.array([*map(len, paths)]))
+    assert found == [tags_to_spans([NAMES[tag] for tag in path]) for path in paths]
 
 
 def test_entities_are_encoded_as_bioes():

@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 
 from entitype.common import InputError
 from entitype.finetune import Sentence, Tagger
-from entitype.finetune.parsing.biaffine import LONGEST
-from entitype.finetune.parsing.trees import best_tree, random_trees
 from entitype.formats.labelled import read_sentences
+from entitype.runtime.parsing.predictions import LONGEST
+from entitype.runtime.parsing.trees import best_tree, random_trees
 from tests.finetune.toy import train, write_corpus
 from tests.folders import snapshot
 

@@ -1,9 +1,8 @@
-"""What one `entitype tag` was asked to do, and the steps that a stream and a folder share."""
+"""What one `tag` command was asked to do."""
 
 from collections.abc import Sequence
-from functools import lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from entitype.formats.documents.file import Wanted
 from entitype.formats.documents.inputs import Documents
@@ -11,9 +10,6 @@ from entitype.formats.documents.records import Record
 from entitype.formats.labelled.options import ReadOptions
 from entitype.formats.output.form import WITH_SCHEMA, Form
 from entitype.formats.results import Item, Tagging
-
-if TYPE_CHECKING:
-    from entitype.finetune.tagger.batches import BatchTagger
 
 
 class Request(NamedTuple):
@@ -29,19 +25,6 @@ class Request(NamedTuple):
         documents = Documents(self.files, self.read, wanted)
         schema = documents.schema() if form.to in WITH_SCHEMA else None
         return documents, form._replace(id_name=documents.id_name, schema=schema)
-
-
-def load(tagging: Tagging) -> "BatchTagger":
-    """Only a process that tags imports torch."""
-    from entitype.finetune.tagger.batches import BatchTagger
-
-    return BatchTagger(tagging)
-
-
-@lru_cache(maxsize=1)
-def loaded(tagging: Tagging, identity: str = "") -> "BatchTagger":
-    """Once for a worker. One that outlives its job tells a retrained tagger by its `identity`."""
-    return load(tagging)
 
 
 def with_fields(items: Sequence[Item], records: Sequence[Record]) -> list[Item]:

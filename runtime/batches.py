@@ -1,33 +1,25 @@
 """A tagger at work on batches of texts and sentences."""
 
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 
-import torch
-
-from entitype.common.tensors.devices import job_device
-from entitype.finetune.tagger.api import Tagger
-from entitype.finetune.tagger.mention_types import typed_texts
 from entitype.formats.documents.plain import unwrapped
 from entitype.formats.documents.records import Unit, batched
 from entitype.formats.labelled.readers.surface import surface_of
-from entitype.formats.results import Entity, Item, MarkedText, ScoredSpan, Tagging
+from entitype.formats.results import Entity, Item, MarkedText, ScoredSpan, Tagging, TypedText
 from entitype.formats.sentences import Sentence, Surface
-from entitype.pretrain import Encoder
+from entitype.runtime.tagger import Tagger
+
+FineTypes = Callable[[Sequence[MarkedText]], Iterable[TypedText]]
 
 
 class BatchTagger:
     """Threads may share it, and take turns."""
 
-    def __init__(self, tagging: Tagging) -> None:
-        if tagging.one_thread:
-            torch.set_num_threads(1)
-        self._tagging, self._turn = tagging, threading.Lock()
-        device = job_device(tagging.device)
-        self._tagger = Tagger.load(tagging.tagger, device, find=dict(tagging.find) or None)
-        self._encoder = Encoder.load(tagging.encoder, tagging.device) if tagging.encoder else None
-        self.types = self._tagger.types
+    def __init__(self, tagger: Tagger, tagging: Tagging, typer: FineTypes | None = None) -> None:
+        self._tagger, self._tagging, self._typer = tagger, tagging, typer
+        self.types, self._turn = tagger.types, threading.Lock()
 
     def tag(self, units: Sequence[Unit], first: int = 1) -> list[Item]:
         """An item for each, numbered from `first`, and as yet without its record's fields."""
@@ -41,7 +33,7 @@ class BatchTagger:
                 text, found, certainty = next(texts if isinstance(unit, str) else split)
                 kept = [entity for entity in found if entity.score >= self._tagging.min_score]
                 items.append(Item(text, kept, number, certainty))
-            return self._with_fine_types(items, self._encoder) if self._encoder else items
+            return _with_fine_types(items, self._typer) if self._typer else items
 
     def _texts(self, texts: list[str]) -> Iterator[tuple[str, list[Entity], float | None]]:
         read = list(map(self._as_read, texts))
@@ -89,14 +81,13 @@ class BatchTagger:
     def _as_read(self, text: str) -> str:
         return unwrapped(text) if self._tagging.join_lines else text
 
-    def _with_fine_types(self, items: list[Item], encoder: Encoder) -> list[Item]:
-        marked = [MarkedText(item.text, item.entities) for item in items]
-        return [
-            item._replace(rankings=[ranking for _, ranking in typed.entities])
-            for item, typed in zip(
-                items, typed_texts(encoder, [marked], self._tagging.top), strict=True
-            )
-        ]
+
+def _with_fine_types(items: list[Item], typer: FineTypes) -> list[Item]:
+    typed = typer([MarkedText(item.text, item.entities) for item in items])
+    return [
+        item._replace(rankings=[ranking for _, ranking in own.entities])
+        for item, own in zip(items, typed, strict=True)
+    ]
 
 
 def _in_characters(surface: Surface, span: ScoredSpan) -> Entity:

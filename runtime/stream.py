@@ -4,29 +4,36 @@ import sys
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing
-from functools import partial
 from heapq import nsmallest
-from itertools import starmap
 
 from entitype.common.output import Destination
 from entitype.common.progress import progress
 from entitype.formats.documents.records import Record, Unit
 from entitype.formats.output.tagged import write_tagged
-from entitype.formats.results import Item, Tagging
-from entitype.launch.tagging.request import Request, load, loaded, with_fields
-from entitype.pipeline.job.runners.processes import in_order, started
+from entitype.formats.results import Item
+from entitype.runtime.request import Request, with_fields
 
 # The units of each batch, and the number of its first.
 _Orders = Iterable[tuple[Sequence[Unit], int]]
-_TagAll = Callable[[_Orders], Iterator[list[Item]]]
+TagAll = Callable[[_Orders], Iterator[list[Item]]]
 
 
-def tag_stream(request: Request, output: Destination, workers: int, least: int | None) -> None:
-    """With `least`, only that many of the least certain texts are held, and written."""
+def tag_stream(
+    request: Request,
+    output: Destination,
+    types: list[str],
+    tag_all: TagAll,
+    *,
+    live: bool = True,
+    least: int | None = None,
+) -> None:
+    """If `live`, lines of standard input are answered as they arrive.
+
+    With `least`, only that many of the least certain texts are held, and written.
+    """
     with ExitStack() as stack:
-        types, tag_all = _start(request.tagging, workers, stack)
         documents, form = request.open()
-        batches = _tagged(documents.batches(live=workers == 1), tag_all)
+        batches = _tagged(documents.batches(live=live), tag_all)
         # A bar would run through the results on a terminal, also behind a pipe.
         if output.out or least or (sys.stdout.seekable() and not sys.stdout.isatty()):
             batches = stack.enter_context(closing(_with_progress(batches)))
@@ -37,25 +44,7 @@ def tag_stream(request: Request, output: Destination, workers: int, least: int |
         output.write(write_tagged(batches, form))
 
 
-def _start(tagging: Tagging, workers: int, stack: ExitStack) -> tuple[list[str], _TagAll]:
-    """The tagger's types, and the way to tag. A lone worker is this process itself."""
-    if workers == 1:
-        tagger = load(tagging)
-        return tagger.types, partial(starmap, tagger.tag)
-    pipes = stack.enter_context(started(workers, ["entitype.finetune.tagger.batches"]))
-    types, *_ = in_order(pipes, [partial(_types, tagging)] * workers)
-    return types, lambda orders: in_order(pipes, (partial(_tag, tagging, *one) for one in orders))
-
-
-def _types(tagging: Tagging) -> list[str]:
-    return loaded(tagging).types
-
-
-def _tag(tagging: Tagging, units: Sequence[Unit], first: int) -> list[Item]:
-    return loaded(tagging).tag(units, first)
-
-
-def _tagged(batches: Iterable[list[Record]], tag_all: _TagAll) -> Iterator[list[Item]]:
+def _tagged(batches: Iterable[list[Record]], tag_all: TagAll) -> Iterator[list[Item]]:
     """The records' fields wait here, and never travel to a worker."""
     waiting = deque[list[Record]]()
 

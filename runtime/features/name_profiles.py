@@ -3,14 +3,11 @@
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
+from entitype.common.arrays import Floats, Integers
 from entitype.common.labels import kinds_of
-from entitype.common.names.cells import HELD_OUT, UNTYPED, Use
 from entitype.common.names.table import NameTable
-from entitype.common.windows import Integers
-
-Floats = NDArray[np.float32]
+from entitype.common.names.uses import HELD_OUT, UNTYPED, Use
 
 _WHOLE = [Use.TITLE, Use.ANCHOR, Use.MENTION]
 _PART = [Use.IN_TITLE, Use.IN_MENTION]

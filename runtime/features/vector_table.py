@@ -10,11 +10,11 @@ import numpy as np
 import orjson
 from numpy.typing import NDArray
 
+from entitype.common.arrays import Integers
 from entitype.common.errors import InputError
 from entitype.common.files import write_bytes
 from entitype.common.manifest import Format
-from entitype.finetune.features.vocabulary import zero_digits
-from entitype.finetune.layers.packing import Indices
+from entitype.runtime.features.numbering import zero_digits
 
 _WORDS_FILE, _MATRIX_FILE = "words.json", "vectors.safetensors"
 
@@ -34,13 +34,10 @@ class VectorTable:
 
     @classmethod
     def load(cls, folder: Path, manifest: Mapping[str, Any]) -> "VectorTable":
-        from safetensors import SafetensorError
-        from safetensors.torch import load_file  # unlike numpy's, this one maps the file
-
         try:
             rows = orjson.loads((folder / _WORDS_FILE).read_bytes())
-            matrix = load_file(folder / _MATRIX_FILE)["vectors"].numpy()
-        except (OSError, ValueError, SafetensorError) as error:
+            matrix = _mapped(folder / _MATRIX_FILE)
+        except (KeyError, OSError, ValueError) as error:
             raise InputError(f"The vectors at {folder} are damaged ({error}).") from None
         return cls(rows, matrix, manifest["fingerprint"])
 
@@ -56,14 +53,14 @@ class VectorTable:
     def width(self) -> int:
         return int(self.matrix.shape[1])
 
-    def find(self, words: Iterable[str]) -> Indices:
+    def find(self, words: Iterable[str]) -> Integers:
         """Each word's row: by its exact form, then in lower case, then with its digits as 0.
 
         Failing those, a token of several words, such as `Banco_de_España`, takes its first's.
         """
         return np.array([self._row(word) for word in words], dtype=np.int64)
 
-    def vectors(self, rows: Indices) -> NDArray[np.float32]:
+    def vectors(self, rows: Integers) -> NDArray[np.float32]:
         """(rows, width), with zeros for MISSING."""
         found = self.matrix[rows]
         found[rows == MISSING] = 0
@@ -82,3 +79,15 @@ class VectorTable:
         row = next((self.rows[form] for form in forms if form in self.rows), MISSING)
         first = word.replace(" ", "_").partition("_")[0]
         return self._row(first) if row == MISSING and first not in ("", word) else row
+
+
+def _mapped(path: Path) -> NDArray[np.float32]:
+    """The file's one matrix, after the size of its header and that header's JSON.
+
+    The library maps a file only for torch.
+    """
+    with path.open("rb") as file:
+        header = orjson.loads(file.read(int.from_bytes(file.read(8), "little")))
+        return np.asarray(
+            np.memmap(file, "<f4", "r", file.tell(), tuple(header["vectors"]["shape"]))
+        )

@@ -1,0 +1,106 @@
+"""Each feature's layer as ONNX operators, from the arrays that runtime/features/ makes."""
+
+from typing import Any
+
+import numpy as np
+import onnx_ir as ir
+import torch
+from torch import nn
+
+from entitype.finetune.export.graph import FLOATS, INTEGERS, GraphDraft, Value
+from entitype.finetune.export.layers import padded_lstm
+from entitype.finetune.features.base import Feature
+from entitype.finetune.features.characters import CharacterCnn, CharacterLstm
+from entitype.finetune.features.encoder.heads import (
+    LOWER_CASE_PENALTY,
+    THRESHOLD,
+    EncoderWithHeads,
+)
+from entitype.finetune.features.frozen import FrozenLayers, MixedLayers
+from entitype.finetune.features.lookups import Category, Word
+from entitype.finetune.features.names.feature import Names
+from entitype.finetune.features.vectors.feature import Vectors
+
+
+def feature_vectors(draft: GraphDraft, feature: Feature[Any], number: int) -> Value:
+    """(tokens, width), for the feature at that place in its stack."""
+    op = draft.op
+
+    def given(name: str, kind: ir.DataType, *shape: int | str) -> Value:
+        return draft.input(f"{name}_{number}", kind, *shape)
+
+    def rows(table: nn.Embedding, name: str) -> Value:
+        return op.Gather(draft.weight(table.weight), given(name, INTEGERS, "tokens"))
+
+    match feature:
+        case Word() | Category():
+            return rows(feature.table, "ids")
+        case CharacterCnn() | CharacterLstm():
+            spelled = given("characters", INTEGERS, "forms", "longest_form")
+            if isinstance(feature, CharacterCnn):
+                by_form = _character_cnn(draft, feature, spelled)
+            else:
+                by_form = _character_lstm(draft, feature, spelled)
+            return op.Gather(by_form, given("forms", INTEGERS, "tokens"))
+        case Names():
+            return given("names", FLOATS, "tokens", feature.width)
+        case Vectors():
+            vectors = op.Mul(given("vectors", FLOATS, "tokens", feature.width), feature.scale)
+            return op.Add(vectors, rows(feature.changes, "changes"))
+    assert isinstance(feature, MixedLayers)
+    layers = draft.columns(_states(draft, feature, number), 0, len(feature.weights))
+    layers = op.LayerNormalization(layers, draft.weight(torch.ones(feature.width)))
+    if isinstance(feature, FrozenLayers):  # which learned from a cache in half precision
+        layers = op.Cast(op.Cast(layers, to=ir.DataType.FLOAT16), to=FLOATS)
+    mix = draft.weight((feature.scale * feature.weights.softmax(0))[:, None])
+    return op.ReduceSum(op.Mul(layers, mix), [1], keepdims=0)
+
+
+def head_scores(draft: GraphDraft, feature: EncoderWithHeads, number: int) -> Value:
+    """(tokens, tags), as `tag_scores` gives them."""
+    op, scorer, states = draft.op, feature.scorer, _states(draft, feature, number)
+    first, mean = (op.Gather(states, layer, axis=1) for layer in (-2, -1))
+    places = op.LogSoftmax(draft.linear(scorer.place_head, first))
+    words = op.LpNormalization(op.Add(mean, draft.linear(scorer.span_head, mean)))
+    cosines = op.Pad(draft.linear(scorer.labels, words), [0, 1, 0, 0], THRESHOLD)
+    fits = op.LogSoftmax(op.Mul(cosines, scorer.scale))
+    (no_span, in_span), (no_type, of_type) = (
+        (draft.columns(one, 0, 1), draft.columns(one, 1, feature.tags)) for one in (places, fits)
+    )
+    is_lower = op.Unsqueeze(draft.input(f"is_lower_{number}", FLOATS, "tokens"), [1])
+    no_span = op.Sub(no_span, op.Mul(is_lower, LOWER_CASE_PENALTY))
+    outside = op.ReduceLogSumExp(draft.join(no_span, op.Add(in_span, no_type)), [1])
+    within = op.Flatten(op.Add(op.Unsqueeze(of_type, [2]), op.Unsqueeze(in_span, [1])))
+    sources = np.full(feature.tags, len(feature.columns))  # the tags of added types get a zero
+    sources[feature.columns] = np.arange(len(feature.columns))
+    return op.Gather(
+        op.Pad(draft.join(outside, within), [0, 0, 0, 1]), draft.weight(sources), axis=1
+    )
+
+
+def _states(draft: GraphDraft, feature: MixedLayers[Any], number: int) -> Value:
+    layers = len(feature.weights) + feature.scores_tags
+    return draft.input(f"states_{number}", FLOATS, "tokens", layers, feature.width)
+
+
+def _character_cnn(draft: GraphDraft, feature: CharacterCnn, spelled: Value) -> Value:
+    """The padding, -1, takes the table's last row, which is the edge of a word."""
+    op, table = draft.op, draft.weight(torch.cat([feature.table.weight, feature.edge]))
+    framed, end = op.Pad(spelled, [0, 1, 0, 1], -1), np.iinfo(np.int64).max
+    shifted = draft.columns(framed, 0, -2), spelled, draft.columns(framed, 2, end)
+    windows = draft.join(*(op.Unsqueeze(one, [2]) for one in shifted), axis=2)
+    # Beyond a word's end its first window comes again, which leaves the maximum as it is.
+    windows = op.Where(
+        op.Unsqueeze(op.Less(spelled, 0), [2]), draft.columns(windows, 0, 1), windows
+    )
+    vectors = op.Reshape(op.Gather(table, windows), [0, 0, -1])
+    responses = op.MatMul(vectors, draft.weight(feature.filters.weight.T))
+    return op.Add(op.ReduceMax(responses, [1], keepdims=0), draft.weight(feature.filters.bias))
+
+
+def _character_lstm(draft: GraphDraft, feature: CharacterLstm, spelled: Value) -> Value:
+    op = draft.op
+    lengths = op.ReduceSum(op.Cast(op.Greater(spelled, -1), to=INTEGERS), [1], keepdims=0)
+    vectors = op.Gather(draft.weight(feature.table.weight), op.Transpose(spelled))
+    _, last = padded_lstm(draft, feature.lstm, vectors, lengths)
+    return op.Flatten(op.Transpose(last, perm=[1, 0, 2]))

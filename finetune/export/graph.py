@@ -1,0 +1,92 @@
+"""An ONNX graph under construction, whose sentences lie end to end."""
+
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import onnx_ir as ir
+from onnxscript import GraphBuilder
+from torch import Tensor, nn
+
+OPSET = 21
+Value = ir.Value
+INTEGERS, FLOATS = ir.DataType.INT64, ir.DataType.FLOAT
+
+_IR_VERSION = 10
+
+
+class GraphDraft:
+    """`op` adds any operator. A layer for training has a backward pass of its own, and packs its
+    tokens in an order that only it knows, so torch cannot export it.
+    """
+
+    def __init__(self) -> None:
+        self._graph = ir.Graph([], [], nodes=[], opset_imports={"": OPSET}, name="entitype")
+        self.builder = GraphBuilder(self._graph)
+        self.op: Any = self.builder.op
+        self._inputs: dict[str, Value] = {}
+        self._weights = 0
+
+    def input(self, name: str, kind: ir.DataType, *shape: int | str) -> Value:
+        """Layers that ask for one name share the input."""
+        if name not in self._inputs:
+            self._inputs[name] = self.builder.input(name, kind, shape)
+        return self._inputs[name]
+
+    def weight(self, values: Tensor | np.ndarray) -> Value:
+        array = values.detach().cpu().numpy() if isinstance(values, Tensor) else values
+        self._weights += 1
+        return self.builder.initializer(ir.tensor(array.copy()), f"weight_{self._weights}")
+
+    def linear(self, layer: nn.Linear, x: Value, weight: Tensor | None = None) -> Value:
+        product = self.op.MatMul(x, self.weight((layer.weight if weight is None else weight).T))
+        return product if layer.bias is None else self.op.Add(product, self.weight(layer.bias))
+
+    def join(self, *parts: Value, axis: int = 1) -> Value:
+        return self.op.Concat(*parts, axis=axis)
+
+    def columns(self, x: Value, start: int, end: int, axis: int = 1) -> Value:
+        return self.op.Slice(x, [start], [end], [axis])
+
+    def save(self, path: Path, **outputs: tuple[Value, tuple[int | str, ...]]) -> None:
+        for name, (value, shape) in outputs.items():
+            value.dtype, value.shape = FLOATS, ir.Shape(shape)
+            self.builder.add_output(value, name)
+        ir.save(ir.Model(self._graph, ir_version=_IR_VERSION, producer_name="entitype"), path)
+
+    @cached_property
+    def sentences(self) -> "Sequences":
+        return Sequences(self, self.input("lengths", INTEGERS, "sentences"))
+
+    @cached_property
+    def heads(self) -> Value:
+        """(tokens,) The row of each token's head. A root is its own."""
+        op, heads, sentences = self.op, self.input("heads", INTEGERS, "tokens"), self.sentences
+        row = op.Add(sentences.own_start, op.Sub(heads, 1))
+        return op.Where(op.Greater(heads, 0), row, sentences.rows)
+
+
+class Sequences:
+    """Moves (tokens, width) to (steps, sequences, width) and back."""
+
+    def __init__(self, draft: GraphDraft, lengths: Value) -> None:
+        self.lengths, self._op = lengths, (op := draft.op)
+        steps = op.Unsqueeze(op.Range(0, op.ReduceMax(lengths, keepdims=0), 1), [0])
+        numbers = op.Unsqueeze(op.Range(0, op.Size(lengths), 1), [1])
+        starts = op.Unsqueeze(op.CumSum(lengths, 0, exclusive=1), [1])
+        real = op.Less(steps, sizes := op.Unsqueeze(lengths, [1]))  # (sequences, steps)
+
+        def by_token(grid: Value) -> Value:
+            return op.Compress(op.Expand(grid, op.Shape(real)), op.Reshape(real, [-1]))
+
+        self.rows, self.own_start = by_token(op.Add(starts, steps)), by_token(starts)
+        self.mirror = by_token(op.Sub(op.Add(starts, sizes), op.Add(steps, 1)))
+        self._padded_rows = op.Transpose(op.Where(real, op.Add(starts, steps), 0))
+        self._places = by_token(op.Add(op.Mul(steps, op.Size(lengths)), numbers))
+
+    def padded(self, tokens: Value) -> Value:
+        return self._op.Gather(tokens, self._padded_rows)
+
+    def unpadded(self, padded: Value) -> Value:
+        return self._op.Gather(self._op.Flatten(padded, axis=2), self._places)

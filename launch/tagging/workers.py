@@ -1,0 +1,35 @@
+"""The processes that tag a stream."""
+
+from collections.abc import Sequence
+from contextlib import ExitStack
+from functools import partial
+from itertools import starmap
+
+from entitype.finetune.tagger.finding import ExportedFiles, find_tagger
+from entitype.formats.documents.records import Unit
+from entitype.formats.results import Item, Tagging
+from entitype.launch.tagging.loading import load, loaded
+from entitype.pipeline.job.runners.processes import in_order, started
+from entitype.runtime.stream import TagAll
+
+
+def start_workers(tagging: Tagging, workers: int, stack: ExitStack) -> tuple[list[str], TagAll]:
+    """The tagger's types, and the way to tag. A lone worker is this process itself."""
+    if workers == 1:
+        tagger = load(tagging)
+        return tagger.types, partial(starmap, tagger.tag)
+    is_exported = isinstance(
+        find_tagger(tagging.tagger, by_names=bool(tagging.find)), ExportedFiles
+    )
+    engine = "entitype.runtime.batches" if is_exported else "entitype.finetune.tagger.originals"
+    pipes = stack.enter_context(started(workers, [engine]))
+    types, *_ = in_order(pipes, [partial(_types, tagging)] * workers)
+    return types, lambda orders: in_order(pipes, (partial(_tag, tagging, *one) for one in orders))
+
+
+def _types(tagging: Tagging) -> list[str]:
+    return loaded(tagging).types
+
+
+def _tag(tagging: Tagging, units: Sequence[Unit], first: int) -> list[Item]:
+    return loaded(tagging).tag(units, first)

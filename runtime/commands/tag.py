@@ -1,0 +1,52 @@
+"""`python -m entitype.runtime tag`."""
+
+from functools import partial
+from itertools import starmap
+from typing import Annotated
+
+import typer
+
+from entitype.common.output import Destination
+from entitype.formats.flags import (
+    JoinLinesOption,
+    MinScoreOption,
+    OutOption,
+    files_behind,
+    reads_files,
+)
+from entitype.formats.labelled.options import ReadOptions
+from entitype.formats.output.form import Form
+from entitype.formats.results import Tagging
+
+
+@reads_files
+def tag(
+    tagger: Annotated[
+        str, typer.Argument(metavar="DIR", help="An exported tagger, by folder or hub id.")
+    ],
+    names: Annotated[
+        list[str] | None,
+        typer.Argument(
+            metavar="FILE...",
+            help="Plain text, JSON Lines, CSV or tokenised files. Default: standard input.",
+            show_default=False,
+        ),
+    ] = None,
+    out: OutOption = None,
+    min_score: MinScoreOption = 0.0,
+    join_lines: JoinLinesOption = False,
+    *,
+    read: ReadOptions,
+) -> None:
+    """Find the entities in text, and write JSON Lines as `entitype tag` does."""
+    from entitype.formats.documents.inputs import find_files
+    from entitype.runtime.loading import load
+    from entitype.runtime.request import Request
+    from entitype.runtime.stream import tag_stream
+
+    files = find_files(names or ["-"])
+    output = Destination(out, [*(names or ()), *(one for f in files for one in files_behind(f))])
+    loaded = load(tagging := Tagging(tagger, min_score=min_score, join_lines=join_lines))
+    tag_stream(
+        Request(files, read, tagging, Form()), output, loaded.types, partial(starmap, loaded.tag)
+    )

@@ -1,0 +1,116 @@
+"""From a network's scores for tags to entities, by a CRF's transitions."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from entitype.common.arrays import Integers, ranges
+from entitype.formats.results import Assessed, ScoredSpan
+from entitype.formats.sentences import Span
+from entitype.runtime.decoding.bioes import Bioes, TagProbabilities
+from entitype.runtime.decoding.lattice import Doubles, Order, best_path, sum_paths
+from entitype.runtime.decoding.step_order import StepOrder
+
+
+class TagScores(NamedTuple):
+    """(tokens, tags) `scores` for the sentences with these `numbers`, end to end. None is empty."""
+
+    numbers: Integers
+    scores: NDArray[np.floating[Any]]
+
+
+class _Lattice(NamedTuple):
+    """`rows` is each token's place among the sentences end to end, which begin at `starts`."""
+
+    scores: Doubles
+    order: Order
+    rows: Integers
+    starts: Integers
+
+    def unpacked(self, values: NDArray[Any]) -> NDArray[Any]:
+        result = np.empty_like(values)
+        result[self.rows] = values
+        return result
+
+
+@dataclass(frozen=True)
+class CrfDecoder:
+    """`start` and `end` are (tags,) and `moves` is (from, to), with -inf for what is forbidden.
+
+    Each method takes all the sentences' `lengths`. A sentence without scores has no entities.
+    """
+
+    tags: Bioes
+    start: Doubles
+    moves: Doubles
+    end: Doubles
+
+    @classmethod
+    def untrained(cls, tags: Bioes) -> Self:
+        return cls(tags, *(np.where(allowed, 0.0, -np.inf) for allowed in tags.allowed()))
+
+    def spans(self, passes: Iterable[TagScores], lengths: Integers) -> list[list[Span]]:
+        """As `assess`, without the cost of the probabilities."""
+        found: list[list[Span]] = [[] for _ in lengths]
+        for numbers, scores in passes:
+            lattice = self._lattice(scores, lengths[numbers])
+            path = lattice.unpacked(best_path(lattice.scores, self.moves, lattice.order))
+            for _, number, *span in self._entities(*self.tags.runs(path, lattice.starts), lattice):
+                found[numbers[number]].append(Span(*span))
+        return found
+
+    def assess(self, passes: Iterable[TagScores], lengths: Integers) -> list[Assessed]:
+        found = [Assessed([], 1.0) for _ in lengths]
+        for numbers, scores in passes:
+            lattice = self._lattice(scores, lengths[numbers])
+            path, alone, given = map(lattice.unpacked, self._path_probabilities(lattice))
+            firsts, kinds = self.tags.runs(path, lattice.starts)
+            given[firsts] = alone[firsts]
+            of_runs = np.minimum(np.multiply.reduceat(given, firsts), 1.0)
+            least = np.minimum.reduceat(of_runs, np.searchsorted(firsts, lattice.starts))
+            own = [Assessed([], certainty) for certainty in least.tolist()]
+            probabilities = of_runs.tolist()
+            for run, number, start, end, kind in self._entities(firsts, kinds, lattice):
+                own[number].spans.append(ScoredSpan(start, end, kind, probabilities[run]))
+            for number, assessed in zip(numbers.tolist(), own, strict=True):
+                found[number] = assessed
+        return found
+
+    def tag_probabilities(self, passes: Iterable[TagScores], lengths: Integers) -> TagProbabilities:
+        found = np.zeros((lengths.sum(), self.tags.size), np.float16)
+        starts = np.cumsum(lengths) - lengths
+        for numbers, scores in passes:
+            lattice = self._lattice(scores, lengths[numbers])
+            marginals = sum_paths(lattice.scores, self.moves, lattice.order).marginals
+            found[ranges(starts[numbers], lengths[numbers])[lattice.rows]] = marginals
+        return found
+
+    def _lattice(self, scores: NDArray[Any], lengths: Integers) -> _Lattice:
+        order, starts = StepOrder.build(lengths, np.asarray), np.cumsum(lengths) - lengths
+        packed = scores[rows := order.rows(starts)].astype(np.float64)
+        packed[: order.count] += self.start
+        packed[order.last] += self.end
+        return _Lattice(packed, order, rows, starts)
+
+    def _path_probabilities(self, lattice: _Lattice) -> tuple[Integers, Doubles, Doubles]:
+        """The best path, and its tags' probabilities: alone, and given the tag before."""
+        scores, order, *_ = lattice
+        path, sums = best_path(scores, self.moves, order), sum_paths(scores, self.moves, order)
+        tokens, following = np.arange(len(path)), sums.following(path)
+        alone = sums.marginals[tokens, path]
+        given = following[tokens[: len(following)], path[order.count :]] / following.sum(1)
+        return path, alone, np.concatenate([alone[: order.count], given])
+
+    def _entities(
+        self, firsts: Integers, kinds: Integers, lattice: _Lattice
+    ) -> Iterator[tuple[int, int, int, int, str]]:
+        """Of the runs that are entities: the run's number, its sentence's, and the span in that."""
+        runs = np.flatnonzero(kinds >= 0)
+        starts, ends = firsts[runs], np.append(firsts, len(lattice.rows))[runs + 1]
+        numbers = np.searchsorted(lattice.starts, starts, "right") - 1
+        shift = lattice.starts[numbers]
+        columns = (one.tolist() for one in (runs, numbers, starts - shift, ends - shift))
+        return zip(*columns, map(self.tags.types.__getitem__, kinds[runs].tolist()), strict=True)

@@ -1,0 +1,1 @@
+"""A tagger that `entitype export` wrote, run by ONNX Runtime."""

@@ -1,0 +1,9 @@
+"""Loading what the small install's `tag` and `serve` run."""
+
+from entitype.formats.results import Tagging
+from entitype.runtime.batches import BatchTagger
+from entitype.runtime.tagger import Tagger
+
+
+def load(tagging: Tagging) -> BatchTagger:
+    return BatchTagger(Tagger.load(tagging.tagger), tagging)

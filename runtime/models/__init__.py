@@ -1,0 +1,1 @@
+"""What a tagger runs: anything that finds entities in split sentences."""

@@ -1,0 +1,1 @@
+"""Dependency trees and parts of speech, for taggers that read them."""

@@ -1,0 +1,126 @@
+"""A tagger, for use from Python: it splits texts, and its model finds the entities."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import Self
+
+from entitype.common.hub import locate
+from entitype.common.memory import collector_paused
+from entitype.formats.limits import DOCUMENT_TOKENS
+from entitype.formats.results import Assessed, Entity, ScoredSpan, TaggedText
+from entitype.formats.segmenter import Tokens
+from entitype.formats.sentences import Sentence
+from entitype.runtime.decoding.bioes import TagProbabilities
+from entitype.runtime.exported.format import EXPORTED
+from entitype.runtime.models.model import Model
+
+# Sentences, each with the number of its text.
+_Round = list[tuple[int, Tokens]]
+_Predict = Callable[[Sequence[Sentence]], list[list[ScoredSpan]]]
+
+
+class Tagger:
+    """Finds the entities in text.
+
+    >>> tagger = Tagger.load("runs/exported")
+    >>> [tagged] = tagger.tag(["Ada Berg left Oslo."])
+    >>> [(entity.text, entity.type) for entity in tagged.entities]
+    [('Ada Berg', 'PER'), ('Oslo', 'LOC')]
+    """
+
+    def __init__(self, model: Model) -> None:
+        self._model, self.segmenter = model, model.segmenter
+
+    @classmethod
+    def load(cls, name: str | Path) -> Self:
+        """Open an exported tagger, in a folder or as `owner/name` on Hugging Face."""
+        from entitype.runtime.exported.folder import open_exported
+
+        return cls(open_exported(locate(name, EXPORTED)))
+
+    @property
+    def types(self) -> list[str]:
+        """The entity types that it can give."""
+        return list(self._model.types)
+
+    @property
+    def needs(self) -> frozenset[str]:
+        """Which of a sentence's `pos`, `heads` and `relations` its input must have.
+
+        Plain text has none of them. A tagger with a parser needs none.
+        """
+        return self._model.needs
+
+    def tag(self, texts: Iterable[str]) -> list[TaggedText]:
+        """Tag plain texts. Each is one document, split as the training corpus was."""
+        if isinstance(texts, str):
+            raise TypeError('Give a list of texts, like tagger.tag(["Ada left Oslo."]).')
+        return self._tag(texts, self.predict)
+
+    def predict(self, sentences: Sequence[Sentence]) -> list[list[ScoredSpan]]:
+        """Tag sentences that are already split into tokens."""
+        if not all(isinstance(s, Sentence) and not isinstance(s.tokens, str) for s in sentences):
+            raise TypeError('Give lists of tokens, like [Sentence(["Ada", "left", "."])].')
+        return [assessed.spans for assessed in self.assess(sentences)]
+
+    def assess(self, sentences: Sequence[Sentence]) -> list[Assessed]:
+        """As `predict`, with each sentence's certainty."""
+        return self._model.assess(sentences)
+
+    def tag_probabilities(self, sentences: Sequence[Sentence]) -> TagProbabilities:
+        """(tokens, tags) Each token's probability of O, and then of B, I, E and S for each type."""
+        return self._model.tag_probabilities(sentences)
+
+    def assess_texts(self, texts: Sequence[str]) -> list[tuple[TaggedText, float]]:
+        """As `tag`, with the certainty of each text's least certain sentence."""
+        least = [1.0] * len(texts)
+
+        def predict(sentences: Sequence[Sentence]) -> list[list[ScoredSpan]]:
+            found = self.assess(sentences)
+            for sentence, (_, certainty) in zip(sentences, found, strict=True):
+                number = sentence.document or 0
+                least[number] = min(least[number], certainty)
+            return [spans for spans, _ in found]
+
+        return list(zip(self._tag(texts, predict), least, strict=True))
+
+    def _tag(self, texts: Iterable[str], predict: _Predict) -> list[TaggedText]:
+        tagged: list[TaggedText] = []
+        rounds = self._rounds(texts, tagged)
+        while self._tag_next(rounds, tagged, predict):
+            pass
+        return tagged
+
+    def _rounds(self, texts: Iterable[str], tagged: list[TaggedText]) -> Iterator[_Round]:
+        """Memory goes by the round. Only a text that is too long by itself is parted between two.
+
+        Each text is added to `tagged`, as yet without entities, before its sentences are yielded.
+        """
+        split: _Round = []
+        size = 0
+        for number, text in enumerate(texts):
+            if not isinstance(text, str):
+                raise TypeError(f'Text {number} is {text!r:.40}. Give a string, or "" for none.')
+            tagged.append(TaggedText(text, []))
+            own = 0
+            for tokens in self.segmenter.split(text):
+                if size >= DOCUMENT_TOKENS and not 0 < own < DOCUMENT_TOKENS:
+                    yield split
+                    split, size, own = [], 0, 0
+                split.append((number, tokens))
+                size, own = size + len(tokens.texts), own + len(tokens.texts)
+        yield split
+
+    @collector_paused()
+    def _tag_next(
+        self, rounds: Iterator[_Round], tagged: list[TaggedText], predict: _Predict
+    ) -> bool:
+        if not (split := next(rounds, None)):
+            return False
+        sentences = [Sentence(tokens.texts, document=number) for number, tokens in split]
+        for (number, tokens), spans in zip(split, predict(sentences), strict=True):
+            text, entities = tagged[number]
+            for span in spans:
+                start, end = tokens.starts[span.start], tokens.ends[span.end - 1]
+                entities.append(Entity(start, end, text[start:end], span.type, span.score))
+        return True
