@@ -107,7 +107,7 @@ TAGGER = Layout(
         _format("tagger-checkpoint"),
     ),
 )
-_ONNX = rb"\A\x08.\x12\x08entitype"  # a model's first fields are its version and its producer
+_ONNX = rb"\A\x08[\0-\x7f]\x12\x08entitype"  # its version, and then its producer
 EXPORTED = Layout(
     "exported-tagger",
     "config.json",

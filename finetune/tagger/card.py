@@ -29,7 +29,7 @@ def model_card(config: Mapping[str, Any], metrics: Mapping[str, Any], needs: Set
     environment = Environment(
         undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True, keep_trailing_newline=True
     )
-    environment.filters["code"] = _code
+    environment.filters["code"] = as_code
     template = Path(__file__).with_name("card.md.jinja").read_text(encoding="utf-8")
     settings = config["settings"]
     return environment.from_string(template).render(
@@ -38,7 +38,7 @@ def model_card(config: Mapping[str, Any], metrics: Mapping[str, Any], needs: Set
         doubts=doubts(metrics),
         score_names={key: name for key, name in SCORE_NAMES.items() if key in metrics},
         old_types=old_types_summary(metrics),
-        contents=folder_contents(config, _code),
+        contents=folder_contents(config, as_code),
         needs=sorted(needs),
         settings=json.dumps(settings, indent=2),
         has_encoder=any(spec.startswith("encoder:") for spec in settings["features"]),
@@ -68,6 +68,6 @@ def doubts(metrics: Mapping[str, Any]) -> Iterator[str]:
         )
 
 
-def _code(text: str) -> str:
+def as_code(text: str) -> str:
     """A user's name for something, as code that cannot break out of a table's cell."""
     return "`{}`".format(" ".join(text.split()).replace("`", "'").replace("|", r"\|"))

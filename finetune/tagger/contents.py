@@ -43,3 +43,17 @@ def folder_contents(config: Mapping[str, Any], quote: Callable[[str], str] = str
         if source:
             held = _COPIES.get(name, _OTHER_COPY).format(quote(source))
             yield f"features/{name}-{number} holds {held}."
+
+
+def exported_contents(config: Mapping[str, Any]) -> Iterator[str]:
+    """The same for the export of the tagger that has this config.json."""
+    if reveals_text(config):
+        yield "Parts of the training text can be read from inputs.json and segmenter.json."
+    else:
+        yield (
+            "inputs.json lists the words that the training text has at least "
+            f"{config['settings']['min_word_count']} times, names among them, sorted."
+        )
+    yield "The weights were learned from the labelled names."
+    if any(source for _, source in map(FeatureSpec.parse, config["settings"]["features"])):
+        yield "features/ holds each pretrained model, name table and vector file that it reads."

@@ -1,0 +1,40 @@
+"""`entitype export`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from entitype.formats.flags import FindOption, TaggerArgument, reads_files
+from entitype.formats.labelled.options import ReadOptions
+from entitype.formats.type_names import read_find
+
+
+@reads_files
+def export(
+    tagger: TaggerArgument,
+    out: Annotated[Path, typer.Option(metavar="DIR", help="Where the exported tagger goes.")],
+    find: FindOption = None,
+    int8: Annotated[
+        bool, typer.Option("--int8", help="Use 8-bit weights, unless that loses too much.")
+    ] = False,
+    check: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="FILE", help="Text to compare the two on. Default: a built-in sample."
+        ),
+    ] = None,
+    *,
+    read: ReadOptions,
+) -> None:
+    """Write a tagger as ONNX, which runs without torch."""
+    types = read_find(find, read.encoding) if find else {}
+
+    from entitype.finetune.export.run import export_tagger
+
+    found, megabytes = export_tagger(tagger, out, find=types, int8=int8, check=check, read=read)
+    print(
+        f"{out}: {megabytes:,.1f} MB, agreement F1 {found.percent:.2f} on {found.agreement.gold:,} "
+        f"entities, {found.speed:,.0f} words a second against the original's "
+        f"{found.original_speed:,.0f}"
+    )

@@ -1,0 +1,103 @@
+"""From a tagger's name to a checked folder of ONNX graphs."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import torch
+
+from entitype.common.errors import EntitypeError, InputError
+from entitype.common.hub import public_name
+from entitype.common.output import OutputFolder, layouts
+from entitype.common.progress import warn
+from entitype.finetune.export.card import model_card
+from entitype.finetune.export.check import (
+    LEAST_AGREEMENT,
+    SAMPLE,
+    Comparison,
+    compare,
+    sentences_to_check,
+)
+from entitype.finetune.export.folder import require_exportable, write_files
+from entitype.finetune.export.quantize import quantize
+from entitype.finetune.tagger.contents import exported_contents
+from entitype.finetune.tagger.finding import TAGGER, ExportedFiles, find_tagger
+from entitype.finetune.tagger.originals import Original, open_original
+from entitype.finetune.tagger.storage import TaggerParts
+from entitype.formats.labelled.options import ReadOptions
+from entitype.runtime.exported.folder import open_exported
+from entitype.runtime.exported.format import EXPORTED
+from entitype.runtime.tagger import Tagger
+
+_FEW_ENTITIES = 40
+
+
+class Exported(NamedTuple):
+    comparison: Comparison
+    megabytes: float
+
+
+def export_tagger(
+    name: str,
+    out: Path,
+    *,
+    find: Mapping[str, str],
+    int8: bool = False,
+    check: Path | None = None,
+    read: ReadOptions | None = None,
+) -> Exported:
+    """`check` has the sentences to compare on. An older result in `out` is set aside."""
+    output = OutputFolder(out, layouts.EXPORTED)
+    output.check([name, *filter(None, [check])])
+    if isinstance(found := find_tagger(name, by_names=bool(find)), ExportedFiles):
+        raise InputError(f"{name} is exported already. Give the tagger that it came from.")
+    original = open_original(found, find, torch.device("cpu"))
+    require_exportable(original, name)
+    tagger = Tagger(original.model)
+    if tagger.needs and not check:
+        raise InputError(
+            f"{name} needs {', '.join(sorted(tagger.needs))} for each word. "
+            "Give --check a CoNLL-U file that has them."
+        )
+    sentences = sentences_to_check(tagger, check or SAMPLE, (check and read) or ReadOptions())
+
+    with output.held(), output.replacing() as draft:
+        config = write_exported(original, draft, int8=int8) | {"source": public_name(name)}
+        EXPORTED.write(draft, config)
+        comparison = compare(tagger, Tagger(open_exported(draft)), sentences)
+        _judge(comparison, name, int8=int8, exact=not int8 and not _is_bfloat16(original))
+        contents = exported_contents(TAGGER.read(found)) if isinstance(found, Path) else []
+        (draft / "README.md").write_text(model_card(draft, config, comparison, contents), "utf-8")
+        size = sum(path.stat().st_size for path in draft.rglob("*") if path.is_file())
+    return Exported(comparison, size / 1e6)
+
+
+def write_exported(original: Original, folder: Path, *, int8: bool) -> dict[str, Any]:
+    """All but the manifest, which is returned, and the card."""
+    config = write_files(original, folder)
+    for path in sorted(folder.rglob("*.onnx")) if int8 else ():
+        quantize(path)
+    return config | {"int8": int8}
+
+
+def _is_bfloat16(original: Original) -> bool:
+    return isinstance(original, TaggerParts) and original.settings.inputs.hf_bfloat16
+
+
+def _judge(comparison: Comparison, name: str, *, int8: bool, exact: bool) -> None:
+    agreement = f"its entities agree with those of {name} by {comparison.percent:.1f} F1"
+    if int8 and not comparison.is_close(exact=False):
+        raise InputError(
+            f"The result in int8 lost too much: {agreement}, and the least is "
+            f"{LEAST_AGREEMENT:g}. Nothing was written. Leave out --int8."
+        )
+    if not comparison.is_close(exact=exact):
+        raise EntitypeError(
+            f"The exported graph does not compute what {name} does: {agreement}, and scores differ "
+            f"by up to {max(comparison.gaps, default=0):.3f}. Nothing was written."
+        )
+    if int8 and comparison.agreement.gold < _FEW_ENTITIES:
+        warn(
+            f"{name} finds only {comparison.agreement.gold} entities in the checked sentences, too "
+            "few to show what int8 costs. Export again with --check and a file of your own text."
+        )
