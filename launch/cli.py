@@ -8,8 +8,10 @@ from entitype.common.cli import new_app, run
 from entitype.finetune import cli as finetune
 from entitype.launch import commands
 from entitype.launch.tagging.command import tag
+from entitype.launch.tagging.loading import load
 from entitype.pipeline import cli as pipeline
 from entitype.pretrain.cli import pretrain
+from entitype.runtime.commands.serve import serve_command
 
 app = new_app()
 
@@ -35,6 +37,7 @@ def _options(
 for _command in (commands.demo, commands.run, commands.download, pretrain):
     app.command()(_command)
 app.command(context_settings=pipeline.PASS_UNKNOWN_OPTIONS)(tag)
+app.command()(serve_command(load))
 app.add_typer(pipeline.app, name="corpus")
 app.add_typer(finetune.app)
 

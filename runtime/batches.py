@@ -19,7 +19,7 @@ class BatchTagger:
 
     def __init__(self, tagger: Tagger, tagging: Tagging, typer: FineTypes | None = None) -> None:
         self._tagger, self._tagging, self._typer = tagger, tagging, typer
-        self.types, self._turn = tagger.types, threading.Lock()
+        self.types, self.needs, self._turn = tagger.types, tagger.needs, threading.Lock()
 
     def tag(self, units: Sequence[Unit], first: int = 1) -> list[Item]:
         """An item for each, numbered from `first`, and as yet without its record's fields."""

@@ -1,0 +1,87 @@
+"""`entitype serve` and `python -m entitype.runtime serve`."""
+
+import inspect
+from collections.abc import Callable, Collection
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from entitype.common.cli import EncodingOption
+from entitype.common.errors import InputError
+from entitype.common.records.options import RecordOptions
+from entitype.common.settings import check_settings
+from entitype.formats.flags import (
+    DeviceOption,
+    FindOption,
+    JoinLinesOption,
+    MinScoreOption,
+    TaggerArgument,
+)
+from entitype.formats.limits import TEXT_CHARACTERS
+from entitype.formats.results import Tagging
+from entitype.formats.type_names import read_find
+from entitype.runtime.serving.limits import Limits
+
+if TYPE_CHECKING:
+    from entitype.runtime.batches import BatchTagger
+
+_LIMITS = Limits()
+
+
+def serve_command(
+    load: Callable[[Tagging], "BatchTagger"], without: Collection[str] = ()
+) -> Callable[..., None]:
+    """The command for a loader, `without` the flags that this loader has no use for."""
+
+    def serve(
+        tagger: TaggerArgument,
+        port: Annotated[
+            int, typer.Option(min=0, max=65535, metavar="N", help="0 takes any free port.")
+        ] = 8000,
+        host: Annotated[
+            str, typer.Option(metavar="ADDRESS", help="Beyond loopback, set $ENTITYPE_TOKEN.")
+        ] = "127.0.0.1",
+        without_token: Annotated[
+            bool, typer.Option("--without-token", help="Go beyond loopback with no token.")
+        ] = False,
+        find: FindOption = None,
+        min_score: MinScoreOption = 0.0,
+        join_lines: JoinLinesOption = False,
+        device: DeviceOption = None,
+        encoding: EncodingOption = None,
+        max_bytes: Annotated[
+            int, typer.Option(min=1, metavar="N", help="The largest body of a request.")
+        ] = _LIMITS.body_bytes,
+        max_characters: Annotated[
+            int, typer.Option(min=1, max=TEXT_CHARACTERS, metavar="N", help="The longest text.")
+        ] = _LIMITS.text_characters,
+        max_queue: Annotated[
+            int, typer.Option(min=1, metavar="N", help="The most requests that may wait.")
+        ] = _LIMITS.queue,
+    ) -> None:
+        """Answer POST /tag over HTTP, with a page on which to try a text."""
+        from entitype.runtime.serving.access import Access
+        from entitype.runtime.serving.server import run_server
+
+        read = check_settings(RecordOptions, {"encoding": encoding})
+        tagging = Tagging(
+            tagger,
+            device,
+            min_score=min_score,
+            join_lines=join_lines,
+            find=tuple(read_find(find, read.encoding).items()) if find else (),
+        )
+        access = Access.of(host, without_token=without_token)
+        with access.listen(port) as listener:
+            loaded = load(tagging)
+            if loaded.needs:
+                raise InputError(
+                    f"{tagger} reads dependency trees or parts of speech, and plain text has none. "
+                    "Train it with --set parser=spacy:NAME, or with a model and features that "
+                    "need none."
+                )
+            run_server(loaded.tag, listener, access, Limits(max_bytes, max_characters, max_queue))
+
+    kept = [one for one in inspect.signature(serve).parameters.values() if one.name not in without]
+    serve.__signature__ = inspect.Signature(kept)  # type: ignore[attr-defined]
+    return serve

@@ -1,0 +1,104 @@
+"""Concurrent requests in shared batches.
+
+Nothing waits for a batch to fill: what arrives while one is tagged makes up the next.
+"""
+
+import asyncio
+import time
+import traceback
+from collections import deque
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+
+from entitype.common.progress import warn
+from entitype.formats.results import Item
+
+Tag = Callable[[Sequence[str]], list[Item]]
+
+# A batch has as many characters as the tagger gets through in this time, within these bounds.
+_SECONDS, _SMALLEST, _LARGEST = 0.25, 2_000, 60_000
+_CHARACTERS_A_TEXT = 20  # so that empty texts fill a batch too
+
+
+class _Job:
+    """One request. Its `answer` is None if the tagger failed on it."""
+
+    def __init__(self, texts: Sequence[str]) -> None:
+        self.texts, self.left = deque(texts), sum(map(_size, texts))
+        self.items: list[Item] = []
+        self.answer: asyncio.Future[list[Item] | None] = asyncio.get_running_loop().create_future()
+
+    def take(self) -> str:
+        self.left -= _size(self.texts[0])
+        return self.texts.popleft()
+
+    def add(self, items: list[Item] | None) -> None:
+        self.items += items or ()
+        if not self.answer.done() and (items is None or not self.texts):
+            self.answer.set_result(None if items is None else self.items)
+
+
+class Batcher:
+    """It lives in the event loop, and tags in one thread, so that the loop stays free to answer."""
+
+    def __init__(self, tag: Tag) -> None:
+        self._tag, self._thread = tag, ThreadPoolExecutor(1, "tagger")
+        self._jobs: list[_Job] = []
+        self._working: asyncio.Task[None] | None = None
+        self._room, self._oldest_is_due = _SMALLEST, False
+
+    def submit(self, texts: Sequence[str]) -> asyncio.Future[list[Item] | None]:
+        """An item for each text, or None if the tagger fails. Cancelling it drops what is left."""
+        job = _Job(texts)
+        if not texts:
+            job.add([])
+        self._jobs.append(job)
+        if not self._working:
+            self._working = asyncio.create_task(self._work())
+        return job.answer
+
+    async def _work(self) -> None:
+        loop = asyncio.get_running_loop()
+        while batch := self._next_batch():
+            parts = list(batch.values())
+            tagged = await loop.run_in_executor(self._thread, self._tag_parts, parts)
+            for job, items in zip(batch, tagged, strict=True):
+                job.add(items)
+        self._working = None
+
+    def _next_batch(self) -> dict[_Job, list[str]]:
+        """The shortest requests go first, but the oldest is in every second batch at least.
+
+        A text is never cut, so one that is longer than a batch has a batch to itself.
+        """
+        self._jobs = [job for job in self._jobs if not job.answer.done()]
+        oldest = self._jobs[:1]
+        due = oldest if self._oldest_is_due else []
+        batch: dict[_Job, list[str]] = {}
+        room = self._room
+        for job in due + sorted(self._jobs, key=lambda job: job.left):
+            while job.texts and (not batch or _size(job.texts[0]) <= room):
+                room -= _size(job.texts[0])
+                batch.setdefault(job, []).append(job.take())
+        self._oldest_is_due = any(job not in batch for job in oldest)
+        return batch
+
+    def _tag_parts(self, parts: list[list[str]]) -> list[list[Item] | None]:
+        """If the batch fails, each request's part is tried alone."""
+        texts, started = [text for part in parts for text in part], time.perf_counter()
+        try:
+            items = iter(self._tag(texts))
+        except Exception as error:
+            if parts[1:]:
+                return [self._tag_parts([part])[0] for part in parts]
+            # The error's own message may quote the text.
+            places = "".join(traceback.format_tb(error.__traceback__))
+            warn(f"A request failed with {type(error).__name__}, at:\n{places.rstrip()}")
+            return [None]
+        rate = sum(map(_size, texts)) / (time.perf_counter() - started)
+        self._room = min(max(int(rate * _SECONDS), _SMALLEST), _LARGEST)
+        return [[next(items) for _ in part] for part in parts]
+
+
+def _size(text: str) -> int:
+    return len(text) + _CHARACTERS_A_TEXT
