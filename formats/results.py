@@ -1,9 +1,12 @@
 """What a tagger is asked and returns, and what an encoder says of mentions."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 from entitype.formats.sentences import Sentence, Span
+
+# The attributes that an `Entity` gains from a list of names, and from linking.
+ID, LINK = ("id",), ("title", "link_score", "wikidata_id")
 
 
 class ScoredSpan(NamedTuple):
@@ -29,14 +32,37 @@ class Assessed(NamedTuple):
     certainty: float
 
 
-class Entity(NamedTuple):
-    """An entity in a text: `text[start:end]`. `score` is a probability."""
-
+class _EntityFields(NamedTuple):
     start: int
     end: int
     text: str
     type: str
     score: float
+
+
+class Entity(_EntityFields):
+    """An entity in a text: `text[start:end]`. `score` is a probability.
+
+    It unpacks and compares as those five fields. Its other attributes say which thing it is: `id`
+    comes from a list of names, and the rest from linking. `_replace` sets and keeps them.
+    """
+
+    id: str | None = None
+    title: str | None = None
+    link_score: float | None = None
+    wikidata_id: str | None = None
+
+    def _replace(self, **changes: Any) -> Self:  # type: ignore[override]
+        given = {name: changes.pop(name) for name in (*ID, *LINK) if name in changes}
+        changed = super()._replace(**changes)
+        vars(changed).update(vars(self), **given)
+        return changed
+
+    __replace__ = _replace
+
+    def __repr__(self) -> str:
+        others = "".join(f", {name}={value!r}" for name, value in vars(self).items())
+        return f"{super().__repr__()[:-1]}{others})"
 
 
 class TaggedText(NamedTuple):
@@ -64,8 +90,8 @@ class Item(NamedTuple):
     """A tagged line, record or sentence. `number` counts those of the input from 1.
 
     `certainty`, where it was asked for, is that of its least certain sentence: see `Assessed`.
-    `rankings` are the entities' fine-grained types. Tagging `by_token` gives only `sentences`.
-    `fields` and `id` are those of its record.
+    `rankings` are the entities' fine-grained types. Tagging `by_token` also gives `sentences`,
+    whose spans are the `entities` in turn. `fields` and `id` are those of its record.
     """
 
     text: str

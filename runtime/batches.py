@@ -54,29 +54,40 @@ class BatchTagger:
             else [(spans, None) for spans in self._tagger.predict(split)]
         )
         for sentence, (spans, certainty) in zip(split, results, strict=True):
-            surface = sentence.surface or surface_of(sentence.tokens)
+            surface = _surface(sentence)
             yield surface.text, [_in_characters(surface, span) for span in spans], certainty
 
     def _by_token(self, units: Sequence[Unit], first: int) -> list[Item]:
         """Each item has its sentences with the tagger's entities. A text is one document."""
+        texts = [unit if isinstance(unit, str) else _surface(unit).text for unit in units]
         found: list[list[Sentence]] = [[] for _ in units]
+        entities: list[list[Entity]] = [[] for _ in units]
         split = (
-            (own, sentence)
-            for number, (unit, own) in enumerate(zip(units, found, strict=True), first)
-            for sentence in (self._split(unit, number - 1) if isinstance(unit, str) else [unit])
+            (sentence, place, Surface(texts[place], offsets))
+            for place, unit in enumerate(units)
+            for sentence, offsets in self._split(unit, first + place - 1)
         )
-        for batch in batched(split, lambda pair: pair[1]):
-            predicted = self._tagger.predict([sentence for _, sentence in batch])
-            for (own, sentence), spans in zip(batch, predicted, strict=True):
-                kept = [span.span for span in spans if span.score >= self._tagging.min_score]
-                own.append(replace(sentence, entities=kept))
-        return [Item("", [], number, sentences=own) for number, own in enumerate(found, first)]
+        for batch in batched(split, lambda one: one[0]):
+            predicted = self._tagger.predict([sentence for sentence, _, _ in batch])
+            for (sentence, place, whole), spans in zip(batch, predicted, strict=True):
+                kept = [span for span in spans if span.score >= self._tagging.min_score]
+                found[place].append(replace(sentence, entities=[span.span for span in kept]))
+                entities[place] += [_in_characters(whole, span) for span in kept]
+        return [
+            Item(text, entities[place], first + place, sentences=found[place])
+            for place, text in enumerate(texts)
+        ]
 
-    def _split(self, text: str, document: int) -> Iterator[Sentence]:
-        for tokens, starts, ends in self._tagger.segmenter.split(self._as_read(text)):
-            offsets = [(a - starts[0], b - starts[0]) for a, b in zip(starts, ends, strict=True)]
-            surface = Surface(text[starts[0] : ends[-1]], offsets)
-            yield Sentence(tokens, document=document, surface=surface)
+    def _split(self, unit: Unit, document: int) -> Iterator[tuple[Sentence, list[tuple[int, int]]]]:
+        """Each sentence, and where its tokens are in the whole text."""
+        if not isinstance(unit, str):
+            yield unit, _surface(unit).offsets
+            return
+        for tokens, starts, ends in self._tagger.segmenter.split(self._as_read(unit)):
+            offsets = list(zip(starts, ends, strict=True))
+            own = [(start - starts[0], end - starts[0]) for start, end in offsets]
+            surface = Surface(unit[starts[0] : ends[-1]], own)
+            yield Sentence(tokens, document=document, surface=surface), offsets
 
     def _as_read(self, text: str) -> str:
         return unwrapped(text) if self._tagging.join_lines else text
@@ -88,6 +99,10 @@ def _with_fine_types(items: list[Item], typer: FineTypes) -> list[Item]:
         item._replace(rankings=[ranking for _, ranking in own.entities])
         for item, own in zip(items, typed, strict=True)
     ]
+
+
+def _surface(sentence: Sentence) -> Surface:
+    return sentence.surface or surface_of(sentence.tokens)
 
 
 def _in_characters(surface: Surface, span: ScoredSpan) -> Entity:

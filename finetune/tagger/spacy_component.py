@@ -46,7 +46,12 @@ class EntitypeComponent:
                 taken = {token.i for span in spans for token in span}
                 for entity in tagged.entities:
                     span = doc.char_span(
-                        entity.start, entity.end, entity.type, alignment_mode="expand"
+                        entity.start,
+                        entity.end,
+                        entity.type,
+                        kb_id=entity.title or entity.id or 0,
+                        span_id=entity.id or 0,
+                        alignment_mode="expand",
                     )
                     if span and taken.isdisjoint(tokens := range(span.start, span.end)):
                         span._.entitype_score = entity.score

@@ -9,8 +9,9 @@ from typing import Any
 
 from entitype.formats.json_lines import json_line, rounded
 from entitype.formats.labelled.readers.offset_units import offsets_in
+from entitype.formats.output.entities import identity, known
 from entitype.formats.output.form import Batches, Form
-from entitype.formats.results import Item
+from entitype.formats.results import Entity, Item
 
 # The names in Label Studio's own template for named entities.
 _CONTROL = {"from_name": "label", "to_name": "text", "type": "labels"}
@@ -44,20 +45,22 @@ def doccano_line(
 
 
 def _task(item: Item) -> dict[str, Any]:
-    results = [
-        {
-            "id": f"{item.number}-{place}",
-            **_CONTROL,
-            "value": {"start": start, "end": end, "text": text, "labels": [kind]},
-            "score": rounded(score),
-        }
-        for place, (start, end, text, kind, score) in enumerate(item.entities, 1)
-    ]
+    results = [_region(f"{item.number}-{n}", one) for n, one in enumerate(item.entities, 1)]
     prediction: dict[str, Any] = {"model_version": "entitype", "result": results}
     if item.certainty is not None:
         prediction["score"] = rounded(item.certainty)
     data = {**item.fields, "text": item.text, "item": item.number}
     return {"data": data, "predictions": [prediction]}
+
+
+def _region(name: str, entity: Entity) -> dict[str, Any]:
+    """Label Studio shows the `text` of a region's `meta`."""
+    start, end, text, kind, score = entity
+    value = {"start": start, "end": end, "text": text, "labels": [kind]}
+    region = {"id": name, **_CONTROL, "value": value, "score": rounded(score)}
+    if attributes := known(entity):
+        region["meta"] = {"text": [identity(entity)], **attributes}
+    return region
 
 
 def _with_text(batches: Batches) -> Iterator[Item]:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
-from entitype.formats.results import Item
+from entitype.formats.results import ID, LINK, Item
 from entitype.formats.tags import Scheme
 
 if TYPE_CHECKING:
@@ -31,7 +31,11 @@ WITH_FINE_TYPES = ("jsonl", "parquet", "sheet", "csv", "text")
 
 
 class Form(NamedTuple):
-    """`ranked` records come by their certainty. `types` are the tagger's, in its order."""
+    """`ranked` records come by their certainty. `types` are the tagger's, in its order.
+
+    Entities have `ids` from a list of names, and `links` to articles. `wiki` is the address that a
+    title follows, such as https://en.wikipedia.org/wiki/.
+    """
 
     to: To = "jsonl"
     scheme: Scheme = "iob2"
@@ -41,6 +45,14 @@ class Form(NamedTuple):
     types: Sequence[str] = ()
     id_name: str | None = None
     schema: "pa.Schema | None" = None
+    ids: bool = False
+    links: bool = False
+    wiki: str | None = None
+
+    @property
+    def attributes(self) -> tuple[str, ...]:
+        """What is written of every entity after its five fields."""
+        return ID * self.ids + LINK * self.links
 
     def reserves(self, name: str) -> bool:
         """Whether a record's own field of this name would be lost, or be taken for labels."""

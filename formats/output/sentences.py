@@ -2,15 +2,19 @@
 
 import csv
 import io
+import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import pairwise
 from typing import Any
+from urllib.parse import quote
 
 from entitype.common.errors import InputError
 from entitype.common.progress import warn
 from entitype.common.records.file import shown
 from entitype.formats.json_lines import json_line
 from entitype.formats.labelled.spreadsheet import as_text
+from entitype.formats.output.entities import known
+from entitype.formats.results import Entity
 from entitype.formats.sentences import Sentence, Span
 from entitype.formats.tags import Scheme, spans_to_tags
 
@@ -18,6 +22,8 @@ Writer = Callable[[Iterable[Sentence], Scheme], Iterator[str]]
 
 _FIELDS = ("document", "pos", "heads", "relations")
 _HEADERS = {"pos": "pos", "heads": "head", "relations": "relation"}
+_MISC_KEYS = {"id": "Id", "title": "Title", "link_score": "LinkScore", "wikidata_id": "Wikidata"}
+_NOT_IN_MISC = re.compile(r"[%|=\s]")
 
 
 def write_jsonl(sentences: Iterable[Sentence], scheme: Scheme) -> Iterator[str]:
@@ -44,8 +50,14 @@ def write_conll(sentences: Iterable[Sentence], scheme: Scheme) -> Iterator[str]:
         yield _tabbed(sentence, sentence.tokens, *pos, _tags(sentence, scheme))
 
 
-def write_conllu(sentences: Iterable[Sentence], scheme: Scheme, name: str = "") -> Iterator[str]:
-    """A `name` is the id of each document that starts."""
+def write_conllu(
+    sentences: Iterable[Sentence], scheme: Scheme, name: str = "", entities: Iterable[Entity] = ()
+) -> Iterator[str]:
+    """A `name` is the id of each document that starts.
+
+    Any `entities` are the sentences' spans in turn. Their ids and titles go to their first words.
+    """
+    remaining = iter(entities)
     newdoc = f"# newdoc id = {' '.join(name.split())}\n" if name.strip() else "# newdoc\n"
     for sentence, starts_document in _with_document_starts(sentences):
         blank = _or_blanks(None, sentence)
@@ -54,6 +66,8 @@ def write_conllu(sentences: Iterable[Sentence], scheme: Scheme, name: str = "") 
         misc = [f"NER={tag}" for tag in _tags(sentence, scheme)]
         if any("|" in item for item in misc):
             raise _unwritable(sentence, "a type with |")
+        for span, entity in zip(sentence.entities, remaining, strict=False):
+            misc[span.start] += _misc_items(entity)
         text = sentence.surface.text if sentence.surface else " ".join(sentence.tokens)
         columns = (sentence.tokens, blank, pos, blank, blank, heads, relations, blank, misc)
         rows = _tabbed(sentence, numbers, *columns)
@@ -120,6 +134,16 @@ def csv_rows(rows: Iterable[Sequence[object]]) -> str:
     safe = ([as_text(cell) if isinstance(cell, str) else cell for cell in row] for row in rows)
     csv.writer(out, quoting=csv.QUOTE_NONNUMERIC).writerows(safe)
     return out.getvalue()
+
+
+def _misc_items(entity: Entity) -> str:
+    """They are spelled as in a wiki's addresses: `_` for a title's space, and `%7C` for a bar."""
+    if entity.title:
+        entity = entity._replace(title=entity.title.replace(" ", "_"))
+    return "".join(
+        f"|{_MISC_KEYS[name]}={_NOT_IN_MISC.sub(lambda found: quote(found[0]), str(value))}"
+        for name, value in known(entity).items()
+    )
 
 
 def _tabbed(sentence: Sentence, *columns: Sequence[str]) -> str:

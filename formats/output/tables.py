@@ -10,6 +10,7 @@ from entitype.formats.documents.records import Fields
 from entitype.formats.json_lines import json_line, rounded, spelled
 from entitype.formats.labelled.spreadsheet import as_text
 from entitype.formats.output import typed
+from entitype.formats.output.entities import as_fields
 from entitype.formats.output.form import Batches, Form
 from entitype.formats.output.sentences import csv_rows
 from entitype.formats.results import Entity, Item
@@ -35,7 +36,8 @@ def write_sheet(batches: Batches, form: Form) -> Iterator[str]:
 
 def write_csv(batches: Batches, form: Form) -> Iterator[str]:
     """An entity a row, or one of its fine-grained types, and last the record's id."""
-    names = ["item", *(typed.COLUMNS if form.fine_types else Entity._fields)]
+    own = (*Entity._fields, *form.attributes)
+    names = ["item", *own, *typed.RANKED_COLUMNS * form.fine_types]
     if form.id_name:
         names.append(f"input_{form.id_name}" if form.id_name in names else form.id_name)
     yield "\ufeff" + csv_rows([names])
@@ -43,8 +45,8 @@ def write_csv(batches: Batches, form: Form) -> Iterator[str]:
         yield csv_rows(
             [item.number, *cells, *[_cell(item.id)] * bool(form.id_name)]
             for item in batch
-            for entity in _entities(item)
-            for cells in (typed.rows_of(entity) if form.fine_types else [entity.values()])
+            for entity in _entities(item, form)
+            for cells in (typed.rows_of(entity, own) if form.fine_types else [entity.values()])
         )
 
 
@@ -56,6 +58,7 @@ def write_parquet(batches: Batches, form: Form) -> Iterator[bytes]:
 
     whole, text, number = pa.int64(), pa.string(), pa.float64()
     entity = dict(zip(Entity._fields, (whole, whole, text, text, number), strict=True))
+    entity |= {name: number if name == "link_score" else text for name in form.attributes}
     if form.fine_types:
         entity["types"] = pa.list_(pa.struct({"type": text, "probability": number}))
     gained = {"entities": pa.list_(pa.struct(entity))}
@@ -97,16 +100,15 @@ class _Sink(io.RawIOBase):
 
 def _gained(item: Item, form: Form) -> Fields:
     rank = {"item": item.number, "certainty": rounded(item.certainty or 0)} if form.ranked else {}
-    return {"entities": _entities(item), **rank}
+    return {"entities": _entities(item, form), **rank}
 
 
-def _entities(item: Item) -> list[Fields]:
-    if item.rankings is not None:
-        return list(map(typed.described, item.entities, item.rankings))
-    return [
-        {"start": start, "end": end, "text": text, "type": kind, "score": rounded(score)}
-        for start, end, text, kind, score in item.entities
-    ]
+def _entities(item: Item, form: Form) -> list[Fields]:
+    attributes = form.attributes
+    entities = [as_fields(entity, attributes) for entity in item.entities]
+    if item.rankings is None:
+        return entities
+    return list(map(typed.with_types, entities, item.rankings))
 
 
 def _cell(value: Any) -> object:

@@ -1,12 +1,14 @@
 """The writer of each format that `tag` has."""
 
-from collections.abc import Callable, Iterator
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, groupby
 
 from entitype.formats.json_lines import spelled
 from entitype.formats.output import annotation, sentences, tables, texts, typed
 from entitype.formats.output.form import Batches, Form, To
-from entitype.formats.results import TypedText
+from entitype.formats.results import Entity, Item, TypedText
+from entitype.formats.sentences import Sentence
 
 
 def write_tagged(batches: Batches, form: Form) -> Iterator[str] | Iterator[bytes]:
@@ -31,10 +33,18 @@ def _write_conll(batches: Batches, form: Form) -> Iterator[str]:
 def _write_conllu(batches: Batches, form: Form) -> Iterator[str]:
     """A record's id names its document."""
     for known, items in groupby(chain.from_iterable(batches), lambda item: item.id):
-        split = (sentence for item in items for sentence in item.sentences)
+        waiting = deque[Entity]()
+        name = "" if known is None else spelled(known)
         yield from sentences.write_conllu(
-            split, form.scheme, "" if known is None else spelled(known)
+            _sentences(items, waiting), form.scheme, name, iter(waiting.popleft, None)
         )
+
+
+def _sentences(items: Iterable[Item], waiting: deque[Entity]) -> Iterator[Sentence]:
+    """Each item's entities are added to `waiting` before its sentences are yielded."""
+    for item in items:
+        waiting += item.entities
+        yield from item.sentences
 
 
 _WRITERS: dict[To, Callable[[Batches, Form], Iterator[str] | Iterator[bytes]]] = {

@@ -4,9 +4,12 @@ import os
 import re
 import sys
 from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
+from urllib.parse import quote
 
 from entitype.common.templates import template
 from entitype.formats.json_lines import spelled
+from entitype.formats.output.entities import identity
 from entitype.formats.output.form import Batches, Form
 from entitype.formats.results import Entity
 
@@ -26,9 +29,19 @@ def write_html(batches: Batches, form: Form) -> Iterator[str]:
         for batch in batches
         for item in batch
     )
-    stream = page.stream(texts=texts, types=numbers, id_name=form.id_name)
+    address = partial(_address, form.wiki or "")
+    stream = page.stream(
+        texts=texts, types=numbers, id_name=form.id_name, identity=identity, address=address
+    )
     stream.enable_buffering(200)
     return stream
+
+
+def _address(wiki: str, entity: Entity) -> str:
+    """Where its article is on the web, if anywhere."""
+    if entity.title and wiki.lower().startswith(("http://", "https://")):
+        return wiki + quote(entity.title.replace(" ", "_"), safe="/:,()")
+    return ""
 
 
 def pieces(text: str, entities: Iterable[Entity]) -> Pieces:
@@ -44,7 +57,10 @@ def pieces(text: str, entities: Iterable[Entity]) -> Pieces:
 
 
 def bracketed(parts: Pieces, types: Sequence[str]) -> str:
-    """`[Ada Berg PER] left`, coloured by any `types` where standard output is a terminal."""
+    """`[Ada Berg PER] left`, coloured by any `types` where standard output is a terminal.
+
+    An id or a title follows the type, as in `[Berg PER = Ada Berg]`.
+    """
     wanted = sys.stdout.isatty() or os.environ.get("FORCE_COLOR")
     coloured = types and wanted and not os.environ.get("NO_COLOR")
     line = []
@@ -52,11 +68,16 @@ def bracketed(parts: Pieces, types: Sequence[str]) -> str:
         piece = visible(piece)
         if entity and coloured:
             colour = _ANSI_COLOURS[types.index(entity.type) % len(_ANSI_COLOURS)]
-            piece = f"\x1b[{colour}m[\x1b[1m{piece}\x1b[22m {visible(entity.type)}]\x1b[0m"
+            piece = f"\x1b[{colour}m[\x1b[1m{piece}\x1b[22m {_label(entity)}]\x1b[0m"
         elif entity:
-            piece = f"[{piece} {visible(entity.type)}]"
+            piece = f"[{piece} {_label(entity)}]"
         line.append(piece)
     return "".join(line)
+
+
+def _label(entity: Entity) -> str:
+    which = " ".join(identity(entity).split())
+    return visible(f"{entity.type} = {which}".lstrip() if which else entity.type)
 
 
 def visible(text: str) -> str:

@@ -8,7 +8,7 @@ from entitype.formats.output import texts
 from entitype.formats.output.sentences import csv_rows
 from entitype.formats.results import Entity, MarkedSpan, RankedType, TypedText
 
-COLUMNS = (*Entity._fields, "fine_type", "probability")
+RANKED_COLUMNS = ("fine_type", "probability")
 
 
 def write_jsonl(typed: Iterable[TypedText]) -> Iterator[str]:
@@ -18,7 +18,7 @@ def write_jsonl(typed: Iterable[TypedText]) -> Iterator[str]:
 
 def write_csv(typed: Iterable[TypedText]) -> Iterator[str]:
     """A row for each of a mention's types. `item` counts lines or sentences from 1."""
-    yield "\ufeff" + csv_rows([["item", *COLUMNS]])
+    yield "\ufeff" + csv_rows([["item", *Entity._fields, *RANKED_COLUMNS]])
     for number, (_, entities) in enumerate(typed, 1):
         yield csv_rows([number, *row] for pair in entities for row in rows_of(described(*pair)))
 
@@ -28,9 +28,10 @@ def write_text(typed: Iterable[TypedText], for_terminal: bool = True) -> Iterato
     for text, entities in typed:
         shown = []
         for mention, types in entities:
-            words = [mention.type] if isinstance(mention, Entity) else []
+            entity = mention if isinstance(mention, Entity) else Entity(*mention, "", 1.0)
+            words = [entity.type] if entity.type else []
             words += [f"{name} {probability:.0%}" for name, probability in types[:1]]
-            shown.append(Entity(mention.start, mention.end, mention.text, " ".join(words), 1.0))
+            shown.append(entity._replace(type=" ".join(words)))
         colours = [entity.type for entity in shown] if for_terminal else ()
         yield texts.bracketed(texts.pieces(text, shown), colours) + "\n"
 
@@ -43,12 +44,16 @@ WRITERS: dict[str, Callable[[Iterable[TypedText]], Iterator[str]]] = {
 
 
 def described(mention: MarkedSpan | Entity, types: Sequence[RankedType]) -> dict[str, Any]:
-    return _fields(mention) | {"types": list(map(_fields, types))}
+    return with_types(_fields(mention), types)
 
 
-def rows_of(mention: dict[str, Any]) -> list[list[Any]]:
-    """The `COLUMNS` for each type of a mention that was `described`."""
-    return [[*map(mention.get, Entity._fields), *ranked.values()] for ranked in mention["types"]]
+def with_types(fields: dict[str, Any], types: Sequence[RankedType]) -> dict[str, Any]:
+    return fields | {"types": list(map(_fields, types))}
+
+
+def rows_of(mention: dict[str, Any], names: Sequence[str] = Entity._fields) -> list[list[Any]]:
+    """For each of a mention's types, its fields of those `names`, and the `RANKED_COLUMNS`."""
+    return [[*map(mention.get, names), *ranked.values()] for ranked in mention["types"]]
 
 
 def _fields(record: MarkedSpan | Entity | RankedType) -> dict[str, Any]:

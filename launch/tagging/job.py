@@ -47,7 +47,6 @@ class TagJob:
             for records, first in stored_batches(workspace, task_file(task, "input")):
                 items = tagger.tag([record.unit for record in records], first)
                 entities += sum(len(item.entities) for item in items)
-                entities += sum(len(one.entities) for item in items for one in item.sentences)
                 yield with_fields(items, records)
 
         # The task's record has the ending .json already.
