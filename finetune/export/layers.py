@@ -4,7 +4,6 @@ from typing import Any
 
 import numpy as np
 import onnx_ir as ir
-from onnxscript import FLOAT
 from torch import nn
 
 from entitype.finetune.export.graph import FLOATS, GraphDraft, Value
@@ -88,15 +87,12 @@ def _syn_lstm(draft: GraphDraft, layer: SynLstm, x: Value, g: Value) -> Value:
         return [h, c, op.Identity(h)]
 
     def values(*names: str) -> list[Value]:
-        kind = FLOAT[2, "sentences", None].to_ir_type()  # type: ignore[misc]
-        return [ir.Value(name=name, type=kind.type, shape=kind.shape) for name in names]
+        return [ir.val(f"{scope}_{name}", FLOATS) for name in names]
 
     scope = f"syn_lstm_{recurrent.name}"
     draft.builder.push_module(scope)
     body = draft.builder.subgraph(
-        step,
-        values(*(f"{scope}_{name}" for name in ("h", "c", "now"))),
-        values(*(f"{scope}_{name}" for name in ("next_h", "next_c", "output"))),
+        step, values("h", "c", "now"), values("next_h", "next_c", "output")
     )
     draft.builder.pop_module()
     zeros = op.ConstantOfShape(op.Concat([2], op.Shape(sentences.lengths), [units], axis=0))

@@ -50,9 +50,9 @@ class _Taps(torch.autograd.Function):
         ctx.gap = gap
         # One gather, in which a missing neighbour is row 0, of zeros.
         padded = torch.cat([torch.zeros_like(states[:1]), states])
-        own = torch.arange(1, len(padded), device=states.device).unsqueeze(1)
+        own = torch.arange(1, padded.shape[0], device=states.device).unsqueeze(1)
         rows = torch.cat([(own - gap) * has_left, own, (own + gap) * has_right], dim=1)
-        return padded.index_select(0, rows.flatten()).view(len(states), -1)
+        return padded.index_select(0, rows.flatten()).view(states.shape[0], -1)
 
     @staticmethod
     def backward(ctx: Any, *gradients: Tensor) -> tuple[Tensor, None, None, None]:
