@@ -58,7 +58,7 @@ FindOption = Annotated[
     ),
 ]
 DeviceOption = Annotated[
-    str | None, typer.Option(metavar="NAME", help="cpu or cuda. Default: a GPU if there is one.")
+    str | None, typer.Option(metavar="NAME", help="cpu or cuda. Default: the fastest engine.")
 ]
 OutOption = Annotated[
     Path | None, typer.Option(metavar="FILE", help="Write here, not to standard output.")

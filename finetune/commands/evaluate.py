@@ -60,7 +60,7 @@ def evaluate(
     warn_if_automatic(file, read)
 
     from entitype.common.hub import public_name
-    from entitype.finetune.tagger.api import tagger_for_job
+    from entitype.finetune.api import tagger_for_job
     from entitype.formats.documents.records import in_batches
     from entitype.formats.output.errors import write_html, write_text
     from entitype.formats.output.sentences import write_conlleval

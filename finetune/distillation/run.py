@@ -13,12 +13,12 @@ from entitype.common.errors import InputError
 from entitype.common.progress import note, warn
 from entitype.common.shards import Corpus
 from entitype.common.tensors.devices import job_device
+from entitype.finetune.api import Tagger
 from entitype.finetune.distillation.overlap import LabelledText
 from entitype.finetune.distillation.similar import similar_sentences
 from entitype.finetune.distillation.swapping import varied_copies
 from entitype.finetune.distillation.teacher import Teacher
 from entitype.finetune.settings import DEFAULT_FEATURES, TaggerSettings
-from entitype.finetune.tagger.api import Tagger
 from entitype.finetune.tagger.scores import dev_key, score_key
 from entitype.finetune.training.defaults import under
 from entitype.finetune.training.held_out import hold_out
@@ -88,7 +88,7 @@ def distill(
         for_text, for_labelled = settings.read.shared_out()
     files = read_files(material.train, material.dev, material.test, for_labelled)
     device = job_device(settings.device)
-    teacher = Teacher.load(name, device, find)
+    teacher = Teacher.load(name, settings.device, find)
     _check_types(teacher.tagger, name, files)
     check_supply(settings.supply, teacher.tagger.types, name)
 

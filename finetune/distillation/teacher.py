@@ -6,16 +6,15 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import torch
 
 from entitype.common.cache import cache_folder, cached
 from entitype.common.errors import InputError
 from entitype.common.files import fingerprint
 from entitype.common.manifest import Format
 from entitype.common.progress import progress
+from entitype.finetune.api import Tagger, open_model
 from entitype.finetune.models.soft_labels import SoftLabelled, soft_labelled
-from entitype.finetune.tagger.api import Tagger, open_model
-from entitype.finetune.tagger.finding import TAGGER, ExportedFiles, find_tagger
+from entitype.finetune.tagger.finding import find_tagger, model_fingerprint
 from entitype.formats.documents.records import in_batches
 from entitype.formats.sentences import Sentence, Span
 from entitype.runtime.decoding.bioes import Bioes, TagProbabilities
@@ -30,18 +29,15 @@ class Teacher:
     fingerprint: str
 
     @classmethod
-    def load(
-        cls, name: str, device: torch.device, find: Mapping[str, str] | None = None
-    ) -> "Teacher":
+    def load(cls, name: str, device: str, find: Mapping[str, str] | None = None) -> "Teacher":
         found = find_tagger(name, by_names=bool(find))
-        on = None if isinstance(found, ExportedFiles) else device
-        tagger = Tagger(open_model(found, find or {}, on))
+        tagger = Tagger(open_model(found, find or {}, device, is_job=True, is_teacher=True))
         if tagger.needs:
             raise InputError(
                 f"{name} needs {', '.join(sorted(tagger.needs))} for each word, so it cannot label "
                 "plain text. Give a teacher that was trained with a parser."
             )
-        own = fingerprint(TAGGER.read(found)) if isinstance(found, Path) else found.fingerprint
+        own = model_fingerprint(found)
         return cls(tagger, fingerprint(own, list(find.items())) if find else own)
 
     def split(self, texts: Iterable[str]) -> list[Sentence]:

@@ -29,8 +29,6 @@ from entitype.runtime.exported.folder import open_exported
 from entitype.runtime.exported.format import EXPORTED
 from entitype.runtime.tagger import Tagger
 
-_FEW_ENTITIES = 40
-
 
 class Exported(NamedTuple):
     comparison: Comparison
@@ -96,7 +94,7 @@ def _judge(comparison: Comparison, name: str, *, int8: bool, exact: bool) -> Non
             f"The exported graph does not compute what {name} does: {agreement}, and scores differ "
             f"by up to {max(comparison.gaps, default=0):.3f}. Nothing was written."
         )
-    if int8 and comparison.agreement.gold < _FEW_ENTITIES:
+    if int8 and not comparison.is_telling:
         warn(
             f"{name} finds only {comparison.agreement.gold} entities in the checked sentences, too "
             "few to show what int8 costs. Export again with --check and a file of your own text."

@@ -27,11 +27,11 @@ _ALWAYS_SPACED = ("roberta", "longformer", "deberta", "gpt2", "bloom")
 class TokenClassifier:
     """It keeps the parts that `model` runs, for an export."""
 
-    def __init__(self, source: ModelFiles, device: torch.device, *, bfloat16: bool = False) -> None:
+    def __init__(self, source: ModelFiles, device: torch.device) -> None:
         from transformers import AutoModelForTokenClassification
 
         self.backbone = backbone = Backbone(source)
-        labels, self._bfloat16 = _labels(backbone), bfloat16
+        labels = _labels(backbone)
         self.network = backbone.load(kind=AutoModelForTokenClassification)
         with out_of_memory(device, "Free it, or use the CPU."):
             self.network.to(device)
@@ -50,8 +50,7 @@ class TokenClassifier:
     def _wanted_logits(self, padded: Padded) -> Floats:
         device = self.network.device
         ids, real, wanted = (torch.as_tensor(one, device=device) for one in padded)
-        with torch.autocast(device.type, torch.bfloat16, enabled=self._bfloat16):
-            return self.logits(ids, real.long()).flatten(0, 1)[wanted, None].float().cpu().numpy()
+        return self.logits(ids, real.long()).flatten(0, 1)[wanted, None].cpu().numpy()
 
 
 def _labels(backbone: Backbone) -> list[Tag]:

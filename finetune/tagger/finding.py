@@ -80,6 +80,10 @@ def find_model(name: str | Path) -> Found:
     return ModelFiles.find(str(name))
 
 
+def model_fingerprint(found: Found) -> str:
+    return fingerprint(TAGGER.read(found)) if isinstance(found, Path) else found.fingerprint
+
+
 def _config(name: str) -> dict[str, Any]:
     """The folder's config.json, or the one that `locate` has fetched. Empty if there is none."""
     path = Path(name).expanduser()

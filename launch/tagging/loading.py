@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
 def load(tagging: Tagging) -> "BatchTagger":
     """Only a process that tags imports an engine."""
-    from entitype.finetune.tagger.api import tagger_for_job
+    from entitype.finetune.api import tagger_for_job
     from entitype.runtime.batches import BatchTagger
 
     if tagging.one_thread:

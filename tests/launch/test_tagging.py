@@ -293,7 +293,7 @@ def test_the_workers_wheel_holds_the_tagger_and_asks_for_torch(tmp_path):
     with zipfile.ZipFile(TagJob(*[None] * 5).write_wheel(tmp_path)) as wheel:
         names = wheel.namelist()
         needs = wheel.read(next(name for name in names if name.endswith("METADATA"))).decode()
-    assert {"entitype/launch/tagging/job.py", "entitype/finetune/tagger/api.py"} < set(names)
+    assert {"entitype/launch/tagging/job.py", "entitype/finetune/api.py"} < set(names)
     assert ("Dist: torch" in needs, "deepspeed" in needs, "extra" in needs) == (True, False, False)
 
 

@@ -12,7 +12,7 @@ def entities(doc):
 
 def test_spacy_finds_the_component_through_its_entry_point():
     [point] = entry_points(group="spacy_factories", name="entitype")
-    assert point.load().__module__ == "entitype.finetune.tagger.spacy_component"
+    assert point.load().__module__ == "entitype.finetune.spacy_component"
 
 
 def test_a_saved_pipeline_fills_doc_ents_without_the_first_folder(tagger, tmp_path):

@@ -1,5 +1,6 @@
 """Every kind of export against its original."""
 
+import random
 import shutil
 
 import numpy as np
@@ -63,6 +64,8 @@ WORDS = [
     "[SEP]",
     "x" * 90,
 ]
+# Numbers keep its stretches apart, since equal ones would be ties for a parser.
+LONG = [word for n in range(110) for word in (*random.Random(n).sample(WORDS[:6], 5), f"{n}th")]
 SENTENCES = st.builds(
     Sentence, st.lists(st.sampled_from(WORDS), max_size=9), document=st.sampled_from([None, 0, 1])
 )
@@ -130,11 +133,6 @@ def test_a_whole_file_gets_the_originals_entities_and_probabilities(pair, corpus
 @example([])
 @example([Sentence([])])
 @example([Sentence(["Ada"])])
-@example(
-    [
-        Sentence(["Ada", "Berg", "left", "the", "Oslo", "pier"] * 110, document=0),
-        Sentence(["Oslo"], document=0),
-    ]
-)
+@example([Sentence(LONG, document=0), Sentence(["Oslo"], document=0)])
 def test_empty_one_word_and_very_long_input_is_tagged_alike(pair, sentences):
     assert_alike(pair, sentences)

@@ -13,7 +13,7 @@ from spacy.tokens import Doc, Span
 from entitype.formats.type_names import read_find
 
 if TYPE_CHECKING:
-    from entitype.finetune.tagger.api import Tagger
+    from entitype.finetune.api import Tagger
 
 
 class EntitypeComponent:
@@ -31,7 +31,7 @@ class EntitypeComponent:
     @cached_property
     def tagger(self) -> "Tagger":
         """Loaded at first use: a saved pipeline names its own copy only after it is built."""
-        from entitype.finetune.tagger.api import Tagger
+        from entitype.finetune.api import Tagger
 
         return Tagger.load(self.model, self.device, find=self.find)
 

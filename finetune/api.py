@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
 from entitype.common.errors import InputError
+from entitype.common.model_files import ModelFiles
 from entitype.finetune.tagger.finding import ExportedFiles, Found, find_tagger
 from entitype.formats.type_names import Find, read_find
 from entitype.runtime import tagger
@@ -43,23 +44,34 @@ class Tagger(tagger.Tagger):
 
 def tagger_for_job(name: str, device: str | None, find: Mapping[str, str]) -> Tagger:
     """As `Tagger.load`, but a job that was given GPUs never falls back on the CPU unasked."""
-    found = find_tagger(name, by_names=bool(find))
+    return Tagger(open_model(find_tagger(name, by_names=bool(find)), find, device, is_job=True))
+
+
+def open_model(
+    found: Found,
+    find: Mapping[str, str],
+    device: "str | torch.device | None",
+    *,
+    is_job: bool = False,
+    is_teacher: bool = False,
+) -> Model:
+    """Unless a device is named, a classifier or a teacher gets the fastest engine for a CPU."""
+    is_named = str(device or "auto") != "auto"
     if isinstance(found, ExportedFiles):
-        return Tagger(open_model(found, find, device))
-    from entitype.common.tensors.devices import job_device
-
-    return Tagger(open_model(found, find, job_device(device)))
-
-
-def open_model(found: Found, find: Mapping[str, str], device: "str | torch.device | None") -> Model:
-    if isinstance(found, ExportedFiles):
-        if str(device or "auto") not in ("auto", "cpu"):
+        if is_named and str(device) != "cpu":
             raise InputError(f"An exported tagger runs on the CPU, and not on {device}.")
         from entitype.runtime.exported.folder import open_exported
 
         return open_exported(found.folder)
 
-    from entitype.common.tensors.devices import choose_device
+    from entitype.common.tensors.devices import choose_device, job_device
+
+    chosen = job_device(str(device or "auto")) if is_job else choose_device(device)
+    if (is_teacher or isinstance(found, ModelFiles)) and chosen.type == "cpu" and not is_named:
+        from entitype.finetune.export.cached import cached_export
+
+        if model := cached_export(found, find):
+            return model
     from entitype.finetune.tagger.originals import open_original
 
-    return open_original(found, find, choose_device(device)).model
+    return open_original(found, find, chosen).model
