@@ -18,6 +18,7 @@ from entitype.formats.flags import (
     TaggerArgument,
 )
 from entitype.formats.limits import TEXT_CHARACTERS
+from entitype.formats.output.form import Form
 from entitype.formats.results import Tagging
 from entitype.formats.type_names import read_find
 from entitype.runtime.serving.limits import Limits
@@ -80,7 +81,8 @@ def serve_command(
                     "Train it with --set parser=spacy:NAME, or with a model and features that "
                     "need none."
                 )
-            run_server(loaded.tag, listener, access, Limits(max_bytes, max_characters, max_queue))
+            limits = Limits(max_bytes, max_characters, max_queue)
+            run_server(loaded.tag, Form(), listener, access, limits)
 
     kept = [one for one in inspect.signature(serve).parameters.values() if one.name not in without]
     serve.__signature__ = inspect.Signature(kept)  # type: ignore[attr-defined]

@@ -34,6 +34,7 @@ class Entity(BaseModel):
     id: str | None = Field(None, description="Its id in the list of names, with --names.")
     title: str | None = Field(None, description="Its article, with --link.")
     link_score: float | None = Field(None, description="The title's probability, with --link.")
+    wikidata_id: str | None = Field(None, description="The title's item, with --link.")
 
 
 class TaggedText(BaseModel):
@@ -62,10 +63,10 @@ async def read_texts(request: Request, limits: Limits) -> list[str]:
     return texts
 
 
-def answer_of(items: list[Item]) -> str:
+def answer_of(items: list[Item], form: Form) -> str:
     """The lines that `tag` would write, as one list."""
     records = [item._replace(fields={"text": item.text}) for item in items]
-    lines = "".join(write_jsonl([records], Form()))
+    lines = "".join(write_jsonl([records], form))
     return "[" + lines.rstrip("\n").replace("\n", ",") + "]"
 
 

@@ -5,16 +5,19 @@ import socket
 import uvicorn
 
 from entitype.common.progress import note
+from entitype.formats.output.form import Form
 from entitype.runtime.serving.access import Access, url_of
 from entitype.runtime.serving.app import new_app
 from entitype.runtime.serving.batcher import Batcher, Tag
 from entitype.runtime.serving.limits import Limits
 
 
-def run_server(tag: Tag, listener: socket.socket, access: Access, limits: Limits) -> None:
+def run_server(
+    tag: Tag, form: Form, listener: socket.socket, access: Access, limits: Limits
+) -> None:
     """On TERM or Ctrl-C, uvicorn answers what it has accepted, and then raises the signal again."""
     config = uvicorn.Config(
-        new_app(Batcher(tag), access, limits),
+        new_app(Batcher(tag), form, access, limits),
         access_log=False,  # an address may hold text
         log_level="warning",
         lifespan="off",
