@@ -11,7 +11,7 @@ import tempfile
 import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from functools import cache, partial
+from functools import partial
 from itertools import chain, groupby, islice
 from pathlib import Path
 from typing import IO, Annotated, BinaryIO, cast
@@ -37,6 +37,8 @@ ENCODINGS = (
 
 # Smaller blocks hide a text's language from chardet. Larger ones drown a few foreign names in it.
 _BLOCK, _SAMPLE_BYTES = 24, 1 << 14
+# Pipes' copies stay open, and so on disk, until the program ends.
+_COPIES: dict[Path | BinaryIO, IO[bytes]] = {}
 
 
 def _known_encoding(name: str) -> str:
@@ -143,9 +145,10 @@ def decode_lines(
     limit: int = MAX_LINE,
     ends: bool = False,
     errors: str = "strict",
+    first: int = 1,
 ) -> Iterator[str]:
-    """Yield lines, with their `ends` or not."""
-    number, last = 1, ""
+    """Yield lines, with their `ends` or not. Messages number them from `first`."""
+    number, last = first, ""
     try:
         with io.TextIOWrapper(raw, encoding, errors, newline="") as text:
             for ended in iter(partial(text.readline, limit + 2), ""):
@@ -174,19 +177,21 @@ def not_encoded(place: str, encoding: str) -> InputError:
 
 def _rereadable(path: Path) -> Path:
     if path == STANDARD_INPUT:
-        return Path(_copy_of(sys.stdin.buffer).name)
+        return copy_of(sys.stdin.buffer)
     if not path.exists():
         raise InputError(f"{path} does not exist. Check the path.")
     if path.is_dir():
         raise InputError(f"{path} is a folder. Give a file.")
-    return Path(_copy_of(path).name) if path.is_fifo() else path
+    return copy_of(path) if path.is_fifo() else path
 
 
-@cache
-def _copy_of(pipe: Path | BinaryIO) -> IO[bytes]:
-    """The cache keeps the copy open, and so on disk, until the program ends."""
-    copy = tempfile.NamedTemporaryFile(prefix="entitype-")  # noqa: SIM115
-    with pipe.open("rb") if isinstance(pipe, Path) else pipe as stream:
-        shutil.copyfileobj(stream, copy)
-    copy.flush()
-    return copy
+def copy_of(pipe: Path | BinaryIO, head: bytes = b"") -> Path:
+    """A file with all of the pipe's bytes. `head` is what has been read from it already."""
+    if pipe not in _COPIES:
+        copy = tempfile.NamedTemporaryFile(prefix="entitype-")  # noqa: SIM115
+        copy.write(head)
+        with pipe.open("rb") if isinstance(pipe, Path) else pipe as stream:
+            shutil.copyfileobj(stream, copy)
+        copy.flush()
+        _COPIES[pipe] = copy
+    return Path(_COPIES[pipe].name)

@@ -21,7 +21,13 @@ class Request(NamedTuple):
     def open(self) -> tuple[Documents, Form]:
         """The inputs, and the output's form with what they add to it."""
         form = self.form
-        wanted = Wanted(form.reserves, form.to == "parquet", self.tagging.join_lines, form.ranked)
+        wanted = Wanted(
+            form.reserves,
+            as_arrow=form.to == "parquet",
+            paragraphs=self.tagging.join_lines,
+            ranked=form.ranked,
+            streams=form.to in ("jsonl", "text"),
+        )
         documents = Documents(self.files, self.read, wanted)
         schema = documents.schema() if form.to in WITH_SCHEMA else None
         return documents, form._replace(id_name=documents.id_name, schema=schema)

@@ -15,6 +15,7 @@ from entitype.common.records.tables import fields_of, text_of
 from entitype.common.text import STANDARD_INPUT
 from entitype.formats import limits
 from entitype.formats.documents import plain
+from entitype.formats.documents.arriving import arriving_lines, arriving_records
 from entitype.formats.documents.records import ArrowRow, Fields, Record
 from entitype.formats.documents.tables import TextTable, recognise
 from entitype.formats.labelled.options import ReadOptions
@@ -32,12 +33,14 @@ class Wanted(NamedTuple):
     """What the output needs of records. It writes fields of its own under the `reserved` names.
 
     One that is `ranked` holds on to single records, so they must not hold on to their batches.
+    One that `streams` needs to know nothing of later records: neither their fields nor their id.
     """
 
     reserved: Callable[[str], bool] = lambda name: False
     as_arrow: bool = False
     paragraphs: bool = False
     ranked: bool = False
+    streams: bool = False
 
 
 class DocumentFile:
@@ -49,15 +52,18 @@ class DocumentFile:
         self.source = source = Source(path, options, Findings(), labelled=False)
         self._wanted = wanted
         self._names = lru_cache(maxsize=256)(self._free_names)
-        self.arriving = plain.arriving_lines(options) if path == STANDARD_INPUT else None
-        self.table, self.is_plain = (None, True) if self.arriving else recognise(source)
+        is_input = path == STANDARD_INPUT
+        self._lines = arriving_lines(options) if is_input else None
+        table = arriving_records(source) if is_input and wanted.streams else None
+        self.arriving = bool(self._lines or table)
+        self.table, self.is_plain = (table, not table) if self.arriving else recognise(source)
         if options.labels and (self.is_plain or (self.table and self.table.text_key)):
             raise InputError(
                 f"--labels names the numbered tags of a labelled file, and {source.name} has none. "
                 "To choose the types to look for, give --find and an encoder."
             )
         self.layout = ""  # for the user, once the first record is read
-        is_empty = self.is_plain and not self.arriving and not any(source.lines())
+        is_empty = self.is_plain and not self._lines and not any(source.lines())
         has_name = names_file and not self.table and not is_empty
         self._shared = {"file": source.name} if has_name else {}
         self.id_key = _id_key(self.table, source) if self.table else next(iter(self._shared), None)
@@ -84,7 +90,7 @@ class DocumentFile:
         source, table = self.source, self.table
         source.findings = Findings()
         if self.is_plain:
-            lines: Iterable[str] = self.arriving or source.lines(limits.TEXT_CHARACTERS)
+            lines: Iterable[str] = self._lines or source.lines(limits.TEXT_CHARACTERS)
             texts = plain.paragraphs(lines) if self._wanted.paragraphs else lines
             return (Record(t, {**self._shared, "text": t}, self._shared.get("file")) for t in texts)
         if not table or not table.text_key:

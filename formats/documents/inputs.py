@@ -11,8 +11,8 @@ from entitype.common.errors import InputError
 from entitype.common.progress import note, progress, warn
 from entitype.common.records.findings import Findings
 from entitype.common.records.folders import files_in
+from entitype.formats.documents.arriving import nothing_has_arrived
 from entitype.formats.documents.file import WITHOUT_TEXT, DocumentFile, Wanted
-from entitype.formats.documents.plain import nothing_has_arrived
 from entitype.formats.documents.records import Record, Unit, batched
 from entitype.formats.labelled.options import ReadOptions
 from entitype.formats.labelled.readers.arrow import is_dataset

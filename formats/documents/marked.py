@@ -8,8 +8,8 @@ from pathlib import Path
 from entitype.common.errors import InputError
 from entitype.common.progress import note, warn
 from entitype.common.text import name_of
+from entitype.formats.documents.arriving import nothing_has_arrived
 from entitype.formats.documents.file import DocumentFile, Wanted
-from entitype.formats.documents.plain import nothing_has_arrived
 from entitype.formats.documents.records import Unit, batched
 from entitype.formats.labelled.options import ReadOptions
 from entitype.formats.labelled.readers.surface import surface_of

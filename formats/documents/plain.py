@@ -1,23 +1,9 @@
 """Plain text: a document a line, or a paragraph where lines are wrapped."""
 
-import io
 import re
-import sys
 from collections.abc import Iterable, Iterator
-from select import select
 
-from entitype.common.progress import note
-from entitype.common.text import (
-    STANDARD_INPUT,
-    decode_lines,
-    detect_encoding,
-    encoding_sample,
-    name_of,
-)
 from entitype.formats import limits
-from entitype.formats.documents.tables import may_be_a_header
-from entitype.formats.labelled.formats import format_of_lines, may_start_a_table
-from entitype.formats.labelled.options import ReadOptions
 
 # A blank line and the next item of a list still end a sentence.
 _BREAKS = re.compile(r"(?:\r\n?|\n)(?P<stays>(?:[^\S\r\n]*(?:\r\n?|\n))+|(?=[ \t]*[-*•] ))?")
@@ -50,32 +36,3 @@ def paragraphs(lines: Iterable[str]) -> Iterator[str]:
             size += len(line) + 1
     if held:
         yield "\n".join(held)
-
-
-def arriving_lines(options: ReadOptions) -> Iterator[str] | None:
-    """Standard input, if its first bytes show plain text. Anything else is read as a file is."""
-    if not isinstance(stream := sys.stdin.buffer, io.BufferedReader):
-        return None
-    if sys.stdin.isatty():
-        note("Type a line to tag it. Ctrl-D ends.")
-    head, name = stream.peek(), name_of(STANDARD_INPUT)
-    if head.startswith((b"\x1f\x8b", b"BZh", b"PAR1", b"PK\3", b"%PDF-")):
-        return None
-    whole_lines = head[: head.rfind(b"\n") + 1] or head
-    encoding = detect_encoding(encoding_sample(io.BytesIO(whole_lines)), name, options.encoding)
-    if not _is_plain_text(head.decode(encoding, "ignore"), options):
-        return None
-    return decode_lines(stream, name, encoding, limit=limits.TEXT_CHARACTERS)
-
-
-def nothing_has_arrived() -> bool:
-    stream = sys.stdin.buffer
-    return not (stream.seekable() or select([stream], [], [], 0)[0])
-
-
-def _is_plain_text(head: str, options: ReadOptions) -> bool:
-    if options.format or options.columns or options.separator:
-        return options.format == "text"
-    lines = [line for line in head.removeprefix("\ufeff").splitlines() if line.strip()]
-    is_open = any(may_start_a_table(line) or may_be_a_header(line) for line in lines[:1])
-    return format_of_lines(lines) == "text" and not is_open

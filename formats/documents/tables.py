@@ -59,7 +59,7 @@ def recognise(source: Source) -> tuple[TextTable | None, bool]:
     """The file's records if it has any, and whether it is plain text."""
     if is_dataset(source.path):
         table = Table.of(lambda: dataset_records(source)[0], "a data set")
-        return _with_text(table, source), False
+        return with_text(table, source), False
     if source.path.is_dir():
         return None, False
     family = detect_format(source)
@@ -70,7 +70,7 @@ def recognise(source: Source) -> tuple[TextTable | None, bool]:
             if source.options.format or source.options.columns or family == "parquet":
                 raise
             raise InputError(f"{error} If this is plain text, pass --from text.") from None
-        return _with_text(table, source), False
+        return with_text(table, source), False
     if family in ("text", "columns") and source.options.format != "text":
         if sheet := _sheet(source):
             # Lists of tokens in a sheet look like prose to the readers of labelled files.
@@ -102,10 +102,10 @@ def _sheet(source: Source) -> TextTable | None:
     is_word_list = len(sheet.names) == 1 and not is_named and not has_prose(sheet.sample.values())
     if is_word_list and "text" not in options.columns:
         return None
-    return _with_text(Table(sheet.records, sheet.sample, "a sheet"), source)
+    return with_text(Table(sheet.records, sheet.sample, "a sheet"), source)
 
 
-def _with_text(table: Table, source: Source) -> TextTable | None:
+def with_text(table: Table, source: Source) -> TextTable | None:
     """None where a record is not one text or sentence, as with a word a record."""
     sample, given = table.sample, source.options.columns
     if "text" not in given and has_a_word_a_row(sample, source):
