@@ -74,13 +74,16 @@ def run(command: Sequence[str | Path], *, cores: int = 1) -> Usage:
         return Usage(used.ru_utime + used.ru_stime, seconds, peak >> 20, output.read())
 
 
-def side(function: str, *arguments: Any, peer: bool = False) -> dict[str, Any]:
+def side(
+    function: str, *arguments: Any, peer: bool = False, python: Path | None = None, before: str = ""
+) -> dict[str, Any]:
     """Call `module.function` of benchmarks/ in a new process on one core.
 
     It takes JSON values and paths (as text), and returns figures, to which its memory is added.
+    `before` is code that the process runs first.
     """
-    python = peer_python() if peer else sys.executable
-    usage = run([python, "-c", _SIDE, function, json.dumps(arguments, default=str)])
+    program = peer_python() if peer else python or sys.executable
+    usage = run([program, "-c", before + _SIDE, function, json.dumps(arguments, default=str)])
     return json.loads(usage.output.splitlines()[-1]) | {"peak_memory_mb": usage.peak_memory_mb}
 
 
@@ -121,6 +124,10 @@ def report(title: str, figures: Mapping[str, Any]) -> None:
 
 def against(ratio: float, target: float) -> str:
     return f"{ratio:.3g} (target {target:g}: {'met' if ratio >= target else 'MISSED'})"
+
+
+def within(figure: float, limit: float) -> str:
+    return f"{figure:.3g} (limit {limit:g}: {'met' if figure <= limit else 'MISSED'})"
 
 
 def dump_arguments(description: str, *, megabytes: float) -> tuple[Path, float, list]:

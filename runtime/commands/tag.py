@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from entitype.common.errors import InputError
 from entitype.common.output import Destination
 from entitype.formats.flags import (
     JoinLinesOption,
@@ -47,6 +48,16 @@ def tag(
     files = find_files(names or ["-"])
     output = Destination(out, [*(names or ()), *(one for f in files for one in files_behind(f))])
     loaded = load(tagging := Tagging(tagger, min_score=min_score, join_lines=join_lines))
-    tag_stream(
-        Request(files, read, tagging, Form()), output, loaded.types, partial(starmap, loaded.tag)
-    )
+    try:
+        tag_stream(
+            Request(files, read, tagging, Form()),
+            output,
+            loaded.types,
+            partial(starmap, loaded.tag),
+        )
+    except ModuleNotFoundError as error:
+        if error.name not in ("pyarrow", "datasets"):
+            raise
+        raise InputError(
+            f"The small install reads no Parquet or Arrow files. Run `pip install {error.name}`."
+        ) from None

@@ -172,7 +172,9 @@ def test_a_large_classifier_runs_from_a_cached_export_unless_that_differs(
     entitype, tmp_path, monkeypatch
 ):
     monkeypatch.setattr(cached, "LEAST_BYTES", 0)
-    folder = write_classifier(tmp_path / "agrees", table={"Ada": "B-PER", "the": "B-LOC"})
+    folder = write_classifier(
+        tmp_path / "agrees", table={"Ada": "B-PER", "and": "B-LOC", "the": "B-LOC"}
+    )
     first, second = (entitype("tag", folder, stdin=b"Ada left.") for _ in "12")
     assert ("Preparing" in first.err, second.err) == (True, "")
     assert pairs(first.out) == pairs(second.out) == [[("Ada", "PER")]]
