@@ -3,8 +3,8 @@ kind of export beside its original.
 
 The student is taught by dslim/bert-base-NER on the text of wikigold's training file, and spaCy
 learns from that file's labels, with its default settings for a CPU. The student runs in a new venv
-that has only `pip install ./runtime`. Each side runs on one core, in turns, and the best turn counts.
-Models are kept in runs/bench/deploying/, and the same command resumes.
+that has only `pip install ./runtime`. Each side runs on one core, in turns, and the best turn
+counts. Models are kept in runs/bench/deploying/, and the same command resumes.
 """
 
 import argparse
@@ -190,7 +190,7 @@ def classifier(_: argparse.Namespace) -> dict:
 
 
 def kinds(given: argparse.Namespace) -> dict:
-    """What `export --check` prints for a whole test file. Taggers learn only until they find much."""
+    """What `export --check` prints for a whole test file. The taggers learn only briefly."""
     few = DATA / "ner/wnut17_small"
     files, test = (
         [f"--{role}={next(few.glob(f'{role}.*'))}" for role in ("train", "dev")],

@@ -81,7 +81,7 @@ class CrfDecoder:
 
     def tag_probabilities(self, passes: Iterable[TagScores], lengths: Integers) -> TagProbabilities:
         found = np.zeros((lengths.sum(), self.tags.size), np.float16)
-        starts = np.cumsum(lengths) - lengths
+        starts = lengths.cumsum() - lengths
         for numbers, scores in passes:
             lattice = self._lattice(scores, lengths[numbers])
             marginals = sum_paths(lattice.scores, self.moves, lattice.order).marginals
@@ -89,7 +89,7 @@ class CrfDecoder:
         return found
 
     def _lattice(self, scores: NDArray[Any], lengths: Integers) -> _Lattice:
-        order, starts = StepOrder.build(lengths, np.asarray), np.cumsum(lengths) - lengths
+        order, starts = StepOrder.build(lengths, np.asarray), lengths.cumsum() - lengths
         packed = scores[rows := order.rows(starts)].astype(np.float64)
         packed[: order.count] += self.start
         packed[order.last] += self.end

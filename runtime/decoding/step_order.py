@@ -37,10 +37,10 @@ class StepOrder(Generic[Index]):
     @classmethod
     def build(cls, lengths: Integers, as_index: Callable[[Integers], Index]) -> Self:
         """Pack sequences of these lengths, none of them zero."""
-        longest_first = np.argsort(-lengths, kind="stable")
-        sizes = len(lengths) - np.cumsum(np.bincount(lengths))[:-1]
-        offsets = np.cumsum(sizes) - sizes
-        step = np.repeat(np.arange(len(sizes)), sizes)
+        longest_first = (-lengths).argsort(kind="stable")
+        sizes = len(lengths) - np.bincount(lengths).cumsum()[:-1]
+        offsets = sizes.cumsum() - sizes
+        step = np.arange(len(sizes)).repeat(sizes)
         rank = np.arange(len(step)) - offsets[step]
         sequence = longest_first[rank]
         mirror = offsets[lengths[sequence] - 1 - step] + rank

@@ -50,7 +50,7 @@ class ExportedParser:
         for _, rows, arrays in _passes(self.features, text):
             pos, arcs, roles = self.graph(arrays)
             heads, lengths = np.zeros_like(rows), arrays["lengths"]
-            for end, size in zip(np.cumsum(lengths), lengths, strict=True):
+            for end, size in zip(lengths.cumsum(), lengths, strict=True):
                 if self.gives_trees:
                     own = slice(end - size, end)
                     heads[own] = best_tree(arcs[own, : size + 1].astype(np.float64))
@@ -64,7 +64,7 @@ def _passes(
 ) -> Iterator[tuple[Integers, Integers, Arrays]]:
     """Sentences of like length: their numbers, their tokens' rows, and a graph's inputs."""
     prepared, lengths = [feature.prepare(text) for feature in features], text.lengths
-    starts, order = np.cumsum(lengths) - lengths, np.argsort(lengths, kind="stable")
+    starts, order = lengths.cumsum() - lengths, np.argsort(lengths, kind="stable")
     for numbers in in_passes(order[lengths[order] > 0], lengths, _TOKENS_A_PASS):
         rows = ranges(starts[numbers], lengths[numbers])
         arrays = {

@@ -47,7 +47,7 @@ class CharacterIds(Inputs[Spellings]):
         spelled = [self._spell(form) for form in text.forms]
         lengths = np.array([len(word) for word in spelled], dtype=np.int64)
         characters = self.numbering("".join(spelled))
-        return Spellings(characters, np.cumsum(lengths) - lengths, lengths, text.form_of)
+        return Spellings(characters, lengths.cumsum() - lengths, lengths, text.form_of)
 
     def arrays(self, prepared: Spellings, rows: Integers) -> Arrays:
         """Each distinct word is a row of `characters`, padded with -1."""

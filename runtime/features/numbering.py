@@ -1,6 +1,7 @@
 """Numbers for the words, characters and other items that a tagger knows."""
 
 from collections.abc import Iterable
+from itertools import repeat
 
 import numpy as np
 
@@ -18,7 +19,7 @@ class Numbering:
         self.size = len(self._numbers) + 1
 
     def __call__(self, items: Iterable[str]) -> Integers:
-        return np.array([self._numbers.get(item, UNKNOWN) for item in items], dtype=np.int64)
+        return np.fromiter(map(self._numbers.get, items, repeat(UNKNOWN)), np.int64)
 
 
 _ZEROS = str.maketrans("123456789", "000000000")

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
@@ -34,5 +35,6 @@ def lengths_of(sentences: Sequence[Sentence]) -> Integers:
 
 def in_passes(order: Integers, lengths: Integers, tokens: int) -> Iterator[Integers]:
     """The sentences' numbers in this order, cut after about every so many tokens."""
-    cuts = np.flatnonzero(np.diff(np.cumsum(lengths[order]) // tokens)) + 1
-    return filter(len, np.split(order, cuts))
+    passes = lengths[order].cumsum() // tokens
+    cuts = (passes[1:] != passes[:-1]).nonzero()[0] + 1
+    return (order[a:b] for a, b in pairwise([0, *cuts.tolist(), len(order)]) if a < b)
