@@ -21,6 +21,8 @@ from entitype.finetune.features.lookups import Category, Word
 from entitype.finetune.features.names.feature import Names
 from entitype.finetune.features.vectors.feature import Vectors
 
+_NEVER = -1e9
+
 
 def feature_vectors(draft: GraphDraft, feature: Feature[Any], number: int) -> Value:
     """(tokens, width), for the feature at that place in its stack."""
@@ -84,18 +86,22 @@ def _states(draft: GraphDraft, feature: MixedLayers[Any], number: int) -> Value:
 
 
 def _character_cnn(draft: GraphDraft, feature: CharacterCnn, spelled: Value) -> Value:
-    """The padding, -1, takes the table's last row, which is the edge of a word."""
-    op, table = draft.op, draft.weight(torch.cat([feature.table.weight, feature.edge]))
+    """A window's response is the sum of three rows, one for each of its characters.
+
+    The padding, -1, takes a table's last row: a word's edge beside a character, and in the middle
+    of a window a response that never wins.
+    """
+    op, table = draft.op, torch.cat([feature.table.weight, feature.edge])
+    left, middle, right = (table @ part.T for part in feature.filters.weight.chunk(3, 1))
+    middle = middle + feature.filters.bias
+    middle[-1] = _NEVER
     framed, end = op.Pad(spelled, [0, 1, 0, 1], -1), np.iinfo(np.int64).max
-    shifted = draft.columns(framed, 0, -2), spelled, draft.columns(framed, 2, end)
-    windows = draft.join(*(op.Unsqueeze(one, [2]) for one in shifted), axis=2)
-    # Beyond a word's end its first window comes again, which leaves the maximum as it is.
-    windows = op.Where(
-        op.Unsqueeze(op.Less(spelled, 0), [2]), draft.columns(windows, 0, 1), windows
+    responses = op.Sum(
+        op.Gather(draft.weight(left), draft.columns(framed, 0, -2)),
+        op.Gather(draft.weight(middle), spelled),
+        op.Gather(draft.weight(right), draft.columns(framed, 2, end)),
     )
-    vectors = op.Reshape(op.Gather(table, windows), [0, 0, -1])
-    responses = op.MatMul(vectors, draft.weight(feature.filters.weight.T))
-    return op.Add(op.ReduceMax(responses, [1], keepdims=0), draft.weight(feature.filters.bias))
+    return op.ReduceMax(responses, [1], keepdims=0)
 
 
 def _character_lstm(draft: GraphDraft, feature: CharacterLstm, spelled: Value) -> Value:

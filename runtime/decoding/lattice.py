@@ -25,19 +25,18 @@ _PAIRS_AT_ONCE = 1 << 16  # of tags, so that they stay in the processor's cache
 
 def best_path(scores: Doubles, moves: Doubles, order: Order) -> Integers:
     """(tokens,) Viterbi's tags. Pointers are found again on the way back, one tag a token."""
-    best = scores.copy()
-    steps = [best[start : start + size] for start, size in _steps(order)]
-    rows, outgoing = max(1, _PAIRS_AT_ONCE // moves.size), moves[:, None]
+    best = scores.T.copy()  # with the sentences last, NumPy's inner loops are the long ones
+    steps = [best[:, start : start + size] for start, size in _steps(order)]
+    most, outgoing = max(1, _PAIRS_AT_ONCE // moves.size), moves[:, :, None]
     for before, now in pairwise(steps):
-        for first in range(0, len(now), rows):
-            some = now[first : first + rows]
-            some += np.maximum.reduce(before[first : first + len(some)].T[:, :, None] + outgoing)
+        for first in range(0, now.shape[1], most):
+            some = now[:, first : first + most]
+            some += np.maximum.reduce(before[:, None, first : first + some.shape[1]] + outgoing)
 
-    incoming = np.ascontiguousarray(moves.T)
-    path = [steps[-1].argmax(1)]
+    path = [steps[-1].argmax(0)]
     for now in reversed(steps[:-1]):
-        now[: len(path[-1])] += incoming[path[-1]]
-        path.append(now.argmax(1))
+        now[:, : len(path[-1])] += moves.take(path[-1], 1)
+        path.append(now.argmax(0))
     return np.concatenate(path[::-1])
 
 
