@@ -9,6 +9,7 @@ counts. Models are kept in runs/bench/deploying/, and the same command resumes.
 
 import argparse
 import json
+import re
 import subprocess
 import sys
 import tempfile
@@ -36,6 +37,7 @@ OUT = SCRATCH / "deploying"
 CLASSIFIER, RELEASE = "dslim/bert-base-NER", "a746585"
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
 SENTENCE = "Angela Merkel met the board of Siemens in Munich on Tuesday."
+OF_ANY_VENV = ("pip", "setuptools", "pkg_resources")
 TURNS, CALLS = 3, 1000
 # Only its speed is compared. By then it finds entities, which is what a trained one spends time on.
 SPACY_STEPS = "--training.max_steps=201"
@@ -107,7 +109,9 @@ def _timed(bulk, single, file: str) -> dict:
         return time.perf_counter() - started
 
     texts, one = Path(file).read_text("utf-8").split("\n"), median(call() for _ in range(CALLS))
-    return {"sentence": one, "bulk": cpu_seconds(lambda: bulk(texts))}
+    seconds = cpu_seconds(lambda: bulk(texts))
+    peak = re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[1]
+    return {"sentence": one, "bulk": seconds, "memory": int(peak) / 1024}
 
 
 def _write_texts(files: list[Path], count: int | None = None) -> tuple[Path, int]:
@@ -120,7 +124,9 @@ def student(given: argparse.Namespace) -> dict:
     tagger = given.student or default_student()
     ours, python = exported(tagger, tagger.name), small_install()
     theirs = train_peer(wikigold("train"), wikigold("dev"), 0, SPACY_STEPS)
-    texts, words = _write_texts([crossner(domain, "dev") for domain in CROSSNER])
+    texts, words = _write_texts(
+        [crossner(domain, role) for domain in CROSSNER for role in ("dev", "test")]
+    )
     (line := OUT / "sentence.txt").write_text(SENTENCE)
     commands = {
         "entitype": [python, "-I", "-m", "entitype.runtime", "tag", ours, line],
@@ -138,11 +144,13 @@ def student(given: argparse.Namespace) -> dict:
         name: {key: min(one[key] for one in own) for key in own[0]} for name, own in turns.items()
     }
     ratio = {key: best["entitype"][key] / best["spaCy"][key] for key in best["spaCy"]}
-    files = [path for path in (OUT / "venv").rglob("*") if path.is_file() and not path.is_symlink()]
+    [packages] = (OUT / "venv").glob("lib/*/site-packages")
+    installed = [one for one in packages.iterdir() if not one.name.startswith(OF_ANY_VENV)]
+    files = [path for one in installed for path in (one, *one.rglob("*")) if path.is_file()]
     shown = {
         name: {
             "seconds_to_the_first_answer": own["start"],
-            "peak_memory_mb": own["peak_memory_mb"],
+            "peak_memory_mb": own["memory"],
             "ms_for_a_sentence": 1000 * own["sentence"],
             "words_per_second": words / own["bulk"],
         }
@@ -150,9 +158,9 @@ def student(given: argparse.Namespace) -> dict:
     }
     return shown | {
         "model_mb": sum(path.stat().st_size for path in ours.rglob("*")) / 1e6,
-        "installed_mb_with_pip": within(sum(path.stat().st_size for path in files) / 1e6, 250),
+        "installed_mb": within(sum(path.stat().st_size for path in files) / 1e6, 250),
         "start_over_spaCy": within(ratio["start"], 0.6),
-        "memory_over_spaCy": within(ratio["peak_memory_mb"], 1),
+        "memory_over_spaCy": within(ratio["memory"], 1),
         "sentence_over_spaCy": within(ratio["sentence"], 0.6),
         "bulk_speed_over_spaCy": against(1 / ratio["bulk"], 7),
     }

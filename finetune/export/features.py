@@ -96,11 +96,10 @@ def _character_cnn(draft: GraphDraft, feature: CharacterCnn, spelled: Value) -> 
     middle = middle + feature.filters.bias
     middle[-1] = _NEVER
     framed, end = op.Pad(spelled, [0, 1, 0, 1], -1), np.iinfo(np.int64).max
-    responses = op.Sum(
-        op.Gather(draft.weight(left), draft.columns(framed, 0, -2)),
-        op.Gather(draft.weight(middle), spelled),
-        op.Gather(draft.weight(right), draft.columns(framed, 2, end)),
-    )
+    responses = op.Gather(draft.weight(middle), spelled)
+    for side, start, stop in (left, 0, -2), (right, 2, end):
+        beside = op.Gather(draft.weight(side), draft.columns(framed, start, stop))
+        responses = op.Add(responses, beside)
     return op.ReduceMax(responses, [1], keepdims=0)
 
 

@@ -52,11 +52,11 @@ def possible_ends(words: Sequence[str]) -> tuple[list[int], list[int], list[floa
     marks = set(filterfalse(str.isalnum, words))
     wrappers, stops = set(filter(is_wrapper, marks)), set(filter(_END.fullmatch, marks))
     kept = [at for at, word in enumerate(words) if word not in wrappers]
-    dotted = {word for word in marks if word.endswith(".")}
+    last = stops | {word for word in marks if word.endswith(".")}
     gaps = [
         gap
         for gap, at in enumerate(kept[:-1])
-        if words[at] in stops or (words[at] in dotted and ends_sentence(words, at))
+        if words[at] in last and (words[at] in stops or ends_sentence(words, at))
     ]
     return kept, gaps, [_end_prior(words, kept[gap], words[kept[gap + 1]]) for gap in gaps]
 

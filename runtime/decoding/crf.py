@@ -85,14 +85,14 @@ class CrfDecoder:
         for numbers, scores in passes:
             lattice = self._lattice(scores, lengths[numbers])
             marginals = sum_paths(lattice.scores, self.moves, lattice.order).marginals
-            found[ranges(starts[numbers], lengths[numbers])[lattice.rows]] = marginals
+            found[ranges(starts[numbers], lengths[numbers])[lattice.rows]] = marginals.T
         return found
 
     def _lattice(self, scores: NDArray[Any], lengths: Integers) -> _Lattice:
         order, starts = StepOrder.build(lengths, np.asarray), lengths.cumsum() - lengths
-        packed = scores[rows := order.rows(starts)].astype(np.float64)
-        packed[: order.count] += self.start
-        packed[order.last] += self.end
+        packed = scores[rows := order.rows(starts)].T.astype(np.float64, "C")
+        packed[:, : order.count] += self.start[:, None]
+        packed[:, order.last] += self.end[:, None]
         return _Lattice(packed, order, rows, starts)
 
     def _path_probabilities(self, lattice: _Lattice) -> tuple[Integers, Doubles, Doubles]:
@@ -100,8 +100,8 @@ class CrfDecoder:
         scores, order, *_ = lattice
         path, sums = best_path(scores, self.moves, order), sum_paths(scores, self.moves, order)
         tokens, following = np.arange(len(path)), sums.following(path)
-        alone = sums.marginals[tokens, path]
-        given = following[tokens[: len(following)], path[order.count :]] / following.sum(1)
+        alone = sums.marginals[path, tokens]
+        given = following[path[order.count :], tokens[: following.shape[1]]] / following.sum(0)
         return path, alone, np.concatenate([alone[: order.count], given])
 
     def _entities(

@@ -1,8 +1,9 @@
 """The best path through a linear-chain CRF, and the probabilities of tags.
 
-`scores` is (tokens, tags) in step order, and `moves` is (from, to), with -inf for what is
-forbidden. The scores for starting and ending a sentence are already added to its first and last
-token. The backward sums of a sentence are the forward sums of its reverse, so both run in one loop.
+`scores` is (tags, tokens) in step order, so that NumPy's inner loops are the long ones. `moves` is
+(from, to), with -inf for what is forbidden. The scores for starting and ending a sentence are
+already added to its first and last token. The backward sums of a sentence are the forward sums of
+its reverse, so both run in one loop.
 """
 
 from itertools import pairwise
@@ -20,12 +21,13 @@ SAFE_SPREAD = 100.0
 """Every BIOES tag reaches every other within three moves. While a token's scores and the moves
 together spread less than this, no product that matters can underflow in double precision."""
 
+_TINY = np.finfo(np.float64).tiny
 _PAIRS_AT_ONCE = 1 << 16  # of tags, so that they stay in the processor's cache
 
 
 def best_path(scores: Doubles, moves: Doubles, order: Order) -> Integers:
     """(tokens,) Viterbi's tags. Pointers are found again on the way back, one tag a token."""
-    best = scores.T.copy()  # with the sentences last, NumPy's inner loops are the long ones
+    best = scores.copy()
     steps = [best[:, start : start + size] for start, size in _steps(order)]
     most, outgoing = max(1, _PAIRS_AT_ONCE // moves.size), moves[:, :, None]
     for before, now in pairwise(steps):
@@ -41,35 +43,37 @@ def best_path(scores: Doubles, moves: Doubles, order: Order) -> Integers:
 
 
 def sum_paths(scores: Doubles, moves: Doubles, order: Order) -> "ScaledSums | LogSums":
-    lowered, moves = scores - scores.max(1, keepdims=True), moves - moves.max()
-    spread = -sum(one.min(initial=0, where=one > -np.inf) for one in (lowered, moves))
+    lowered, moves = scores - scores.max(0), moves - moves.max()
+    spread = -sum(one[one > -np.inf].min() for one in (lowered, moves))
     return (ScaledSums if spread <= SAFE_SPREAD else LogSums)(lowered, moves, order)
 
 
 class ScaledSums:
     """The fast way: a step is one matrix product, and then a scaling to a sum of 1.
 
-    `marginals` is (tokens, tags), the probability of each tag.
+    `marginals` is (tags, tokens), the probability of each tag.
     """
 
     def __init__(self, scores: Doubles, moves: Doubles, order: Order) -> None:
         weights, self._moves, self._order = np.exp(scores), np.exp(moves), order
-        both_ways = np.array([self._moves, self._moves.T])
-        sums = np.array([weights, weights[order.mirror]])
-        ones, earlier = np.ones((len(moves), 1)), None
+        both_ways = np.array([self._moves.T, self._moves])
+        sums = np.array([weights, weights.take(order.mirror, 1)])
+        ones, earlier = np.ones((1, len(moves))), None
         for start, size in _steps(order):
-            now = sums[:, start : start + size]
+            now = sums[:, :, start : start + size]
             if earlier is not None:
-                now *= earlier[:, :size] @ both_ways
-            now /= now @ ones
+                now *= both_ways @ earlier[:, :, :size]
+            now /= ones @ now
             earlier = now
-        self._backward = sums[1, order.mirror]
-        joint = sums[0] / np.maximum(weights, np.finfo(np.float64).tiny) * self._backward
-        self.marginals: Doubles = joint / (joint @ ones)
+        self._backward = sums[1].take(order.mirror, 1)
+        self.marginals: Doubles = sums[0] / np.maximum(weights, _TINY, out=weights)
+        self.marginals *= self._backward
+        self.marginals /= ones @ self.marginals
 
     def following(self, path: Integers) -> Doubles:
-        """(tokens after the first step, tags) Weights for each tag, given the path's tag before."""
-        return self._backward[self._order.count :] * self._moves[path[self._order.previous]]
+        """(tags, tokens after the first step) Weights for each tag, given the path's tag before."""
+        order = self._order
+        return self._backward[:, order.count :] * self._moves.T.take(path[order.previous], 1)
 
 
 class LogSums:
@@ -77,21 +81,21 @@ class LogSums:
 
     def __init__(self, scores: Doubles, moves: Doubles, order: Order) -> None:
         self._moves, self._order = moves, order
-        both_ways = np.array([moves, moves.T])[:, None]
-        sums = np.array([scores, scores[order.mirror]])
-        for before, now in pairwise(sums[:, at : at + size] for at, size in _steps(order)):
-            now += np.logaddexp.reduce(before[:, : now.shape[1], :, None] + both_ways, 2)
-        self._backward = sums[1, order.mirror]
+        both_ways = np.array([moves, moves.T])[:, :, :, None]
+        sums = np.array([scores, scores[:, order.mirror]])
+        for before, now in pairwise(sums[:, :, at : at + size] for at, size in _steps(order)):
+            now += np.logaddexp.reduce(before[:, :, None, : now.shape[2]] + both_ways, 1)
+        self._backward = sums[1].take(order.mirror, 1)
         joint = _weights(sums[0] + self._backward - np.where(scores > -np.inf, scores, 0))
-        self.marginals: Doubles = joint / joint.sum(1, keepdims=True)
+        self.marginals: Doubles = joint / joint.sum(0)
 
     def following(self, path: Integers) -> Doubles:
         order = self._order
-        return _weights(self._backward[order.count :] + self._moves[path[order.previous]])
+        return _weights(self._backward[:, order.count :] + self._moves[path[order.previous]].T)
 
 
 def _weights(logs: Doubles) -> Doubles:
-    weights: Doubles = np.exp(logs - logs.max(1, keepdims=True))
+    weights: Doubles = np.exp(logs - logs.max(0))
     return weights
 
 
