@@ -23,6 +23,7 @@ ATOM = regex.compile(
 _UNSPACED_ATOM = regex.compile(rf"[{_UNSPACED}]")
 
 _TRAILING_MARKS = ',.:;!?)"'
+_LONGEST_REMEMBERED = 32
 _CLITICS = frozenset({"re", "ve", "ll"})
 # Over one character for each atom: see `kind`. `re` scans it faster than `regex` does.
 _USUALLY_ONE_WORD = re.compile(
@@ -46,16 +47,21 @@ def find_atoms(line: str) -> tuple[list[str], NDArray[np.intp], NDArray[np.intp]
     for chunk in line.split():
         if chunk.isalpha() and chunk.isascii():
             atoms.append(chunk)
-        elif (word := chunk.rstrip(_TRAILING_MARKS)).isalpha() and word.isascii():
-            atoms += word, *chunk[len(word) :]
         else:
-            atoms += ATOM.findall(chunk)
+            atoms += _atoms_of(chunk) if len(chunk) < _LONGEST_REMEMBERED else ATOM.findall(chunk)
     # Atoms cover all but the white space.
     characters = np.frombuffer(line.encode("utf-32-le", "surrogatepass"), "<U1")
     places = np.flatnonzero(~np.strings.isspace(characters))
     sizes = np.fromiter(map(len, atoms), np.intp, len(atoms))
     starts = places[sizes.cumsum() - sizes]
     return atoms, starts, starts + sizes
+
+
+@lru_cache(maxsize=1 << 14)
+def _atoms_of(chunk: str) -> Sequence[str]:
+    if (word := chunk.rstrip(_TRAILING_MARKS)).isalpha() and word.isascii():
+        return word, *chunk[len(word) :]
+    return tuple(ATOM.findall(chunk))
 
 
 @lru_cache(maxsize=1 << 16)
@@ -66,7 +72,7 @@ def kind(atom: str) -> str:
     contraction is c, n, s or t.
     """
     lower = atom.lower()
-    if _UNSPACED_ATOM.match(atom):
+    if not atom.isascii() and _UNSPACED_ATOM.match(atom):
         return "H"
     if not atom[0].isalnum():
         return "'" if atom == "’" else atom[0]

@@ -1,6 +1,7 @@
 """A small classifier of the gaps in a sequence: logistic regression over hashed neighbours."""
 
 import base64
+import string
 import struct
 import zlib
 from collections.abc import Sequence
@@ -16,7 +17,7 @@ _MOST_BITS = 22
 _GAPS_AT_ONCE = 200_000  # each takes 400 bytes while it is decided
 _REACH = 3
 _PAIR = struct.Struct("=QQ")
-_EDGE = _PAIR.pack(1, 1) * _REACH
+_EDGE = _PAIR.pack(1, 1)
 _WINDOW = np.arange(2, 4 * _REACH + 2)
 # A stored weight is a whole number of these.
 _STEP = 1 / 24
@@ -51,6 +52,7 @@ _CLASSES = {
     "A": regex.compile(r"\p{Lu}"),
     "a": regex.compile(r"[\p{Ll}\p{M}]"),
 }
+_ASCII_CLASSES = bytes.maketrans(string.ascii_letters.encode(), b"a" * 26 + b"A" * 26)
 _LONG_RUN = regex.compile(r"(\D)\1+|(0000)0+")
 
 
@@ -142,16 +144,26 @@ def _seen_once(units: Sequence[str], gaps: Sequence[int]) -> NDArray[np.bool_]:
 
 def _features(units: Sequence[str], gaps: Sequence[int], size: int) -> NDArray[np.intp]:
     """(gaps, templates): each feature's slot among `size` weights, a power of two."""
-    hashes = np.frombuffer(b"".join([_EDGE, *map(_hashes, units), _EDGE]), np.uint64)
-    windows: NDArray[np.uint64] = hashes.take(2 * np.array(gaps)[:, None] + _WINDOW)
+    if 2 * _REACH * len(gaps) < len(units):  # then most units are near no gap
+        near = (at for gap in gaps for at in range(gap + 1 - _REACH, gap + 1 + _REACH))
+        pairs = [_hashes(units[at]) if 0 <= at < len(units) else _EDGE for at in near]
+        windows = np.frombuffer(b"".join(pairs), np.uint64).reshape(len(gaps), -1)
+    else:
+        edge = _EDGE * _REACH
+        hashes = np.frombuffer(b"".join([edge, *map(_hashes, units), edge]), np.uint64)
+        windows = hashes.take(2 * np.array(gaps)[:, None] + _WINDOW)
     return ((windows @ _MULTIPLIERS) >> np.uint64(65 - size.bit_length())).astype(np.intp)
 
 
 @lru_cache(maxsize=1 << 16)
 def _hashes(unit: str) -> bytes:
     """Of the word and of its shape. Bytes join into an array far faster than numbers do."""
-    word = unit[:40].translate(_PLAIN)
-    return _PAIR.pack(_hash(word.lower()), _shape_hash("".join(map(_class_of, word))))
+    word = unit[:40]
+    if word.isascii() and word.isalpha():
+        classes = word.encode().translate(_ASCII_CLASSES).decode()
+    else:
+        classes = "".join(map(_class_of, word := word.translate(_PLAIN)))
+    return _PAIR.pack(_hash(word.lower()), _shape_hash(classes))
 
 
 @lru_cache(maxsize=1 << 16)

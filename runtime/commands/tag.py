@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from entitype.common.errors import InputError
+from entitype.common.memory import collect_rarely
 from entitype.common.output import Destination
 from entitype.formats.flags import (
     JoinLinesOption,
@@ -40,6 +41,7 @@ def tag(
     read: ReadOptions,
 ) -> None:
     """Find the entities in text, and write JSON Lines as `entitype tag` does."""
+    collect_rarely()
     from entitype.formats.documents.inputs import find_files
     from entitype.runtime.loading import load
     from entitype.runtime.request import Request

@@ -15,6 +15,9 @@ from entitype.runtime.decoding.lattice import Doubles, Order, best_path, sum_pat
 from entitype.runtime.decoding.step_order import StepOrder
 
 
+_SCORES_AT_ONCE = 1 << 17
+
+
 class TagScores(NamedTuple):
     """(tokens, tags) `scores` for the sentences with these `numbers`, end to end. None is empty."""
 
@@ -55,7 +58,7 @@ class CrfDecoder:
     def spans(self, passes: Iterable[TagScores], lengths: Integers) -> list[list[Span]]:
         """As `assess`, without the cost of the probabilities."""
         found: list[list[Span]] = [[] for _ in lengths]
-        for numbers, scores in passes:
+        for numbers, scores in _joined(passes):
             lattice = self._lattice(scores, lengths[numbers])
             path = lattice.unpacked(best_path(lattice.scores, self.moves, lattice.order))
             for _, number, *span in self._entities(*self.tags.runs(path, lattice.starts), lattice):
@@ -64,7 +67,7 @@ class CrfDecoder:
 
     def assess(self, passes: Iterable[TagScores], lengths: Integers) -> list[Assessed]:
         found = [Assessed([], 1.0) for _ in lengths]
-        for numbers, scores in passes:
+        for numbers, scores in _joined(passes):
             lattice = self._lattice(scores, lengths[numbers])
             path, alone, given = map(lattice.unpacked, self._path_probabilities(lattice))
             firsts, kinds = self.tags.runs(path, lattice.starts)
@@ -82,7 +85,7 @@ class CrfDecoder:
     def tag_probabilities(self, passes: Iterable[TagScores], lengths: Integers) -> TagProbabilities:
         found = np.zeros((lengths.sum(), self.tags.size), np.float16)
         starts = lengths.cumsum() - lengths
-        for numbers, scores in passes:
+        for numbers, scores in _joined(passes):
             lattice = self._lattice(scores, lengths[numbers])
             marginals = sum_paths(lattice.scores, self.moves, lattice.order).marginals
             found[ranges(starts[numbers], lengths[numbers])[lattice.rows]] = marginals.T
@@ -114,3 +117,15 @@ class CrfDecoder:
         shift = lattice.starts[numbers]
         columns = (one.tolist() for one in (runs, numbers, starts - shift, ends - shift))
         return zip(*columns, map(self.tags.types.__getitem__, kinds[runs].tolist()), strict=True)
+
+
+def _joined(passes: Iterable[TagScores]) -> Iterator[TagScores]:
+    """With few tags a step costs little more than its calls, so more sentences share each."""
+    held: list[TagScores] = []
+    for one in passes:
+        held.append(one)
+        if sum(scores.size for _, scores in held) >= _SCORES_AT_ONCE:
+            yield TagScores(*map(np.concatenate, zip(*held, strict=True)))
+            held = []
+    if held:
+        yield TagScores(*map(np.concatenate, zip(*held, strict=True)))

@@ -26,4 +26,4 @@ _ZEROS = str.maketrans("123456789", "000000000")
 
 
 def zero_digits(word: str) -> str:
-    return word.translate(_ZEROS)
+    return word if word.isalpha() else word.translate(_ZEROS)
