@@ -5,7 +5,7 @@ import sys
 
 from benchmarks.harness import ROOT
 
-# Three of these need pretrained encoders, and hours of training. The large sample's needs an older
+# Most of these need pretrained encoders, and long training. The large sample's needs an older
 # checkout.
 LEFT_OUT = {
     "harness",
@@ -15,6 +15,7 @@ LEFT_OUT = {
     "student",
     "by_names",
     "by_names_plot",
+    "calibration",
 }
 # At their full size they need 25 and 20 GB of disk.
 OPTIONS = {"catalog_scale": ["--scale=0.1"], "name_table": ["--scale=0.1"]}

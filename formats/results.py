@@ -10,7 +10,7 @@ ID, LINK = ("id",), ("title", "link_score", "wikidata_id")
 
 
 class ScoredSpan(NamedTuple):
-    """An entity over tokens. `score` is the probability of exactly this span and type."""
+    """An entity over tokens. `score` estimates the chance that its span and type are right."""
 
     start: int
     end: int
@@ -25,7 +25,8 @@ class ScoredSpan(NamedTuple):
 class Assessed(NamedTuple):
     """A sentence's entities, and the probability of the least likely decision in it.
 
-    The decisions are each entity, and for each other word that it belongs to none.
+    The decisions are each entity, and for each other word that it belongs to none. The
+    `certainty` is there to rank sentences by, and is never calibrated.
     """
 
     spans: list[ScoredSpan]
@@ -41,7 +42,7 @@ class _EntityFields(NamedTuple):
 
 
 class Entity(_EntityFields):
-    """An entity in a text: `text[start:end]`. `score` is a probability.
+    """An entity in a text: `text[start:end]`. `score` is as in a `ScoredSpan`.
 
     It unpacks and compares as those five fields. Its other attributes say which thing it is: `id`
     comes from a list of names, and the rest from linking. `_replace` sets and keeps them.

@@ -8,14 +8,16 @@ import typer
 
 from entitype.common.errors import InputError
 from entitype.common.output import Destination
-from entitype.common.progress import progress, warn
+from entitype.common.progress import note, progress, warn
 from entitype.formats.evaluation import score, score_surface_forms
 from entitype.formats.evaluation.mistakes import Errors
-from entitype.formats.evaluation.report import format_scores
+from entitype.formats.evaluation.report import format_scores, format_thresholds
+from entitype.formats.evaluation.thresholds import by_min_score
 from entitype.formats.flags import (
     DeviceOption,
     FindOption,
     JsonOption,
+    MinScoreOption,
     SurfaceFormsOption,
     TaggerArgument,
     destination,
@@ -23,7 +25,7 @@ from entitype.formats.flags import (
 )
 from entitype.formats.labelled import ReadOptions, read_sentences
 from entitype.formats.labelled.automatic_labels import warn_if_automatic
-from entitype.formats.sentences import Span
+from entitype.formats.results import ScoredSpan
 from entitype.formats.type_names import read_find
 
 
@@ -32,6 +34,7 @@ def evaluate(
     tagger: TaggerArgument,
     file: Annotated[Path, typer.Argument(metavar="FILE", help="Labelled sentences.")],
     find: FindOption = None,
+    min_score: MinScoreOption = 0.0,
     as_json: JsonOption = False,
     surface_forms: SurfaceFormsOption = False,
     predictions: Annotated[
@@ -71,20 +74,26 @@ def evaluate(
             f"{file} has types that the tagger never gives: {', '.join(sorted(unknown))}. "
             f"Its own are {', '.join(model.types)}."
         )
-    found: list[list[Span]] = []
+    scored: list[list[ScoredSpan]] = []
     with progress("Tagging", len(gold)) as advance:
         for batch in in_batches(gold):
-            found += [[scored.span for scored in spans] for spans in model.predict(batch)]
+            scored += model.predict(batch)
             advance(len(batch))
+    found = [[one.span for one in spans if one.score >= min_score] for spans in scored]
+    thresholds = by_min_score(gold, scored)
     if predictions:
         output.write(write_conlleval(gold, found))
     scores, mistakes = score(gold, found), Errors.of(gold, found)
     if errors_page:
-        page.write(write_html(mistakes, scores, f"{public_name(tagger)} on {file.name}"))
+        page.write(
+            write_html(mistakes, scores, thresholds, f"{public_name(tagger)} on {file.name}")
+        )
     asked = score_surface_forms(gold, found) if surface_forms else scores
-    if errors and as_json:
-        print(json.dumps(asked.to_json() | {"errors": mistakes.to_json()}))
+    if as_json:
+        whole = asked.to_json() | {"by_min_score": [one.to_json() for one in thresholds]}
+        print(json.dumps(whole | ({"errors": mistakes.to_json()} if errors else {})))
         return
-    print(format_scores(asked, as_json=as_json), flush=True)
+    print(format_scores(asked, as_json=False), flush=True)
+    note(f"\n{format_thresholds(thresholds)}")  # standard output is one table, as `score` gives it
     if errors:
         Destination(None).write(write_text(mistakes, scores))

@@ -57,7 +57,7 @@ def _write_tagger(tagger: TaggerParts, folder: Path) -> dict[str, Any]:
     inputs = {"model": features.add(network.stack)}
     networks.write_network(network, folder / MODEL_FILE)
     config = {"types": network.tags.types, "reads": sorted(syntax.reads)}
-    config |= {"trees": syntax.trees, "seed": syntax.seed}
+    config |= {"trees": syntax.trees, "seed": syntax.seed, "calibration": tagger.calibration}
     if isinstance(parser := syntax.parser, BiaffineParser):
         inputs["parser"] = features.add(parser.stack)
         networks.write_parser(parser, folder / files.PARSER_FILE)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import torch
@@ -12,7 +12,8 @@ from entitype.common.arrays import Integers
 from entitype.finetune.features.stack import FeatureStack
 from entitype.finetune.layers.gcn import Trees
 from entitype.finetune.layers.packing import Packing
-from entitype.formats.sentences import Sentence
+from entitype.formats.results import ScoredSpan
+from entitype.formats.sentences import Sentence, Span
 from entitype.runtime.decoding.bioes import TagProbabilities
 from entitype.runtime.features.text import Text, in_passes
 
@@ -20,6 +21,8 @@ from entitype.runtime.features.text import Text, in_passes
 _TOKENS_A_PASS = {"cpu": 2048, "cuda": 32768}
 # Passages mix long sentences with short ones, so the CRF's steps need more of them to fill up.
 _PASSES_OF_PASSAGES = 4
+
+_Found = TypeVar("_Found", Span, ScoredSpan)
 
 
 @dataclass(frozen=True)
@@ -72,6 +75,16 @@ class Examples:
     @property
     def tokens(self) -> int:
         return int(self.lengths[self.chosen].sum())
+
+    def compared(self, found: list[list[_Found]]) -> tuple[list[Sentence], list[list[_Found]]]:
+        """The sentences and what was found in them, each without its `unscored` types."""
+        gold, found = self.sentences, list(found)
+        for at, number in enumerate(self.chosen if self.unscored else ()):
+            left_out = self.unscored[number]
+            found[at] = [span for span in found[at] if span.type not in left_out]
+            own = [span for span in gold[at].entities if span.type not in left_out]
+            gold[at] = replace(gold[at], entities=own)
+        return gold, found
 
     def shuffled(self, size: int, sorted_batches: int, rng: np.random.Generator) -> list[Integers]:
         """An epoch's batches of sentence numbers.

@@ -131,18 +131,7 @@ class Network(nn.Module):
         return [found[number] for number in examples.chosen]
 
     def judge(self, examples: Examples) -> float:
-        return score(*self.compared(examples)).f1
-
-    def compared(self, examples: Examples) -> tuple[list[Sentence], list[list[Span]]]:
-        """The sentences and what it finds in them, each without its `unscored` types."""
-        gold, found = examples.sentences, self.spans(examples)
-        for at, number in enumerate(examples.chosen if examples.unscored else ()):
-            own, found[at] = (
-                [span for span in spans if span.type not in examples.unscored[number]]
-                for spans in (gold[at].entities, found[at])
-            )
-            gold[at] = replace(gold[at], entities=own)
-        return gold, found
+        return score(*examples.compared(self.spans(examples))).f1
 
     def _states(self, encoder: SentenceEncoder, vectors: list[Tensor], batch: Batch) -> Tensor:
         """A (tokens, width) tensor for each feature -> (tokens, the encoder's width)"""

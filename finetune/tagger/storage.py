@@ -1,7 +1,7 @@
 """A tagger's folder, which holds all that it needs and can be moved anywhere."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -26,6 +26,7 @@ from entitype.finetune.tagger.card import model_card
 from entitype.finetune.tagger.finding import TAGGER
 from entitype.formats.segmenter import Segmenter
 from entitype.formats.sentences import Sentence, Span
+from entitype.runtime.decoding.calibration import Calibration, read_calibration
 from entitype.runtime.decoding.crf import TagScores
 from entitype.runtime.models.crf import CrfModel
 from entitype.runtime.parsing.syntax import Syntax
@@ -47,6 +48,7 @@ class TaggerParts:
     network: Network
     syntax: Syntax
     segmenter: Segmenter
+    calibration: Calibration = field(default_factory=dict)
 
     def save(self, folder: Path, record: Mapping[str, Any], metrics: Mapping[str, Any]) -> None:
         """Write into an empty folder. `record` says what the tagger was trained on."""
@@ -57,6 +59,7 @@ class TaggerParts:
         if pipeline:
             stored["parser"] = f"spacy:{public_name(pipeline)}"
         config = {**record, "types": self.vocabulary.types, "settings": stored}
+        config["calibration"] = self.calibration
 
         self.network.stack.export(folder / _FEATURES_FOLDER)
         for file, module in self.modules().items():
@@ -85,7 +88,7 @@ class TaggerParts:
             with torch.random.fork_rng(devices=[]):  # loading leaves the caller's seed alone
                 network = Network(settings, specs, vocabulary)
                 syntax = build_syntax(settings, network, vocabulary)
-            tagger = cls(settings, vocabulary, network, syntax, segmenter)
+            tagger = cls(settings, vocabulary, network, syntax, segmenter, read_calibration(config))
             for file, module in tagger.modules().items():
                 module.load_state_dict(load_file(folder / file))
         except (KeyError, TypeError, ValueError, OSError, RuntimeError, SafetensorError) as error:
@@ -105,7 +108,8 @@ class TaggerParts:
         def scores(sentences: Sequence[Sentence]) -> Iterator[TagScores]:
             return network.tag_scores(network.examples(sentences, name="The input", reused=False))
 
-        return CrfModel(scores, network.crf.decoder(), self.syntax, self.segmenter)
+        decoder = network.crf.decoder()
+        return CrfModel(scores, decoder, self.syntax, self.segmenter, self.calibration)
 
     def find(self, file: Sequence[Sentence]) -> list[list[Span]]:
         """Its entities in a labelled file, whose own trees are kept."""

@@ -13,6 +13,7 @@ from entitype.finetune.parsing.biaffine import BiaffineParser
 from entitype.finetune.parsing.syntax import attachment_score
 from entitype.finetune.settings import TaggerSettings, TrainingSettings
 from entitype.finetune.tagger.scores import SCORE_NAMES, score_key
+from entitype.finetune.training.calibrating import Predictions, calibrate
 from entitype.finetune.training.checkpoint import Checkpoint
 from entitype.finetune.training.epochs import Trainer
 from entitype.finetune.training.forgetting import changes_to_old_types
@@ -22,6 +23,7 @@ from entitype.finetune.training.plan import PARSER_FOLDER, REFIT_FOLDER, Plan
 from entitype.finetune.training.small_data_defaults import refit_epochs
 from entitype.formats.evaluation import score
 from entitype.formats.evaluation.uncertainty import f1_interval
+from entitype.runtime.decoding.calibration import Calibration
 
 
 def fit(plan: Plan, out: Path, device: torch.device) -> tuple[Plan, dict[str, Any]]:
@@ -37,7 +39,10 @@ def fit(plan: Plan, out: Path, device: torch.device) -> tuple[Plan, dict[str, An
     metrics = _progress(checkpoint, settings)
     for epoch in metrics["epochs"] if is_automatic else ():
         epoch["agreement"] = epoch.pop("dev_f1")
-    _add_scores(metrics, "dev", plan, dev)
+    on_dev = Predictions.of(plan.tagger.network, dev)
+    calibration, entities = calibrate(plan, on_dev)
+    metrics["calibration"] = {"entities": entities}
+    _add_scores(metrics, "dev", plan, on_dev, calibration)
     metrics |= plan.flattery
     _add_attachment(metrics, "dev", plan)
 
@@ -54,11 +59,12 @@ def fit(plan: Plan, out: Path, device: torch.device) -> tuple[Plan, dict[str, An
         checkpoint = Checkpoint.resume(out / REFIT_FOLDER, plan.key, plan.defaults)
         trainer.fit(_examples(plan, "train"), None, checkpoint, out / REFIT_FOLDER)
     if "test" in plan.parts:
-        _add_scores(metrics, "test", plan, _examples(plan, "test"))
+        on_test = Predictions.of(plan.tagger.network, _examples(plan, "test"))
+        _add_scores(metrics, "test", plan, on_test, calibration)
         _add_attachment(metrics, "test", plan)
     if plan.origin:
         metrics["old_types"] = changes_to_old_types(plan.origin, plan.tagger, plan.parts)
-    return plan, metrics
+    return replace(plan, tagger=replace(plan.tagger, calibration=calibration)), metrics
 
 
 def _fit_parser(plan: Plan, folder: Path) -> None:
@@ -106,11 +112,15 @@ def _progress(checkpoint: Checkpoint, settings: TaggerSettings) -> dict[str, Any
     }
 
 
-def _add_scores(metrics: dict[str, Any], role: str, plan: Plan, examples: Examples) -> None:
-    pair = plan.tagger.network.compared(examples)
+def _add_scores(
+    metrics: dict[str, Any], role: str, plan: Plan, given: Predictions, calibration: Calibration
+) -> None:
+    pair = given.gold, [[one.span for one in spans] for spans in given.found]
     key = score_key(role, plan.parts[role].is_automatic)
     metrics[key] = score(*pair).to_json()
     metrics.setdefault("f1_intervals", {})[key] = f1_interval(*pair)
+    if not plan.parts[role].is_automatic:
+        metrics["calibration"][key] = given.before_and_after(calibration)
 
 
 def _add_attachment(metrics: dict[str, Any], role: str, plan: Plan) -> None:

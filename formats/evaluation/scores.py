@@ -34,10 +34,10 @@ class Scores:
         return _percent(2 * self.correct, self.gold + self.predicted)
 
     def to_json(self) -> dict[str, Any]:
-        by_type = {name: scores._figures() for name, scores in self.by_type.items()}
-        return {**self._figures(), "by_type": by_type}
+        by_type = {name: scores.figures() for name, scores in self.by_type.items()}
+        return {**self.figures(), "by_type": by_type}
 
-    def _figures(self) -> dict[str, float]:
+    def figures(self) -> dict[str, float]:
         names = ("precision", "recall", "f1", "gold", "predicted", "correct")
         return {name: getattr(self, name) for name in names}
 

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from entitype.common.templates import template
 from entitype.formats.evaluation import Scores
 from entitype.formats.evaluation.mistakes import Confusion, Errors, Mistake
+from entitype.formats.evaluation.thresholds import Threshold
 from entitype.formats.labelled.readers.surface import surface_of
 from entitype.formats.output.texts import Pieces, bracketed, pieces, visible
 from entitype.formats.results import Entity
@@ -74,13 +75,16 @@ def write_text(errors: Errors, scores: Scores) -> Iterator[str]:
             )
 
 
-def write_html(errors: Errors, scores: Scores, title: str) -> Iterator[str]:
+def write_html(
+    errors: Errors, scores: Scores, thresholds: Sequence[Threshold], title: str
+) -> Iterator[str]:
     """One page that needs no other file and runs no script."""
     shifted = [m for c, group in errors.groups.items() if c.kind == "wrong boundary" for m in group]
     stream = template(__file__, "errors.html.jinja").stream(
         title=title,
         summary=_summary(errors),
         scores=scores,
+        thresholds=thresholds,
         types={name: number for number, name in enumerate(scores.by_type)},
         cells={key: (n, len(group)) for n, (key, group) in enumerate(errors.groups.items())},
         shifted_gold=Counter(span.type for mistake in shifted for span in mistake.gold),

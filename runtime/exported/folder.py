@@ -12,6 +12,7 @@ from entitype.common.errors import InputError
 from entitype.formats.segmenter import Segmenter
 from entitype.formats.tags import Tag
 from entitype.runtime.decoding.bioes import Bioes
+from entitype.runtime.decoding.calibration import read_calibration
 from entitype.runtime.decoding.crf import CrfDecoder
 from entitype.runtime.exported.contextual import ContextualStates
 from entitype.runtime.exported.format import EXPORTED
@@ -79,4 +80,5 @@ def _open(folder: Path, config: Mapping[str, Any]) -> Model:
         CrfDecoder(Bioes(config["types"]), **transitions),
         Syntax(reads, config["trees"], config["seed"], parser),
         Segmenter.from_json(read(SEGMENTER_FILE)),
+        read_calibration(config),
     )

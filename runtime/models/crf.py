@@ -6,6 +6,7 @@ from entitype.formats.results import Assessed
 from entitype.formats.segmenter import Segmenter
 from entitype.formats.sentences import Sentence
 from entitype.runtime.decoding.bioes import TagProbabilities
+from entitype.runtime.decoding.calibration import Calibration, calibrated
 from entitype.runtime.decoding.crf import CrfDecoder, TagScores
 from entitype.runtime.features.text import lengths_of
 from entitype.runtime.parsing.syntax import Syntax, check_fields
@@ -15,13 +16,20 @@ Network = Callable[[Sequence[Sentence]], Iterable[TagScores]]
 
 class CrfModel:
     def __init__(
-        self, network: Network, decoder: CrfDecoder, syntax: Syntax, segmenter: Segmenter
+        self,
+        network: Network,
+        decoder: CrfDecoder,
+        syntax: Syntax,
+        segmenter: Segmenter,
+        calibration: Calibration,
     ) -> None:
         self._network, self._decoder, self._syntax = network, decoder, syntax
+        self._calibration = calibration
         self.types, self.needs, self.segmenter = list(decoder.tags.types), syntax.needs, segmenter
 
     def assess(self, sentences: Sequence[Sentence]) -> list[Assessed]:
-        return self._decoder.assess(self._scores(sentences), lengths_of(sentences))
+        found = self._decoder.assess(self._scores(sentences), lengths_of(sentences))
+        return [Assessed(calibrated(spans, self._calibration), least) for spans, least in found]
 
     def tag_probabilities(self, sentences: Sequence[Sentence]) -> TagProbabilities:
         return self._decoder.tag_probabilities(self._scores(sentences), lengths_of(sentences))

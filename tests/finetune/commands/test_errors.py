@@ -77,7 +77,7 @@ def test_a_page_never_replaces_the_input_or_the_predictions(entitype, tagger, go
 
 def written(gold, found):
     errors, scores = Errors.of(gold, found), score(gold, found)
-    return "".join(write_text(errors, scores)), "".join(write_html(errors, scores, TYPE))
+    return "".join(write_text(errors, scores)), "".join(write_html(errors, scores, [], TYPE))
 
 
 def test_users_text_and_types_stay_text(monkeypatch):
@@ -96,3 +96,26 @@ def test_a_long_sentence_is_shown_only_around_the_mistake():
 @pytest.mark.parametrize("spans", [[], [Span(0, 1, "X")]])
 def test_a_tagger_without_mistakes_is_told_so(spans):
     assert all("Mistakes: none." in out for out in written([Sentence(["a"], spans)], [spans]))
+
+
+def test_each_row_by_min_score_is_what_that_flag_gives(entitype, tagger, gold, tmp_path):
+    whole = json.loads(entitype("evaluate", tagger, gold, "--json").out)
+    rows = whole["by_min_score"]
+    assert rows[0]["predicted"] == whole["predicted"] > rows[-1]["predicted"]
+    for row in {row["predicted"]: row for row in rows}.values():
+        flags = "--min-score", row["min_score"]
+        own = json.loads(entitype("evaluate", tagger, gold, "--json", *flags).out)
+        entitype("tag", tagger, gold, *flags, "--out", out := tmp_path / f"{flags[1]}.jsonl")
+        scored = json.loads(entitype("score", gold, out, "--json").out)
+        assert own == scored | {"by_min_score": rows}
+        assert all(row[key] == scored[key] for key in ("precision", "recall", "predicted"))
+
+
+def test_the_terminal_and_the_page_show_each_min_score(entitype, tagger, gold, tmp_path):
+    files = "--predictions", tmp_path / "both.conll", "--errors-page", tmp_path / "page.html"
+    shown = entitype("evaluate", tagger, gold, *files)
+    assert shown.out == entitype("score", tmp_path / "both.conll").out
+    assert "\n       0.00      50.00   50.00   50.00          8  " in shown.err
+    html = (tmp_path / "page.html").read_text()
+    assert "precision 50.0% at 0.0, with 8 entities" in html
+    assert html.count("<polyline") == 3

@@ -1,0 +1,80 @@
+"""Fitting a tagger's scores to how often its entities are right in the dev sentences."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from entitype.finetune.models.examples import Examples
+from entitype.finetune.models.network import Network
+from entitype.finetune.training.missing_labels import types_in
+from entitype.finetune.training.plan import Plan
+from entitype.formats.evaluation.thresholds import by_min_score, outcomes
+from entitype.formats.results import ScoredSpan
+from entitype.formats.sentences import Sentence
+from entitype.runtime.decoding.calibration import Calibration, calibrated, log_odds
+
+# The mean and the deviation of the slope and the intercept, about as dev sets have shown them.
+_USUAL, _DEVIATION = (0.5, -0.75), (0.25, 0.5)
+_LEAST_SLOPE = 0.05
+_NEWTON_STEPS = 25
+_REPORTED_MIN_SCORE = 0.7
+
+
+class Predictions(NamedTuple):
+    """Labelled sentences and a network's entities in them, with the CRF's own probabilities."""
+
+    gold: list[Sentence]
+    found: list[list[ScoredSpan]]
+
+    @classmethod
+    def of(cls, network: Network, examples: Examples) -> "Predictions":
+        assessed = network.crf.decoder().assess(network.tag_scores(examples), examples.lengths)
+        return cls(*examples.compared([assessed[number].spans for number in examples.chosen]))
+
+    def before_and_after(self, calibration: Calibration) -> dict[str, Any]:
+        """The mean score and the precision among the surer entities, for the metrics."""
+        sides = {"before": self.found, "after": [calibrated(s, calibration) for s in self.found]}
+        return {
+            name: by_min_score(self.gold, found, [_REPORTED_MIN_SCORE])[0].to_json()
+            for name, found in sides.items()
+        }
+
+
+def calibrate(plan: Plan, dev: Predictions) -> tuple[Calibration, int]:
+    """One scaling for all the types that were trained, and how many entities it was fitted to.
+
+    Types whose layers stay fixed keep the scores that they had. Agreement with automatic labels is
+    not being right, so those calibrate nothing.
+    """
+    part, fixed = plan.parts["dev"], plan.fixed_types
+    former = plan.origin.tagger.calibration if plan.origin else {}
+    kept = {kind: scaling for kind, scaling in former.items() if kind in fixed}
+    if part.is_automatic:
+        return kept, 0
+    seen = plan.seen if "dev_seen_before" in plan.flattery else set()
+    fair = [at for at, number in enumerate(part.chosen.tolist()) if number not in seen]
+    unjudged = fixed | (set(plan.tagger.settings.supply) - types_in(part.file))
+    judged = outcomes([dev.gold[at] for at in fair], [dev.found[at] for at in fair])
+    evidence = [(one.score, is_right) for one, is_right in judged if one.type not in unjudged]
+    trained = [kind for kind in plan.tagger.vocabulary.types if kind not in fixed]
+    return kept | dict.fromkeys(trained, fit_scaling(evidence)), len(evidence)
+
+
+def fit_scaling(evidence: Sequence[tuple[float, bool]]) -> tuple[float, float]:
+    """The likeliest slope and intercept, given probabilities and whether each entity was right.
+
+    The prior decides where there are few entities. The slope stays positive, to keep their order.
+    """
+    inputs = np.array([(log_odds(probability), 1) for probability, _ in evidence]).reshape(-1, 2)
+    right = np.array([is_right for _, is_right in evidence], np.float64)
+    prior = np.diag(np.power(_DEVIATION, -2))
+    for free, weights in ((slice(0, 2), np.zeros(2)), (slice(1, 2), np.array([_LEAST_SLOPE, 0]))):
+        for _ in range(_NEWTON_STEPS):
+            scores = (1 + np.tanh(inputs @ weights / 2)) / 2
+            gradient = inputs.T @ (scores - right) + prior @ (weights - _USUAL)
+            hessian = inputs.T * (scores * (1 - scores)) @ inputs + prior
+            weights[free] -= np.linalg.solve(hessian[free, free], gradient[free])
+        if weights[0] >= _LEAST_SLOPE:
+            break
+    return float(weights[0]), float(weights[1])
