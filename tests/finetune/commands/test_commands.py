@@ -20,6 +20,7 @@ def test_evaluate_agrees_with_scoring_its_predictions_and_tags_output(
 ):
     result = entitype("evaluate", tagger, gold, "--json", "--predictions", tmp_path / "both")
     scores = json.loads(result.out)
+    del scores["by_min_score"]
     assert (scores["precision"], scores["recall"], scores["f1"]) == (75, 75, 75)
     assert scores["by_type"]["LOC"]["precision"] == 50
     assert "never gives: ORG" in result.err
