@@ -43,16 +43,16 @@ class Batcher:
 
     def __init__(self, tag: Tag) -> None:
         self._tag, self._thread = tag, ThreadPoolExecutor(1, "tagger")
-        self._jobs: list[_Job] = []
+        self._line: list[_Job] = []
         self._working: asyncio.Task[None] | None = None
-        self._room, self._oldest_is_due = _SMALLEST, False
+        self._room, self._head_was_passed = _SMALLEST, False
 
     def submit(self, texts: Sequence[str]) -> asyncio.Future[list[Item] | None]:
         """An item for each text, or None if the tagger fails. Cancelling it drops what is left."""
         job = _Job(texts)
         if not texts:
             job.add([])
-        self._jobs.append(job)
+        self._line.append(job)
         if not self._working:
             self._working = asyncio.create_task(self._work())
         return job.answer
@@ -67,20 +67,19 @@ class Batcher:
         self._working = None
 
     def _next_batch(self) -> dict[_Job, list[str]]:
-        """The shortest requests go first, but the oldest is in every second batch at least.
+        """Short requests go first, but the head of the line is never passed twice in a row.
 
         A text is never cut, so one that is longer than a batch has a batch to itself.
         """
-        self._jobs = [job for job in self._jobs if not job.answer.done()]
-        oldest = self._jobs[:1]
-        due = oldest if self._oldest_is_due else []
+        line = [job for job in self._line if not job.answer.done()]
         batch: dict[_Job, list[str]] = {}
         room = self._room
-        for job in due + sorted(self._jobs, key=lambda job: job.left):
+        for job in line if self._head_was_passed else sorted(line, key=lambda job: job.left):
             while job.texts and (not batch or _size(job.texts[0]) <= room):
                 room -= _size(job.texts[0])
                 batch.setdefault(job, []).append(job.take())
-        self._oldest_is_due = any(job not in batch for job in oldest)
+        self._head_was_passed = bool(line) and line[0] not in batch
+        self._line = sorted(line, key=batch.__contains__)  # who had a turn goes to the back
         return batch
 
     def _tag_parts(self, parts: list[list[str]]) -> list[list[Item] | None]:
