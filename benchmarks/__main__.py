@@ -13,6 +13,7 @@ LEFT_OUT = {
     "large_sample",
     "fast_tagger",
     "student",
+    "serving",
     "by_names",
     "by_names_plot",
     "calibration",

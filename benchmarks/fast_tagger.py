@@ -106,13 +106,13 @@ def train_peer(train: Path, dev: Path, seed: int, *options: str) -> Path:
     return out / "model-best"
 
 
-def plain_texts(path: Path) -> list[tuple[str, int]]:
+def plain_texts(path: Path, size: int = SENTENCES_A_DOC) -> list[tuple[str, int]]:
     """A labelled file as texts of a few sentences, each with its number of tokens."""
     sentences = _read(path)
-    starts = range(0, len(sentences), SENTENCES_A_DOC)
+    starts = range(0, len(sentences), size)
     return [
         (" ".join(s.surface.text for s in group), sum(len(s.tokens) for s in group))
-        for group in (sentences[start : start + SENTENCES_A_DOC] for start in starts)
+        for group in (sentences[start : start + size] for start in starts)
     ]
 
 
