@@ -55,6 +55,7 @@ def write_contextual(feature: Contextual, folder: Path, name: str) -> Contextual
         return ContextualStates(folder, reading, cutting, transformer.backbone.frame)
 
     encoder: Any = feature.encoder
+    network: nn.Module
     context: Context = "sentence" if encoder.is_transformer else "document"
     if isinstance(feature, EncoderWithHeads):
         network, reading = (
@@ -142,6 +143,7 @@ def _write_graph(
     model = program.model
     model.producer_name = "entitype"
     # The exporter notes each operator's place in the source, with this machine's paths.
-    for part in (model.graph, *model.graph.all_nodes()):
-        part.metadata_props.clear()
+    model.graph.metadata_props.clear()
+    for node in model.graph.all_nodes():
+        node.metadata_props.clear()
     program.save(folder / MODEL_FILE)

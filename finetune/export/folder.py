@@ -56,7 +56,7 @@ def _write_tagger(tagger: TaggerParts, folder: Path) -> dict[str, Any]:
     network, syntax, features = tagger.network, tagger.syntax, _Features(folder)
     inputs = {"model": features.add(network.stack)}
     networks.write_network(network, folder / MODEL_FILE)
-    config = {"types": network.tags.types, "reads": sorted(syntax.reads)}
+    config: dict[str, Any] = {"types": network.tags.types, "reads": sorted(syntax.reads)}
     config |= {"trees": syntax.trees, "seed": syntax.seed, "calibration": tagger.calibration}
     if isinstance(parser := syntax.parser, BiaffineParser):
         inputs["parser"] = features.add(parser.stack)

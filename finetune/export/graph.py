@@ -1,8 +1,9 @@
 """An ONNX graph under construction, whose sentences lie end to end."""
 
+from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol, cast
 
 import numpy as np
 import onnx_ir as ir
@@ -16,6 +17,12 @@ INTEGERS, FLOATS = ir.DataType.INT64, ir.DataType.FLOAT
 _IR_VERSION = 10
 
 
+class Operators(Protocol):
+    """ONNX's operators, by their names."""
+
+    def __getattr__(self, name: str) -> Callable[..., Value]: ...
+
+
 class GraphDraft:
     """`op` adds any operator. A layer for training has a backward pass of its own, and packs its
     tokens in an order that only it knows, so torch cannot export it.
@@ -24,7 +31,7 @@ class GraphDraft:
     def __init__(self) -> None:
         self._graph = ir.Graph([], [], nodes=[], opset_imports={"": OPSET}, name="entitype")
         self.builder = GraphBuilder(self._graph)
-        self.op: Any = self.builder.op
+        self.op = cast(Operators, self.builder.op)
         self._inputs: dict[str, Value] = {}
         self._weights = 0
 
@@ -45,6 +52,13 @@ class GraphDraft:
 
     def join(self, *parts: Value, axis: int = 1) -> Value:
         return self.op.Concat(*parts, axis=axis)
+
+    def outputs(self, name: str, count: int, *inputs: Value, **attributes: Any) -> list[Value]:
+        """Those of an operator that has several."""
+        return list(getattr(self.builder.op, name)(*inputs, _outputs=count, **attributes))
+
+    def halves(self, x: Value) -> list[Value]:
+        return self.outputs("Split", 2, x, axis=-1, num_outputs=2)
 
     def columns(self, x: Value, start: int, end: int, axis: int = 1) -> Value:
         return self.op.Slice(x, [start], [end], [axis])

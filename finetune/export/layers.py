@@ -53,13 +53,14 @@ def padded_lstm(draft: GraphDraft, layer: Lstm, x: Value, lengths: Value) -> tup
         part.reshape(directions, 4, units, -1)[:, _ONNX_GATES].flatten(1, 2) for part in parts
     )
     biases = nn.functional.pad(bias[:, :, 0], (0, 4 * units))
-    states, last = draft.op.LSTM(
+    states, last = draft.outputs(
+        "LSTM",
+        2,
         x,
         *map(draft.weight, (inputs, recurrent, biases)),
         draft.op.Cast(lengths, to=ir.DataType.INT32),
         hidden_size=units,
         direction="bidirectional" if directions == 2 else "forward",
-        _outputs=2,
     )
     return states, last
 
@@ -68,7 +69,7 @@ def _syn_lstm(draft: GraphDraft, layer: SynLstm, x: Value, g: Value) -> Value:
     """Both directions step together, and the second reads each sentence reversed."""
     op, sentences, units = draft.op, draft.sentences, layer.recurrent.shape[1]
     (x_shared, x_own), (g_shared, g_own) = (
-        op.Split(op.Reshape(one, [0, 2, -1]), axis=2, num_outputs=2, _outputs=2)
+        draft.halves(op.Reshape(one, [0, 2, -1]))
         for one in (draft.linear(layer.words, x), draft.linear(layer.graph, g))
     )
     projected = draft.join(op.Add(x_shared, g_shared), x_own, g_own, axis=2)
@@ -96,7 +97,7 @@ def _syn_lstm(draft: GraphDraft, layer: SynLstm, x: Value, g: Value) -> Value:
     )
     draft.builder.pop_module()
     zeros = op.ConstantOfShape(op.Concat([2], op.Shape(sentences.lengths), [units], axis=0))
-    *_, states = op.Scan(zeros, zeros, steps, body=body, num_scan_inputs=1, _outputs=3)
+    *_, states = draft.outputs("Scan", 3, zeros, zeros, steps, body=body, num_scan_inputs=1)
     ahead, back = (sentences.unpadded(op.Gather(states, direction, axis=1)) for direction in (0, 1))
     return draft.join(ahead, op.Gather(back, sentences.mirror))
 

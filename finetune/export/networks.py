@@ -48,9 +48,7 @@ def write_parser(parser: BiaffineParser, path: Path) -> None:
     op, sentences = draft.op, draft.sentences
     x = draft.join(*(feature_vectors(draft, one, number) for number, one in enumerate(features)))
     upper = lstm(draft, parser.upper, lower := lstm(draft, parser.lower, x))
-    dependent, head = _halves(
-        draft, op.LeakyRelu(draft.linear(parser.arc_roles, upper), alpha=SLOPE)
-    )
+    dependent, head = draft.halves(op.LeakyRelu(draft.linear(parser.arc_roles, upper), alpha=SLOPE))
     query = draft.linear(parser.biaffine, dependent)
     words = op.MatMul(
         op.Transpose(sentences.padded(query), perm=[1, 0, 2]),
@@ -70,12 +68,8 @@ def write_parser(parser: BiaffineParser, path: Path) -> None:
 def write_relations(parser: BiaffineParser, path: Path) -> None:
     op = (draft := GraphDraft()).op
     roles = draft.input("roles", FLOATS, "tokens", parser.relation_roles.out_features)
-    dependent, head = _halves(draft, roles)
+    dependent, head = draft.halves(roles)
     has_head = op.Cast(op.Greater(draft.input("heads", INTEGERS, "tokens"), 0), to=FLOATS)
     head = op.Mul(op.Gather(head, draft.heads), op.Unsqueeze(has_head, [1]))
     scores = draft.linear(parser.relations, draft.join(dependent, head, op.Mul(dependent, head)))
     draft.save(path, relations=(scores, ("tokens", parser.relations.out_features)))
-
-
-def _halves(draft: GraphDraft, x: Value) -> list[Value]:
-    return list(draft.op.Split(x, axis=1, num_outputs=2, _outputs=2))

@@ -29,7 +29,7 @@ def quantize(path: Path) -> None:
     graph, rewriter = model.graph, _Rewriter(model.graph)
     for node in list(graph):
         if result := rewriter.rewritten(node):
-            result.dtype, result.shape = node.outputs[0].dtype, node.outputs[0].shape
+            result.dtype, result.shape = ir.DataType.FLOAT, node.outputs[0].shape
             ir.convenience.replace_nodes_and_values(
                 graph, node, [node], rewriter.take_nodes(), node.outputs, [result]
             )

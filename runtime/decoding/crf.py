@@ -14,7 +14,6 @@ from entitype.runtime.decoding.bioes import Bioes, TagProbabilities
 from entitype.runtime.decoding.lattice import Doubles, Order, best_path, sum_paths
 from entitype.runtime.decoding.step_order import StepOrder
 
-
 _SCORES_AT_ONCE = 1 << 17
 
 
@@ -61,8 +60,9 @@ class CrfDecoder:
         for numbers, scores in _joined(passes):
             lattice = self._lattice(scores, lengths[numbers])
             path = lattice.unpacked(best_path(lattice.scores, self.moves, lattice.order))
-            for _, number, *span in self._entities(*self.tags.runs(path, lattice.starts), lattice):
-                found[numbers[number]].append(Span(*span))
+            firsts, kinds = self.tags.runs(path, lattice.starts)
+            for _, number, start, end, kind in self._entities(firsts, kinds, lattice):
+                found[numbers[number]].append(Span(start, end, kind))
         return found
 
     def assess(self, passes: Iterable[TagScores], lengths: Integers) -> list[Assessed]:

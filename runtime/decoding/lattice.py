@@ -73,7 +73,8 @@ class ScaledSums:
     def following(self, path: Integers) -> Doubles:
         """(tags, tokens after the first step) Weights for each tag, given the path's tag before."""
         order = self._order
-        return self._backward[:, order.count :] * self._moves.T.take(path[order.previous], 1)
+        moves: Doubles = self._moves.T.take(path[order.previous], 1)
+        return self._backward[:, order.count :] * moves
 
 
 class LogSums:

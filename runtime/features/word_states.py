@@ -75,7 +75,9 @@ class WordStates:
             for window, own in zip(some, read, strict=True):
                 self._add(states, window, own)
         if reading.document_pooling and len(states):
-            states += reading.document_pooling * (_document_means(states, texts) - states)
+            states += np.float32(reading.document_pooling) * (
+                _document_means(states, texts) - states
+            )
         return states
 
     def _add(self, states: Floats, window: WordWindow, own: Floats) -> None:
