@@ -1,25 +1,30 @@
 """What a tagger is asked and returns, and what an encoder says of mentions."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple
 
+from entitype.formats.attributes import WithAttributes
 from entitype.formats.sentences import Sentence, Span
 
 # The attributes that an `Entity` gains from a list of names, and from linking.
 ID, LINK = ("id",), ("title", "link_score", "wikidata_id")
 
 
-class ScoredSpan(NamedTuple):
-    """An entity over tokens. `score` estimates the chance that its span and type are right."""
-
+class _ScoredFields(NamedTuple):
     start: int
     end: int
     type: str
     score: float
 
+
+class ScoredSpan(WithAttributes, _ScoredFields):
+    """An entity over tokens. `score` estimates the chance that its span and type are right."""
+
+    id: str | None = None
+
     @property
     def span(self) -> Span:
-        return Span(self.start, self.end, self.type)
+        return Span(self.start, self.end, self.type).with_id(self.id)
 
 
 class Assessed(NamedTuple):
@@ -41,7 +46,7 @@ class _EntityFields(NamedTuple):
     score: float
 
 
-class Entity(_EntityFields):
+class Entity(WithAttributes, _EntityFields):
     """An entity in a text: `text[start:end]`. `score` is as in a `ScoredSpan`.
 
     It unpacks and compares as those five fields. Its other attributes say which thing it is: `id`
@@ -52,18 +57,6 @@ class Entity(_EntityFields):
     title: str | None = None
     link_score: float | None = None
     wikidata_id: str | None = None
-
-    def _replace(self, **changes: Any) -> Self:  # type: ignore[override]
-        given = {name: changes.pop(name) for name in (*ID, *LINK) if name in changes}
-        changed = super()._replace(**changes)
-        vars(changed).update(vars(self), **given)
-        return changed
-
-    __replace__ = _replace
-
-    def __repr__(self) -> str:
-        others = "".join(f", {name}={value!r}" for name, value in vars(self).items())
-        return f"{super().__repr__()[:-1]}{others})"
 
 
 class TaggedText(NamedTuple):

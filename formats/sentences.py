@@ -7,13 +7,22 @@ from itertools import groupby
 from typing import NamedTuple
 from unicodedata import normalize
 
+from entitype.formats.attributes import WithAttributes
 
-class Span(NamedTuple):
-    """An entity over the tokens from `start` up to, but without, `end`."""
 
+class _SpanFields(NamedTuple):
     start: int
     end: int
     type: str
+
+
+class Span(WithAttributes, _SpanFields):
+    """An entity over the tokens from `start` up to, but without, `end`.
+
+    `id` says which thing it is, where a labelled file or a list of names does.
+    """
+
+    id: str | None = None
 
 
 class Surface(NamedTuple):
@@ -48,7 +57,7 @@ class Sentence:
 def spans_within(spans: Sequence[Span], first: int, last: int) -> list[Span]:
     """Of spans in order, those that start from `first` up to `last`, counted from `first`."""
     own = spans[bisect_left(spans, (first,)) : bisect_left(spans, (last,))]
-    return [Span(start - first, end - first, kind) for start, end, kind in own]
+    return [Span(s.start - first, s.end - first, s.type).with_id(s.id) for s in own]
 
 
 def composed(word: str) -> str:

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from entitype.common.arrays import find
+from entitype.common.arrays import find, run_starts
 from entitype.common.names.keys import Keys
 
 _KEYS_AT_ONCE = 1 << 20
@@ -33,3 +33,18 @@ class KeyIndex:
     def _slots(self, keys: Keys) -> tuple[NDArray[np.int64], NDArray[np.uint8]]:
         top = (keys >> self.shift).view(np.int64)
         return top >> 6, MARKS.take(top & 63)
+
+
+class KeyGroups(KeyIndex):
+    """Keys in any order, each with a number. `find` gives the group of those with the same key."""
+
+    def __init__(self, keys: Keys, numbers: NDArray[np.int32]) -> None:
+        order = np.argsort(keys, kind="stable")
+        starts = run_starts(keys := keys[order])
+        super().__init__(keys[starts])
+        self._numbers, self._edges = numbers[order], np.append(starts, len(keys)).astype(np.int32)
+
+    def members(self, group: int) -> list[int]:
+        """In the order in which they were given."""
+        members: list[int] = self._numbers[self._edges[group] : self._edges[group + 1]].tolist()
+        return members

@@ -85,6 +85,12 @@ class Words(NamedTuple):
         """How many words start before each of these characters."""
         return np.searchsorted(self.starts, characters)
 
+    def as_names(self) -> tuple[Integers, Keys]:
+        """Which of the texts have 1 to LONGEST_NAME words, and their keys."""
+        sizes = np.diff(edges := self.before(self.origins))
+        usable = np.flatnonzero((sizes > 0) & (sizes <= LONGEST_NAME))
+        return usable, name_keys(self.keys, edges[usable], sizes[usable])
+
 
 def word_end(text: str, start: int) -> int:
     """Where the word that starts there ends."""

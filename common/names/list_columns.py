@@ -1,4 +1,4 @@
-"""Which of a list's named fields hold its names and their types."""
+"""Which of a list's named fields hold its names, their types and their ids."""
 
 import re
 from collections.abc import Sequence
@@ -12,11 +12,15 @@ _NO_TYPES = ", or pass --columns type=none"
 
 
 class Columns(NamedTuple):
-    """Positions from 0. The rows up to the line `titles` are no entries."""
+    """Positions from 0. The rows up to the line `titles` are no entries.
+
+    `ids` are the columns that may hold the names' ids.
+    """
 
     name: int
     types: Sequence[int]
     titles: int = 0
+    ids: Sequence[int] = ()
 
 
 def is_header(cells: list[str], file: RecordFile) -> bool:
@@ -38,7 +42,10 @@ def columns_by_name(sample: Sample, file: RecordFile) -> Columns:
     """`name` and `type` win. Another field is taken only if no second one could be meant."""
     keys, given = list(sample), file.options.columns
     cells = list(map(_as_cells, sample.values()))
+    ids = [at for at, key in enumerate(keys) if _holds_ids(key)]
+    ids = [at for at in ids if simplified(keys[at]) == "id"] or ids
     worded = [at for at, key in enumerate(keys) if are_words(cells[at]) and not key_for("id", key)]
+    worded = [at for at in worded if at not in ids] or worded
     types = given_types(keys, file)
     typed = [at for at, key in enumerate(keys) if _type_stem(key)]
     plain = [at for at in typed if _type_stem(keys[at]) in ("type", "types")]
@@ -62,13 +69,27 @@ def columns_by_name(sample: Sample, file: RecordFile) -> Columns:
             types = [at for at in others if is_alone or are_tags(cells[at]) or recur(cells[at])]
         if not plain and len({_type_stem(keys[at]) or at for at in types}) > 1:
             raise unclear("type", [keys[at] for at in types], file, _NO_TYPES)
-    return Columns(names[0], types)
+    return Columns(names[0], types, ids=[at for at in ids if at not in (*names, *types)])
+
+
+def id_column(columns: Columns, keys: Sequence[str], file: RecordFile) -> int | None:
+    if (given := file.options.columns.get("id")) is not None:
+        return None if given == "none" else given_column("id", keys, len(keys), file)
+    if len(columns.ids) > 1:
+        raise unclear("id", [keys[at] for at in columns.ids], file, ", or pass --columns id=none")
+    return next(iter(columns.ids), None)
 
 
 def given_types(keys: Sequence[str], file: RecordFile) -> list[int] | None:
     if (given := file.options.columns.get("type")) is None:
         return None
     return [] if given == "none" else [given_column("type", keys, len(keys), file)]
+
+
+def _holds_ids(key: str) -> bool:
+    """As `id` and `MeSH ID` do, and `type_id` does not."""
+    stem, _, last = simplified(key).rpartition("_")
+    return bool(key_for("name_id", last)) and not (stem and (_type_stem(stem) or last == "code"))
 
 
 def _type_stem(key: str) -> str:

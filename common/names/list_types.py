@@ -12,6 +12,7 @@ FEW_ROWS = 20  # among which types need not recur
 _TAG = re.compile(r"/\S+|[A-Z][A-Z\d_-]{2,}")
 _NUMBER = re.compile(r"[-+]?\d[\d.,:/ -]*")
 _ID = re.compile(r"[A-Za-z]*[-_:]?\d+|\w+://\S+")
+_CODE = re.compile(r"[A-Za-z]+[-_:]?[A-Z]?\d+")
 
 
 @lru_cache(maxsize=65536)
@@ -36,8 +37,13 @@ def recur(cells: Sequence[str]) -> bool:
 
 def are_words(cells: Sequence[str]) -> bool:
     """Unlike numbers, dates and ids, which are neither names nor types."""
-    are_ids = all(map(_ID.fullmatch, cells)) and not recur(cells)
-    return not (are_ids or all(map(_NUMBER.fullmatch, cells)))
+    are_codes = all(map(_ID.fullmatch, cells)) and not recur(cells)
+    return not (are_codes or all(map(_NUMBER.fullmatch, cells)))
+
+
+def are_ids(cells: Sequence[str]) -> bool:
+    """Such as `Q42` and `MESH:D001241`. Plain numbers may as well be counts."""
+    return bool(cells) and all(_CODE.fullmatch(cell) for cell in cells)
 
 
 def are_short(cells: Sequence[str]) -> bool:

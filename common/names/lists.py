@@ -1,5 +1,6 @@
 """A user's list of names and their types, as a sheet, JSON or Parquet, or with a name a line."""
 
+import math
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
@@ -9,6 +10,7 @@ from unicodedata import normalize
 from entitype.common.names.list_columns import (
     Columns,
     columns_by_name,
+    id_column,
     is_header,
     is_surely_a_header,
 )
@@ -33,21 +35,26 @@ class Entry(NamedTuple):
     line: int
     name: str
     types: tuple[str, ...] = ()
+    id: str = ""
 
 
-def read_names(file: RecordFile) -> Iterator[Entry]:
+def read_names(file: RecordFile, *, with_ids: bool = False) -> Iterator[Entry]:
     """It warns of what was odd in the file once all are read."""
     form = stored_as(file)
     if not form and (
         ".jsonl" in file.path.suffixes or _OPENS_A_LIST.match("".join(first_lines(file, 2)))
     ):
         form = "json"
-    entries = _in_records(open_table(file, form).records(), file) if form else _in_sheet(file)
+    entries = (
+        _in_records(open_table(file, form).records(), file, with_ids)
+        if form
+        else _in_sheet(file, with_ids)
+    )
     first_uses: dict[tuple[str, ...], int] = {}
-    for line, name, types in entries:
+    for line, name, types, known in entries:
         first_uses.setdefault(types, line)
         name = name if name.isprintable() else _SPACE.sub(" ", name)
-        yield Entry(line, normalize("NFC", name.strip()), types)
+        yield Entry(line, normalize("NFC", name.strip()), types, known.strip())
     spellings = Spellings(file.findings)
     for types, line in first_uses.items():
         for one in types:
@@ -55,7 +62,7 @@ def read_names(file: RecordFile) -> Iterator[Entry]:
     file.findings.warn()
 
 
-def _in_sheet(file: RecordFile) -> Iterator[tuple[int, str, tuple[str, ...]]]:
+def _in_sheet(file: RecordFile, with_ids: bool) -> Iterator[tuple[int, str, tuple[str, ...], str]]:
     sheet = find_sheet(file, lambda cells: is_header(cells, file), is_surely_a_header)
     if sheet and not _header_is_a_row(sheet):
         sample = sheet.sample | {key: [value] for key, value in file.partition.items()}
@@ -63,6 +70,8 @@ def _in_sheet(file: RecordFile) -> Iterator[tuple[int, str, tuple[str, ...]]]:
     else:
         sheet, columns = without_header(file)
     width, name_at = len(sheet.names), columns.name
+    id_at = id_column(columns, [*sheet.names, *file.partition], file) if with_ids else None
+    columns = columns._replace(types=[at for at in columns.types if at != id_at])
     partition = ["" if value is None else str(value) for value in file.partition.values()]
     # Further types may follow in columns that the header, or the first rows, do not have.
     takes_more = width - 1 in columns.types or not (sheet.header or columns.types)
@@ -85,7 +94,7 @@ def _in_sheet(file: RecordFile) -> Iterator[tuple[int, str, tuple[str, ...]]]:
         if types[1:] and types[0][0] != "/" and " ".join(types) in map(str.strip, cells):
             detail = f"read as the types {', '.join(types)}. If it is one, join its words with _."
             file.report("cells of types parted by spaces", line, detail)
-        yield line, row[name_at], types
+        yield line, row[name_at], types, "" if id_at is None else row[id_at]
 
 
 def _header_is_a_row(sheet: Sheet) -> bool:
@@ -97,13 +106,16 @@ def _header_is_a_row(sheet: Sheet) -> bool:
     return any(name in cells for name, cells in sheet.sample.items())
 
 
-def _in_records(records: Iterator[Record], file: RecordFile) -> Iterator[Entry]:
+def _in_records(records: Iterator[Record], file: RecordFile, with_ids: bool) -> Iterator[Entry]:
     first = list(islice(records, SAMPLE_RECORDS))
     if len(first) == 1 and isinstance(whole := first[0][1], dict) and not _is_entry(whole, file):
         yield from (_entry(1, pair[0], pair[1:], file) for pair in _pairs(whole, file))
         return
     sample = sample_of(record for _, record in first)
     keys, columns = list(sample), columns_by_name(sample, file) if sample else Columns(0, [])
+    # Few of spaCy's patterns may have an id, and none of the first.
+    id_at = id_column(columns, keys, file) if with_ids and keys else None
+    id_key = keys[id_at] if id_at is not None else "id" if with_ids and "id" not in keys else None
     # A joined file may have its names under two keys, but then no record has both.
     objects = [record for _, record in first if isinstance(record, dict) and record]
     beside = {key for record in objects if keys[columns.name] in record for key in record}
@@ -112,7 +124,9 @@ def _in_records(records: Iterator[Record], file: RecordFile) -> Iterator[Entry]:
             own = (key for key in record if key not in beside)
             key = keys[columns.name] if keys[columns.name] in record else key_for("name", *own)
             name = "" if record.get(key, "") is None else _spelled(record.get(key))
-            yield _entry(line, name, [record.get(keys[at]) for at in columns.types], file, record)
+            types = [record.get(keys[at]) for at in columns.types if at != id_at]
+            entry = _entry(line, name, types, file, record)
+            yield entry._replace(id=_as_id(record[id_key])) if id_key in record else entry
         else:
             name, *types = _as_list(record) or [None]
             yield _entry(line, name, types, file, record)
@@ -155,6 +169,15 @@ def _spelled(name: Any) -> Any:
     tests = [(key.upper(), value) for token in name for key, value in token.items()]
     words = [value for key, value in tests if key in _SPELLINGS and isinstance(value, str)]
     return " ".join(words) if len(words) == len(tests) == len(name) else ""
+
+
+def _as_id(value: Any) -> str:
+    """pandas writes whole numbers as floats where one is missing. PubTator parts ids by bars."""
+    if isinstance(value, float):
+        return "" if math.isnan(value) else str(value).removesuffix(".0")
+    if isinstance(value, list):
+        return "|".join(map(_as_id, value))
+    return "" if value is None else str(value)
 
 
 def _as_list(value: Any) -> list[Any]:

@@ -1,11 +1,12 @@
-"""Every place where sentences spell a name of a table."""
+"""Every place where sentences or texts spell a known name."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from entitype.common.arrays import Integers, ranges
+from entitype.common.names.index import KeyIndex
 from entitype.common.names.keys import Words, phrases, room_before
 from entitype.common.names.table import NameTable
 
@@ -46,3 +47,23 @@ def find_matches(
         found.append((names[whole], firsts[known[whole]], firsts[known[whole]] + size - 1))
     names, firsts, lasts = map(np.concatenate, zip(*found, strict=True))
     return Matches(names, token_of[firsts], token_of[lasts] + 1)
+
+
+def find_phrases(index: KeyIndex, words: Words) -> Iterator[tuple[int, int, int, int]]:
+    """Each match's text, where its first and last words start in that, and its place in `index`.
+
+    They come from left to right, the longest first, and may overlap.
+    """
+    firsts, names = index.find(words.keys)
+    found = [(firsts, firsts, names)]
+    room = room_before(words.before(words.origins), len(words.keys))
+    for size, firsts, keys in phrases(words.keys, room):
+        known, names = index.find(keys)
+        found.append((firsts[known], firsts[known] + size - 1, names))
+    firsts, lasts, names = map(np.concatenate, zip(*found, strict=True))
+    order = np.lexsort((-lasts, firsts))
+    starts, last_words = words.starts[firsts[order]], words.starts[lasts[order]]
+    places = np.searchsorted(words.origins, starts, "right") - 1
+    origins = words.origins[places]
+    columns = places, starts - origins, last_words - origins, names[order]
+    return zip(*(column.tolist() for column in columns), strict=True)

@@ -4,7 +4,14 @@ from collections.abc import Sequence
 from itertools import zip_longest
 
 from entitype.common.names.list_columns import Columns, given_types
-from entitype.common.names.list_types import FEW_ROWS, are_short, are_tags, are_words, recur
+from entitype.common.names.list_types import (
+    FEW_ROWS,
+    are_ids,
+    are_short,
+    are_tags,
+    are_words,
+    recur,
+)
 from entitype.common.records.fields import given_column, mostly
 from entitype.common.records.file import RecordFile, shown
 from entitype.common.records.quoting import Row
@@ -24,7 +31,7 @@ def is_comment(cells: Sequence[str]) -> bool:
 def without_header(file: RecordFile) -> tuple[Sheet, Columns]:
     sheet = headless_sheet(file)
     if file.options.columns.keys() & {"name", "type"} and sheet.names:
-        return sheet, _as_given(sheet)
+        return sheet, _with_ids(_as_given(sheet), sheet)
     # A separator that only a few lines have may belong to their names, as in `Smith, John`.
     columns = _by_content(sheet) or _by_content(sheet := Sheet(file, "\t"))
     assert columns
@@ -32,7 +39,18 @@ def without_header(file: RecordFile) -> tuple[Sheet, Columns]:
         line, cells = next(row for row in sheet.top if not is_comment(row[1]))
         detail = f"{shown(cells[0])} is taken for a title, and the list read from line"
         file.report("titles", line, f"{detail} {columns.titles + 1}. If not, {_HEADER.lower()}.")
-    return sheet, columns
+    return sheet, _with_ids(columns, sheet)
+
+
+def _with_ids(columns: Columns, sheet: Sheet) -> Columns:
+    rows = [cells for line, cells in sheet.top if line > columns.titles and not is_comment(cells)]
+    ids = [
+        at
+        for at, cells in enumerate(zip_longest(*rows, fillvalue=""))
+        if at not in (columns.name, *columns.types)
+        and are_ids([*filter(None, map(str.strip, cells))])
+    ]
+    return columns._replace(ids=ids)
 
 
 def _as_given(sheet: Sheet) -> Columns:

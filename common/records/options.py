@@ -7,7 +7,7 @@ from pydantic import Field, field_validator
 from entitype.common.settings import Settings
 from entitype.common.text import Encoding
 
-NAME_ROLES = ("name", "type")
+NAME_ROLES = ("name", "type", "id")
 ROLES = (
     *("word", "tag", "pos", "head", "relation", "sentence", "document", "text", "spans"),
     *NAME_ROLES,

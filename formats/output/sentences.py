@@ -29,7 +29,9 @@ _NOT_IN_MISC = re.compile(r"[%|=\s]")
 def write_jsonl(sentences: Iterable[Sentence], scheme: Scheme) -> Iterator[str]:
     """Tokens, and entities with offsets in tokens."""
     for sentence in sentences:
-        entities = [span._asdict() for span in sentence.entities]
+        entities = [
+            span._asdict() | ({"id": span.id} if span.id else {}) for span in sentence.entities
+        ]
         yield json_line({"tokens": sentence.tokens, "entities": entities, **_fields(sentence)})
 
 

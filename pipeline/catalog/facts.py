@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from entitype.pipeline.catalog.qualifiers import BRACKETS, split_qualifier
+from entitype.common.names.spelling import BRACKETS, split_qualifier
 from entitype.pipeline.catalog.tables import key_of, keys_of
 
 MAX_NAME_LENGTH = 100

@@ -1,19 +1,7 @@
 """Titles without the brackets that tell namesakes apart."""
 
-import re
-
+from entitype.common.names.spelling import BRACKETS, split_qualifier
 from entitype.pipeline.columns.strings import Strings, containing, ending_with
-
-_QUALIFIER = re.compile(r"[(（]([^()（）]*)[)）]$")
-BRACKETS = ")", "）"
-
-
-def split_qualifier(title: str) -> tuple[str, str]:
-    """`Rain (1932 film)` as `Rain` and `1932 film`."""
-    found = _QUALIFIER.search(title) if title.endswith(BRACKETS) else None
-    if found and (name := title[: found.start()].removesuffix(" ")):
-        return name, found[1]
-    return title, ""
 
 
 def unqualified(titles: Strings) -> Strings:

@@ -6,7 +6,7 @@ from functools import lru_cache
 import numpy as np
 
 from entitype.common.arrays import Integers
-from entitype.pipeline.catalog.qualifiers import BRACKETS, split_qualifier
+from entitype.common.names.spelling import BRACKETS, split_qualifier
 from entitype.pipeline.columns.strings import Strings, strings
 from entitype.pipeline.mentions.context import Context
 from entitype.pipeline.mentions.letters import WordSet

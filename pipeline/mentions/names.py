@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from entitype.common.arrays import Integers, ranges, run_starts
+from entitype.common.names.spelling import looks_like_name
 from entitype.pipeline.columns.hashing import grouped, is_in, numbered
 from entitype.pipeline.columns.strings import Columns, Flags, Strings, containing, holds, strings
 from entitype.pipeline.columns.trie import Trie
@@ -116,16 +117,6 @@ def _bearers(
 def _can_be_name(name: str, barred: frozenset[str]) -> bool:
     is_tidy = 1 < len(name) <= LONGEST_NAME and name == name.strip()
     return is_tidy and name not in barred and looks_like_name(name)
-
-
-def looks_like_name(text: str) -> bool:
-    """`Oslo`, `iPod`, `3M` and `北京` do; `fjord`, `1984` and `capital of Norway` do not."""
-    first = text[0]
-    if first.isalpha() and not first.islower():
-        return True
-    if first.islower():
-        return any(map(str.isupper, text.partition(" ")[0]))
-    return any(map(str.isupper, text))
 
 
 def ends_in_lower_case(text: str) -> bool:

@@ -7,6 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from entitype.common.arrays import Integers
+from entitype.common.names.spelling import is_common_noun
 from entitype.common.shards import OPEN_MENTION
 from entitype.pipeline.catalog.facts import SEPARATOR
 from entitype.pipeline.columns.hashing import Slots
@@ -14,7 +15,6 @@ from entitype.pipeline.columns.records import Mentions
 from entitype.pipeline.columns.strings import Columns, Flags, Strings, holds, slices, strings
 from entitype.pipeline.mentions.context import Context
 from entitype.pipeline.mentions.letters import CAPITAL
-from entitype.pipeline.mentions.listing import is_common_noun
 from entitype.pipeline.mentions.name_labels import NameLabels
 from entitype.pipeline.mentions.referents import NO_ENTITY
 from entitype.pipeline.mentions.sheet import Marks, Sheet

@@ -3,7 +3,7 @@
 import re
 from functools import lru_cache
 
-from entitype.pipeline.catalog.qualifiers import split_qualifier
+from entitype.common.names.spelling import split_qualifier
 from entitype.pipeline.mentions.patterns import UPPER
 from entitype.pipeline.mentions.word_lists import WordLists
 

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator, Sequence
 from functools import cache
 
+from entitype.common.names.spelling import split_qualifier
 from entitype.pipeline.catalog.facts import MOST_OPEN_LABELS
-from entitype.pipeline.catalog.qualifiers import split_qualifier
 from entitype.pipeline.languages.rules import load_table
 from entitype.pipeline.open_labels.grammars import phrases_of
 from entitype.pipeline.open_labels.phrases import Label

@@ -62,7 +62,7 @@ def _rows(file: RecordFile) -> Iterator[Row]:
         return
     if any('"claims"' in line and '"id"' in line for line in head):
         raise file.error(0, "this is a Wikidata dump, not a type table. It goes after --wikidata.")
-    for line, title, types in read_names(file):
+    for line, title, types, _ in read_names(file):
         if title.startswith("#"):  # no page's title does
             continue
         if title and types:

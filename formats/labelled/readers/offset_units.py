@@ -217,7 +217,7 @@ def _span(judged: _Judged, at: int, source: Source) -> Span:
             unit = _COUNTINGS[way.counting][1] + ", with their last" * inclusive
             detail = f"the offsets of {shown(text.text[span.start : span.end])} count {unit}"
             source.report(f"spans in {unit}", text.line, f"{detail}; converted.")
-        return span
+        return span.with_id(text.marked[at].span.id)
     there = f"{shown(text.text[start:end])}, not {shown(quoted)}" if quoted else "beyond the text"
     there = there if start < end else "no span"
     raise source.error(text.line, f"characters {start} to {end} are {there}. Correct the offsets.")

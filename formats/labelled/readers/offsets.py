@@ -48,7 +48,10 @@ def _sentences(marked: MarkedText, spans: list[Span], source: Source) -> Iterato
         return
     words = _cut(words, spans, text, source, line)
     starts, tokens = [start for start, _ in words], [text[start:end] for start, end in words]
-    entities = [Span(bisect_left(starts, a), bisect_left(starts, b), kind) for a, b, kind in spans]
+    entities = [
+        Span(bisect_left(starts, s.start), bisect_left(starts, s.end), s.type).with_id(s.id)
+        for s in spans
+    ]
     if source.as_written:
         surface = Surface(text, words)
         yield Sentence(tokens, entities, line=line, place=place, surface=surface, ids=marked.ids)

@@ -36,7 +36,19 @@ def marked_spans(value: Any, text: str, source: Source, line: int) -> Iterator[M
             if not isinstance(kind, str | None):
                 message = f"the label {shown(kind)} is no name. Name numbered labels with --labels."
                 raise source.error(line, message)
-            yield Marked(Span(start, end, (kind or "").strip()), quoted)
+            yield Marked(Span(start, end, (kind or "").strip()).with_id(_id(item, quoted)), quoted)
+
+
+def _id(item: Any, quoted: str | None) -> str | None:
+    """As spaCy and `tag` write it. The `id` that an annotation tool gives a span is not meant."""
+    match item:
+        case {"kb_id": str() as known} | {"ent_id": str() as known} if known:
+            return known
+        case {"id": str() as known, "start": _, "end": _}:
+            return known or None
+        case [int(), int(), str(), str() as known] if quoted is None and " " not in known:
+            return known or None
+    return None
 
 
 def written_spans(

@@ -17,6 +17,7 @@ BRAT_ENTITY = re.compile(
     r"T\w+\t(?P<type>\S+) (?P<offsets>\d{1,9} \d{1,9}(?:;\d{1,9} \d{1,9})*)(?:\t(?P<text>.*))?"
 )
 PUBTATOR_TEXT = re.compile(r"(?P<id>[^\s|]+)\|(?P<part>[a-z])\|(?P<text>.*)")
+_NO_ID = ("", "-", "-1")
 
 
 def read_i2b2(source: Source) -> Iterator[Sentence]:
@@ -106,12 +107,12 @@ def _abstracts(source: Source) -> Iterator[MarkedText]:
             match row.split("\t"):
                 case _ if part := PUBTATOR_TEXT.fullmatch(row):
                     parts.append(part["text"])
-                case [_, start, end, words, kind, *_] if (
+                case [_, start, end, words, kind, *more] if (
                     parts and min(map(as_number, (start, end))) >= 0
                 ):
-                    marked.append(
-                        Marked(Span(as_number(start), as_number(end), kind.strip()), words)
-                    )
+                    span = Span(as_number(start), as_number(end), kind.strip())
+                    known = more[0].strip() if more else ""
+                    marked.append(Marked(span.with_id(None if known in _NO_ID else known), words))
                 case [_, relation, _, _, *_] if parts and not relation.isdigit():
                     pass
                 case _:

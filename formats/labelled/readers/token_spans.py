@@ -16,7 +16,7 @@ _FEW_SPANS = 50
 
 def token_spans(marked: list[Marked], tokens: list[str], source: Source, line: int) -> list[Span]:
     inclusive = source.options.inclusive_ends
-    spans = [Span(start, end + inclusive, kind) for (start, end, kind), _ in marked]
+    spans = [span._replace(end=span.end + 1) if inclusive else span for span, _ in marked]
     for start, end, _ in spans:
         if start == end:
             hint = "If an end is the last position inside, pass --inclusive-ends."

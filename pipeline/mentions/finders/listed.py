@@ -6,10 +6,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from entitype.common.arrays import Integers
+from entitype.common.names.spelling import is_common_noun
 from entitype.pipeline.columns.strings import Flags, containing, holds, numbers, slices, strings
 from entitype.pipeline.mentions.context import Context
 from entitype.pipeline.mentions.finders.dates import Dates
-from entitype.pipeline.mentions.listing import Listed, is_common_noun
+from entitype.pipeline.mentions.listing import Listed
 from entitype.pipeline.mentions.runs import Runs
 from entitype.pipeline.mentions.sheet import Sheet, Spans
 from entitype.pipeline.mentions.sources import Source

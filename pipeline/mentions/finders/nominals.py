@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from entitype.pipeline.catalog.qualifiers import split_qualifier
+from entitype.common.names.spelling import split_qualifier
 from entitype.pipeline.mentions.context import Context
 from entitype.pipeline.mentions.patterns import UPPER, any_of, with_capitals
 from entitype.pipeline.mentions.scanner import Scanner

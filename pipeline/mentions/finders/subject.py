@@ -3,10 +3,11 @@
 import numpy as np
 
 from entitype.common.arrays import Integers
+from entitype.common.names.spelling import looks_like_name
 from entitype.pipeline.catalog.qualifiers import before_commas, unqualified
 from entitype.pipeline.columns.strings import holds, slices
 from entitype.pipeline.mentions.context import Context
-from entitype.pipeline.mentions.names import LONGEST_NAME, Names, looks_like_name
+from entitype.pipeline.mentions.names import LONGEST_NAME, Names
 from entitype.pipeline.mentions.sheet import Sheet, Spans
 from entitype.pipeline.mentions.sources import Source
 
