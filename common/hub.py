@@ -10,6 +10,7 @@ from pathlib import Path
 
 from entitype.common.errors import EntitypeError, InputError
 from entitype.common.manifest import Format
+from entitype.common.names import listed_file
 
 _HUB_ID = re.compile(r"(?P<repository>\w[\w.-]*/\w[\w.-]*)(?:@(?P<revision>[\w./-]+))?")
 _WEIGHTS = ("*.safetensors", "*.onnx", "*.onnx.data")
@@ -109,6 +110,8 @@ def _has_weights(folder: Path) -> bool:
 
 def public_name(source: str) -> str:
     """For a folder that may be shared: a hub's id whole, but of a local path only the last name."""
+    if file := listed_file(source):
+        return f"names:{Path(file).name}"
     path = Path(source).expanduser()
     if not source or not path.exists():
         return source

@@ -6,9 +6,12 @@ from typing import TYPE_CHECKING, Self
 
 from entitype.common.errors import InputError
 from entitype.common.model_files import ModelFiles
+from entitype.common.names.list_files import ListFile
 from entitype.finetune.tagger.finding import ExportedFiles, Found, find_tagger
+from entitype.formats.results import Names
 from entitype.formats.type_names import Find, read_find
 from entitype.runtime import tagger
+from entitype.runtime.lists.model import ListModel
 from entitype.runtime.models.model import Model
 
 if TYPE_CHECKING:
@@ -31,20 +34,27 @@ class Tagger(tagger.Tagger):
         device: "str | torch.device | None" = None,
         *,
         find: Find | None = None,
+        names: str | Path | None = None,
     ) -> Self:
         """Open a tagger or a token classifier, in a folder or as `owner/name` on Hugging Face.
 
         With `find`, open an encoder as a tagger of those types. They are given as to `--find`, as a
         list, or as a dict of descriptions. No code is run from any model. The default device is a
-        GPU where there is one.
+        GPU where there is one. `names:FILE` is a list of names as a tagger, and `names` is one that
+        goes before the tagger.
         """
         types = {} if find is None else read_find(find)
-        return cls(open_model(find_tagger(name, by_names=bool(types)), types, device))
+        return cls(
+            open_model(find_tagger(name, by_names=bool(types)), types, device), Names.of(names)
+        )
 
 
-def tagger_for_job(name: str, device: str | None, find: Mapping[str, str]) -> Tagger:
+def tagger_for_job(
+    name: str, device: str | None, find: Mapping[str, str], names: Names | None = None
+) -> Tagger:
     """As `Tagger.load`, but a job that was given GPUs never falls back on the CPU unasked."""
-    return Tagger(open_model(find_tagger(name, by_names=bool(find)), find, device, is_job=True))
+    found = find_tagger(name, by_names=bool(find))
+    return Tagger(open_model(found, find, device, is_job=True, names=names), names)
 
 
 def open_model(
@@ -54,8 +64,11 @@ def open_model(
     *,
     is_job: bool = False,
     is_teacher: bool = False,
+    names: Names | None = None,
 ) -> Model:
     """Unless a device is named, a classifier or a teacher gets the fastest engine for a CPU."""
+    if isinstance(found, ListFile):
+        return ListModel(found, names or Names())
     is_named = str(device or "auto") != "auto"
     if isinstance(found, ExportedFiles):
         if is_named and str(device) != "cpu":

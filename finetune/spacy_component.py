@@ -10,10 +10,14 @@ from typing import TYPE_CHECKING, Any, Self
 from spacy.language import Language
 from spacy.tokens import Doc, Span
 
+from entitype.common.names import listed_file
+from entitype.common.names.list_files import ListFile
 from entitype.formats.type_names import read_find
 
 if TYPE_CHECKING:
     from entitype.finetune.api import Tagger
+
+_TAGGER_LIST, _NAMES = "list", "names"
 
 
 class EntitypeComponent:
@@ -22,7 +26,10 @@ class EntitypeComponent:
     Entities that a document has already are kept, unless `overwrite_ents` is set.
     """
 
-    def __init__(self, model: str, overwrite_ents: bool, device: str | None, find: Any) -> None:
+    def __init__(
+        self, model: str, overwrite_ents: bool, device: str | None, find: Any, names: str | None
+    ) -> None:
+        self.names = names
         self.find = None if find is None else read_find(find)
         self.model, self.overwrite_ents, self.device = model, overwrite_ents, device
         if not Span.has_extension("entitype_score"):
@@ -33,7 +40,7 @@ class EntitypeComponent:
         """Loaded at first use: a saved pipeline names its own copy only after it is built."""
         from entitype.finetune.api import Tagger
 
-        return Tagger.load(self.model, self.device, find=self.find)
+        return Tagger.load(self.model, self.device, find=self.find, names=self.names)
 
     def __call__(self, doc: Doc) -> Doc:
         return next(self.pipe([doc]))
@@ -61,26 +68,48 @@ class EntitypeComponent:
                 yield doc
 
     def to_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> None:
-        """A saved pipeline carries the tagger with it."""
+        """A saved pipeline carries the tagger and its lists with it."""
         from entitype.finetune.tagger.finding import find_tagger
 
         found = find_tagger(self.model, by_names=bool(self.find))
-        folder = found if isinstance(found, Path) else found.folder
-        if folder.resolve() != Path(path).resolve():
-            shutil.copytree(folder, path, dirs_exist_ok=True)
+        if isinstance(found, ListFile):
+            _copy(found.path, Path(path, _TAGGER_LIST, found.path.name))
+        else:
+            _copy(found if isinstance(found, Path) else found.folder, Path(path))
+        if self.names:
+            listed = ListFile.find(self.names).path
+            _copy(listed, Path(path, _NAMES, listed.name))
 
     def from_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> Self:
-        self.model = str(Path(path).resolve())
+        folder, file = Path(path).resolve(), listed_file(self.model)
+        self.model = f"names:{folder / _TAGGER_LIST / Path(file).name}" if file else str(folder)
+        self.names = self.names and str(folder / _NAMES / Path(self.names).name)
         vars(self).pop("tagger", None)
         return self
 
 
+def _copy(source: Path, copy: Path) -> None:
+    if source.resolve() == copy.resolve():
+        return
+    copy.parent.mkdir(parents=True, exist_ok=True)
+    if source.is_dir():
+        shutil.copytree(source, copy, dirs_exist_ok=True)
+    else:
+        shutil.copyfile(source, copy)
+
+
 @Language.factory(
     "entitype",
-    default_config={"overwrite_ents": False, "device": None, "find": None},
+    default_config={"overwrite_ents": False, "device": None, "find": None, "names": None},
     assigns=["doc.ents", "token.ent_iob", "token.ent_type"],
 )
 def make_component(
-    nlp: Language, name: str, model: str, overwrite_ents: bool, device: str | None, find: Any
+    nlp: Language,
+    name: str,
+    model: str,
+    overwrite_ents: bool,
+    device: str | None,
+    find: Any,
+    names: str | None,
 ) -> EntitypeComponent:
-    return EntitypeComponent(model, overwrite_ents, device, find)
+    return EntitypeComponent(model, overwrite_ents, device, find, names)

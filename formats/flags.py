@@ -48,13 +48,23 @@ _FLAGS = {
 JsonOption = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
 TaggerArgument = Annotated[
     str,
-    typer.Argument(metavar="DIR", help="A tagger, classifier or encoder, by folder or hub id."),
+    typer.Argument(
+        metavar="DIR", help="A tagger, classifier or encoder, by folder or hub id; or names:FILE."
+    ),
 ]
 FindOption = Annotated[
     list[str] | None,
     typer.Option(
         metavar="TYPE,...|FILE",
         help="The types for an encoder to find, each as a name or as TYPE=description.",
+    ),
+]
+NamesOption = Annotated[
+    str | None,
+    typer.Option(
+        "--names",
+        metavar="FILE",
+        help="A list of names that goes before the tagger, and gives ids.",
     ),
 ]
 DeviceOption = Annotated[

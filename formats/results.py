@@ -1,10 +1,15 @@
 """What a tagger is asked and returns, and what an encoder says of mentions."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
 
+from entitype.common.names import listed_file
 from entitype.formats.attributes import WithAttributes
 from entitype.formats.sentences import Sentence, Span
+
+if TYPE_CHECKING:
+    from entitype.common.records.options import RecordOptions
 
 # The attributes that an `Entity` gains from a list of names, and from linking.
 ID, LINK = ("id",), ("title", "link_score", "wikidata_id")
@@ -64,6 +69,19 @@ class TaggedText(NamedTuple):
     entities: list[Entity]
 
 
+class Names(NamedTuple):
+    """The list of names that goes before a tagger, if any, and how lists are read."""
+
+    file: str | None = None
+    encoding: str | None = None
+    columns: tuple[tuple[str, str], ...] = ()
+
+    @classmethod
+    def of(cls, file: str | Path | None, read: "RecordOptions | None" = None) -> "Names":
+        own = (read.encoding, tuple(read.for_lists().columns.items())) if read else ()
+        return cls(None if file is None else str(file), *own)
+
+
 class Tagging(NamedTuple):
     """How to tag. An `encoder` adds its `top` fine-grained types, and `assessed` the certainty."""
 
@@ -78,6 +96,12 @@ class Tagging(NamedTuple):
     one_thread: bool = False
     find: tuple[tuple[str, str], ...] = ()
     """Each type with its description, if the tagger is an encoder."""
+    names: Names = Names()
+
+    @property
+    def lists(self) -> list[str]:
+        """The files of names that it reads. With any, entities have ids."""
+        return [file for file in (listed_file(self.tagger), self.names.file) if file is not None]
 
 
 class Item(NamedTuple):

@@ -107,4 +107,4 @@ def _surface(sentence: Sentence) -> Surface:
 
 def _in_characters(surface: Surface, span: ScoredSpan) -> Entity:
     start, end = surface.offsets[span.start][0], surface.offsets[span.end - 1][1]
-    return Entity(start, end, surface.text[start:end], span.type, span.score)
+    return Entity(start, end, surface.text[start:end], span.type, span.score).with_id(span.id)

@@ -2,8 +2,8 @@
 
 from entitype.formats.results import Tagging
 from entitype.runtime.batches import BatchTagger
-from entitype.runtime.tagger import Tagger
+from entitype.runtime.tagger import Tagger, open_runnable
 
 
 def load(tagging: Tagging) -> BatchTagger:
-    return BatchTagger(Tagger.load(tagging.tagger), tagging)
+    return BatchTagger(Tagger(open_runnable(tagging.tagger, tagging.names), tagging.names), tagging)

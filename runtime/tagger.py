@@ -1,17 +1,23 @@
 """A tagger, for use from Python: it splits texts, and its model finds the entities."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
+from operator import attrgetter
 from pathlib import Path
 from typing import Self
 
 from entitype.common.hub import locate
 from entitype.common.memory import collector_paused
+from entitype.common.names import listed_file
+from entitype.common.names.list_files import ListFile
 from entitype.formats.limits import DOCUMENT_TOKENS
-from entitype.formats.results import Assessed, Entity, ScoredSpan, TaggedText
+from entitype.formats.results import Assessed, Entity, Names, ScoredSpan, TaggedText
 from entitype.formats.segmenter import Tokens
 from entitype.formats.sentences import Sentence
 from entitype.runtime.decoding.bioes import TagProbabilities
 from entitype.runtime.exported.format import EXPORTED
+from entitype.runtime.lists.joining import joined
+from entitype.runtime.lists.model import ListModel
 from entitype.runtime.models.model import Model
 
 # Sentences, each with the number of its text.
@@ -28,20 +34,23 @@ class Tagger:
     [('Ada Berg', 'PER'), ('Oslo', 'LOC')]
     """
 
-    def __init__(self, model: Model) -> None:
-        self._model, self.segmenter = model, model.segmenter
+    def __init__(self, model: Model, names: Names | None = None) -> None:
+        self._model, self.segmenter, self._list = model, model.segmenter, None
+        if names and names.file is not None:
+            self._list = ListModel(ListFile.find(names.file), names)
 
     @classmethod
-    def load(cls, name: str | Path) -> Self:
-        """Open an exported tagger, in a folder or as `owner/name` on Hugging Face."""
-        from entitype.runtime.exported.folder import open_exported
+    def load(cls, name: str | Path, *, names: str | Path | None = None) -> Self:
+        """Open an exported tagger, in a folder or as `owner/name` on Hugging Face, or `names:FILE`.
 
-        return cls(open_exported(locate(name, EXPORTED)))
+        `names` is a list of names that goes before it.
+        """
+        return cls(open_runnable(name, Names()), Names.of(names))
 
     @property
     def types(self) -> list[str]:
         """The entity types that it can give."""
-        return list(self._model.types)
+        return list(dict.fromkeys([*self._model.types, *(self._list.types if self._list else ())]))
 
     @property
     def needs(self) -> frozenset[str]:
@@ -55,7 +64,7 @@ class Tagger:
         """Tag plain texts. Each is one document, split as the training corpus was."""
         if isinstance(texts, str):
             raise TypeError('Give a list of texts, like tagger.tag(["Ada left Oslo."]).')
-        return self._tag(texts, self.predict)
+        return self._tag(texts, lambda sentences: [own for own, _ in self._model.assess(sentences)])
 
     def predict(self, sentences: Sequence[Sentence]) -> list[list[ScoredSpan]]:
         """Tag sentences that are already split into tokens."""
@@ -65,10 +74,20 @@ class Tagger:
 
     def assess(self, sentences: Sequence[Sentence]) -> list[Assessed]:
         """As `predict`, with each sentence's certainty."""
-        return self._model.assess(sentences)
+        found = self._model.assess(sentences)
+        if not self._list:
+            return found
+        entries, triples = (
+            self._list.entries,
+            zip(sentences, self._list.assess(sentences), found, strict=True),
+        )
+        return [
+            own._replace(spans=joined(listed.spans, own.spans, entries, partial(_words, sentence)))
+            for sentence, listed, own in triples
+        ]
 
     def tag_probabilities(self, sentences: Sequence[Sentence]) -> TagProbabilities:
-        """(tokens, tags) Each token's probability of O, and then of B, I, E and S for each type."""
+        """(tokens, tags) The model's probability of O, and then of B, I, E and S for each type."""
         return self._model.tag_probabilities(sentences)
 
     def assess_texts(self, texts: Sequence[str]) -> list[tuple[TaggedText, float]]:
@@ -76,7 +95,7 @@ class Tagger:
         least = [1.0] * len(texts)
 
         def predict(sentences: Sequence[Sentence]) -> list[list[ScoredSpan]]:
-            found = self.assess(sentences)
+            found = self._model.assess(sentences)
             for sentence, (_, certainty) in zip(sentences, found, strict=True):
                 number = sentence.document or 0
                 least[number] = min(least[number], certainty)
@@ -89,6 +108,10 @@ class Tagger:
         rounds = self._rounds(texts, tagged)
         while self._tag_next(rounds, tagged, predict):
             pass
+        if self._list:  # which splits the texts itself, since a name may be part of a model's token
+            listed = Tagger(self._list).tag(text for text, _ in tagged)
+            for (_, names), (_, own) in zip(listed, tagged, strict=True):
+                own[:] = joined(names, own, self._list.entries, attrgetter("text"))
         return tagged
 
     def _rounds(self, texts: Iterable[str], tagged: list[TaggedText]) -> Iterator[_Round]:
@@ -122,5 +145,19 @@ class Tagger:
             text, entities = tagged[number]
             for span in spans:
                 start, end = tokens.starts[span.start], tokens.ends[span.end - 1]
-                entities.append(Entity(start, end, text[start:end], span.type, span.score))
+                entity = Entity(start, end, text[start:end], span.type, span.score)
+                entities.append(entity.with_id(span.id))
         return True
+
+
+def open_runnable(name: str | Path, read: Names) -> Model:
+    """What runs without torch: a list, or an exported tagger."""
+    if (file := listed_file(name)) is not None:
+        return ListModel(ListFile.find(file), read)
+    from entitype.runtime.exported.folder import open_exported
+
+    return open_exported(locate(name, EXPORTED))
+
+
+def _words(sentence: Sentence, span: ScoredSpan) -> str:
+    return " ".join(sentence.tokens[span.start : span.end])

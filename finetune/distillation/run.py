@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from entitype.common.errors import InputError
+from entitype.common.names import listed_file
 from entitype.common.progress import note, warn
 from entitype.common.shards import Corpus
 from entitype.common.tensors.devices import job_device
@@ -81,14 +82,14 @@ def distill(
     if settings.start_from and not isinstance(find_origin(settings.start_from), Path):
         raise InputError(f"A student can start from a tagger, and {settings.start_from} is none.")
     labelled = [*material.train, material.dev, material.test]
-    check_output(settings, out, [name, *material.unlabelled, *labelled])
+    check_output(settings, out, [listed_file(name) or name, *material.unlabelled, *labelled])
     corpus = material.corpus and Corpus.open(material.corpus)
     for_text = for_labelled = settings.read
     if material.texts and any(labelled):
         for_text, for_labelled = settings.read.shared_out()
     files = read_files(material.train, material.dev, material.test, for_labelled)
     device = job_device(settings.device)
-    teacher = Teacher.load(name, settings.device, find)
+    teacher = Teacher.load(name, settings.device, find, settings.read)
     _check_types(teacher.tagger, name, files)
     check_supply(settings.supply, teacher.tagger.types, name)
 

@@ -11,11 +11,14 @@ from entitype.common.cache import cache_folder, cached
 from entitype.common.errors import InputError
 from entitype.common.files import fingerprint
 from entitype.common.manifest import Format
+from entitype.common.names.list_files import ListFile
 from entitype.common.progress import progress
+from entitype.common.records.options import RecordOptions
 from entitype.finetune.api import Tagger, open_model
 from entitype.finetune.models.soft_labels import SoftLabelled, soft_labelled
 from entitype.finetune.tagger.finding import find_tagger, model_fingerprint
 from entitype.formats.documents.records import in_batches
+from entitype.formats.results import Names
 from entitype.formats.sentences import Sentence, Span
 from entitype.runtime.decoding.bioes import Bioes, TagProbabilities
 
@@ -29,15 +32,25 @@ class Teacher:
     fingerprint: str
 
     @classmethod
-    def load(cls, name: str, device: str, find: Mapping[str, str] | None = None) -> "Teacher":
+    def load(
+        cls,
+        name: str,
+        device: str,
+        find: Mapping[str, str] | None = None,
+        read: RecordOptions | None = None,
+    ) -> "Teacher":
         found = find_tagger(name, by_names=bool(find))
-        tagger = Tagger(open_model(found, find or {}, device, is_job=True, is_teacher=True))
+        names = Names.of(None, read)
+        tagger = Tagger(
+            open_model(found, find or {}, device, is_job=True, is_teacher=True, names=names)
+        )
         if tagger.needs:
             raise InputError(
                 f"{name} needs {', '.join(sorted(tagger.needs))} for each word, so it cannot label "
                 "plain text. Give a teacher that was trained with a parser."
             )
         own = model_fingerprint(found)
+        own = fingerprint(own, names) if isinstance(found, ListFile) else own
         return cls(tagger, fingerprint(own, list(find.items())) if find else own)
 
     def split(self, texts: Iterable[str]) -> list[Sentence]:

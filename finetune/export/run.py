@@ -8,6 +8,7 @@ import torch
 
 from entitype.common.errors import EntitypeError, InputError
 from entitype.common.hub import public_name
+from entitype.common.names.list_files import ListFile
 from entitype.common.output import OutputFolder, layouts
 from entitype.common.progress import warn
 from entitype.finetune.export.card import model_card
@@ -49,6 +50,8 @@ def export_tagger(
     output.check([name, *filter(None, [check])])
     if isinstance(found := find_tagger(name, by_names=bool(find)), ExportedFiles):
         raise InputError(f"{name} is exported already. Give the tagger that it came from.")
+    if isinstance(found, ListFile):
+        raise InputError(f"{name} runs without torch as it is. Copy the list itself.")
     original = open_original(found, find, torch.device("cpu"))
     require_exportable(original, name)
     tagger = Tagger(original.model)

@@ -1,4 +1,4 @@
-"""What a tagger's name stands for: a tagger, trained or exported, an encoder, or a classifier."""
+"""What a name stands for: a tagger, an exported one, an encoder, a classifier or a list."""
 
 import json
 from pathlib import Path
@@ -9,6 +9,8 @@ from entitype.common.files import fingerprint
 from entitype.common.hub import locate
 from entitype.common.manifest import Format
 from entitype.common.model_files import ModelFiles
+from entitype.common.names import listed_file
+from entitype.common.names.list_files import ListFile
 from entitype.runtime.exported.format import EXPORTED
 
 TAGGER = Format("tagger", version=3, made_by="entitype train", file_name="config.json")
@@ -29,7 +31,7 @@ class ExportedFiles(NamedTuple):
     fingerprint: str
 
 
-Found = Path | EncoderFiles | ModelFiles | ExportedFiles
+Found = Path | EncoderFiles | ModelFiles | ExportedFiles | ListFile
 """A path is a trained tagger's folder."""
 
 
@@ -50,7 +52,9 @@ def find_tagger(name: str | Path, *, by_names: bool = False) -> Found:
 
 
 def find_model(name: str | Path) -> Found:
-    """Each kind has a config.json, which is judged before any weights are fetched."""
+    """Each network has a config.json, which is judged before any weights are fetched."""
+    if (file := listed_file(name)) is not None:
+        return ListFile.find(file)
     try:
         TAGGER.read(folder := locate(name, TAGGER))
     except InputError:

@@ -9,6 +9,7 @@ import torch
 
 from entitype.common.errors import InputError
 from entitype.common.files import fingerprint
+from entitype.common.names.list_files import ListFile
 from entitype.common.progress import note, warn
 from entitype.common.settings import differences, merge
 from entitype.finetune.settings import FeatureSpec, TaggerSettings
@@ -32,6 +33,8 @@ _MAY_CHANGE = ("dropout", "learning_rate")
 def find_origin(name: str) -> Path | EncoderFiles:
     if isinstance(found := find_model(name), Path | EncoderFiles):
         return found
+    if isinstance(found, ListFile):
+        raise InputError(f"{name} is a list, and cannot learn. Add it to --features.")
     if isinstance(found, ExportedFiles):
         raise InputError(
             f"{name} is exported, and cannot learn. Give the tagger that it came from."

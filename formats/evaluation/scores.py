@@ -61,6 +61,20 @@ def score_surface_forms(gold: Sequence[Sentence], predicted: Sequence[Sequence[S
     return _compare(forms(wanted), forms(found), forms(wanted & found))
 
 
+def score_ids(gold: Sequence[Sentence], predicted: Sequence[Sequence[Span]]) -> Scores:
+    """Of the entities that have ids. One is correct if its start, end, type and id all are."""
+    wanted, found = (
+        {
+            (span.type, (at, span.start, span.end, span.id))
+            for at, spans in enumerate(side)
+            for span in spans
+            if span.id
+        }
+        for side in ([sentence.entities for sentence in gold], predicted)
+    )
+    return _compare(wanted, found, wanted & found)
+
+
 def _placed(gold: Sequence[Sentence], entities: Iterable[Sequence[Span]]) -> _Placed:
     numbered = zip(range(len(gold)), entities, strict=True)
     return {(span.type, (at, span.start, span.end)) for at, spans in numbered for span in spans}

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from entitype.common.errors import InputError
+from entitype.common.names import listed_file
 from entitype.launch.chain.checks import (
     check_tagger,
     check_teacher,
@@ -114,7 +115,7 @@ def _lesson(recipe: Recipe, table: TaggerTable, earlier: Mapping[str, Stage]) ->
         *as_options(text=table.text, corpus=folder, sentences=table.corpus_sentences),
     )
     given = None if own else table.teacher
-    inputs = [*table.text, *filter(None, [given])]
+    inputs = [*table.text, *filter(None, [given and (listed_file(given) or given)])]
     return _Lesson(
         arguments,
         [arguments, rows],

@@ -15,6 +15,7 @@ from entitype.formats.flags import (
     FindOption,
     JoinLinesOption,
     MinScoreOption,
+    NamesOption,
     SchemeOption,
     TaggerArgument,
     TopOption,
@@ -23,7 +24,7 @@ from entitype.formats.flags import (
 )
 from entitype.formats.labelled.options import ReadOptions
 from entitype.formats.output.form import BY_TOKEN, WITH_FINE_TYPES, Form, To
-from entitype.formats.results import Tagging
+from entitype.formats.results import Names, Tagging
 from entitype.formats.type_names import read_find
 from entitype.pipeline.cli import split_arguments
 
@@ -41,6 +42,7 @@ def tag(
         ),
     ] = None,
     find: FindOption = None,
+    listed: NamesOption = None,
     to: Annotated[
         To | None, typer.Option(help="The output's format. Default: jsonl.", show_default=False)
     ] = None,
@@ -111,10 +113,20 @@ def tag(
         by_token=to in BY_TOKEN,
         one_thread=bool(workers or beam_args),
         find=tuple(read_find(find, read.encoding).items()) if find else (),
+        names=Names.of(listed, read),
     )
     files = find_files(names[1:] or ["-"])
-    request = Request(files, read, tagging, Form(to, scheme, bool(least_certain), bool(types)))
-    inputs = [*names[1:], *(str(name) for file in files for name in files_behind(file))]
+    request = Request(
+        files,
+        read,
+        tagging,
+        Form(to, scheme, bool(least_certain), bool(types), ids=bool(tagging.lists)),
+    )
+    inputs = [
+        *names[1:],
+        *tagging.lists,
+        *(str(name) for file in files for name in files_behind(file)),
+    ]
     if not (out and is_folder):
         from entitype.launch.tagging.workers import start_workers
         from entitype.runtime.stream import tag_stream

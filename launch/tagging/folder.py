@@ -111,7 +111,8 @@ def _stored(request: Request, workspace: Workspace) -> TagPlan:
             "Give every phase the same ones, or run `--phase plan` again."
         )
     if pinned(plan.tagging)[1] != plan.models:
-        raise InputError(f"{plan.tagging.tagger} has changed since `--phase plan`. Run that again.")
+        models = " or ".join(filter(None, [plan.tagging.tagger, plan.tagging.names.file]))
+        raise InputError(f"{models} has changed since `--phase plan`. Run that again.")
     return plan
 
 

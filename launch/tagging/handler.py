@@ -9,7 +9,7 @@ from apache_beam.ml.inference.base import ModelHandler, PredictionResult
 
 from entitype.common.errors import InputError
 from entitype.common.records.file import shown
-from entitype.formats.results import Tagging
+from entitype.formats.results import Names, Tagging
 from entitype.formats.type_names import Find, read_find
 from entitype.launch.tagging.loading import load
 
@@ -17,8 +17,8 @@ from entitype.launch.tagging.loading import load
 class TaggerHandler(ModelHandler[Any, PredictionResult, Any]):
     """For `RunInference`. An example is a text, None, or a dict with either as its `text_field`.
 
-    Each result's `inference` is a list of `Entity`. `find` is as for `Tagger.load`. Other keywords
-    are those of `ModelHandler`.
+    Each result's `inference` is a list of `Entity`. `find` and `names` are as for `Tagger.load`.
+    Other keywords are those of `ModelHandler`.
     """
 
     def __init__(
@@ -26,6 +26,7 @@ class TaggerHandler(ModelHandler[Any, PredictionResult, Any]):
         tagger: str | Path,
         *,
         find: Find | None = None,
+        names: str | Path | None = None,
         text_field: str = "text",
         min_score: float = 0.0,
         join_lines: bool = False,
@@ -39,7 +40,12 @@ class TaggerHandler(ModelHandler[Any, PredictionResult, Any]):
         super().__init__(**options)
         types = () if find is None else tuple(read_find(find).items())
         self._tagging = Tagging(
-            str(tagger), device, min_score=min_score, join_lines=join_lines, find=types
+            str(tagger),
+            device,
+            min_score=min_score,
+            join_lines=join_lines,
+            find=types,
+            names=Names.of(names),
         )
         self._text_field = text_field
 

@@ -17,7 +17,7 @@ def load(tagging: Tagging) -> "BatchTagger":
 
     if tagging.one_thread:
         use_one_thread()
-    tagger = tagger_for_job(tagging.tagger, tagging.device, dict(tagging.find))
+    tagger = tagger_for_job(tagging.tagger, tagging.device, dict(tagging.find), tagging.names)
     if not tagging.encoder:
         return BatchTagger(tagger, tagging)
 

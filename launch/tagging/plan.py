@@ -11,6 +11,7 @@ from pydantic import BaseModel
 
 from entitype.common.errors import InputError
 from entitype.common.files import file_fingerprint, fingerprint
+from entitype.common.names.list_files import ListFile
 from entitype.common.progress import progress
 from entitype.finetune.tagger.finding import find_tagger
 from entitype.formats.output.form import SUFFIXES, Form
@@ -59,6 +60,7 @@ def as_asked(request: Request) -> dict[str, Any]:
         "scheme": request.form.scheme,
         **{name: tagging[name] for name in ("tagger", "encoder", "top", "min_score", "join_lines")},
         **({"find": dict(request.tagging.find)} if request.tagging.find else {}),
+        **({"names": request.tagging.names.file} if request.tagging.names.file else {}),
         **request.read.model_dump(mode="json"),
     }
 
@@ -115,11 +117,18 @@ def pinned(tagging: Tagging) -> tuple[Tagging, str]:
         name = storage.absolute(name)
         files = [*folder.iterdir(), *folder.glob("features/**/*")]
         hashes = [storage.identity(str(path)) for path in sorted(files) if _is_model_file(path)]
+    elif isinstance(found := find_tagger(name, by_names=bool(tagging.find)), ListFile):
+        name, hashes = f"names:{found.path.absolute()}", [found.fingerprint]
     else:
-        found = find_tagger(name, by_names=bool(tagging.find))
         folder = found if isinstance(found, Path) else found.folder
         name = f"{name.partition('@')[0]}@{folder.name}"  # the hub names a folder for its commit
         hashes = [name]  # each node's copy has file dates of its own
+    if tagging.names.file is not None:
+        listed = ListFile.find(tagging.names.file)
+        hashes.append(listed.fingerprint)
+        tagging = tagging._replace(names=tagging.names._replace(file=str(listed.path.absolute())))
+    if tagging.lists:
+        hashes.append(fingerprint(tagging.names.encoding, tagging.names.columns))
     if encoder := tagging.encoder:
         from entitype.pretrain import Encoder
 

@@ -5,6 +5,7 @@ from contextlib import ExitStack
 from functools import partial
 from itertools import starmap
 
+from entitype.common.names.list_files import ListFile
 from entitype.finetune.tagger.finding import ExportedFiles, find_tagger
 from entitype.formats.documents.records import Unit
 from entitype.formats.results import Item, Tagging
@@ -18,10 +19,9 @@ def start_workers(tagging: Tagging, workers: int, stack: ExitStack) -> tuple[lis
     if workers == 1:
         tagger = load(tagging)
         return tagger.types, partial(starmap, tagger.tag)
-    is_exported = isinstance(
-        find_tagger(tagging.tagger, by_names=bool(tagging.find)), ExportedFiles
-    )
-    engine = "entitype.runtime.batches" if is_exported else "entitype.finetune.tagger.originals"
+    found = find_tagger(tagging.tagger, by_names=bool(tagging.find))
+    is_light = isinstance(found, ExportedFiles | ListFile)
+    engine = "entitype.runtime.batches" if is_light else "entitype.finetune.tagger.originals"
     pipes = stack.enter_context(started(workers, [engine]))
     types, *_ = in_order(pipes, [partial(_types, tagging)] * workers)
     return types, lambda orders: in_order(pipes, (partial(_tag, tagging, *one) for one in orders))

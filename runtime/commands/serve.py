@@ -15,11 +15,12 @@ from entitype.formats.flags import (
     FindOption,
     JoinLinesOption,
     MinScoreOption,
+    NamesOption,
     TaggerArgument,
 )
 from entitype.formats.limits import TEXT_CHARACTERS
 from entitype.formats.output.form import Form
-from entitype.formats.results import Tagging
+from entitype.formats.results import Names, Tagging
 from entitype.formats.type_names import read_find
 from entitype.runtime.serving.limits import Limits
 
@@ -46,6 +47,11 @@ def serve_command(
             bool, typer.Option("--without-token", help="Go beyond loopback with no token.")
         ] = False,
         find: FindOption = None,
+        names: NamesOption = None,
+        columns: Annotated[
+            str | None,
+            typer.Option(metavar="ROLE=COLUMN,...", help="Where a list has name, type and id."),
+        ] = None,
         min_score: MinScoreOption = 0.0,
         join_lines: JoinLinesOption = False,
         device: DeviceOption = None,
@@ -64,13 +70,14 @@ def serve_command(
         from entitype.runtime.serving.access import Access
         from entitype.runtime.serving.server import run_server
 
-        read = check_settings(RecordOptions, {"encoding": encoding})
+        read = check_settings(RecordOptions, {"encoding": encoding, "columns": columns or {}})
         tagging = Tagging(
             tagger,
             device,
             min_score=min_score,
             join_lines=join_lines,
             find=tuple(read_find(find, read.encoding).items()) if find else (),
+            names=Names.of(names, read),
         )
         access = Access.of(host, without_token=without_token)
         with access.listen(port) as listener:
@@ -82,7 +89,7 @@ def serve_command(
                     "need none."
                 )
             limits = Limits(max_bytes, max_characters, max_queue)
-            run_server(loaded.tag, Form(), listener, access, limits)
+            run_server(loaded.tag, Form(ids=bool(tagging.lists)), listener, access, limits)
 
     kept = [one for one in inspect.signature(serve).parameters.values() if one.name not in without]
     serve.__signature__ = inspect.Signature(kept)  # type: ignore[attr-defined]

@@ -12,19 +12,23 @@ from entitype.common.output import Destination
 from entitype.formats.flags import (
     JoinLinesOption,
     MinScoreOption,
+    NamesOption,
     OutOption,
     files_behind,
     reads_files,
 )
 from entitype.formats.labelled.options import ReadOptions
 from entitype.formats.output.form import Form
-from entitype.formats.results import Tagging
+from entitype.formats.results import Names, Tagging
 
 
 @reads_files
 def tag(
     tagger: Annotated[
-        str, typer.Argument(metavar="DIR", help="An exported tagger, by folder or hub id.")
+        str,
+        typer.Argument(
+            metavar="DIR", help="An exported tagger, by folder or hub id; or names:FILE."
+        ),
     ],
     names: Annotated[
         list[str] | None,
@@ -34,6 +38,7 @@ def tag(
             show_default=False,
         ),
     ] = None,
+    listed: NamesOption = None,
     out: OutOption = None,
     min_score: MinScoreOption = 0.0,
     join_lines: JoinLinesOption = False,
@@ -48,11 +53,14 @@ def tag(
     from entitype.runtime.stream import tag_stream
 
     files = find_files(names or ["-"])
-    output = Destination(out, [*(names or ()), *(one for f in files for one in files_behind(f))])
-    loaded = load(tagging := Tagging(tagger, min_score=min_score, join_lines=join_lines))
+    tagging = Tagging(
+        tagger, min_score=min_score, join_lines=join_lines, names=Names.of(listed, read)
+    )
+    behind = (one for file in files for one in files_behind(file))
+    output, loaded = Destination(out, [*(names or ()), *tagging.lists, *behind]), load(tagging)
     try:
         tag_stream(
-            Request(files, read, tagging, Form()),
+            Request(files, read, tagging, Form(ids=bool(tagging.lists))),
             output,
             loaded.types,
             partial(starmap, loaded.tag),

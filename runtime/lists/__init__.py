@@ -1,0 +1,1 @@
+"""A user's list of names at work: as a tagger, or before one."""

@@ -1,0 +1,126 @@
+"""A list's entries in little memory, and the two ways to look them up."""
+
+from collections.abc import Iterable, Iterator
+from functools import cached_property, lru_cache
+from typing import NamedTuple
+
+import numpy as np
+import regex
+import xxhash
+
+from entitype.common.names.index import KeyGroups
+from entitype.common.names.keys import Keys, Words, fold
+from entitype.common.names.lists import Entry
+from entitype.common.names.spelling import BRACKETS, signs_around, split_qualifier
+
+UNTYPED = "NAME"
+"""The type of a name that is listed without one."""
+
+_PUNCTUATION = regex.compile(r"[^\p{L}\p{N}\p{M}]+")
+_CACHED = 1 << 16
+
+
+class Listed(NamedTuple):
+    """`types` is never empty."""
+
+    name: str
+    types: tuple[str, ...]
+    id: str
+
+
+class Reading(NamedTuple):
+    """The entries that some words mean if these signs stand around them."""
+
+    before: str
+    after: str
+    entries: list[Listed]
+
+
+class Entries:
+    """`Dusk (film)` is also found as `Dusk`, as in a corpus."""
+
+    def __init__(self, batches: Iterable[tuple[list[Entry], Keys]]) -> None:
+        kinds: dict[tuple[str, ...], int] = {}
+        packed, count = bytearray(), 0
+        sizes, kind_of, keys, numbers = [np.zeros(1, int)], [], [], []
+        for entries, own_keys in batches:
+            rows = [f"{entry.name}\n{entry.id}".encode(errors="replace") for entry in entries]
+            packed += b"".join(rows)
+            sizes.append(np.fromiter(map(len, rows), int))
+            own_kinds = (kinds.setdefault(one.types or (UNTYPED,), len(kinds)) for one in entries)
+            kind_of.append(np.fromiter(own_kinds, np.int32))
+            bare = {at: name for at, one in enumerate(entries) if (name := _unqualified(one.name))}
+            usable, bare_keys = Words.of(list(bare.values())).as_names()
+            keys += [own_keys, bare_keys]
+            numbers += [count + np.arange(len(entries)), count + np.fromiter(bare, int)[usable]]
+            count += len(entries)
+        self._packed, self._edges = packed, np.cumsum(np.concatenate(sizes))
+        self._kinds, self._kind_of = list(kinds), np.concatenate(kind_of)
+        self.types = sorted({kind for types in kinds for kind in types})
+        self.index = KeyGroups(np.concatenate(keys), np.concatenate(numbers, dtype=np.int32))
+        self.readings = lru_cache(_CACHED)(self._readings)
+        self.alike = lru_cache(_CACHED)(self._alike)
+
+    def __len__(self) -> int:
+        return len(self._kind_of)
+
+    def _entry(self, number: int) -> Listed:
+        row = self._packed[self._edges[number] : self._edges[number + 1]].decode()
+        name, _, known = row.partition("\n")
+        return Listed(name, self._kinds[self._kind_of[number]], known)
+
+    def _readings(self, group: int, spelled: str) -> list[Reading]:
+        """Those with the most signs first. Entries in the text's own case exclude the others."""
+        bare, qualified = (
+            dict[tuple[str, str], list[Listed]](),
+            dict[tuple[str, str], list[Listed]](),
+        )
+        size = len(Words.of([spelled]).keys)
+        for entry in map(self._entry, self.index.members(group)):
+            short = _unqualified(entry.name)
+            is_short = short and len(Words.of([short]).keys) == size
+            for signs in signs_around(short if is_short else entry.name, spelled):
+                (qualified if is_short else bare).setdefault(signs, []).append(entry)
+        if len({entry.types[0] for own in qualified.values() for entry in own}) == 1:
+            bare = bare or qualified
+        readings = [Reading(*signs, _nearest(own, spelled)) for signs, own in bare.items()]
+        return sorted(readings, key=lambda reading: -len(reading.before + reading.after))
+
+    def _alike(self, words: str) -> list[Listed]:
+        """The entries that differ from `words` in nothing but case, accents and punctuation."""
+        _, groups = self._by_letters.find(np.array([_letters_key(words)], np.uint64))
+        numbers = (number for group in groups for number in self._by_letters.members(group))
+        return list(map(self._entry, numbers))
+
+    @cached_property
+    def _by_letters(self) -> KeyGroups:
+        keys = np.fromiter(map(_letters_key, self._names()), np.uint64)
+        return KeyGroups(keys, np.arange(len(self), dtype=np.int32))
+
+    def _names(self) -> Iterator[str]:
+        for start in self._edges[:-1].tolist():
+            yield self._packed[start : self._packed.index(b"\n", start)].decode()
+
+
+def agreed_id(entries: Iterable[Listed], kind: str, words: str) -> str | None:
+    """The id of those of this type, or else of all. None where that would be a guess."""
+    known = [entry for entry in entries if entry.id]
+    ids = {one.id for one in _nearest([one for one in known if kind in one.types] or known, words)}
+    return ids.pop() if len(ids) == 1 else None
+
+
+def _nearest(entries: list[Listed], words: str) -> list[Listed]:
+    return [entry for entry in entries if words in entry.name] or entries
+
+
+def _unqualified(name: str) -> str:
+    """Empty if it has no qualifier. The brackets of `poly(ADP-ribose)` are a part of the name."""
+    if not name.endswith(BRACKETS):
+        return ""
+    short, qualifier = split_qualifier(name)
+    return short if qualifier and name[len(short)] in " （" else ""
+
+
+def _letters_key(name: str) -> int:
+    """`IL-2` and `IL2` have the same, which their keys as words do not."""
+    return xxhash.xxh3_64_intdigest(_PUNCTUATION.sub("", fold(name)).encode(errors="replace"))

@@ -1,0 +1,123 @@
+"""A list as a tagger's model: from left to right, the longest name that the tokens spell."""
+
+from bisect import bisect_right
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import accumulate
+
+import numpy as np
+
+from entitype.common.abbreviations.table import load_table
+from entitype.common.names.keys import Words, word_end
+from entitype.common.names.list_files import ListFile
+from entitype.common.names.matching import find_phrases
+from entitype.common.names.spelling import is_common_noun
+from entitype.common.progress import note
+from entitype.common.records.options import RecordOptions
+from entitype.formats.results import Assessed, Names, ScoredSpan
+from entitype.formats.segmenter import Segmenter
+from entitype.formats.sentences import Sentence, documents
+from entitype.runtime.decoding.bioes import Bioes, TagProbabilities
+from entitype.runtime.lists.entries import Entries, Listed, Reading, agreed_id
+
+_TYPES_SHOWN = 8
+PARTS = 0
+
+
+class ListModel:
+    """A name that entries give n different types gets the first, with a score of 1/n."""
+
+    needs: frozenset[str] = frozenset()
+
+    def __init__(self, file: ListFile, read: Names) -> None:
+        options = RecordOptions(encoding=read.encoding, columns=dict(read.columns))
+        self.entries = Entries(file.entries(options, with_ids=True))
+        self.types, self.segmenter = self.entries.types, Segmenter(bare_names=True)
+        shown = ", ".join(self.types[:_TYPES_SHOWN]) + ", …" * (len(self.types) > _TYPES_SHOWN)
+        note(f"{file.path}: {len(self.entries):,} entries, of the types {shown}.")
+
+    def assess(self, sentences: Sequence[Sentence]) -> list[Assessed]:
+        found = list(self._find(sentences))
+        return [Assessed(own, min((span.score for span in own), default=1.0)) for own in found]
+
+    def tag_probabilities(self, sentences: Sequence[Sentence]) -> TagProbabilities:
+        tags, found = Bioes(self.types), zip(sentences, self._find(sentences), strict=True)
+        numbers = tags.encode(replace(one, entities=[s.span for s in own]) for one, own in found)
+        probabilities = np.zeros((len(numbers), tags.size), np.float16)
+        probabilities[np.arange(len(numbers)), numbers] = 1
+        return probabilities
+
+    def _find(self, sentences: Sequence[Sentence]) -> Iterator[list[ScoredSpan]]:
+        # Some corpora join the words of a name with underscores.
+        texts = [" ".join(sentence.tokens).replace("_", " ") for sentence in sentences]
+        matches: list[list[tuple[int, int, int]]] = [[] for _ in texts]
+        for place, start, last_word, group in find_phrases(self.entries.index, Words.of(texts)):
+            matches[place].append((start, word_end(texts[place], last_word), group))
+        rest = zip(texts, matches, strict=True)
+        for document in documents(sentences):
+            words = {token for sentence in document for token in sentence.tokens}
+            for sentence in document:
+                text, own = next(rest)
+                yield list(self._longest(sentence.tokens, text, own, words)) if own else []
+
+    def _longest(
+        self, tokens: list[str], text: str, matches: list[tuple[int, int, int]], words: set[str]
+    ) -> Iterator[ScoredSpan]:
+        """`matches` are where the text has a name's key, and `words` those of its document."""
+        starts, free = list(accumulate((len(token) + 1 for token in tokens), initial=0)), 0
+        for start, end, group in matches:
+            if start < starts[free]:
+                continue
+            spelled = text[start:end]
+            for reading in self.entries.readings(group, spelled):
+                first, last = _tokens_of(reading, text, start, end, starts)
+                if free <= first < last and not _is_ordinary(
+                    reading.entries, tokens, first, last, words
+                ):
+                    yield _span(first, last, reading.entries, spelled)
+                    free = last
+                    break
+
+
+def _tokens_of(
+    reading: Reading, text: str, start: int, end: int, starts: list[int]
+) -> tuple[int, int]:
+    """The tokens of these characters and the reading's signs. None if that would cut a word."""
+    for sign in reading.before.replace(" ", "")[::-1]:
+        start -= 1 + text.endswith(" ", 0, start)
+        if start < 0 or text[start] != sign:
+            return 0, 0
+    for sign in reading.after.replace(" ", ""):
+        end += 1 + text.startswith(" ", end)
+        if text[end - 1 : end] != sign:
+            return 0, 0
+    first, last = bisect_right(starts, start) - 1, bisect_right(starts, end - 1)
+    rest = text[starts[first] : start] + text[end : starts[last] - 1]
+    return (0, 0) if any(map(str.isalnum, rest)) else (first, last)
+
+
+def _is_ordinary(
+    entries: list[Listed], tokens: list[str], first: int, last: int, words: set[str]
+) -> bool:
+    """Whether a word such as `Water` or `May` may owe its capital to starting the sentence."""
+    word = tokens[first]
+    if any(is_common_noun(entry.name) for entry in entries):
+        return False
+    opens = not any(map(str.isalnum, "".join(tokens[:first])))
+    if PARTS:
+        cap = lambda w: w[:1].isupper() and not w.isupper()
+        if last < len(tokens) and cap(tokens[last]) and not word.isupper():
+            return True
+        if PARTS > 1 and first > 1 and cap(tokens[first - 1]) and last - first == 1:
+            return True
+    if last - first > 1 or not opens or not word.istitle():
+        return False
+    table = load_table()
+    languages = table.function_words.get(word.lower())
+    return word.lower() in words or bool(languages and languages & table.languages_of(tokens))
+
+
+def _span(first: int, last: int, entries: list[Listed], spelled: str) -> ScoredSpan:
+    kinds = list(dict.fromkeys(entry.types[0] for entry in entries))
+    span = ScoredSpan(first, last, kinds[0], 1 / len(kinds))
+    return span.with_id(agreed_id(entries, span.type, spelled))
