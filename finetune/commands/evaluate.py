@@ -12,20 +12,22 @@ from entitype.common.progress import note, progress, warn
 from entitype.formats.evaluation import score, score_surface_forms
 from entitype.formats.evaluation.mistakes import Errors
 from entitype.formats.evaluation.report import format_scores, format_thresholds
+from entitype.formats.evaluation.scores import with_ids
 from entitype.formats.evaluation.thresholds import by_min_score
 from entitype.formats.flags import (
     DeviceOption,
     FindOption,
     JsonOption,
     MinScoreOption,
+    NamesOption,
     SurfaceFormsOption,
     TaggerArgument,
-    destination,
+    files_behind,
     reads_files,
 )
 from entitype.formats.labelled import ReadOptions, read_sentences
 from entitype.formats.labelled.automatic_labels import warn_if_automatic
-from entitype.formats.results import ScoredSpan
+from entitype.formats.results import Names, ScoredSpan, Tagging
 from entitype.formats.type_names import read_find
 
 
@@ -35,6 +37,7 @@ def evaluate(
     file: Annotated[Path, typer.Argument(metavar="FILE", help="Labelled sentences.")],
     find: FindOption = None,
     min_score: MinScoreOption = 0.0,
+    names: NamesOption = None,
     as_json: JsonOption = False,
     surface_forms: SurfaceFormsOption = False,
     predictions: Annotated[
@@ -55,7 +58,9 @@ def evaluate(
     read: ReadOptions,
 ) -> None:
     """Score a tagger on a labelled file, by conlleval's rules."""
-    output, page = destination(predictions, file), destination(errors_page, file)
+    lists = Tagging(tagger, names=Names(names)).lists
+    inputs = [*files_behind(file), *lists]
+    output, page = Destination(predictions, inputs), Destination(errors_page, inputs)
     if predictions and errors_page and predictions.resolve() == errors_page.resolve():
         raise InputError(f"--predictions and --errors-page are both {predictions}. Give two names.")
     types = read_find(find, read.encoding) if find else {}
@@ -68,7 +73,7 @@ def evaluate(
     from entitype.formats.output.errors import write_html, write_text
     from entitype.formats.output.sentences import write_conlleval
 
-    model = tagger_for_job(tagger, device, types)
+    model = tagger_for_job(tagger, device, types, Names.of(names, read))
     if unknown := {span.type for sentence in gold for span in sentence.entities} - {*model.types}:
         warn(
             f"{file} has types that the tagger never gives: {', '.join(sorted(unknown))}. "
@@ -89,6 +94,7 @@ def evaluate(
             write_html(mistakes, scores, thresholds, f"{public_name(tagger)} on {file.name}")
         )
     asked = score_surface_forms(gold, found) if surface_forms else scores
+    asked = with_ids(asked, gold, found) if lists else asked
     if as_json:
         whole = asked.to_json() | {"by_min_score": [one.to_json() for one in thresholds]}
         print(json.dumps(whole | ({"errors": mistakes.to_json()} if errors else {})))

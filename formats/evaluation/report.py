@@ -11,6 +11,7 @@ def format_scores(scores: Scores, *, as_json: bool) -> str:
     if as_json:
         return json.dumps(scores.to_json())
     rows = [*scores.by_type.items(), ("all", scores)]
+    rows += [("all, with ids", scores.ids)] if scores.ids else []
     width = max(len(name) for name, _ in [*rows, ("type", scores)])
     lines = [f"{'type':<{width}}  precision  recall      F1     gold  predicted  correct"]
     lines += [

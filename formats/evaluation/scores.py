@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Hashable, Iterable, Sequence, Set
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from entitype.formats.sentences import Sentence, Span
@@ -20,6 +20,7 @@ class Scores:
     predicted: int
     correct: int
     by_type: dict[str, "Scores"] = field(default_factory=dict)
+    ids: "Scores | None" = None
 
     @property
     def precision(self) -> float:
@@ -35,7 +36,8 @@ class Scores:
 
     def to_json(self) -> dict[str, Any]:
         by_type = {name: scores.figures() for name, scores in self.by_type.items()}
-        return {**self.figures(), "by_type": by_type}
+        ids = {"ids": self.ids.to_json()} if self.ids else {}
+        return {**self.figures(), "by_type": by_type, **ids}
 
     def figures(self) -> dict[str, float]:
         names = ("precision", "recall", "f1", "gold", "predicted", "correct")
@@ -61,8 +63,10 @@ def score_surface_forms(gold: Sequence[Sentence], predicted: Sequence[Sequence[S
     return _compare(forms(wanted), forms(found), forms(wanted & found))
 
 
-def score_ids(gold: Sequence[Sentence], predicted: Sequence[Sequence[Span]]) -> Scores:
-    """Of the entities that have ids. One is correct if its start, end, type and id all are."""
+def with_ids(
+    scores: Scores, gold: Sequence[Sentence], predicted: Sequence[Sequence[Span]]
+) -> Scores:
+    """Add those of the entities with ids, if the gold has any. The id too must then be right."""
     wanted, found = (
         {
             (span.type, (at, span.start, span.end, span.id))
@@ -72,7 +76,7 @@ def score_ids(gold: Sequence[Sentence], predicted: Sequence[Sequence[Span]]) -> 
         }
         for side in ([sentence.entities for sentence in gold], predicted)
     )
-    return _compare(wanted, found, wanted & found)
+    return replace(scores, ids=_compare(wanted, found, wanted & found)) if wanted else scores
 
 
 def _placed(gold: Sequence[Sentence], entities: Iterable[Sequence[Span]]) -> _Placed:

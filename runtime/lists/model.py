@@ -7,7 +7,6 @@ from itertools import accumulate
 
 import numpy as np
 
-from entitype.common.abbreviations.table import load_table
 from entitype.common.names.keys import Words, word_end
 from entitype.common.names.list_files import ListFile
 from entitype.common.names.matching import find_phrases
@@ -18,10 +17,10 @@ from entitype.formats.results import Assessed, Names, ScoredSpan
 from entitype.formats.segmenter import Segmenter
 from entitype.formats.sentences import Sentence, documents
 from entitype.runtime.decoding.bioes import Bioes, TagProbabilities
+from entitype.runtime.lists.capitals import Capitals
 from entitype.runtime.lists.entries import Entries, Listed, Reading, agreed_id
 
 _TYPES_SHOWN = 8
-PARTS = 0
 
 
 class ListModel:
@@ -64,57 +63,37 @@ class ListModel:
         self, tokens: list[str], text: str, matches: list[tuple[int, int, int]], words: set[str]
     ) -> Iterator[ScoredSpan]:
         """`matches` are where the text has a name's key, and `words` those of its document."""
-        starts, free = list(accumulate((len(token) + 1 for token in tokens), initial=0)), 0
-        for start, end, group in matches:
-            if start < starts[free]:
-                continue
-            spelled = text[start:end]
-            for reading in self.entries.readings(group, spelled):
-                first, last = _tokens_of(reading, text, start, end, starts)
-                if free <= first < last and not _is_ordinary(
-                    reading.entries, tokens, first, last, words
-                ):
-                    yield _span(first, last, reading.entries, spelled)
-                    free = last
-                    break
+        starts = list(accumulate((len(token) + 1 for token in tokens), initial=0))
+        possible = [
+            (*place, reading.entries, text[start:end])
+            for start, end, group in matches
+            for reading in self.entries.readings(group, text[start:end])
+            if (place := _tokens_of(reading, text, start, end, starts))
+        ]
+        edges = {at for first, last, _, _ in possible for at in (first, last - 1)}
+        capitals, free = Capitals(tokens, words, edges), 0
+        for first, last, entries, spelled in possible:
+            has_any_case = any(is_common_noun(entry.name) for entry in entries)
+            if first >= free and (has_any_case or not capitals.mislead(first, last)):
+                yield _span(first, last, entries, spelled)
+                free = last
 
 
 def _tokens_of(
     reading: Reading, text: str, start: int, end: int, starts: list[int]
-) -> tuple[int, int]:
+) -> tuple[int, int] | None:
     """The tokens of these characters and the reading's signs. None if that would cut a word."""
     for sign in reading.before.replace(" ", "")[::-1]:
         start -= 1 + text.endswith(" ", 0, start)
         if start < 0 or text[start] != sign:
-            return 0, 0
+            return None
     for sign in reading.after.replace(" ", ""):
         end += 1 + text.startswith(" ", end)
         if text[end - 1 : end] != sign:
-            return 0, 0
+            return None
     first, last = bisect_right(starts, start) - 1, bisect_right(starts, end - 1)
     rest = text[starts[first] : start] + text[end : starts[last] - 1]
-    return (0, 0) if any(map(str.isalnum, rest)) else (first, last)
-
-
-def _is_ordinary(
-    entries: list[Listed], tokens: list[str], first: int, last: int, words: set[str]
-) -> bool:
-    """Whether a word such as `Water` or `May` may owe its capital to starting the sentence."""
-    word = tokens[first]
-    if any(is_common_noun(entry.name) for entry in entries):
-        return False
-    opens = not any(map(str.isalnum, "".join(tokens[:first])))
-    if PARTS:
-        cap = lambda w: w[:1].isupper() and not w.isupper()
-        if last < len(tokens) and cap(tokens[last]) and not word.isupper():
-            return True
-        if PARTS > 1 and first > 1 and cap(tokens[first - 1]) and last - first == 1:
-            return True
-    if last - first > 1 or not opens or not word.istitle():
-        return False
-    table = load_table()
-    languages = table.function_words.get(word.lower())
-    return word.lower() in words or bool(languages and languages & table.languages_of(tokens))
+    return None if any(map(str.isalnum, rest)) else (first, last)
 
 
 def _span(first: int, last: int, entries: list[Listed], spelled: str) -> ScoredSpan:

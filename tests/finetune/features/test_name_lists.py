@@ -8,11 +8,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from entitype.common.errors import InputError
+from entitype.common.names.list_files import MOST_TYPES
 from entitype.common.names.lists import read_names
 from entitype.common.names.uses import Use
 from entitype.common.records.file import RecordFile
 from entitype.common.records.options import RecordOptions
-from entitype.finetune.features.names.lists import MOST_TYPES
 from entitype.finetune.features.names.sources import open_names
 from entitype.pipeline.dump.sources import find_files
 from entitype.pipeline.types.tables import read_table
