@@ -6,6 +6,7 @@ from dataclasses import replace
 from itertools import accumulate
 
 import numpy as np
+import regex
 
 from entitype.common.names.keys import Words, word_end
 from entitype.common.names.list_files import ListFile
@@ -21,6 +22,8 @@ from entitype.runtime.lists.capitals import Capitals
 from entitype.runtime.lists.entries import Entries, Listed, Reading, agreed_id
 
 _TYPES_SHOWN = 8
+# Tokens do not show that `anti - TNF` was one word, and the rules of case go by words.
+_WITHIN_A_WORD = regex.compile(r" ?([\p{Pd}/()\[\]]) ?")
 
 
 class ListModel:
@@ -65,9 +68,10 @@ class ListModel:
         """`matches` are where the text has a name's key, and `words` those of its document."""
         starts = list(accumulate((len(token) + 1 for token in tokens), initial=0))
         possible = [
-            (*place, reading.entries, text[start:end])
+            (*place, reading.entries, spelled)
             for start, end, group in matches
-            for reading in self.entries.readings(group, text[start:end])
+            if (spelled := _WITHIN_A_WORD.sub(r"\1", text[start:end]))
+            for reading in self.entries.readings(group, spelled)
             if (place := _tokens_of(reading, text, start, end, starts))
         ]
         edges = {at for first, last, _, _ in possible for at in (first, last - 1)}

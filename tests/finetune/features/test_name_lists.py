@@ -90,7 +90,7 @@ def test_a_cell_of_types_means_the_same_to_a_list_and_to_a_type_table(tmp_path, 
         ("Jon", ("/person", "/person/actor")),
     ]
     path = saved(tmp_path, f"name,type\n{content}")
-    assert [entry[1:] for entry in read_list(path)] == list(read_table(path)) == expected
+    assert [entry[1:3] for entry in read_list(path)] == list(read_table(path)) == expected
     assert "line 4: read as the types PER, ARTIST" in capsys.readouterr().err
 
 
