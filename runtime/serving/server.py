@@ -20,6 +20,7 @@ def run_server(
         new_app(Batcher(tag), form, access, limits),
         access_log=False,  # an address may hold text
         log_level="warning",
+        http="h11",  # httptools is a little faster, but takes headers of any size
         lifespan="off",
         ws="none",
         proxy_headers=False,
