@@ -20,6 +20,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import cycle, takewhile
+from threading import Timer
 from typing import NamedTuple
 
 import psutil
@@ -111,12 +112,18 @@ def main() -> None:
     with serving(folder) as (server, port):
         os.sched_setaffinity(0, cores[:1])
         asyncio.run(clients(given.clients, port, iter(cases)))
-        memory, cpu = server.memory_info().rss, sum(server.cpu_times()[:2])
-        started = time.perf_counter()
+        memory_mb = {}
+
+        def read_memory(when: str) -> None:
+            memory_mb[when] = server.memory_info().rss / 2**20
+
+        read_memory("at_the_start")
+        Timer(given.seconds / 2, read_memory, ["halfway"]).start()
+        started, cpu = time.perf_counter(), sum(server.cpu_times()[:2])
         timed = takewhile(lambda _: time.perf_counter() < started + given.seconds, cycle(cases))
         answers = asyncio.run(clients(given.clients, port, timed))
         seconds, cpu = time.perf_counter() - started, sum(server.cpu_times()[:2]) - cpu
-        memory_mb = {"at_the_start": memory / 2**20, "at_the_end": server.memory_info().rss / 2**20}
+        read_memory("at_the_end")
 
     words = sum(answer.words for answer in answers)
     percentiles = statistics.quantiles((1000 * answer.seconds for answer in answers), n=100)

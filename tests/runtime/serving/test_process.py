@@ -55,6 +55,14 @@ def test_the_answer_is_what_tag_writes(entitype, exported, program, tagger, flag
     assert any(tagged["entities"] for tagged in answer)
 
 
+def test_a_list_of_names_gives_its_ids(exported, tmp_path):
+    (names := tmp_path / "names.csv").write_text("name,type,id\nOslo,CITY,c7\n")
+    with in_a_process(SMALL, exported, "--names", names) as (_, port):
+        [tagged] = ask(port, TEXTS[:1]).body
+    found = [(one["text"], one["id"]) for one in tagged["entities"]]
+    assert found == [("Ada Berg", None), ("Oslo", "c7")]
+
+
 def test_each_of_32_clients_gets_its_own_answers(exported):
     requests = [[f"{'so ' * (n % 9)}{text} {n}" for text in TEXTS[n % 3 :]] for n in range(320)]
     with in_a_process(SMALL, exported) as (_, port), ThreadPoolExecutor(32) as clients:
