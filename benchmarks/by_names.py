@@ -72,14 +72,14 @@ def file_of(name: str, role: str) -> Path:
     return next(existing(DATA / "ner" / name).glob(f"{role}.conll*"))
 
 
-def corpus(share: int = 1) -> Path:
+def corpus(share: int = 1, folder: Path = OUT) -> Path:
     """Of one in every `share` pages of the large sample."""
-    dump, out = LARGE_SAMPLE, OUT / f"corpus-{share}"
+    dump, out = LARGE_SAMPLE, folder / f"corpus-{share}"
     if (out / "manifest.json").exists():
         return out
     if share > 1:
         head, *pages = re.split(rb"(?=<page>)", bz2.decompress(dump.read_bytes()))
-        (dump := OUT / f"dump-{share}.xml").write_bytes(b"".join([head, *pages[::-share][::-1]]))
+        (dump := folder / f"dump-{share}.xml").write_bytes(b"".join([head, *pages[::-share][::-1]]))
     types = DATA / "types/enwiki-titles-large.tsv.gz"
     options = "--tokenizer=train", "--set=vocabulary_size=8000", f"--types={types}"
     entitype("corpus", "build", existing(dump), *options, f"--out={out}")

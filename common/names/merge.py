@@ -1,15 +1,14 @@
 """Any number of cells to a table on disk, a range of keys at a time."""
 
-from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
-from contextlib import ExitStack, closing
+from collections.abc import Iterable, Sequence
+from contextlib import closing
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any, BinaryIO
+from typing import Any
 
-import numpy as np
 import pyarrow as pa
 
+from entitype.common.array_files import write_joined
 from entitype.common.names.cells import CELLS, added_up
 from entitype.common.names.table import ARRAYS, Arrays, as_arrays
 from entitype.common.partitions import Partitions
@@ -35,21 +34,4 @@ def merge_cells(
 
 def join_ranges(ranges: Iterable[Arrays], labels: Sequence[str], folder: Path) -> dict[str, Any]:
     """As `merge_cells`, from the tables of ascending ranges of keys."""
-    lengths: Counter[str] = Counter()
-    with ExitStack() as opened:
-        files = {name: opened.enter_context((folder / f"{name}.npy").open("wb")) for name in ARRAYS}
-        _write_headers(files, lengths)
-        for arrays in ranges:
-            for name, array in {**arrays, "ends": arrays["ends"] + lengths["counts"]}.items():
-                files[name].write(array.data)
-                lengths[name] += len(array)
-        _write_headers(files, lengths)
-    return {"labels": list(labels), "names": lengths["keys"]}
-
-
-def _write_headers(files: Mapping[str, BinaryIO], lengths: Counter[str]) -> None:
-    """NumPy pads a header so that its length can grow in place."""
-    for name, file in files.items():
-        header = {"descr": ARRAYS[name], "fortran_order": False, "shape": (lengths[name],)}
-        file.seek(0)
-        np.lib.format.write_array_header_1_0(file, header)
+    return {"labels": list(labels), "names": write_joined(ranges, ARRAYS, folder)["keys"]}

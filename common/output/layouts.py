@@ -46,6 +46,11 @@ class Layout:
         return replace(self, result={glob: m for glob, m in self.result.items() if glob != name})
 
 
+_LINK_TABLE = {
+    "link-table/*.npy": rb"\A\x93NUMPY",
+    "link-table/manifest.json": _format("link-table"),
+}
+
 CORPUS = Layout(
     "corpus",
     "manifest.json",
@@ -59,6 +64,7 @@ CORPUS = Layout(
         "catalog/*.bin": _ANY,
         "name-table/*.npy": rb"\A\x93NUMPY",
         "name-table/manifest.json": _format("name-table"),
+        **_LINK_TABLE,
         f"data/*-{_STAMP}.parquet": _ANY,
         "work/refusal.txt": _ANY,
         f"work/*/{_STAMP}.*": _ANY,
@@ -120,6 +126,7 @@ EXPORTED = Layout(
         "tokenizer.json": _TOKENIZER,
         "README.md": _CARD,
         "features/*-[0-9]*/": _format("") + b"|" + _ONNX,
+        **_LINK_TABLE,
     },
 )
 LS = Layout("ls", "manifest.json", result={"weights.safetensors": rb'"buckets":.*"ngrams":'})

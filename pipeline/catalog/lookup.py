@@ -65,6 +65,11 @@ class Catalog:
         """By entity id, the place of its types in `type_sets`."""
         return self._arrays["type_set"]
 
+    @property
+    def is_disambiguation(self) -> NDArray[np.bool_]:
+        """By entity id."""
+        return self._arrays["disambiguation"].view(np.bool_)
+
     def titles(self, entities: Integers) -> Strings:
         return self._texts("title", entities)
 
@@ -108,6 +113,10 @@ class Catalog:
     def out_links(self, entities: Integers) -> tuple[NDArray[np.int32], Integers, Integers]:
         """All articles' links as entity ids, and where and how long the runs of these are."""
         return self._arrays["link"], *self._runs("link_ends", entities)
+
+    def sources_of(self, links: Integers) -> Integers:
+        """The article that holds each of these places among all articles' links."""
+        return np.searchsorted(self._arrays["link_ends"], links.astype(np.uint32), "right")
 
     def resolve_keys(self, keys: NDArray[np.uint64]) -> NDArray[np.int64]:
         """As `resolve`, from the titles' keys to ids. An unknown title gets -1."""

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 from pydantic import ValidationError
 
 from entitype.common.errors import InputError
+from entitype.common.links.format import LINK_TABLE_FILES, LINK_TABLE_FOLDER
 from entitype.common.names.table import TABLE_FILES
 from entitype.common.output import layouts
 from entitype.common.pieces import TOKENIZER_FILE, WordPieces
@@ -146,8 +147,9 @@ def _set_aside_changed_shards(workspace: Workspace) -> None:
 def _finished(plan: CorpusPlan, workspace: Workspace) -> Manifest | None:
     if not (manifest := _stored_manifest(workspace)):
         return None
-    table = (f"{NAME_TABLE_FOLDER}/{file}" for file in TABLE_FILES)
-    beside = (TOKENIZER_FILE, NAMES_FILE, OPEN_LABELS_FILE, *table)
+    folders = (NAME_TABLE_FOLDER, TABLE_FILES), (LINK_TABLE_FOLDER, LINK_TABLE_FILES)
+    tables = (f"{folder}/{file}" for folder, files in folders for file in files)
+    beside = (TOKENIZER_FILE, NAMES_FILE, OPEN_LABELS_FILE, *tables)
     is_whole = all(storage.exists(workspace.name(file)) for file in beside)
     if manifest.get("stamp") != plan.stamp or not is_whole:
         return None

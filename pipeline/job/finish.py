@@ -8,6 +8,7 @@ from typing import Any
 from entitype.common.errors import EntitypeError
 from entitype.common.files import fingerprint
 from entitype.common.hub import public_name
+from entitype.common.links.format import LINK_TABLE_FILES, LINK_TABLE_FOLDER
 from entitype.common.names.table import TABLE_FILES
 from entitype.common.pieces import TOKENIZER_FILE
 from entitype.common.shards import CORPUS, NAME_TABLE_FOLDER, NAMES_FILE, OPEN_LABELS_FILE, SUBSETS
@@ -143,10 +144,15 @@ def tidy(plan: CorpusPlan, workspace: Workspace) -> None:
 
 def _copies(plan: CorpusPlan) -> dict[str, str]:
     """The corpus's files that are copies of a task's, with the name of each original."""
-    [catalog], [titles], [table], typing = (
-        plan.tasks[product] for product in ("catalog", "titles", "name-table", "wikidata")
+    [catalog], [titles], [names], [links], typing = (
+        plan.tasks[product]
+        for product in ("catalog", "titles", "name-table", "link-table", "wikidata")
     )
-    folders = (catalog, CATALOG_FOLDER, CATALOG_FILES), (table, NAME_TABLE_FOLDER, TABLE_FILES)
+    folders = (
+        (catalog, CATALOG_FOLDER, CATALOG_FILES),
+        (names, NAME_TABLE_FOLDER, TABLE_FILES),
+        (links, LINK_TABLE_FOLDER, LINK_TABLE_FILES),
+    )
     return {
         TOKENIZER_FILE: tokenizer_file(plan),
         NAMES_FILE: task_file(titles, "titles"),

@@ -40,6 +40,7 @@ LEADS_TO = {
     **dict.fromkeys(("redirects", "facts", "entities", "links"), "catalog"),
     **dict.fromkeys(("candidates", "candidate-index", "holders"), "terms"),
     **dict.fromkeys(("names", "phrases", "plain", "counts"), "name-table"),
+    **dict.fromkeys(("link-names", "link-ranges"), "link-table"),
 }
 
 # A range of keys then holds about 3 million facts. A small job has a few, to keep its workers busy.
@@ -151,11 +152,13 @@ class CorpusPlan(BaseModel):
         product("open-labels", [shards])
         phrases = product("phrases", ranges, product("names", shards, len(shards)))
         product("name-table", [product("counts", ranges, product("plain", shards, phrases))])
+        named = product("link-names", list(enumerate(pages)), catalog, ranges)
+        product("link-table", [product("link-ranges", ranges, named)])
         return tasks
 
     @property
     def stamp(self) -> str:
-        last = "titles", "open-labels", "name-table"
+        last = "titles", "open-labels", "name-table", "link-table"
         return fingerprint([self.tasks[product][0].stamp for product in last])
 
     @property

@@ -74,6 +74,9 @@ USES = {
     **dict.fromkeys(
         ("names", "phrases", "plain", "counts", "name-table"), Uses(("job.tasks.name_table",))
     ),
+    **dict.fromkeys(
+        ("link-names", "link-ranges", "link-table"), Uses(("job.tasks.link_table",), (_FAMILIES,))
+    ),
 }
 
 

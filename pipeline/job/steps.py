@@ -10,7 +10,7 @@ import pyarrow as pa
 from entitype.pipeline.job.context import Job, Worker
 from entitype.pipeline.job.plan import CorpusPlan, Task
 from entitype.pipeline.job.runners.wheel import write_worker_wheel
-from entitype.pipeline.job.tasks import merging, name_table, terms
+from entitype.pipeline.job.tasks import link_table, merging, name_table, terms
 from entitype.pipeline.job.tasks.items import extract_items
 from entitype.pipeline.job.tasks.open_labels import join_label_counts
 from entitype.pipeline.job.tasks.pages import extract_pages
@@ -50,15 +50,27 @@ STEPS = (
     Step("catalog", "Counting terms", {"holders": terms.count_candidates}),
     Step("catalog", "Choosing terms", {"terms": terms.choose_terms}),
     Step("annotate", "Writing shards", {"titles": write_titles, "shards": write_shards}),
-    Step("annotate", "Counting names", {"names": name_table.count_names}),
+    Step(
+        "annotate",
+        "Counting names",
+        {"names": name_table.count_names, "link-names": link_table.list_names},
+    ),
     Step("gather", "Gathering phrases", {"phrases": name_table.gather_phrases}),
     Step("count", "Counting plain phrases", {"plain": name_table.count_plain_phrases}),
     Step(
         "finish",
         "Adding up the counts",
-        {"counts": name_table.add_counts, "open-labels": join_label_counts},
+        {
+            "counts": name_table.add_counts,
+            "open-labels": join_label_counts,
+            "link-ranges": link_table.merge_range,
+        },
     ),
-    Step("finish", "Joining the name table", {"name-table": name_table.join_name_table}),
+    Step(
+        "finish",
+        "Joining the tables",
+        {"name-table": name_table.join_name_table, "link-table": link_table.join_link_table},
+    ),
 )
 
 WORK_OF = {product: function for step in STEPS for product, function in step.products.items()}

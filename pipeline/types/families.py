@@ -16,7 +16,7 @@ VALUE_LABELS = (DATE, CARDINAL, MEASURE, MONEY, ORDINAL, PERCENT)
 PERSON, PLACE, ORGANIZATION = "person", "place", "organization"
 
 _TABLE = read_toml(Path(__file__).parent / "data" / "families.toml")
-_FAMILIES: dict[str, str] = {top: name for name, tops in _TABLE["families"].items() for top in tops}
+FAMILIES: dict[str, str] = {top: name for name, tops in _TABLE["families"].items() for top in tops}
 COMMON_FAMILIES = frozenset[str](_TABLE["common"]["families"])
 NAMED_FAMILIES = frozenset[str](_TABLE["named"]["families"])
 KNOWN_FAMILIES = COMMON_FAMILIES.union(_TABLE["families"], _TABLE["things"]["families"])
@@ -27,7 +27,7 @@ COMPANY: dict[str, list[str]] = _TABLE["company"]
 def family(label: str) -> str:
     """`place` for /location/city and /building alike; the top level where no family claims it."""
     top = label.strip("/").partition("/")[0].lower()
-    return _FAMILIES.get(top, top)
+    return FAMILIES.get(top, top)
 
 
 def parent(label: str) -> str:

@@ -1,15 +1,20 @@
-"""All of Wikidata's items to types and open labels for the catalog, and to a table of types."""
+"""All of Wikidata's items to types and open labels for the catalog, a table of types, and ids."""
 
+from array import array
 from collections.abc import Iterator
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
+import numpy as np
+
 from entitype.common.errors import InputError
 from entitype.pipeline import storage
 from entitype.pipeline.catalog.facts import FACTS, FACTS_PER_BATCH, Facts
+from entitype.pipeline.catalog.tables import key_of
 from entitype.pipeline.job.context import Worker
 from entitype.pipeline.job.plan import Task
+from entitype.pipeline.job.ranges import write_arrays
 from entitype.pipeline.job.tasks.tables import write_type_facts
 from entitype.pipeline.job.workspace import QUICKLY, WIKIDATA_TABLE, task_file
 from entitype.pipeline.open_labels.wikidata import ClassLabels
@@ -43,14 +48,17 @@ def type_items(worker: Worker, task: Task) -> None:
         used.update(classes + occupations if title else ())
     names = ((one, label) for one, label in stored("id", "label") if label and one in used)
     labels, wiki = ClassLabels(names, plan.wiki().language), plan.wiki()
+    keys, ids = array("Q"), array("I")
 
     def typed() -> Iterator[tuple[str, tuple[str, ...]]]:
-        """Writes the open labels on the way."""
+        """Writes the open labels, and notes the ids, on the way."""
         facts = Facts()
         with workspace.table_writer(task_file(task, "labels"), FACTS, **QUICKLY) as writer:
             for title, item in with_pages():
                 if normalised := wiki.normalise(title):
                     facts.add_open_labels(normalised, labels.of_item(item), len(plan.tables))
+                    keys.append(key_of(normalised))
+                    ids.append(item.id)
                 if len(facts) >= FACTS_PER_BATCH:
                     writer.write_table(facts.take())
                 if types := graph.types(item):
@@ -62,6 +70,6 @@ def type_items(worker: Worker, task: Task) -> None:
         record = write_type_facts(worker, task, written(table, typed()), rank=len(plan.tables))
         storage.copy(str(table), workspace.name(task_file(task, "table")))
     record["counts"] = {"typed_items": record.pop("titles")}
-    workspace.complete(
-        task, [task_file(task, kind) for kind in ("facts", "labels", "table")], record
-    )
+    write_arrays(worker, task, {"keys": np.asarray(keys), "ids": np.asarray(ids)}, "ids")
+    files = [task_file(task, kind) for kind in ("facts", "labels", "table", "ids")]
+    workspace.complete(task, files, record)

@@ -1,0 +1,1 @@
+"""The link table: the titles that each name may stand for."""

@@ -1,0 +1,1 @@
+"""The link table's arrays, from the catalog and the facts."""

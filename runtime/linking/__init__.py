@@ -1,0 +1,1 @@
+"""Giving each entity the title of its article."""
