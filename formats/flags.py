@@ -4,7 +4,7 @@ import functools
 import inspect
 from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import typer
 
@@ -88,6 +88,24 @@ JoinLinesOption = Annotated[
 ]
 MinScoreOption = Annotated[
     float, typer.Option(min=0, max=1, metavar="P", help="Leave out less likely entities.")
+]
+MentionsArgument = Annotated[
+    Path,
+    typer.Argument(
+        metavar="FILE",
+        help="Text with mentions in double square brackets, or a labelled file. "
+        "Default: standard input.",
+        show_default=False,
+    ),
+]
+MentionsToOption = Annotated[
+    Literal["jsonl", "text", "csv"], typer.Option(help="The output's format.")
+]
+LinkOption = Annotated[
+    str | None,
+    typer.Option(
+        metavar="CORPUS", help="Give each entity the title of its article in this corpus."
+    ),
 ]
 TopOption = Annotated[int, typer.Option(min=1, help="How many fine-grained types a mention gets.")]
 SurfaceFormsOption = Annotated[

@@ -1,12 +1,14 @@
 """`entitype type`."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
 import typer
 
 from entitype.formats.flags import (
     DeviceOption,
+    MentionsArgument,
+    MentionsToOption,
     OutOption,
     TopOption,
     destination,
@@ -20,18 +22,8 @@ def type_mentions(
     encoder: Annotated[
         str, typer.Argument(metavar="ENCODER", help="An encoder's folder, or its Hugging Face id.")
     ],
-    file: Annotated[
-        Path,
-        typer.Argument(
-            metavar="FILE",
-            help="Text with mentions in double square brackets, or a labelled file. "
-            "Default: standard input.",
-            show_default=False,
-        ),
-    ] = Path("-"),
-    to: Annotated[
-        Literal["jsonl", "text", "csv"], typer.Option(help="The output's format.")
-    ] = "jsonl",
+    file: MentionsArgument = Path("-"),
+    to: MentionsToOption = "jsonl",
     top: TopOption = 3,
     out: OutOption = None,
     device: DeviceOption = None,

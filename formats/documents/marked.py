@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import count
 from pathlib import Path
+from typing import NamedTuple
 
 from entitype.common.errors import InputError
 from entitype.common.progress import note, warn
@@ -14,16 +15,33 @@ from entitype.formats.documents.records import Unit, batched
 from entitype.formats.labelled.options import ReadOptions
 from entitype.formats.labelled.readers.surface import surface_of
 from entitype.formats.labelled.reading import Reading
-from entitype.formats.results import MarkedSpan, MarkedText
+from entitype.formats.results import Entity, MarkedSpan, MarkedText
 from entitype.formats.sentences import Sentence
 
 _MARK = re.compile(r"\[\[([^\[\]]*+)\]\]")
+_DEFAULT_TYPE = "mention"
+
+
+class Mentions(NamedTuple):
+    """A text, and the number of the document that it is part of. A mention's type may be empty."""
+
+    text: str
+    entities: list[Entity]
+    document: int | None = None
 
 
 def marked_batches(path: Path, options: ReadOptions) -> Iterator[list[MarkedText]]:
     """A text for each line of plain text, or for each sentence of a labelled file."""
+    for batch in mention_batches(path, options, as_written=False):
+        yield [MarkedText(text, [MarkedSpan(*one[:3]) for one in own]) for text, own, _ in batch]
+
+
+def mention_batches(
+    path: Path, options: ReadOptions, *, as_written: bool = True
+) -> Iterator[list[Mentions]]:
+    """Read `as_written`, a record's text stays whole, and its mentions keep their offsets."""
     name, numbers, mentions = name_of(path), count(1), 0
-    for batch in _batches(path, options):
+    for batch in _batches(path, options, as_written):
         marked = [
             _from_brackets(item, f"{name}, line {next(numbers)}")
             if isinstance(item, str)
@@ -36,12 +54,12 @@ def marked_batches(path: Path, options: ReadOptions) -> Iterator[list[MarkedText
         warn(f"{name} marks no mention. Write one as [[Ada Berg]], or give a labelled file.")
 
 
-def _batches(path: Path, options: ReadOptions) -> Iterator[Sequence[Unit]]:
+def _batches(path: Path, options: ReadOptions, as_written: bool) -> Iterator[Sequence[Unit]]:
     if (file := DocumentFile(path, options, Wanted())).is_plain:
         lines = (record.unit for record in file.records())
         yield from batched(lines, str, nothing_has_arrived if file.arriving else lambda: False)
         return
-    reading = Reading(path, options)
+    reading = Reading(path, options, as_written=as_written, default_type=_DEFAULT_TYPE)
     for number, batch in enumerate(batched(reading, lambda sentence: sentence)):
         if not number:
             note(f"{reading.source.name}: {reading.layout}")
@@ -49,20 +67,23 @@ def _batches(path: Path, options: ReadOptions) -> Iterator[Sequence[Unit]]:
     reading.findings.warn()
 
 
-def _from_brackets(line: str, place: str) -> MarkedText:
+def _from_brackets(line: str, place: str) -> Mentions:
     text, mentions = "", []
     for number, part in enumerate(_MARK.split(line)):
         if number % 2 and part.strip():
-            mentions.append(MarkedSpan(len(text), len(text) + len(part), part))
+            mentions.append(Entity(len(text), len(text) + len(part), part, "", 1.0))
         elif number % 2 or "[[" in part or "]]" in part:
             raise InputError(
                 f"{place}: a mark is empty, unclosed or inside another. Write it as [[Ada Berg]]."
             )
         text += part
-    return MarkedText(text, mentions)
+    return Mentions(text, mentions)
 
 
-def _from_entities(sentence: Sentence) -> MarkedText:
-    text, offsets = surface_of(sentence.tokens)
-    spans = [(offsets[span.start][0], offsets[span.end - 1][1]) for span in sentence.entities]
-    return MarkedText(text, [MarkedSpan(start, end, text[start:end]) for start, end in spans])
+def _from_entities(sentence: Sentence) -> Mentions:
+    (text, offsets), mentions = sentence.surface or surface_of(sentence.tokens), []
+    for span in sentence.entities:
+        start, end = offsets[span.start][0], offsets[span.end - 1][1]
+        kind = "" if span.type == _DEFAULT_TYPE else span.type
+        mentions.append(Entity(start, end, text[start:end], kind, 1.0))
+    return Mentions(text, mentions, sentence.document)

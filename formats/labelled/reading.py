@@ -41,10 +41,17 @@ class Reading:
         labelled: bool = True,
         strict: Scheme | None = None,
         as_written: bool = False,
+        default_type: str | None = None,
     ) -> None:
         self.findings = Findings()
         self.source = Source(
-            Path(path), options or ReadOptions(), self.findings, labelled, strict, as_written
+            Path(path),
+            options or ReadOptions(),
+            self.findings,
+            labelled,
+            strict,
+            as_written,
+            default_type,
         )
         self.counts: Counter[str] = Counter()
         self.types: Counter[str] = Counter()

@@ -14,13 +14,14 @@ class Source(RecordFile):
 
     A file that is not `labelled` is read for its words alone. With `strict`, entities whose tags
     break the rules of that scheme are left out. Read `as_written`, a text stays whole, as one
-    sentence with its surface and ids.
+    sentence with its surface and ids. With a `default_type`, a span needs no label of its own.
     """
 
     options: ReadOptions = field(default_factory=ReadOptions)
     labelled: bool = True
     strict: Scheme | None = None
     as_written: bool = False
+    default_type: str | None = None
     layout: list[str] = field(default_factory=list)
     scheme: Scheme | None = None
 

@@ -69,7 +69,9 @@ def test_a_shard_that_is_damaged_before_the_job_ends_is_written_again(invented, 
     assert contents(out) == invented.contents
 
 
-@pytest.mark.parametrize("file", ["names.parquet", "open-labels.parquet", "name-table/counts.npy"])
+@pytest.mark.parametrize(
+    "file", ["names.parquet", "open-labels.parquet", "name-table/counts.npy", "link-table/keys.npy"]
+)
 def test_lost_names_are_written_again(invented, out, file):
     before = records(out)
     (out / file).unlink()
@@ -88,7 +90,14 @@ def test_new_masks_or_types_do_not_parse_again_and_leave_nothing_stale(invented,
     manifest = build(
         invented.settings, out, types=[*invented.settings.types, f"{tmp_path}/more.tsv"]
     )
-    assert set(redone(before, out)) == {"tables", "catalog", "titles", "terms", *after_masks}
+    assert set(redone(before, out)) == {
+        "tables",
+        "catalog",
+        "titles",
+        "terms",
+        "link-table",
+        *after_masks,
+    }
     assert manifest["counts"]["by_type"]["/location/body_of_water"] > 1000
 
     build(invented.settings, out)

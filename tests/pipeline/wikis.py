@@ -7,6 +7,7 @@ import subprocess
 import sys
 from xml.sax.saxutils import escape, quoteattr
 
+from entitype.common.links.format import LINK_TABLE
 from entitype.common.names.corpus import name_table
 from entitype.common.shards import Corpus
 from entitype.pipeline import CorpusSettings, build_corpus
@@ -86,6 +87,7 @@ def contents(folder):
         "tokenizer": json.loads((folder / "tokenizer.json").read_text()),
         "names": corpus.names().to_pylist(),
         "name_table": name_table(corpus).fingerprint,
+        "link_table": LINK_TABLE.verified(folder / "link-table"),
         "train": list(corpus.rows(subsets=["train"])),
         "validation": list(corpus.rows(subsets=["validation"])),
     }

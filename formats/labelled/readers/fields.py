@@ -56,6 +56,8 @@ def detect_fields(sample: Sequence[dict[str, Any]], source: Source) -> dict[str,
         keys["tag"] = tags
     if "tag" not in keys and chosen.get("tag") != "none":
         find("spans", _is_spans, unnamed=_has_labels)
+        if "spans" not in keys and source.default_type:
+            find("spans", _is_spans, names="bare_spans")
     if source.wants_labels and not keys.keys() & {"tag", "spans"}:
         raise source.error(
             0,

@@ -28,6 +28,8 @@ def marked_spans(value: Any, text: str, source: Source, line: int) -> Iterator[M
     """Offsets stay as the file has them. A span without a label has an empty type."""
     labels = source.options.labels
     for item, start, end, label, quoted in written_spans(value, text):
+        if label is ... and source.default_type:
+            label = source.default_type
         if not 0 <= start <= end or label is ...:
             message = f"{shown(item)} is no span. Give it a start, a later end and a label."
             raise source.error(line, message)
