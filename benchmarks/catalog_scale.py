@@ -1,8 +1,8 @@
 """A synthetic catalog of English Wikipedia's size: its tasks' time and memory, and its size mapped.
 
 The job's own tasks run, each step in a new process, from a type table and Wikidata's items to the
-joined catalog. Facts come in the batches that splits write, so a much-linked title is repeated as
-often as in a real job.
+joined catalog and the link table. Facts come in the batches that splits write, so a much-linked
+title is repeated as often as in a real job.
 """
 
 import argparse
@@ -16,7 +16,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from benchmarks import english
-from benchmarks.harness import SCRATCH, report, side
+from benchmarks.harness import SCRATCH, cpu_seconds, report, side
+from entitype.common.links.format import LINK_TABLE_FOLDER
+from entitype.common.links.table import LinkTable
+from entitype.formats.results import Entity
 from entitype.pipeline import storage
 from entitype.pipeline.catalog.facts import FACTS, OWN_ARTICLE_RANK, Role
 from entitype.pipeline.catalog.tables import key_of
@@ -26,8 +29,10 @@ from entitype.pipeline.job.tasks.items import ITEMS
 from entitype.pipeline.job.workspace import CATALOG_FOLDER, task_file
 from entitype.pipeline.types.maps import load_wikidata_map
 from entitype.pipeline.types.wikidata import HUMAN
+from entitype.runtime.linking.linker import Linker
 
 _PRODUCTS = ("tables", "wikidata", "redirects", "facts", "entities", "links", "catalog")
+_LINK_PRODUCTS = ("link-names", "link-ranges", "link-table")
 _TITLES, _LINKS, _CLASSES = 18e6, 200e6, 4.5e6
 _FIRST_CLASS = 1 << 40  # above all of Wikidata's own ids
 _ARTICLE_SHARE = 7 / 18  # of the titles; the rest are redirects
@@ -151,6 +156,23 @@ def look_up(folder: str, scale: float) -> dict[str, float]:
     return {"seconds": seconds, "mapped": _gigabytes(stored)}
 
 
+def link(folder: str, scale: float) -> dict[str, float]:
+    """Documents of ten mentions, each the title of a redirect."""
+    [task], titles = _worker(folder, scale).plan.tasks["link-table"], round(_TITLES * scale)
+    stored, articles = Path(folder, task_file(task, LINK_TABLE_FOLDER)), round(titles * _ARTICLE_SHARE)
+    opening, table = cpu_seconds(lambda: LinkTable.open(stored)), LinkTable.open(stored)
+    redirects = np.random.default_rng(0).integers(articles, titles, 20_000)
+    mentions = [Entity(0, 1, _title(number), "", 1.0) for number in redirects]
+    Linker(table).link([mentions[at : at + 10] for at in range(0, len(mentions), 10)])
+    if [one.title for one in mentions] != list(map(_title, _meant(redirects, articles))):
+        raise SystemExit("The link table is wrong.")
+    return {
+        "gigabytes": _gigabytes(stored),
+        "milliseconds_to_open": 1000 * opening,
+        "cpu_seconds_to_prune": cpu_seconds(lambda: table.pruned(round(100e6 * scale))),
+    }
+
+
 def _worker(folder: str, scale: float) -> Worker:
     table = f"{folder}/types.tsv"
     return english.worker_at(folder, scale, [(table, storage.identity(table))])
@@ -188,15 +210,16 @@ def _rows(role, keys, text=None, other=0, number=0, targets=None) -> pa.Table:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--scale", type=float, default=1.0, help="1 needs about 30 GB of disk")
+    parser.add_argument("--scale", type=float, default=1.0, help="1 needs about 40 GB of disk")
     scale = parser.parse_args().scale
     folder = SCRATCH / "catalog"
     shutil.rmtree(folder, ignore_errors=True)
     folder.mkdir(parents=True)
     try:
         facts = side("catalog_scale.prepare", folder, scale)["facts"]
-        steps = {one: side("catalog_scale.run_tasks", folder, scale, one) for one in _PRODUCTS}
+        steps = {one: side("catalog_scale.run_tasks", folder, scale, one) for one in _PRODUCTS + _LINK_PRODUCTS}
         found = side("catalog_scale.look_up", folder, scale)
+        linking = side("catalog_scale.link", folder, scale)
         parts = sum(_gigabytes(folder / "work" / one) for one in _PRODUCTS[2:-1])
     finally:
         shutil.rmtree(folder)
@@ -205,9 +228,11 @@ def main() -> None:
         "steps": steps,
         "parts_on_disk": f"{parts:.2f} GB",
         "microseconds_to_resolve_a_redirect": found["seconds"] * 1e6,
+        "link_table": linking,
     }
     memory = max(step["peak_memory_mb"] for step in steps.values()) * 2**20 / 1e9
-    for name, size, limit in (("peak_memory", memory, 12), ("mapped", found["mapped"], 3)):
+    mapped = ("mapped", found["mapped"], 3), ("link_table_mapped", linking.pop("gigabytes"), 3)
+    for name, size, limit in (("peak_memory", memory, 12), *mapped):
         verdict = f" (limit {limit}: {'met' if size < limit else 'MISSED'})" if scale >= 1 else ""
         figures[name] = f"{size:.2f} GB{verdict}"
     figures |= english.longest_tasks(english.projected(steps, scale))

@@ -41,7 +41,7 @@ class TypeFit:
     def factors(
         self, types: Sequence[str], kinds: Integers, entities: Integers
     ) -> NDArray[np.float64]:
-        """For each pair of a place in `types` and an entity. Where either has no family, it is 1."""
+        """For each pair of a place in `types` and an entity."""
         meanings = list(map(self.meaning, types))
         wanted = np.array([one.families for one in meanings], np.uint8)[kinds]
         own = self._table.arrays["families"][entities]

@@ -13,7 +13,7 @@ ARTICLES = {
     "Viksund": "'''Viksund''' is a town on the [[Orla (river)|Orla]], near [[Mira, Norway|Mira]]. "
     "It lies in [[Norge]], by [[Berg (hill)|Berg]], and the [[Orla (river)|ORLA]] floods it.",
     "Nils Lund": "'''Nils Lund''' is a drummer in [[Orla (band)|Orla]]. He met [[A. Bérg|Ada]].",
-    "Berg (hill)": "'''Berg''' is a hill above the [[Orla (river)|Orla]] and [[Mira, Norway|Mira]].",
+    "Berg (hill)": "'''Berg''' is a hill by the [[Orla (river)|Orla]] and [[Mira, Norway|Mira]].",
     "Orla": "'''Orla''' may be [[Orla (river)]] or [[Orla (band)]]. {{disambiguation}}",
     "Travel": "See [[Oslo]], [[Oslo]], [[Orla]], [[Loop]], [[北京]] and [[Orla (river)|Orla]].",
 }
