@@ -17,8 +17,9 @@ LEFT_OUT = {
     "by_names",
     "by_names_plot",
     "calibration",
+    "linking",
 }
-# At their full size they need 25 and 20 GB of disk.
+# At their full size they need 40 and 20 GB of disk.
 OPTIONS = {"catalog_scale": ["--scale=0.1"], "name_table": ["--scale=0.1"]}
 
 

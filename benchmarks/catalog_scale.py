@@ -159,7 +159,10 @@ def look_up(folder: str, scale: float) -> dict[str, float]:
 def link(folder: str, scale: float) -> dict[str, float]:
     """Documents of ten mentions, each the title of a redirect."""
     [task], titles = _worker(folder, scale).plan.tasks["link-table"], round(_TITLES * scale)
-    stored, articles = Path(folder, task_file(task, LINK_TABLE_FOLDER)), round(titles * _ARTICLE_SHARE)
+    stored, articles = (
+        Path(folder, task_file(task, LINK_TABLE_FOLDER)),
+        round(titles * _ARTICLE_SHARE),
+    )
     opening, table = cpu_seconds(lambda: LinkTable.open(stored)), LinkTable.open(stored)
     redirects = np.random.default_rng(0).integers(articles, titles, 20_000)
     mentions = [Entity(0, 1, _title(number), "", 1.0) for number in redirects]
@@ -217,7 +220,10 @@ def main() -> None:
     folder.mkdir(parents=True)
     try:
         facts = side("catalog_scale.prepare", folder, scale)["facts"]
-        steps = {one: side("catalog_scale.run_tasks", folder, scale, one) for one in _PRODUCTS + _LINK_PRODUCTS}
+        steps = {
+            one: side("catalog_scale.run_tasks", folder, scale, one)
+            for one in _PRODUCTS + _LINK_PRODUCTS
+        }
         found = side("catalog_scale.look_up", folder, scale)
         linking = side("catalog_scale.link", folder, scale)
         parts = sum(_gigabytes(folder / "work" / one) for one in _PRODUCTS[2:-1])

@@ -96,7 +96,9 @@ def slowdown(tagger: str, folder: Path) -> dict[str, dict]:
     for name, size in (("a_sentence_a_text", 1), ("long_texts", SENTENCES_A_DOCUMENT)):
         texts = [" ".join(lines[at : at + size]) for at in range(0, len(lines), size)]
         batches = list(batched(texts, str))
-        found = [entity for batch in batches for one in linking.tag(batch) for entity in one.entities]
+        found = [
+            entity for batch in batches for one in linking.tag(batch) for entity in one.entities
+        ]
         rounds = [
             [cpu_seconds(partial(list, map(one.tag, batches))) for one in (plain, linking)]
             for _ in range(ROUNDS)

@@ -8,6 +8,8 @@ import torch
 
 from entitype.common.errors import EntitypeError, InputError
 from entitype.common.hub import public_name
+from entitype.common.links.format import LINK_TABLE_FOLDER
+from entitype.common.links.table import LinkTable
 from entitype.common.names.list_files import ListFile
 from entitype.common.output import OutputFolder, layouts
 from entitype.common.progress import warn
@@ -20,6 +22,7 @@ from entitype.finetune.export.check import (
     sentences_to_check,
 )
 from entitype.finetune.export.folder import require_exportable, write_files
+from entitype.finetune.export.links import LINKS_IN_CARD
 from entitype.finetune.export.quantize import quantize
 from entitype.finetune.tagger.contents import exported_contents
 from entitype.finetune.tagger.finding import TAGGER, ExportedFiles, find_tagger
@@ -44,6 +47,7 @@ def export_tagger(
     int8: bool = False,
     check: Path | None = None,
     read: ReadOptions | None = None,
+    links: LinkTable | None = None,
 ) -> Exported:
     """`check` has the sentences to compare on. An older result in `out` is set aside."""
     output = OutputFolder(out, layouts.EXPORTED)
@@ -64,10 +68,13 @@ def export_tagger(
 
     with output.held(), output.replacing() as draft:
         config = write_exported(original, draft, int8=int8) | {"source": public_name(name)}
+        if links:
+            links.save(draft / LINK_TABLE_FOLDER)
         EXPORTED.write(draft, config)
         comparison = compare(tagger, Tagger(open_exported(draft)), sentences)
         _judge(comparison, name, int8=int8, exact=not int8 and not _is_bfloat16(original))
         contents = exported_contents(TAGGER.read(found)) if isinstance(found, Path) else []
+        contents += [LINKS_IN_CARD] if links else []
         (draft / "README.md").write_text(model_card(draft, config, comparison, contents), "utf-8")
         size = sum(path.stat().st_size for path in draft.rglob("*") if path.is_file())
     return Exported(comparison, size / 1e6)

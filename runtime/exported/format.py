@@ -9,6 +9,6 @@ EXPORTED = Format(
     file_name="config.json",
     checked=(
         *("**/*.onnx", "**/*.onnx.data", "**/tokenizer.json", "features/states-*/*.npy"),
-        *("inputs.json", "transitions.json", "segmenter.json"),
+        *("inputs.json", "transitions.json", "segmenter.json", "link-table/*"),
     ),
 )

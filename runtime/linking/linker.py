@@ -22,8 +22,8 @@ from entitype.runtime.linking.relatedness import Named, relatedness
 from entitype.runtime.linking.surnames import Mention, full_names
 from entitype.runtime.linking.types import TypeFit
 
-OTHER_SPELLING, RELATED = 0.3, 30.0
-UNSEEN = 2.0  # the weight of an entity that the table lacks
+OTHER_SPELLING, RELATED = 0.5, 30.0
+UNSEEN = 1.0  # the weight of an entity that the table lacks
 MOST_CANDIDATES = 32
 LEAST_SHARE = 0.03  # of the best weight; the document cannot lift a candidate below it
 
