@@ -11,11 +11,14 @@ from entitype.finetune.tagger.finding import ExportedFiles, Found, find_tagger
 from entitype.formats.results import Names
 from entitype.formats.type_names import Find, read_find
 from entitype.runtime import tagger
+from entitype.runtime.linking.loading import open_linker
 from entitype.runtime.lists.model import ListModel
 from entitype.runtime.models.model import Model
 
 if TYPE_CHECKING:
     import torch
+
+    from entitype.runtime.linking.linker import Linker
 
 
 class Tagger(tagger.Tagger):
@@ -35,26 +38,34 @@ class Tagger(tagger.Tagger):
         *,
         find: Find | None = None,
         names: str | Path | None = None,
+        link: str | Path | None = None,
     ) -> Self:
         """Open a tagger or a token classifier, in a folder or as `owner/name` on Hugging Face.
 
         With `find`, open an encoder as a tagger of those types. They are given as to `--find`, as a
         list, or as a dict of descriptions. No code is run from any model. The default device is a
         GPU where there is one. `names:FILE` is a list of names as a tagger, and `names` is one that
-        goes before the tagger.
+        goes before the tagger. `link` is a corpus that gives entities their titles.
         """
         types = {} if find is None else read_find(find)
-        return cls(
-            open_model(find_tagger(name, by_names=bool(types)), types, device), Names.of(names)
-        )
+        linker = _linker(link, found := find_tagger(name, by_names=bool(types)))
+        return cls(open_model(found, types, device), Names.of(names), linker)
 
 
 def tagger_for_job(
-    name: str, device: str | None, find: Mapping[str, str], names: Names | None = None
+    name: str,
+    device: str | None,
+    find: Mapping[str, str],
+    names: Names | None = None,
+    link: str | None = None,
 ) -> Tagger:
     """As `Tagger.load`, but a job that was given GPUs never falls back on the CPU unasked."""
-    found = find_tagger(name, by_names=bool(find))
-    return Tagger(open_model(found, find, device, is_job=True, names=names), names)
+    linker = _linker(link, found := find_tagger(name, by_names=bool(find)))
+    return Tagger(open_model(found, find, device, is_job=True, names=names), names, linker)
+
+
+def _linker(link: str | Path | None, found: Found) -> "Linker | None":
+    return open_linker(link, found.folder if isinstance(found, ExportedFiles) else None)
 
 
 def open_model(

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, Self
 from spacy.language import Language
 from spacy.tokens import Doc, Span
 
+from entitype.common.links.format import LINK_TABLE_FOLDER, find_link_table
 from entitype.common.names import listed_file
 from entitype.common.names.list_files import ListFile
 from entitype.formats.type_names import read_find
@@ -17,7 +18,7 @@ from entitype.formats.type_names import read_find
 if TYPE_CHECKING:
     from entitype.finetune.api import Tagger
 
-_TAGGER_LIST, _NAMES = "list", "names"
+_TAGGER_LIST, _NAMES, _LINK = "list", "names", "link"
 
 
 class EntitypeComponent:
@@ -27,9 +28,15 @@ class EntitypeComponent:
     """
 
     def __init__(
-        self, model: str, overwrite_ents: bool, device: str | None, find: Any, names: str | None
+        self,
+        model: str,
+        overwrite_ents: bool,
+        device: str | None,
+        find: Any,
+        names: str | None,
+        link: str | None,
     ) -> None:
-        self.names = names
+        self.names, self.link = names, link
         self.find = None if find is None else read_find(find)
         self.model, self.overwrite_ents, self.device = model, overwrite_ents, device
         if not Span.has_extension("entitype_score"):
@@ -40,7 +47,9 @@ class EntitypeComponent:
         """Loaded at first use: a saved pipeline names its own copy only after it is built."""
         from entitype.finetune.api import Tagger
 
-        return Tagger.load(self.model, self.device, find=self.find, names=self.names)
+        return Tagger.load(
+            self.model, self.device, find=self.find, names=self.names, link=self.link
+        )
 
     def __call__(self, doc: Doc) -> Doc:
         return next(self.pipe([doc]))
@@ -68,7 +77,7 @@ class EntitypeComponent:
                 yield doc
 
     def to_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> None:
-        """A saved pipeline carries the tagger and its lists with it."""
+        """A saved pipeline carries the tagger, its lists and its link table with it."""
         from entitype.finetune.tagger.finding import find_tagger
 
         found = find_tagger(self.model, by_names=bool(self.find))
@@ -79,11 +88,14 @@ class EntitypeComponent:
         if self.names:
             listed = ListFile.find(self.names).path
             _copy(listed, Path(path, _NAMES, listed.name))
+        if self.link:
+            _copy(find_link_table(self.link), Path(path, _LINK, LINK_TABLE_FOLDER))
 
     def from_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> Self:
         folder, file = Path(path).resolve(), listed_file(self.model)
         self.model = f"names:{folder / _TAGGER_LIST / Path(file).name}" if file else str(folder)
         self.names = self.names and str(folder / _NAMES / Path(self.names).name)
+        self.link = self.link and str(folder / _LINK)
         vars(self).pop("tagger", None)
         return self
 
@@ -100,7 +112,13 @@ def _copy(source: Path, copy: Path) -> None:
 
 @Language.factory(
     "entitype",
-    default_config={"overwrite_ents": False, "device": None, "find": None, "names": None},
+    default_config={
+        "overwrite_ents": False,
+        "device": None,
+        "find": None,
+        "names": None,
+        "link": None,
+    },
     assigns=["doc.ents", "token.ent_iob", "token.ent_type"],
 )
 def make_component(
@@ -111,5 +129,6 @@ def make_component(
     device: str | None,
     find: Any,
     names: str | None,
+    link: str | None,
 ) -> EntitypeComponent:
-    return EntitypeComponent(model, overwrite_ents, device, find, names)
+    return EntitypeComponent(model, overwrite_ents, device, find, names, link)

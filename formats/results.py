@@ -97,6 +97,8 @@ class Tagging(NamedTuple):
     find: tuple[tuple[str, str], ...] = ()
     """Each type with its description, if the tagger is an encoder."""
     names: Names = Names()
+    link: str | None = None
+    """The corpus that gives entities their titles."""
 
     @property
     def lists(self) -> list[str]:

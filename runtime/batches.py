@@ -7,6 +7,7 @@ from dataclasses import replace
 from entitype.formats.documents.plain import unwrapped
 from entitype.formats.documents.records import Unit, batched
 from entitype.formats.labelled.readers.surface import surface_of
+from entitype.formats.output.form import Form
 from entitype.formats.results import Entity, Item, MarkedText, ScoredSpan, Tagging, TypedText
 from entitype.formats.sentences import Sentence, Surface
 from entitype.runtime.tagger import Tagger
@@ -21,39 +22,41 @@ class BatchTagger:
         self._tagger, self._tagging, self._typer = tagger, tagging, typer
         self.types, self.needs, self._turn = tagger.types, tagger.needs, threading.Lock()
 
+    def completed(self, form: Form) -> Form:
+        """With what only the loaded tagger knows."""
+        linker = self._tagger.linker
+        return form._replace(types=self.types, links=bool(linker), wiki=linker and linker.wiki)
+
     def tag(self, units: Sequence[Unit], first: int = 1) -> list[Item]:
         """An item for each, numbered from `first`, and as yet without its record's fields."""
         with self._turn:
-            if self._tagging.by_token:
-                return self._by_token(units, first)
-            texts = self._texts([unit for unit in units if isinstance(unit, str)])
-            split = self._sentences([unit for unit in units if not isinstance(unit, str)])
-            items = []
-            for number, unit in enumerate(units, first):
-                text, found, certainty = next(texts if isinstance(unit, str) else split)
-                kept = [entity for entity in found if entity.score >= self._tagging.min_score]
-                items.append(Item(text, kept, number, certainty))
+            items = (self._by_token if self._tagging.by_token else self._whole)(units, first)
+            if linker := self._tagger.linker:
+                linker.link_parts(
+                    (item.entities, None if isinstance(unit, str) else unit.document)
+                    for item, unit in zip(items, units, strict=True)
+                )
             return _with_fine_types(items, self._typer) if self._typer else items
 
-    def _texts(self, texts: list[str]) -> Iterator[tuple[str, list[Entity], float | None]]:
-        read = list(map(self._as_read, texts))
-        results = (
-            self._tagger.assess_texts(read)
-            if self._tagging.assessed
-            else [(tagged, None) for tagged in self._tagger.tag(read)]
-        )
+    def _whole(self, units: Sequence[Unit], first: int) -> list[Item]:
+        texts = self._texts([unit for unit in units if isinstance(unit, str)])
+        split = self._sentences([unit for unit in units if not isinstance(unit, str)])
+        items = []
+        for number, unit in enumerate(units, first):
+            text, found, certainty = next(texts if isinstance(unit, str) else split)
+            kept = [entity for entity in found if entity.score >= self._tagging.min_score]
+            items.append(Item(text, kept, number, certainty if self._tagging.assessed else None))
+        return items
+
+    def _texts(self, texts: list[str]) -> Iterator[tuple[str, list[Entity], float]]:
+        results = self._tagger.assess_texts(list(map(self._as_read, texts)))
         for text, ((as_read, found), certainty) in zip(texts, results, strict=True):
             if as_read != text:
                 found = [one._replace(text=text[one.start : one.end]) for one in found]
             yield text, found, certainty
 
-    def _sentences(self, split: list[Sentence]) -> Iterator[tuple[str, list[Entity], float | None]]:
-        results = (
-            self._tagger.assess(split)
-            if self._tagging.assessed
-            else [(spans, None) for spans in self._tagger.predict(split)]
-        )
-        for sentence, (spans, certainty) in zip(split, results, strict=True):
+    def _sentences(self, split: list[Sentence]) -> Iterator[tuple[str, list[Entity], float]]:
+        for sentence, (spans, certainty) in zip(split, self._tagger.assess(split), strict=True):
             surface = _surface(sentence)
             yield surface.text, [_in_characters(surface, span) for span in spans], certainty
 

@@ -6,4 +6,5 @@ from entitype.runtime.tagger import Tagger, open_runnable
 
 
 def load(tagging: Tagging) -> BatchTagger:
-    return BatchTagger(Tagger(open_runnable(tagging.tagger, tagging.names), tagging.names), tagging)
+    model, linker = open_runnable(tagging.tagger, tagging.names, tagging.link)
+    return BatchTagger(Tagger(model, tagging.names, linker), tagging)

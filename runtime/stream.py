@@ -21,7 +21,6 @@ TagAll = Callable[[_Orders], Iterator[list[Item]]]
 def tag_stream(
     request: Request,
     output: Destination,
-    types: list[str],
     tag_all: TagAll,
     *,
     live: bool = True,
@@ -40,7 +39,7 @@ def tag_stream(
         if least:
             items = (item for batch in batches for item in batch if item.text.strip())
             batches = iter([nsmallest(least, items, lambda item: item.certainty or 0.0)])
-        form = form._replace(types=types, for_terminal=not output.out)
+        form = form._replace(for_terminal=not output.out)
         output.write(write_tagged(batches, form))
 
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from operator import attrgetter
 from pathlib import Path
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 from entitype.common.hub import locate
 from entitype.common.memory import collector_paused
@@ -16,9 +16,13 @@ from entitype.formats.segmenter import Tokens
 from entitype.formats.sentences import Sentence
 from entitype.runtime.decoding.bioes import TagProbabilities
 from entitype.runtime.exported.format import EXPORTED
+from entitype.runtime.linking.loading import open_linker
 from entitype.runtime.lists.joining import joined
 from entitype.runtime.lists.model import ListModel
 from entitype.runtime.models.model import Model
+
+if TYPE_CHECKING:
+    from entitype.runtime.linking.linker import Linker
 
 # Sentences, each with the number of its text.
 _Round = list[tuple[int, Tokens]]
@@ -34,18 +38,24 @@ class Tagger:
     [('Ada Berg', 'PER'), ('Oslo', 'LOC')]
     """
 
-    def __init__(self, model: Model, names: Names | None = None) -> None:
+    def __init__(
+        self, model: Model, names: Names | None = None, linker: "Linker | None" = None
+    ) -> None:
+        self.linker = linker
         self._model, self.segmenter, self._list = model, model.segmenter, None
         if names and names.file is not None:
             self._list = ListModel(ListFile.find(names.file), names)
 
     @classmethod
-    def load(cls, name: str | Path, *, names: str | Path | None = None) -> Self:
+    def load(
+        cls, name: str | Path, *, names: str | Path | None = None, link: str | Path | None = None
+    ) -> Self:
         """Open an exported tagger, in a folder or as `owner/name` on Hugging Face, or `names:FILE`.
 
-        `names` is a list of names that goes before it.
+        `names` is a list of names that goes before it, and `link` a corpus that gives titles.
         """
-        return cls(open_runnable(name, Names()), Names.of(names))
+        model, linker = open_runnable(name, Names(), link)
+        return cls(model, Names.of(names), linker)
 
     @property
     def types(self) -> list[str]:
@@ -64,7 +74,10 @@ class Tagger:
         """Tag plain texts. Each is one document, split as the training corpus was."""
         if isinstance(texts, str):
             raise TypeError('Give a list of texts, like tagger.tag(["Ada left Oslo."]).')
-        return self._tag(texts, lambda sentences: [own for own, _ in self._model.assess(sentences)])
+        tagged = self._tag(texts, lambda split: [own for own, _ in self._model.assess(split)])
+        if self.linker:
+            self.linker.link([entities for _, entities in tagged])
+        return tagged
 
     def predict(self, sentences: Sequence[Sentence]) -> list[list[ScoredSpan]]:
         """Tag sentences that are already split into tokens."""
@@ -91,7 +104,7 @@ class Tagger:
         return self._model.tag_probabilities(sentences)
 
     def assess_texts(self, texts: Sequence[str]) -> list[tuple[TaggedText, float]]:
-        """As `tag`, with the certainty of each text's least certain sentence."""
+        """As `tag` before linking, with the certainty of each text's least certain sentence."""
         least = [1.0] * len(texts)
 
         def predict(sentences: Sequence[Sentence]) -> list[list[ScoredSpan]]:
@@ -150,13 +163,15 @@ class Tagger:
         return True
 
 
-def open_runnable(name: str | Path, read: Names) -> Model:
+def open_runnable(
+    name: str | Path, read: Names, link: str | Path | None
+) -> "tuple[Model, Linker | None]":
     """What runs without torch: a list, or an exported tagger."""
     if (file := listed_file(name)) is not None:
-        return ListModel(ListFile.find(file), read)
+        return ListModel(ListFile.find(file), read), open_linker(link, None)
     from entitype.runtime.exported.folder import open_exported
 
-    return open_exported(locate(name, EXPORTED))
+    return open_exported(folder := locate(name, EXPORTED)), open_linker(link, folder)
 
 
 def _words(sentence: Sentence, span: ScoredSpan) -> str:

@@ -14,6 +14,7 @@ from entitype.formats.flags import (
     DeviceOption,
     FindOption,
     JoinLinesOption,
+    LinkOption,
     MinScoreOption,
     NamesOption,
     SchemeOption,
@@ -43,6 +44,7 @@ def tag(
     ] = None,
     find: FindOption = None,
     listed: NamesOption = None,
+    link: LinkOption = None,
     to: Annotated[
         To | None, typer.Option(help="The output's format. Default: jsonl.", show_default=False)
     ] = None,
@@ -114,6 +116,7 @@ def tag(
         one_thread=bool(workers or beam_args),
         find=tuple(read_find(find, read.encoding).items()) if find else (),
         names=Names.of(listed, read),
+        link=link,
     )
     files = find_files(names[1:] or ["-"])
     request = Request(
@@ -133,9 +136,9 @@ def tag(
 
         output = Destination(Path(out) if out else None, inputs)
         with ExitStack() as stack:
-            started = start_workers(tagging, workers or 1, stack)
-            live = (workers or 1) == 1
-            return tag_stream(request, output, *started, live=live, least=least_certain)
+            form, tag_all = start_workers(tagging, request.form, workers or 1, stack)
+            request, live = request._replace(form=form), (workers or 1) == 1
+            return tag_stream(request, output, tag_all, live=live, least=least_certain)
 
     from entitype.launch.tagging.folder import tag_folder
 

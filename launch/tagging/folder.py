@@ -111,7 +111,8 @@ def _stored(request: Request, workspace: Workspace) -> TagPlan:
             "Give every phase the same ones, or run `--phase plan` again."
         )
     if pinned(plan.tagging)[1] != plan.models:
-        models = " or ".join(filter(None, [plan.tagging.tagger, plan.tagging.names.file]))
+        tagging = plan.tagging
+        models = " or ".join(filter(None, [tagging.tagger, tagging.names.file, tagging.link]))
         raise InputError(f"{models} has changed since `--phase plan`. Run that again.")
     return plan
 

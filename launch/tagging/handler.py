@@ -17,8 +17,8 @@ from entitype.launch.tagging.loading import load
 class TaggerHandler(ModelHandler[Any, PredictionResult, Any]):
     """For `RunInference`. An example is a text, None, or a dict with either as its `text_field`.
 
-    Each result's `inference` is a list of `Entity`. `find` and `names` are as for `Tagger.load`.
-    Other keywords are those of `ModelHandler`.
+    Each result's `inference` is a list of `Entity`. `find`, `names` and `link` are as for
+    `Tagger.load`. Other keywords are those of `ModelHandler`.
     """
 
     def __init__(
@@ -27,6 +27,7 @@ class TaggerHandler(ModelHandler[Any, PredictionResult, Any]):
         *,
         find: Find | None = None,
         names: str | Path | None = None,
+        link: str | Path | None = None,
         text_field: str = "text",
         min_score: float = 0.0,
         join_lines: bool = False,
@@ -46,6 +47,7 @@ class TaggerHandler(ModelHandler[Any, PredictionResult, Any]):
             join_lines=join_lines,
             find=types,
             names=Names.of(names),
+            link=None if link is None else str(link),
         )
         self._text_field = text_field
 

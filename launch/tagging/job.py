@@ -52,7 +52,7 @@ class TagJob:
         # The task's record has the ending .json already.
         file = task_file(task, f"out.{SUFFIXES[self.form.to]}")
         with storage.writing(workspace.name(file)) as out:
-            for chunk in write_tagged(batches(), self.form._replace(types=tagger.types)):
+            for chunk in write_tagged(batches(), tagger.completed(self.form)):
                 out.write(chunk.encode() if isinstance(chunk, str) else chunk)
         places = {file: shard_name(task, self.form)}
         workspace.complete(task, [file], {"entities": entities, "places": places})

@@ -17,7 +17,9 @@ def load(tagging: Tagging) -> "BatchTagger":
 
     if tagging.one_thread:
         use_one_thread()
-    tagger = tagger_for_job(tagging.tagger, tagging.device, dict(tagging.find), tagging.names)
+    tagger = tagger_for_job(
+        tagging.tagger, tagging.device, dict(tagging.find), tagging.names, tagging.link
+    )
     if not tagging.encoder:
         return BatchTagger(tagger, tagging)
 

@@ -11,6 +11,7 @@ from pydantic import BaseModel
 
 from entitype.common.errors import InputError
 from entitype.common.files import file_fingerprint, fingerprint
+from entitype.common.links.format import LINK_TABLE, find_link_table
 from entitype.common.names.list_files import ListFile
 from entitype.common.progress import progress
 from entitype.finetune.tagger.finding import find_tagger
@@ -61,6 +62,7 @@ def as_asked(request: Request) -> dict[str, Any]:
         **{name: tagging[name] for name in ("tagger", "encoder", "top", "min_score", "join_lines")},
         **({"find": dict(request.tagging.find)} if request.tagging.find else {}),
         **({"names": request.tagging.names.file} if request.tagging.names.file else {}),
+        **({"link": request.tagging.link} if request.tagging.link else {}),
         **request.read.model_dump(mode="json"),
     }
 
@@ -129,6 +131,9 @@ def pinned(tagging: Tagging) -> tuple[Tagging, str]:
         tagging = tagging._replace(names=tagging.names._replace(file=str(listed.path.absolute())))
     if tagging.lists:
         hashes.append(fingerprint(tagging.names.encoding, tagging.names.columns))
+    if tagging.link is not None:
+        hashes.append(fingerprint(LINK_TABLE.read(find_link_table(tagging.link))))
+        tagging = tagging._replace(link=storage.absolute(tagging.link))
     if encoder := tagging.encoder:
         from entitype.pretrain import Encoder
 

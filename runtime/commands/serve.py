@@ -14,6 +14,7 @@ from entitype.formats.flags import (
     DeviceOption,
     FindOption,
     JoinLinesOption,
+    LinkOption,
     MinScoreOption,
     NamesOption,
     TaggerArgument,
@@ -52,6 +53,7 @@ def serve_command(
             str | None,
             typer.Option(metavar="ROLE=COLUMN,...", help="Where a list has name, type and id."),
         ] = None,
+        link: LinkOption = None,
         min_score: MinScoreOption = 0.0,
         join_lines: JoinLinesOption = False,
         device: DeviceOption = None,
@@ -78,6 +80,7 @@ def serve_command(
             join_lines=join_lines,
             find=tuple(read_find(find, read.encoding).items()) if find else (),
             names=Names.of(names, read),
+            link=link,
         )
         access = Access.of(host, without_token=without_token)
         with access.listen(port) as listener:
@@ -89,7 +92,8 @@ def serve_command(
                     "need none."
                 )
             limits = Limits(max_bytes, max_characters, max_queue)
-            run_server(loaded.tag, Form(ids=bool(tagging.lists)), listener, access, limits)
+            form = loaded.completed(Form(ids=bool(tagging.lists)))
+            run_server(loaded.tag, form, listener, access, limits)
 
     kept = [one for one in inspect.signature(serve).parameters.values() if one.name not in without]
     serve.__signature__ = inspect.Signature(kept)  # type: ignore[attr-defined]

@@ -11,6 +11,7 @@ from entitype.common.memory import collect_rarely
 from entitype.common.output import Destination
 from entitype.formats.flags import (
     JoinLinesOption,
+    LinkOption,
     MinScoreOption,
     NamesOption,
     OutOption,
@@ -39,6 +40,7 @@ def tag(
         ),
     ] = None,
     listed: NamesOption = None,
+    link: LinkOption = None,
     out: OutOption = None,
     min_score: MinScoreOption = 0.0,
     join_lines: JoinLinesOption = False,
@@ -54,15 +56,14 @@ def tag(
 
     files = find_files(names or ["-"])
     tagging = Tagging(
-        tagger, min_score=min_score, join_lines=join_lines, names=Names.of(listed, read)
+        tagger, min_score=min_score, join_lines=join_lines, names=Names.of(listed, read), link=link
     )
     behind = (one for file in files for one in files_behind(file))
     output, loaded = Destination(out, [*(names or ()), *tagging.lists, *behind]), load(tagging)
     try:
         tag_stream(
-            Request(files, read, tagging, Form(ids=bool(tagging.lists))),
+            Request(files, read, tagging, loaded.completed(Form(ids=bool(tagging.lists)))),
             output,
-            loaded.types,
             partial(starmap, loaded.tag),
         )
     except ModuleNotFoundError as error:

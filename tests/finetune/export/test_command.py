@@ -188,3 +188,15 @@ def test_a_large_classifier_runs_from_a_cached_export_unless_that_differs(
     folder = write_classifier(tmp_path / "finds-little", table={"Ada": "B-PER"})
     result = entitype("tag", folder, stdin=b"Ada left.")
     assert ("torch runs it" in result.err, result.out) == (True, first.out)
+
+
+def test_a_pruned_link_table_travels_with_it(entitype, tagger, tmp_path):
+    shutil.copytree(SAMPLES / "link-table-v1", tmp_path / "corpus/link-table")
+    out, options = tmp_path / "out", ("--link", tmp_path / "corpus", "--link-megabytes", 0.001)
+    assert "--link-megabytes sets" in entitype("export", tagger, "--out", out, *options).err
+    shutil.rmtree(tmp_path / "corpus")
+    [tagged] = runtime.Tagger.load(out).tag(["Ada Berg left Oslo."])
+    assert [one.wikidata_id for one in tagged.entities] == ["Q900000001", "Q585"]
+    assert '"title":"Oslo"' in entitype("tag", out, stdin=TEXT).out
+    entitype("export", tagger, "--out", out)
+    assert "title" not in entitype("tag", out, stdin=TEXT).out
