@@ -15,7 +15,7 @@ from entitype.common.links.table import LinkTable
 from entitype.formats.type_names import describe
 
 # Factors of a candidate's weight. A city's name may stand for its team, but no person is a place.
-SAME_LABEL, SAME_FAMILY, OTHER_FAMILY = 4.0, 2.0, 0.2
+SAME_LABEL, SAME_FAMILY, OTHER_FAMILY = 8.0, 2.0, 0.5
 
 
 class Meaning(NamedTuple):
