@@ -74,7 +74,7 @@ def export_tagger(
         comparison = compare(tagger, Tagger(open_exported(draft)), sentences)
         _judge(comparison, name, int8=int8, exact=not int8 and not _is_bfloat16(original))
         contents = exported_contents(TAGGER.read(found)) if isinstance(found, Path) else []
-        contents += [LINKS_IN_CARD] if links else []
+        contents = [*contents, LINKS_IN_CARD] if links else contents
         (draft / "README.md").write_text(model_card(draft, config, comparison, contents), "utf-8")
         size = sum(path.stat().st_size for path in draft.rglob("*") if path.is_file())
     return Exported(comparison, size / 1e6)

@@ -1,6 +1,7 @@
 """`serve` and `tag` as the processes that users start."""
 
 import json
+import shutil
 import signal
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
@@ -105,3 +106,11 @@ def test_tag_answers_each_json_line_before_the_next(entitype, exported, program)
             answer = json.loads(process.stdout.readline())
             assert (answer["text"], spans(answer)) == (expected["text"], spans(expected))
     assert process.returncode == 0
+
+
+def test_it_links(tmp_path):
+    shutil.copytree(SAMPLES / "link-table-v1", tmp_path / "link-table")
+    (tmp_path / "names.txt").write_text("Norge\nZed\n")
+    with in_a_process(SMALL, f"names:{tmp_path}/names.txt", f"--link={tmp_path}") as (_, port):
+        [tagged] = ask(port, ["So Zed left Norge."]).body
+    assert [one["title"] for one in tagged["entities"]] == [None, "Norway"]
