@@ -24,8 +24,9 @@ class BatchTagger:
 
     def completed(self, form: Form) -> Form:
         """With what only the loaded tagger knows."""
-        linker = self._tagger.linker
-        return form._replace(types=self.types, links=bool(linker), wiki=linker and linker.wiki)
+        if linker := self._tagger.linker:
+            form = form._replace(links=True, wiki=linker.wiki)
+        return form._replace(types=self.types)
 
     def tag(self, units: Sequence[Unit], first: int = 1) -> list[Item]:
         """An item for each, numbered from `first`, and as yet without its record's fields."""

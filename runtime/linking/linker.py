@@ -86,8 +86,8 @@ class Linker:
         links: list[tuple[str | None, float, str | None]] = [(None, 0.0, None)] * len(mentions)
         ids = (f"Q{one}" if one else None for one in arrays["wikidata_ids"][entities].tolist())
         chosen = zip(self._table.titles(entities), scores.tolist(), ids, strict=True)
-        for owner, link in zip(owners.tolist(), chosen, strict=True):
-            links[owner] = link
+        for owner, own in zip(owners.tolist(), chosen, strict=True):
+            links[owner] = own
 
         linked = np.zeros(len(mentions), np.uint8)
         linked[owners] = arrays["families"][entities]
