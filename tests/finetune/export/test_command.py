@@ -196,7 +196,7 @@ def test_a_pruned_link_table_travels_with_it(entitype, tagger, tmp_path):
     assert "--link-megabytes sets" in entitype("export", tagger, "--out", out, *options).err
     shutil.rmtree(tmp_path / "corpus")
     [tagged] = runtime.Tagger.load(out).tag(["Ada Berg left Oslo."])
-    assert [one.wikidata_id for one in tagged.entities] == ["Q900000001", "Q585"]
+    assert [one.wikidata_id for one in tagged.entities] == [None, "Q585"]  # the most linked stay
     assert '"title":"Oslo"' in entitype("tag", out, stdin=TEXT).out
     entitype("export", tagger, "--out", out)
     assert "title" not in entitype("tag", out, stdin=TEXT).out
