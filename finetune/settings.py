@@ -84,6 +84,8 @@ class InputSettings(Settings):
     encoder_learning_rate: float | None = Field(None, gt=0)
     encoder_layers: Count | None = None
     encoder_heads: bool = False
+    heads_share: float = Field(1.0, gt=0, le=1)
+    heads_learning_rate: float = Field(1e-3, gt=0)
     descriptions: dict[str, str] = Field(default_factory=dict)
     names_megabytes: float = Field(100.0, gt=0)
     hf_layers: int | tuple[int, ...] | Literal["top", "all"] = "top"

@@ -17,7 +17,7 @@ from entitype.common.tensors.backbone import Backbone
 from entitype.common.windows import Frame
 from entitype.finetune.export.graph import OPSET
 from entitype.finetune.features.encoder.feature import FrozenEncoder
-from entitype.finetune.features.encoder.heads import EncoderWithHeads
+from entitype.finetune.features.encoder.heads import EncoderHeads
 from entitype.finetune.features.encoder.tuned import TunedEncoder
 from entitype.finetune.features.hf.feature import HuggingFace
 from entitype.finetune.features.hf.model import hidden_layers
@@ -28,7 +28,7 @@ from entitype.runtime.exported.lexicon import WordCounts
 from entitype.runtime.features.contexts import Context
 from entitype.runtime.features.word_states import Reading
 
-Contextual = HuggingFace[Any] | FrozenEncoder | TunedEncoder | EncoderWithHeads
+Contextual = HuggingFace[Any] | FrozenEncoder | TunedEncoder
 
 _NO_FRAME = Frame(np.zeros(0, np.int64), np.zeros(0, np.int64), 0)
 
@@ -57,17 +57,22 @@ def write_contextual(feature: Contextual, folder: Path, name: str) -> Contextual
     encoder: Any = feature.encoder
     network: nn.Module
     context: Context = "sentence" if encoder.is_transformer else "document"
-    if isinstance(feature, EncoderWithHeads):
-        network, reading = (
-            feature.scorer.network,
-            Reading(context, encoder.window, *shape, "first and mean"),
-        )
-    elif isinstance(feature, TunedEncoder):
+    if isinstance(feature, TunedEncoder):
         network, reading = feature.network, Reading(feature.context, encoder.window, *shape)
     else:
         network, share = encoder.model.network, feature.settings.encoder_pooling
         reading = Reading(context, encoder.window, *shape, document_pooling=share)
     return _write_encoder(encoder, network, reading, folder, name)
+
+
+def write_heads(heads: EncoderHeads, folder: Path) -> ContextualStates:
+    """The graph gives only the top layer. The heads themselves are in the tagger's graph."""
+    folder.mkdir(parents=True)
+    encoder: Any = heads.encoder
+    network, cutting = heads.scorer.network, _write_tokenizer(encoder.backbone, folder, cased=True)
+    _write_graph(network, lambda *rows: network.padded(*rows)[:, :, -1:], folder, "the encoder")
+    reading = Reading("sentence", encoder.window, 1, encoder.width, "first and mean")
+    return ContextualStates(folder, reading, cutting, network.frame)
 
 
 def _write_encoder(

@@ -14,7 +14,7 @@ from entitype.finetune.features.characters import CharacterCnn, CharacterLstm
 from entitype.finetune.features.encoder.heads import (
     LOWER_CASE_PENALTY,
     THRESHOLD,
-    EncoderWithHeads,
+    EncoderHeads,
 )
 from entitype.finetune.features.frozen import FrozenLayers, MixedLayers
 from entitype.finetune.features.lookups import Category, Word
@@ -50,7 +50,7 @@ def feature_vectors(draft: GraphDraft, feature: Feature[Any], number: int) -> Va
             vectors = op.Mul(given("vectors", FLOATS, "tokens", feature.width), feature.scale)
             return op.Add(vectors, rows(feature.changes, "changes"))
     assert isinstance(feature, MixedLayers)
-    layers = draft.columns(_states(draft, feature, number), 0, len(feature.weights))
+    layers = given("states", FLOATS, "tokens", len(feature.weights), feature.width)
     layers = op.LayerNormalization(layers, draft.weight(torch.ones(feature.width)))
     if isinstance(feature, FrozenLayers):  # which learned from a cache in half precision
         layers = op.Cast(op.Cast(layers, to=ir.DataType.FLOAT16), to=FLOATS)
@@ -58,10 +58,11 @@ def feature_vectors(draft: GraphDraft, feature: Feature[Any], number: int) -> Va
     return op.ReduceSum(op.Mul(layers, mix), [1], keepdims=0)
 
 
-def head_scores(draft: GraphDraft, feature: EncoderWithHeads, number: int) -> Value:
+def head_scores(draft: GraphDraft, feature: EncoderHeads, number: int) -> Value:
     """(tokens, tags), as `tag_scores` gives them."""
-    op, scorer, states = draft.op, feature.scorer, _states(draft, feature, number)
-    first, mean = (op.Gather(states, layer, axis=1) for layer in (-2, -1))
+    op, scorer = draft.op, feature.scorer
+    states = draft.input(f"states_{number}", FLOATS, "tokens", 2, feature.encoder.width)
+    first, mean = (op.Gather(states, layer, axis=1) for layer in (0, 1))
     places = op.LogSoftmax(draft.linear(scorer.place_head, first))
     words = op.LpNormalization(op.Add(mean, draft.linear(scorer.span_head, mean)))
     cosines = op.Pad(draft.linear(scorer.labels, words), [0, 1, 0, 0], THRESHOLD)
@@ -78,11 +79,6 @@ def head_scores(draft: GraphDraft, feature: EncoderWithHeads, number: int) -> Va
     return op.Gather(
         op.Pad(draft.join(outside, within), [0, 0, 0, 1]), draft.weight(sources), axis=1
     )
-
-
-def _states(draft: GraphDraft, feature: MixedLayers[Any], number: int) -> Value:
-    layers = len(feature.weights) + feature.scores_tags
-    return draft.input(f"states_{number}", FLOATS, "tokens", layers, feature.width)
 
 
 def _character_cnn(draft: GraphDraft, feature: CharacterCnn, spelled: Value) -> Value:

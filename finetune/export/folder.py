@@ -9,7 +9,8 @@ import orjson
 from entitype.common.errors import InputError
 from entitype.common.progress import note
 from entitype.finetune.export import networks
-from entitype.finetune.export.contextual import write_classifier, write_contextual
+from entitype.finetune.export.contextual import write_classifier, write_contextual, write_heads
+from entitype.finetune.features.encoder.heads import EncoderHeads
 from entitype.finetune.features.frozen import FrozenLayers, MixedLayers
 from entitype.finetune.features.stack import FeatureStack
 from entitype.finetune.parsing.biaffine import BiaffineParser
@@ -54,7 +55,9 @@ def write_files(original: Original, folder: Path) -> dict[str, Any]:
 
 def _write_tagger(tagger: TaggerParts, folder: Path) -> dict[str, Any]:
     network, syntax, features = tagger.network, tagger.syntax, _Features(folder)
-    inputs = {"model": features.add(network.stack)}
+    inputs = {"model": features.add(network.stack) if network.reads_features else []}
+    if network.heads:
+        inputs["model"].append(features.add_heads(network.heads))
     networks.write_network(network, folder / MODEL_FILE)
     config: dict[str, Any] = {"types": network.tags.types, "reads": sorted(syntax.reads)}
     config |= {"trees": syntax.trees, "seed": syntax.seed, "calibration": tagger.calibration}
@@ -99,6 +102,12 @@ class _Features:
                 )
             names.append(self._names[key])
         return names
+
+    def add_heads(self, heads: EncoderHeads) -> str:
+        self._names[heads] = name = f"features/states-{len(self._names)}"
+        note("Exporting the encoder under its heads.")
+        self.saved[name] = _saved(write_heads(heads, self._folder / name), self._folder / name)
+        return name
 
 
 def _saved(inputs: Inputs[Any], folder: Path) -> dict[str, Any]:

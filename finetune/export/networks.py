@@ -1,5 +1,6 @@
 """The graphs of a tagger's network and of its parser."""
 
+from functools import reduce
 from pathlib import Path
 from typing import Any, cast
 
@@ -9,7 +10,6 @@ from entitype.finetune.export.features import feature_vectors, head_scores
 from entitype.finetune.export.graph import FLOATS, INTEGERS, GraphDraft, Value
 from entitype.finetune.export.layers import lstm, sentence_encoder
 from entitype.finetune.features.base import Feature
-from entitype.finetune.features.encoder.heads import EncoderWithHeads
 from entitype.finetune.layers.emissions import Emissions
 from entitype.finetune.layers.sentence_encoders import SentenceEncoder
 from entitype.finetune.models.network import Network
@@ -17,7 +17,7 @@ from entitype.finetune.parsing.biaffine import SLOPE, BiaffineParser
 
 
 def write_network(network: Network, path: Path) -> None:
-    draft, features = GraphDraft(), network.stack.features
+    draft, features = GraphDraft(), network.stack.features if network.reads_features else []
     op, size = draft.op, network.tags.size
     shared = [feature_vectors(draft, feature, number) for number, feature in enumerate(features)]
 
@@ -26,11 +26,12 @@ def write_network(network: Network, path: Path) -> None:
         states = sentence_encoder(draft, encoder, x, network.graph_width)
         return draft.linear(emissions, states, emissions.whole_weight())
 
-    scores = emitted(shared, network.encoder, network.emissions)
-    if (number := network.scorer) is not None:
-        scores = op.Add(
-            scores, head_scores(draft, cast(EncoderWithHeads, features[number]), number)
-        )
+    parts = []
+    if features:
+        parts.append((emitted(shared, network.encoder, network.emissions), 1 - network.heads_share))
+    if network.heads:
+        parts.append((head_scores(draft, network.heads, len(features)), network.heads_share))
+    scores = reduce(op.Add, (one if share == 1 else op.Mul(one, share) for one, share in parts))
     for added in network.added_types:
         vectors = list(shared)
         for key, feature in added.features.items():

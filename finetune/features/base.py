@@ -22,8 +22,6 @@ class Feature(nn.Module, ABC, Generic[Prepared]):
 
     needs: ClassVar[frozenset[str]] = frozenset()
     """The fields of `Sentence` that it reads, beside the tokens."""
-    scores_tags: ClassVar[bool] = False
-    """Whether its output has a score for each tag, after its `width` columns."""
     width: int
     fingerprint = ""
     """Of the files that it was made from, if any."""

@@ -31,6 +31,7 @@ class Batch:
     rows: Integers
     """(tokens,) Each packed token's place in the text's run of tokens."""
     prepared: list[Any]
+    for_heads: Any
     trees: Trees | None
     tags: Tensor
     tag_probabilities: Tensor | None
@@ -52,17 +53,24 @@ class Examples:
     chosen: Integers
     passages: Integers | None
     device: torch.device
+    for_heads: Any = None
+    """What the encoder's heads have prepared, if the network has them."""
     tag_probabilities: TagProbabilities | None = None
     unscored: Sequence[frozenset[str]] = ()
 
     @classmethod
     def of(
-        cls, text: Text, stack: FeatureStack, tags: Integers, heads: Integers | None
+        cls,
+        text: Text,
+        stack: FeatureStack | None,
+        tags: Integers,
+        heads: Integers | None,
+        device: torch.device,
     ) -> "Examples":
-        prepared, device = stack.prepare(text), stack.features[0].device
+        prepared = stack.prepare(text) if stack else []
         lengths = text.lengths
         starts = np.cumsum(lengths) - lengths
-        chosen, passages = np.arange(len(lengths)), stack.passages(prepared)
+        chosen, passages = np.arange(len(lengths)), stack.passages(prepared) if stack else None
         return cls(text, prepared, tags, heads, starts, lengths, chosen, passages, device)
 
     def only(self, chosen: Integers) -> "Examples":
@@ -122,7 +130,7 @@ class Examples:
             if self.tag_probabilities is None
             else torch.as_tensor(self.tag_probabilities[rows]).to(self.device)
         )
-        return Batch(packing, rows, self.prepared, trees, tags, tag_probabilities)
+        return Batch(packing, rows, self.prepared, self.for_heads, trees, tags, tag_probabilities)
 
     def _filled(self) -> Integers:
         return self.chosen[self.lengths[self.chosen] > 0]

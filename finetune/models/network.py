@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence, Set
 from dataclasses import replace
-from typing import Self, cast
+from typing import Any, Self, cast
 
 import numpy as np
 import torch
@@ -10,6 +10,7 @@ from torch import Tensor, nn
 
 from entitype.common.errors import InputError
 from entitype.common.tensors.dropout import Dropout
+from entitype.finetune.features.encoder.heads import EncoderHeads
 from entitype.finetune.features.stack import FeatureStack
 from entitype.finetune.features.vocabulary import Vocabulary
 from entitype.finetune.layers.crf import Crf
@@ -60,15 +61,21 @@ class Network(nn.Module):
         self.encoder = encoder(sum(widths), self.graph_width, shape)
         self.output_dropout = Dropout(shape.output_dropout)
         self.emissions = Emissions(self.encoder.width, self.tags, shared=shape.shared_tags)
-        self.scorer = next((n for n, one in enumerate(features) if one.scores_tags), None)
-        if self.scorer is not None:  # so that training starts from that feature's own answers
-            for weight in self.emissions.parameters():
-                nn.init.zeros_(weight)
         self.crf = Crf(self.tags, constrained=shape.constrained)
         self.added = nn.ModuleList(
             AddedTypes(types, self.tags, self.stack, self.encoder) for types in vocabulary.added
         )
         self._fixed: list[nn.Module] = []
+
+        self.heads, self.heads_share = None, 0.0
+        if settings.inputs.encoder_heads:
+            pretrained: Any = features[[spec.name for spec in specs].index("encoder")]
+            self.heads = EncoderHeads(pretrained.encoder, settings.inputs, vocabulary)
+            self.heads_share = settings.inputs.heads_share
+        self.reads_features = self.heads_share < 1 or bool(self.added)
+        if not self.reads_features:
+            for module in (self.stack, self.encoder, self.emissions):
+                module.requires_grad_(False)
 
     @property
     def added_types(self) -> list[AddedTypes]:
@@ -96,26 +103,33 @@ class Network(nn.Module):
         heads = None
         if "heads" in self.needs:
             heads = np.array([head for s in sentences for head in s.heads or ()], dtype=np.int64)
-        examples = Examples.of(text, self.stack, self.tags.encode(sentences), heads)
-        return replace(examples, tag_probabilities=soft_labels_of(sentences, self.tags))
+        stack = self.stack if self.reads_features else None
+        examples = Examples.of(text, stack, self.tags.encode(sentences), heads, self.crf.end.device)
+        return replace(
+            examples,
+            for_heads=self.heads.prepare(text) if self.heads else None,
+            tag_probabilities=soft_labels_of(sentences, self.tags),
+        )
 
     def forward(self, batch: Batch) -> Tensor:
         """(tokens, tags) emission scores."""
-        vectors = self.stack(batch.prepared, batch.rows)
-        given: Tensor | float = 0.0
-        if self.scorer is not None:
-            vectors[self.scorer], given = vectors[self.scorer].tensor_split([-self.tags.size], 1)
-        scores = given + self.emissions.forward(self._states(self.encoder, vectors, batch))
-        for added in self.added_types:
-            states = self._states(added.encoder, added.vectors(vectors, batch), batch)
-            scores = added.forward(states, scores)
+        [scores] = self._scores(batch, apart=False)
         return scores
 
     def loss(self, batch: Batch) -> Tensor:
-        """The negative log-likelihood, summed over the batch's sentences."""
-        if batch.tag_probabilities is not None:
-            return self.crf.soft_loss(self(batch), batch.tag_probabilities.float(), batch.packing)
-        return self.crf.loss(self(batch), batch.tags, batch.packing)
+        """The negative log-likelihood, summed over the batch's sentences.
+
+        The sentence encoder and the encoder's heads each learn to tag by themselves. Learning
+        together, the quicker would leave the other no mistakes to learn from.
+        """
+        crf, packing, soft = self.crf, batch.packing, batch.tag_probabilities
+        losses = [
+            crf.loss(one, batch.tags, packing)
+            if soft is None
+            else crf.soft_loss(one, soft.float(), packing)
+            for one in self._scores(batch, apart=not self._fixed)
+        ]
+        return sum(losses[1:], losses[0])
 
     @torch.inference_mode()
     def tag_scores(self, examples: Examples) -> Iterator[TagScores]:
@@ -132,6 +146,19 @@ class Network(nn.Module):
 
     def judge(self, examples: Examples) -> float:
         return score(*examples.compared(self.spans(examples))).f1
+
+    def _scores(self, batch: Batch, *, apart: bool) -> list[Tensor]:
+        """(tokens, tags) The sentence encoder's and the heads', or else their weighted mean."""
+        vectors = self.stack(batch.prepared, batch.rows) if self.reads_features else []
+        scores = [self.heads(batch.for_heads, batch.rows)] if self.heads else []
+        if vectors:
+            scores.append(self.emissions(self._states(self.encoder, vectors, batch)))
+        if scores[1:] and not apart:
+            scores = [scores[1].lerp(scores[0], self.heads_share)]
+        for added in self.added_types:
+            states = self._states(added.encoder, added.vectors(vectors, batch), batch)
+            scores = [added.forward(states, one) for one in scores]
+        return scores
 
     def _states(self, encoder: SentenceEncoder, vectors: list[Tensor], batch: Batch) -> Tensor:
         """A (tokens, width) tensor for each feature -> (tokens, the encoder's width)"""

@@ -63,7 +63,7 @@ class BiaffineParser(nn.Module):
             np.array([h for s in parts for h in s.heads or [0] * len(s.tokens)], dtype=np.int64),
             relations(name for s in parts for name in s.relations or [""] * len(s.tokens)),
         ]
-        return Examples.of(text, self.stack, np.stack(columns, axis=1), None)
+        return Examples.of(text, self.stack, np.stack(columns, axis=1), None, self.root.device)
 
     def loss(self, batch: Batch) -> Tensor:
         pos, heads, relations = batch.tags.unbind(1)

@@ -75,14 +75,9 @@ def _fit_parser(plan: Plan, folder: Path) -> None:
     answers = (s.relations if parser.gives_trees else s.pos for s in parts["dev"].sentences)
     judged_by = "dev" if any(answers) else "train"
     train, dev = (parser.examples(parts[r].sentences, reused=True) for r in ("train", judged_by))
-    training = dict(plan.defaults["training"])
-    if (
-        settings.inputs.encoder_heads
-    ):  # whose low rate is not for a network that starts from nothing
-        del training["learning_rate"]
     own = {
         "epochs": min(settings.parser_epochs, settings.epochs),
-        "training": TrainingSettings(**training),
+        "training": TrainingSettings(**plan.defaults["training"]),
     }
     trainer = Trainer(parser, settings.model_copy(update=own))
     trainer.fit(train, dev, Checkpoint.resume(folder, plan.key, plan.defaults), folder)

@@ -12,8 +12,8 @@ _SLOW_GAINS = {"running_mean": True, "patience": 15}
 _JUDGES, _MOST_SHARE, _USUAL_SHARE = 100, 1 / 3, 0.1
 _STUDENT_STEPS, _STUDENT_EPOCH_STEPS, _STUDENT_BATCH = 3000, 100, 64
 _LEAST_EPOCHS, _MOST_EPOCHS = 4, 50
-_TUNING_EPOCHS, _TUNING_WARMUP, _TUNING_PATIENCE = 10, 5, 4
-_USUAL_RATE, _FULL_RATE_SENTENCES = 0.004, 2000
+_TUNING_EPOCHS, _TUNING_WARMUP, _TUNING_PATIENCE, _TUNING_DECAY = 10, 5, 4, 0.3
+_HEADS_RATE, _FULL_RATE_SENTENCES, _HALF_TRUSTED = 1e-3, 100, 40
 
 
 def suited_to(sentences: int, *, is_pretrained: bool) -> dict[str, Any]:
@@ -32,18 +32,22 @@ def suited_to(sentences: int, *, is_pretrained: bool) -> dict[str, Any]:
 def suited_to_fine_tuning(sentences: int) -> dict[str, Any]:
     """An encoder with its heads starts near the answer, and each of its steps is dear.
 
-    The layers beside it would learn a few sentences by heart, and leave it nothing to learn from.
-    So their rate grows with the data.
+    The sentence encoder starts from nothing, so its share of the scores grows with the data, up to
+    a half. So does the heads' rate, since a few sentences would undo what they know.
     """
     size = max(1, sentences)
+    inputs = {
+        "heads_share": round(1 - 0.5 * size / (size + _HALF_TRUSTED), 3),
+        "heads_learning_rate": _HEADS_RATE * min(1, max(0.1, size / _FULL_RATE_SENTENCES)),
+    }
     training = {
         "batch": min(_USUAL_BATCH, max(_LEAST_BATCH, size // _LEAST_STEPS)),
-        "learning_rate": _USUAL_RATE * min(1, size / _FULL_RATE_SENTENCES),
         "warmup": _TUNING_WARMUP,
+        "rate_decay": _TUNING_DECAY,
         "patience": _TUNING_PATIENCE,
     }
     epochs = round(_TUNING_EPOCHS * min(1, (_FEW / size) ** 0.25))
-    return {"epochs": max(_LEAST_EPOCHS, epochs), "training": training}
+    return {"epochs": max(_LEAST_EPOCHS, epochs), "inputs": inputs, "training": training}
 
 
 def refit_epochs(ran: int, sentences: int) -> int:

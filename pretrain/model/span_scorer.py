@@ -30,15 +30,14 @@ class SpanScorer(nn.Module):
         self.labels = nn.utils.skip_init(nn.Linear, *labels.T.shape, bias=False)
         self.labels.weight = nn.Parameter(labels)
 
-    def forward(self, sentences: Sequence[Sequence[Pieces]]) -> tuple[Tensor, Tensor, Tensor]:
-        """Each word's top layers (words, layers, width), the scores of its place in a span
-        (words, places), and its cosine with each label (words, labels).
+    def forward(self, sentences: Sequence[Sequence[Pieces]]) -> tuple[Tensor, Tensor]:
+        """The scores of each word's place in a span (words, places), and its cosine with each label
+        (words, labels).
         """
         pieces = ([(piece,) for piece in chain(*words)] for words in sentences)
         windows = (window for own in pieces for window in cut_document(own, self.network.room))
-        states = torch.cat(list(self.network.read(windows)))
+        states = torch.cat([layers[:, -1] for layers in self.network.read(windows)])
         sizes = torch.tensor([len(word) for word in chain(*sentences)], device=states.device)
         firsts = sizes.cumsum(0) - sizes
-        layers = states.index_select(0, firsts)
-        cosines = self.labels(self.span_head(states[:, -1], firsts))
-        return layers, self.place_head(layers[:, -1]), cosines
+        cosines = self.labels(self.span_head(states, firsts))
+        return self.place_head(states.index_select(0, firsts)), cosines

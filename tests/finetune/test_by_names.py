@@ -123,16 +123,20 @@ def test_training_starts_from_the_tagger_of_find_and_keeps_a_type_that_only_find
     entitype, tmp_path
 ):
     (train := tmp_path / "train.conll").write_text("met O\nKim B-person\n\n" * 5)
-    still = "training.learning_rate=1e-9", "training.warmup=1000000", "epochs=1"
+    still = (
+        "training.learning_rate=1e-9",
+        "training.warmup=1000000",
+        "epochs=1",
+        "inputs.heads_share=1",
+    )
     options = "--find", "port,structure", "--train", train, "--out", tmp_path / "tagger"
     result = entitype("train", "--start-from", RUN, *options, *(f"--set={one}" for one in still))
     assert result.status == 0, result.err
-    [tuned], [untuned] = (
-        Tagger.load(name, "cpu", **find).predict([Sentence(TEXT.split())])
-        for name, find in ((tmp_path / "tagger", {}), (RUN, {"find": "person,port,structure"}))
-    )
-    assert [span.span for span in tuned] == [span.span for span in untuned] != []
-    assert [s.score for s in tuned] == pytest.approx([s.score for s in untuned], abs=1e-3)
+    tuned = Tagger.load(tmp_path / "tagger", "cpu")
+    untuned, sentences = Tagger.load(RUN, find="person,port,structure"), [Sentence(TEXT.split())]
+    assert untuned.predict(sentences) != [[]]
+    expected = untuned.tag_probabilities(sentences)
+    assert tuned.tag_probabilities(sentences) == pytest.approx(expected, abs=2e-3)
 
 
 def test_a_fine_tuned_tagger_stands_alone_with_its_names_and_takes_a_new_type(entitype, tmp_path):

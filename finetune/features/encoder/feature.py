@@ -9,7 +9,6 @@ from torch import Tensor
 
 from entitype.common.files import fingerprint
 from entitype.finetune.features.base import Feature
-from entitype.finetune.features.encoder.heads import EncoderWithHeads
 from entitype.finetune.features.encoder.tuned import TunedEncoder
 from entitype.finetune.features.frozen import FrozenLayers
 from entitype.finetune.features.vocabulary import Vocabulary
@@ -19,8 +18,6 @@ from entitype.runtime.features.contexts import Document, equal_words
 
 
 def encoder_layers(argument: str, settings: InputSettings, vocabulary: Vocabulary) -> Feature[Any]:
-    if settings.encoder_heads:
-        return EncoderWithHeads(argument, settings, vocabulary)
     kind = TunedEncoder if settings.encoder_tune else FrozenEncoder
     return kind(argument, settings, vocabulary)
 

@@ -1,22 +1,20 @@
-"""`encoder:DIR` with `inputs.encoder_heads`: the encoder's own heads score each tag.
+"""With `inputs.encoder_heads`, a copy of the encoder scores each tag by its own heads.
 
-Untrained, that is the tagger of `--find`. Training tunes the encoder, its heads and the types'
-vectors, and the rest of the network learns to correct their scores.
+Untrained, that is the tagger of `--find`. Training tunes it, its heads and the types' vectors.
 """
 
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
-from torch import Tensor
+from torch import Tensor, nn
 from torch.nn import functional as F
 
 from entitype.common.arrays import Integers, ranges
-from entitype.finetune.features.frozen import MixedLayers
 from entitype.finetune.features.hf.model import tuning_rate
 from entitype.finetune.features.vocabulary import Vocabulary
+from entitype.finetune.settings import InputSettings
 from entitype.formats.type_names import describe
 from entitype.pretrain import Encoder
 from entitype.runtime.decoding.bioes import Bioes
@@ -27,7 +25,8 @@ from entitype.runtime.features.text import Text
 # with every type is below the threshold is left out.
 LOWER_CASE_PENALTY = 3.0
 THRESHOLD = 0.26
-_HEAD_RATE = 1e-3
+
+_DROPOUT = 0.1  # pretraining needs none, since it reads each sentence once
 
 
 class CutSentences(NamedTuple):
@@ -38,48 +37,53 @@ class CutSentences(NamedTuple):
     edges: Integers
 
 
-class EncoderWithHeads(MixedLayers[CutSentences]):
-    """After its `width` columns, its output has a score for each BIOES tag."""
+class EncoderHeads(nn.Module):
+    """It is no input of the sentence encoder, which would learn from a training sentence's scores
+    to trust them too far.
+    """
 
-    scores_tags = True
-
-    def _build(self, argument: str, vocabulary: Vocabulary) -> None:
-        self.encoder = Encoder.load(argument, device="cpu")
-        self.fingerprint = self.encoder.fingerprint
-        described, tags = self.settings.descriptions, Bioes(vocabulary.types)
+    def __init__(self, encoder: Encoder, settings: InputSettings, vocabulary: Vocabulary) -> None:
+        super().__init__()
+        self.encoder, described, tags = encoder, settings.descriptions, Bioes(vocabulary.types)
         # Types that were added later have layers of their own, and leave these scores as they are.
         self.tags, self.columns = tags.size, np.array([0, *tags.tags_of(vocabulary.first_types)])
         labels = [described.get(name) or describe(name) for name in vocabulary.first_types]
-        self.scorer = self.encoder.span_scorer(labels)
-        rate = self.settings.encoder_learning_rate or tuning_rate(self.encoder.width)
+        self.scorer = encoder.span_scorer(labels)
+        rate = settings.encoder_learning_rate or tuning_rate(encoder.width)
         for name, module in self.scorer.named_children():
-            vars(module)["own_rate"] = _HEAD_RATE if name in ("place_head", "labels") else rate
-        self._mix(layers=self.encoder.layers, width=self.encoder.width)
+            is_head = name in ("place_head", "labels")
+            vars(module)["own_rate"] = settings.heads_learning_rate if is_head else rate
+        for module in self.scorer.modules():
+            if isinstance(module, nn.Dropout):
+                module.p = _DROPOUT
+            elif isinstance(module, nn.Embedding) and not module.weight.requires_grad:
+                _leave_unsaved(module)
 
     def prepare(self, text: Text) -> CutSentences:
         cut = [self.encoder.cut(form) for form in text.forms]
-        edges = np.cumsum([0, *(len(sentence.tokens) for sentence in text.sentences)])
         is_lower = np.array([form == form.lower() for form in text.forms], bool)[text.form_of]
-        return CutSentences([cut[form] for form in text.form_of.tolist()], is_lower, edges)
+        words = [cut[form] for form in text.form_of.tolist()]
+        return CutSentences(words, is_lower, np.append(0, text.lengths.cumsum()))
 
     def forward(self, prepared: CutSentences, rows: Integers) -> Tensor:
+        """(rows, tags)"""
         words, is_lower, edges = prepared
         numbers = np.unique(np.searchsorted(edges, rows, "right") - 1)
         starts, ends = edges[numbers], edges[numbers + 1]
-        layers, places, cosines = self.scorer(
-            [words[a:b] for a, b in zip(starts, ends, strict=True)]
-        )
-        vectors = self.mixed(F.layer_norm(layers, [self.width]))
-        read = ranges(starts, ends - starts)
-        scores = vectors.new_zeros(len(vectors), self.tags)
+        places, cosines = self.scorer([words[a:b] for a, b in zip(starts, ends, strict=True)])
+        read, device = ranges(starts, ends - starts), places.device
+        scores = places.new_zeros(len(places), self.tags)
         scores[:, self.columns] = tag_scores(
-            places, cosines, self.tensor(is_lower[read]), self.scorer.scale
+            places, cosines, torch.as_tensor(is_lower[read], device=device), self.scorer.scale
         )
-        whole = torch.cat([vectors, scores], 1)
-        return whole.index_select(0, self.tensor(np.searchsorted(read, rows)))
+        return scores.index_select(0, torch.as_tensor(np.searchsorted(read, rows), device=device))
 
-    def export(self, folder: Path) -> None:
-        self.encoder.save(folder)
+
+def _leave_unsaved(table: nn.Embedding) -> None:
+    """The encoder's folder has it, and it would be most of every checkpoint."""
+    weight = table.weight.detach()
+    del table.weight
+    table.register_buffer("weight", weight, persistent=False)
 
 
 def tag_scores(places: Tensor, cosines: Tensor, is_lower: Tensor, scale: float) -> Tensor:
