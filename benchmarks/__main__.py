@@ -18,6 +18,7 @@ LEFT_OUT = {
     "by_names_plot",
     "calibration",
     "linking",
+    "lists",
 }
 # At their full size they need 40 and 20 GB of disk.
 OPTIONS = {"catalog_scale": ["--scale=0.1"], "name_table": ["--scale=0.1"]}

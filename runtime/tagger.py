@@ -90,13 +90,10 @@ class Tagger:
         found = self._model.assess(sentences)
         if not self._list:
             return found
-        entries, triples = (
-            self._list.entries,
-            zip(sentences, self._list.assess(sentences), found, strict=True),
-        )
+        entries, names = self._list.entries, self._list.assess(sentences)
         return [
             own._replace(spans=joined(listed.spans, own.spans, entries, partial(_words, sentence)))
-            for sentence, listed, own in triples
+            for sentence, listed, own in zip(sentences, names, found, strict=True)
         ]
 
     def tag_probabilities(self, sentences: Sequence[Sentence]) -> TagProbabilities:

@@ -1,6 +1,7 @@
 """The rules of case and signs by which a text spells a listed name, in a corpus or for a tagger."""
 
 import re
+from enum import IntEnum
 
 import regex
 
@@ -10,6 +11,16 @@ _LONGEST_ACRONYM = 4
 _EDGES = regex.compile(r"([^\p{L}\p{N}]*)(.*?)([^\p{L}\p{N}\p{M}]*)", regex.DOTALL)
 _SIGNS = regex.compile(r"[^\p{L}\p{N}\p{M}\p{Pd} '’]")
 _QUALIFIER = re.compile(r"[(（]([^()（）]*)[)）]$")
+_WITHIN_A_WORD = regex.compile(r" ?([\p{Pd}/()\[\]]) ?")
+
+
+class Case(IntEnum):
+    """Which capitals a listed name needs in a text. Taggers store these numbers."""
+
+    ANY = 0  # aspirin
+    FIRST = 1  # Reye syndrome
+    FIRST_AND_LAST = 2  # Gone with the Wind
+    ACRONYM = 3  # US
 
 
 def signs_around(listed: str, spelled: str, *, any_case: bool = False) -> list[tuple[str, str]]:
@@ -24,15 +35,45 @@ def signs_around(listed: str, spelled: str, *, any_case: bool = False) -> list[t
 
 
 def _fits(listed: str, spelled: str, any_case: bool) -> bool:
-    """`Oslo. City` is not `Oslo City`, `us` is not `US`, and `The city` is not `The City`."""
+    """`Oslo. City` is not `Oslo City`."""
     if not set(_SIGNS.findall(spelled)) <= set(_SIGNS.findall(listed)):
         return False
-    if listed.isupper() and len(listed) <= _LONGEST_ACRONYM:
-        return spelled.isupper()
-    if any_case or is_common_noun(listed):
-        return True
-    last_listed, last_spelled = (text.rpartition(" ")[2] for text in (listed, spelled))
-    return looks_like_name(spelled) and (last_listed.islower() or not last_spelled.islower())
+    case = _case_of(listed)
+    return (any_case and case != Case.ACRONYM) or has_case(spelled, case)
+
+
+def needed_case(listed: str) -> Case:
+    parts = _EDGES.fullmatch(listed)
+    return _case_of(parts[2]) if parts and parts[2] else Case.ANY
+
+
+def _case_of(words: str) -> Case:
+    if words.isupper() and len(words) <= _LONGEST_ACRONYM:
+        return Case.ACRONYM
+    if is_common_noun(words):
+        return Case.ANY
+    return Case.FIRST if ends_in_lower_case(words) else Case.FIRST_AND_LAST
+
+
+def has_case(spelled: str, case: Case) -> bool:
+    """`us` is not `US`, and `The city` is not `The City`."""
+    if case in (Case.ANY, Case.ACRONYM):
+        return case == Case.ANY or spelled.isupper()
+    return looks_like_name(spelled) and (case == Case.FIRST or not ends_in_lower_case(spelled))
+
+
+def is_one_letter(spelled: str) -> bool:
+    """`P` is more often an initial or a symbol than a name. A Chinese character is a word."""
+    return len(spelled) == 1 and spelled.lower() != spelled.upper()
+
+
+def spelled_by(tokens: str) -> str:
+    """Tokens do not show that `anti - TNF` was one word, and the rules of case go by words."""
+    return _WITHIN_A_WORD.sub(r"\1", tokens)
+
+
+def ends_in_lower_case(text: str) -> bool:
+    return text.rpartition(" ")[2].islower()
 
 
 def is_common_noun(listed: str) -> bool:

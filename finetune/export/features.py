@@ -81,6 +81,16 @@ def head_scores(draft: GraphDraft, feature: EncoderHeads, number: int) -> Value:
     )
 
 
+def list_votes(draft: GraphDraft, feature: Names, number: int) -> Value:
+    """(tokens, tags), as `Votes` gives them."""
+    assert feature.votes
+    op, weight = draft.op, feature.votes.weight
+    listed = draft.input(f"listed_types_{number}", FLOATS, "tokens", len(weight))
+    roles = draft.input(f"listed_roles_{number}", FLOATS, "tokens", 4)
+    by_type = op.Unsqueeze(op.MatMul(listed, draft.weight(weight)), [2])
+    return op.Pad(op.Flatten(op.Mul(by_type, op.Unsqueeze(roles, [1]))), [0, 1, 0, 0])
+
+
 def _character_cnn(draft: GraphDraft, feature: CharacterCnn, spelled: Value) -> Value:
     """A window's response is the sum of three rows, one for each of its characters.
 

@@ -6,7 +6,7 @@ from typing import Any, cast
 
 import numpy as np
 
-from entitype.finetune.export.features import feature_vectors, head_scores
+from entitype.finetune.export.features import feature_vectors, head_scores, list_votes
 from entitype.finetune.export.graph import FLOATS, INTEGERS, GraphDraft, Value
 from entitype.finetune.export.layers import lstm, sentence_encoder
 from entitype.finetune.features.base import Feature
@@ -28,7 +28,9 @@ def write_network(network: Network, path: Path) -> None:
 
     parts = []
     if features:
-        parts.append((emitted(shared, network.encoder, network.emissions), 1 - network.heads_share))
+        votes = [list_votes(draft, names, number) for number, names in network.lists.items()]
+        own = reduce(op.Add, votes, emitted(shared, network.encoder, network.emissions))
+        parts.append((own, 1 - network.heads_share))
     if network.heads:
         parts.append((head_scores(draft, network.heads, len(features)), network.heads_share))
     scores = reduce(op.Add, (one if share == 1 else op.Mul(one, share) for one, share in parts))

@@ -11,6 +11,7 @@ from torch import Tensor, nn
 from entitype.common.errors import InputError
 from entitype.common.tensors.dropout import Dropout
 from entitype.finetune.features.encoder.heads import EncoderHeads
+from entitype.finetune.features.names.feature import Names
 from entitype.finetune.features.stack import FeatureStack
 from entitype.finetune.features.vocabulary import Vocabulary
 from entitype.finetune.layers.crf import Crf
@@ -80,6 +81,12 @@ class Network(nn.Module):
     @property
     def added_types(self) -> list[AddedTypes]:
         return cast(list[AddedTypes], list(self.added))
+
+    @property
+    def lists(self) -> dict[int, Names]:
+        """The features that vote for tags, by their places in the stack."""
+        features = enumerate(self.stack.features)
+        return {n: one for n, one in features if isinstance(one, Names) and one.votes}
 
     def fix(self, types: Set[str]) -> None:
         """From now on, only the layers of added types other than these are trained."""
@@ -152,7 +159,11 @@ class Network(nn.Module):
         vectors = self.stack(batch.prepared, batch.rows) if self.reads_features else []
         scores = [self.heads(batch.for_heads, batch.rows)] if self.heads else []
         if vectors:
-            scores.append(self.emissions(self._states(self.encoder, vectors, batch)))
+            votes = []
+            for number, names in self.lists.items():
+                vectors[number], own = names.vote(vectors[number], batch.prepared[number], batch.rows)
+                votes.append(own)
+            scores.append(sum(votes, self.emissions(self._states(self.encoder, vectors, batch))))
         if scores[1:] and not apart:
             scores = [scores[1].lerp(scores[0], self.heads_share)]
         for added in self.added_types:

@@ -118,6 +118,8 @@ def tag(
         names=Names.of(listed, read),
         link=link,
     )
+    if to in ("conll", "doccano") and (tagging.lists or link):
+        warn(f"{to} has no place for ids or titles. conllu and label-studio keep them.")
     files = find_files(names[1:] or ["-"])
     request = Request(
         files,

@@ -117,7 +117,3 @@ def _bearers(
 def _can_be_name(name: str, barred: frozenset[str]) -> bool:
     is_tidy = 1 < len(name) <= LONGEST_NAME and name == name.strip()
     return is_tidy and name not in barred and looks_like_name(name)
-
-
-def ends_in_lower_case(text: str) -> bool:
-    return text.rpartition(" ")[2].islower()

@@ -9,6 +9,7 @@ from entitype.common.arrays import Floats, Integers, ranges
 from entitype.common.names.matching import Matches, find_matches
 from entitype.common.names.table import NameTable
 from entitype.runtime.features.inputs import Arrays, Inputs
+from entitype.runtime.features.name_lookup import LOOKUP_FOLDER, LookedUp, look_up
 from entitype.runtime.features.name_profiles import Profiler, Profiles
 from entitype.runtime.features.text import Text
 
@@ -26,13 +27,16 @@ class Matched(NamedTuple):
     best: Integers
     word: Integers
     edges: Floats
+    looked_up: LookedUp | None
 
 
 class NameMatches(Inputs[Matched]):
+    """A user's list also has a `lookup`."""
+
     kind = "names"
 
-    def __init__(self, table: NameTable) -> None:
-        self.table, self._profiler = table, Profiler(table)
+    def __init__(self, table: NameTable, lookup: NameTable | None = None) -> None:
+        self.table, self.lookup, self._profiler = table, lookup, Profiler(table)
         self.width = sum(self._profiler.widths) + _EDGES
 
     def prepare(self, text: Text) -> Matched:
@@ -46,19 +50,34 @@ class NameMatches(Inputs[Matched]):
         whole, part = (
             np.concatenate([one, np.zeros((1, one.shape[1]), np.float32)]) for one in profiles[:2]
         )
-        return Matched(whole, part, best, word, edges)
+        looked_up = None if self.lookup is None else look_up(self.lookup, text)
+        return Matched(whole, part, best, word, edges, looked_up)
 
     def arrays(self, prepared: Matched, rows: Integers) -> Arrays:
-        whole, part, best, word, edges = prepared
-        return {"names": np.concatenate([whole[best[rows]], part[word[rows]], edges[rows]], 1)}
+        whole, part, best, word, edges, looked_up = prepared
+        arrays = {"names": np.concatenate([whole[best[rows]], part[word[rows]], edges[rows]], 1)}
+        if looked_up:
+            arrays["listed_types"] = looked_up.types[looked_up.match[rows]]
+            arrays["listed_roles"] = looked_up.roles[rows]
+        return arrays
 
     def save(self, folder: Path) -> dict[str, Any]:
         self.table.save(folder)
+        if self.lookup is not None:
+            self.lookup.save(folder / LOOKUP_FOLDER)
         return {}
 
     @classmethod
     def load(cls, stored: dict[str, Any], folder: Path) -> Self:
-        return cls(NameTable.open(folder))
+        has_lookup = (folder / LOOKUP_FOLDER).is_dir()
+        lookup = NameTable.open(folder / LOOKUP_FOLDER) if has_lookup else None
+        return cls(NameTable.open(folder), lookup)
+
+    def pruned(self, most_bytes: int) -> "NameMatches":
+        """A lookup is never larger than its table, and gets half the room."""
+        if self.lookup is None:
+            return NameMatches(self.table.pruned(most_bytes))
+        return NameMatches(*(one.pruned(most_bytes // 2) for one in (self.table, self.lookup)))
 
 
 def _covering(matches: Matches, profiles: Profiles, tokens: int) -> tuple[Integers, Floats]:

@@ -11,7 +11,7 @@ import xxhash
 from entitype.common.names.index import KeyGroups
 from entitype.common.names.keys import Keys, Words, fold
 from entitype.common.names.lists import Entry
-from entitype.common.names.spelling import BRACKETS, signs_around, split_qualifier
+from entitype.common.names.spelling import BRACKETS, is_common_noun, is_one_letter, signs_around, split_qualifier
 
 UNTYPED = "NAME"
 """The type of a name that is listed without one."""
@@ -29,11 +29,15 @@ class Listed(NamedTuple):
 
 
 class Reading(NamedTuple):
-    """The entries that some words mean if these signs stand around them."""
+    """The entries that some words mean if these signs stand around them.
+
+    `common_nouns` are those that they mean even where their capitals say nothing.
+    """
 
     before: str
     after: str
     entries: list[Listed]
+    common_nouns: list[Listed]
 
 
 class Entries:
@@ -83,7 +87,7 @@ class Entries:
                 (qualified if is_short else bare).setdefault(signs, []).append(entry)
         if len({entry.types[0] for own in qualified.values() for entry in own}) == 1:
             bare = bare or qualified
-        readings = [Reading(*signs, _nearest(own, spelled)) for signs, own in bare.items()]
+        readings = [Reading(*signs, _nearest(own, spelled), [one for one in own if is_common_noun(one.name)]) for signs, own in bare.items() if any(signs) or not is_one_letter(spelled)]
         return sorted(readings, key=lambda reading: -len(reading.before + reading.after))
 
     def _alike(self, words: str) -> list[Listed]:
@@ -102,10 +106,10 @@ class Entries:
             yield self._packed[start : self._packed.index(b"\n", start)].decode()
 
 
-def agreed_id(entries: Iterable[Listed], kind: str, words: str) -> str | None:
+def agreed_id(entries: list[Listed], kind: str, words: str) -> str | None:
     """The id of those of this type, or else of all. None where that would be a guess."""
-    known = [entry for entry in entries if entry.id]
-    ids = {one.id for one in _nearest([one for one in known if kind in one.types] or known, words)}
+    typed = [entry for entry in entries if kind in entry.types] or entries
+    ids = {entry.id for entry in _nearest([entry for entry in typed if entry.id], words)}
     return ids.pop() if len(ids) == 1 else None
 
 

@@ -6,12 +6,11 @@ from dataclasses import replace
 from itertools import accumulate
 
 import numpy as np
-import regex
 
 from entitype.common.names.keys import Words, word_end
 from entitype.common.names.list_files import ListFile
 from entitype.common.names.matching import find_phrases
-from entitype.common.names.spelling import is_common_noun
+from entitype.common.names.spelling import spelled_by
 from entitype.common.progress import note
 from entitype.common.records.options import RecordOptions
 from entitype.formats.results import Assessed, Names, ScoredSpan
@@ -22,8 +21,6 @@ from entitype.runtime.lists.capitals import Capitals
 from entitype.runtime.lists.entries import Entries, Listed, Reading, agreed_id
 
 _TYPES_SHOWN = 8
-# Tokens do not show that `anti - TNF` was one word, and the rules of case go by words.
-_WITHIN_A_WORD = regex.compile(r" ?([\p{Pd}/()\[\]]) ?")
 
 
 class ListModel:
@@ -68,17 +65,18 @@ class ListModel:
         """`matches` are where the text has a name's key, and `words` those of its document."""
         starts = list(accumulate((len(token) + 1 for token in tokens), initial=0))
         possible = [
-            (*place, reading.entries, spelled)
+            (*place, reading, spelled)
             for start, end, group in matches
-            if (spelled := _WITHIN_A_WORD.sub(r"\1", text[start:end]))
+            if (spelled := spelled_by(text[start:end]))
             for reading in self.entries.readings(group, spelled)
             if (place := _tokens_of(reading, text, start, end, starts))
         ]
         edges = {at for first, last, _, _ in possible for at in (first, last - 1)}
         capitals, free = Capitals(tokens, words, edges), 0
-        for first, last, entries, spelled in possible:
-            has_any_case = any(is_common_noun(entry.name) for entry in entries)
-            if first >= free and (has_any_case or not capitals.mislead(first, last)):
+        for first, last, (_, _, entries, common_nouns), spelled in possible:
+            if first >= free and entries != common_nouns and capitals.mislead(first, last):
+                entries = common_nouns
+            if first >= free and entries:
                 yield _span(first, last, entries, spelled)
                 free = last
 

@@ -15,6 +15,7 @@ from entitype.runtime import Sentence, Tagger
 NAMES = [
     *("aspirin", "vitamin D", "vitamin", "5-fluorouracil", "Measles", "Water", "The City", "May"),
     *("Ada Berg", "Oslo", "Oslo City", "São Paulo", "US", "NORDIC RAIL", "Acme Inc.", "Vega"),
+    *("P", "Caffeine", "caffeine"),
     *("C++", "C#", ".NET", "4711", "北京", "Vega (band)", "Dusk (film)", "poly(ADP-ribose)"),
 ]
 
@@ -62,6 +63,7 @@ def tagger(tmp_path_factory):
         ("Yesterday Oslo paid Acme Inc. for good.", {n: n for n in ("Oslo", "Acme Inc.")}),
         ("We use C++, C# and .NET, not C or NET.", {n: n for n in ("C++", "C#", ".NET")}),
         ("Water is scarce. So save water.", {}),
+        ("Caffeine is caffeine, at P < 0.05.", {"Caffeine": "caffeine", "caffeine": "caffeine"}),
         ("May we go? He had measles.", {}),
         (
             "We saw Dusk and Vega, and 4711.",

@@ -2,27 +2,40 @@
 
 from pathlib import Path
 
+import numpy as np
+import torch
 from torch import Tensor
 
 from entitype.common.arrays import Integers
+from entitype.common.files import fingerprint
 from entitype.common.progress import warn
 from entitype.finetune.features.base import FileFeature
 from entitype.finetune.features.names.sources import open_names
+from entitype.finetune.features.names.votes import Votes
 from entitype.finetune.features.vocabulary import Vocabulary
-from entitype.runtime.features.names import Matched, NameMatches
+from entitype.runtime.features.names import Matched
 from entitype.runtime.features.text import Text
+
+# A list that was made from the training names has every one, and would teach that no other exists.
+_HIDDEN = 0.5
 
 
 class Names(FileFeature[Matched]):
-    """It has no weights. It is pruned before training, so the tagger learns on what it carries."""
+    """It is pruned before training, so the tagger learns on what it carries.
+
+    Only a user's list has weights, which are its `votes`.
+    """
+
+    votes: Votes | None
 
     def _build(self, argument: str, vocabulary: Vocabulary) -> None:
-        self.table = open_names(argument, self.read).pruned(
-            round(self.settings.names_megabytes * 1e6)
-        )
-        self.name, self.fingerprint = argument, self.table.fingerprint
-        self.inputs = NameMatches(self.table)
-        self.width = self.inputs.width
+        most_bytes = round(self.settings.names_megabytes * 1e6)
+        self.inputs = open_names(argument, self.read).pruned(most_bytes)
+        self.name, self.table, self.width = argument, self.inputs.table, self.inputs.width
+        self.fingerprint, self.votes = self.table.fingerprint, None
+        if (lookup := self.inputs.lookup) is not None:
+            self.fingerprint = fingerprint(self.fingerprint, lookup.fingerprint)
+            self.votes = Votes(lookup.labels, vocabulary.types)
 
     def prepare(self, text: Text) -> Matched:
         matched = self.inputs.prepare(text)
@@ -33,5 +46,18 @@ class Names(FileFeature[Matched]):
     def forward(self, prepared: Matched, rows: Integers) -> Tensor:
         return self.tensor(self.inputs.arrays(prepared, rows)["names"])
 
+    def vote(self, vectors: Tensor, prepared: Matched, rows: Integers) -> tuple[Tensor, Tensor]:
+        """Its `vectors`, and the list's scores for the tags. Training hides some names from both."""
+        assert self.votes
+        assert prepared.looked_up
+        types, match, roles = prepared.looked_up
+        scores = self.votes.forward(self.tensor(types[match[rows]]), self.tensor(roles[rows]))
+        if not self.training:
+            return vectors, scores
+        matches, places = np.unique(match[rows], return_inverse=True)
+        shown = (torch.rand(len(matches), device=self.device) >= _HIDDEN) | self.tensor(matches < 0)
+        shown = shown[self.tensor(places), None]
+        return vectors * shown, scores * shown
+
     def export(self, folder: Path) -> None:
-        self.table.save(folder)
+        self.inputs.save(folder)

@@ -4,14 +4,14 @@ from pathlib import Path
 
 from entitype.common.errors import InputError
 from entitype.common.names.corpus import name_table
-from entitype.common.names.table import NameTable
 from entitype.common.records.folders import is_one_table
 from entitype.common.records.options import RecordOptions
 from entitype.common.shards import Corpus
 from entitype.finetune.features.names.lists import listed_names
+from entitype.runtime.features.names import NameMatches
 
 
-def open_names(source: str, options: RecordOptions | None = None) -> NameTable:
+def open_names(source: str, options: RecordOptions | None = None) -> NameMatches:
     """A list of names, a corpus, or a table by itself, such as a tagger's copy."""
     path = Path(source).expanduser()
     if not path.exists():
@@ -19,5 +19,5 @@ def open_names(source: str, options: RecordOptions | None = None) -> NameTable:
     if not path.is_dir() or is_one_table(path):
         return listed_names(path, options or RecordOptions())
     if (path / "keys.npy").is_file():
-        return NameTable.open(path)
-    return name_table(Corpus.open(path))
+        return NameMatches.load({}, path)
+    return NameMatches(name_table(Corpus.open(path)))

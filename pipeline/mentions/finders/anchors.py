@@ -1,9 +1,10 @@
 """Linked entities under the texts that other articles link to them with."""
 
+from entitype.common.names.spelling import ends_in_lower_case
 from entitype.pipeline.columns.strings import ending_with, holds
 from entitype.pipeline.mentions.context import Context
 from entitype.pipeline.mentions.finders.aliases import name_alone
-from entitype.pipeline.mentions.names import Names, ends_in_lower_case
+from entitype.pipeline.mentions.names import Names
 from entitype.pipeline.mentions.sheet import Sheet
 from entitype.pipeline.mentions.sources import Source
 

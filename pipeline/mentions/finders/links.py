@@ -3,13 +3,13 @@
 import numpy as np
 
 from entitype.common.arrays import Integers
-from entitype.common.names.spelling import looks_like_name
+from entitype.common.names.spelling import ends_in_lower_case, looks_like_name
 from entitype.pipeline.columns.strings import Flags, Strings, containing, holds, lengths
 from entitype.pipeline.mentions.context import Context
 from entitype.pipeline.mentions.finders.dates import Dates
 from entitype.pipeline.mentions.finders.guesses import Guesses
 from entitype.pipeline.mentions.finders.nationalities import Nationalities
-from entitype.pipeline.mentions.names import LONGEST_NAME, ends_in_lower_case
+from entitype.pipeline.mentions.names import LONGEST_NAME
 from entitype.pipeline.mentions.sheet import Sheet, Spans
 from entitype.pipeline.mentions.sources import Source
 from entitype.pipeline.mentions.type_sets import UNTYPED

@@ -189,7 +189,7 @@ def test_a_partitioned_folder_is_one_list(tmp_path, write):
     for name, type_ in [("Oslo", "LOC"), ("Ada", "PER")]:
         (tmp_path / f"type={type_}").mkdir()
         saved(tmp_path / f"type={type_}", write([{"name": name}]))
-    assert all_cells(open_names(str(tmp_path))) == {
+    assert all_cells(open_names(str(tmp_path)).table) == {
         (key_of("Oslo"), Use.TITLE, "LOC"): 1,
         (key_of("Ada"), Use.TITLE, "PER"): 1,
     }
@@ -253,7 +253,7 @@ def test_a_bad_list_is_refused_with_its_place(tmp_path, content, message):
 def test_the_table_holds_each_name_once_and_what_is_no_name_is_reported(tmp_path, capsys):
     patterns = ["Ada Berg", [{"LIKE_NUM": True}], "Ada Berg", "?", "word " * 17]
     records = [{"label": "PER", "pattern": pattern} for pattern in patterns] + [{"name": "Oslo"}]
-    assert all_cells(open_names(str(saved(tmp_path, json_lines(records))))) == {
+    assert all_cells(open_names(str(saved(tmp_path, json_lines(records)))).table) == {
         (key_of("Ada Berg"), Use.TITLE, "PER"): 1,
         (key_of("Ada"), Use.IN_TITLE, "PER"): 1,
         (key_of("Berg"), Use.IN_TITLE, "PER"): 1,

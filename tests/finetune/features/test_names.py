@@ -2,14 +2,21 @@ import random
 import shutil
 from pathlib import Path
 
+import numpy as np
 import pytest
 import torch
 
 from entitype.common.names.table import NameTable
 from entitype.common.names.uses import Use
 from entitype.finetune import Tagger
+from entitype.finetune.features.names.feature import Names
+from entitype.finetune.features.vocabulary import Vocabulary
+from entitype.finetune.settings import InputSettings
 from entitype.formats.evaluation import score
 from entitype.formats.labelled import read_sentences
+from entitype.formats.sentences import Sentence, Span
+from entitype.runtime.decoding.bioes import Bioes
+from entitype.runtime.features.text import Text
 from tests.common.name_tables import all_cells, key_of
 from tests.finetune.features.building import INVISIBLE, build, train_and_move, vectors
 from tests.finetune.toy import train
@@ -102,3 +109,31 @@ def test_columns_and_encoding_reach_the_list_and_leave_the_labelled_file_alone(e
     assert result.status == 0, result.err
     table = NameTable.open(tmp_path / "out/features/names-0")
     assert all_cells(table) == {(key_of("Świecie"), Use.TITLE, "LOC"): 1}
+
+
+def votes_of(feature, sentences, *, reused=False):
+    text = Text.of(sentences, reused=reused)
+    prepared, rows = feature.prepare(text), np.arange(len(text.form_of))
+    return feature.vote(feature(prepared, rows), prepared, rows)[1]
+
+
+def listed_feature(tmp_path, content):
+    (tmp_path / "names.csv").write_text(f"name,type\n{content}")
+    return Names(str(tmp_path / "names.csv"), InputSettings(), Vocabulary({}, [], [], ["A", "B"]))
+
+
+def test_an_untrained_list_votes_as_a_lookup_does(tmp_path):
+    feature = listed_feature(tmp_path, "NO,b\nvitamin,A\nvitamin D deficiency,B\nOslo,OTHER\n")
+    tokens = ["No", "NO", "Vitamin", "D", "deficiency", "or", "vitamin", "in", "Oslo"]
+    expected = Sentence(tokens, [Span(1, 2, "B"), Span(2, 5, "B"), Span(6, 7, "A")])
+    tags = votes_of(feature.eval(), [Sentence(tokens)]).argmax(1)
+    assert tags.tolist() == Bioes(["A", "B"]).encode([expected]).tolist()
+
+
+@pytest.mark.parametrize(("unlisted", "least", "most"), [(0, 70, 130), (200, 200, 200)])
+def test_training_hides_names_only_of_a_list_that_has_all_entities(tmp_path, unlisted, least, most):
+    torch.manual_seed(0)
+    feature = listed_feature(tmp_path, "".join(f"w{n},A\n" for n in range(200)))
+    sentences = [Sentence([f"w{n}"], [Span(0, 1, "A")]) for n in range(200 + unlisted)]
+    assert least <= votes_of(feature.train(), sentences, reused=True).any(1).sum() <= most
+    assert votes_of(feature.eval(), sentences, reused=True).any(1).sum() == 200
