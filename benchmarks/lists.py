@@ -49,7 +49,8 @@ class Replay:
 def figures(tagger: Tagger, gold: Sequence[Sentence]) -> str:
     found = [[one.span for one in own] for own in tagger.predict(gold)]
     scores = with_ids(score(gold, found), gold, found)
-    return f"P {scores.precision:.1f}, R {scores.recall:.1f}, F1 {scores.f1:.1f}, with ids {scores.ids.f1:.1f}"
+    ids = f", with ids {scores.ids.f1:.1f}" * bool(scores.ids.predicted)
+    return f"P {scores.precision:.1f}, R {scores.recall:.1f}, F1 {scores.f1:.1f}{ids}"
 
 
 def trained(config: str, names: Path | None, seed: int) -> Path:
@@ -104,7 +105,7 @@ def size(count: int) -> None:
     report(
         f"A list of {count:,} more names",
         {
-            "loading": f"{loading:.1f} CPU seconds, {(peak - before) / 1000:.0f} MB more at the peak",
+            "loading": f"{loading:.1f} CPU seconds, {(peak - before) / 1000:.0f} MB at the peak",
             "words a second": f"{total / cpu_seconds(lambda: large.tag(texts)):,.0f}",
             "without them": f"{total / cpu_seconds(lambda: small.tag(texts)):,.0f}",
         },

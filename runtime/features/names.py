@@ -28,6 +28,8 @@ class Matched(NamedTuple):
     word: Integers
     edges: Floats
     looked_up: LookedUp | None
+    hidden: float = 0.0
+    """The share of the listed names that training hides."""
 
 
 class NameMatches(Inputs[Matched]):
@@ -54,7 +56,7 @@ class NameMatches(Inputs[Matched]):
         return Matched(whole, part, best, word, edges, looked_up)
 
     def arrays(self, prepared: Matched, rows: Integers) -> Arrays:
-        whole, part, best, word, edges, looked_up = prepared
+        whole, part, best, word, edges, looked_up, _ = prepared
         arrays = {"names": np.concatenate([whole[best[rows]], part[word[rows]], edges[rows]], 1)}
         if looked_up:
             arrays["listed_types"] = looked_up.types[looked_up.match[rows]]

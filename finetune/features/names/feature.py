@@ -13,11 +13,13 @@ from entitype.finetune.features.base import FileFeature
 from entitype.finetune.features.names.sources import open_names
 from entitype.finetune.features.names.votes import Votes
 from entitype.finetune.features.vocabulary import Vocabulary
+from entitype.runtime.features.name_lookup import LookedUp
 from entitype.runtime.features.names import Matched
 from entitype.runtime.features.text import Text
 
 # A list that was made from the training names has every one, and would teach that no other exists.
-_HIDDEN = 0.5
+# So the share of its names that training hides rises with the share of the entities that it has.
+_LISTED, _HIDDEN = (0.75, 0.95), (0.0, 0.5)
 
 
 class Names(FileFeature[Matched]):
@@ -41,23 +43,35 @@ class Names(FileFeature[Matched]):
         matched = self.inputs.prepare(text)
         if text.reused and (matched.best < 0).all():
             warn(f"A labelled file has none of the names in {self.name}. Check that list.")
+        if text.reused and matched.looked_up:
+            share = _listed_share(matched.looked_up, text)
+            return matched._replace(hidden=float(np.interp(share, _LISTED, _HIDDEN)))
         return matched
 
     def forward(self, prepared: Matched, rows: Integers) -> Tensor:
         return self.tensor(self.inputs.arrays(prepared, rows)["names"])
 
     def vote(self, vectors: Tensor, prepared: Matched, rows: Integers) -> tuple[Tensor, Tensor]:
-        """Its `vectors`, and the list's scores for the tags. Training hides some names from both."""
+        """Its `vectors`, and the list's scores for the tags. Training may hide names from both."""
         assert self.votes
         assert prepared.looked_up
         types, match, roles = prepared.looked_up
         scores = self.votes.forward(self.tensor(types[match[rows]]), self.tensor(roles[rows]))
-        if not self.training:
+        if not (self.training and prepared.hidden):
             return vectors, scores
         matches, places = np.unique(match[rows], return_inverse=True)
-        shown = (torch.rand(len(matches), device=self.device) >= _HIDDEN) | self.tensor(matches < 0)
-        shown = shown[self.tensor(places), None]
+        shown = torch.rand(len(matches), device=self.device) >= prepared.hidden
+        shown = (shown | self.tensor(matches < 0))[self.tensor(places), None]
         return vectors * shown, scores * shown
 
     def export(self, folder: Path) -> None:
         self.inputs.save(folder)
+
+
+def _listed_share(looked_up: LookedUp, text: Text) -> float:
+    """How many of a labelled text's entities the lookup finds, from their start to their end."""
+    firsts, ends = (np.flatnonzero(looked_up.roles[:, [role, 3]].any(1)) for role in (0, 2))
+    found = set(zip(firsts.tolist(), (ends + 1).tolist(), strict=True))
+    origins = zip((np.cumsum(text.lengths) - text.lengths).tolist(), text.sentences, strict=True)
+    spans = [(at + span.start, at + span.end) for at, one in origins for span in one.entities]
+    return sum(span in found for span in spans) / max(1, len(spans))
