@@ -161,7 +161,9 @@ class Network(nn.Module):
         if vectors:
             votes = []
             for number, names in self.lists.items():
-                vectors[number], own = names.vote(vectors[number], batch.prepared[number], batch.rows)
+                vectors[number], own = names.vote(
+                    vectors[number], batch.prepared[number], batch.rows
+                )
                 votes.append(own)
             scores.append(sum(votes, self.emissions(self._states(self.encoder, vectors, batch))))
         if scores[1:] and not apart:

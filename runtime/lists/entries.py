@@ -11,7 +11,13 @@ import xxhash
 from entitype.common.names.index import KeyGroups
 from entitype.common.names.keys import Keys, Words, fold
 from entitype.common.names.lists import Entry
-from entitype.common.names.spelling import BRACKETS, is_common_noun, is_one_letter, signs_around, split_qualifier
+from entitype.common.names.spelling import (
+    BRACKETS,
+    is_common_noun,
+    is_one_letter,
+    signs_around,
+    split_qualifier,
+)
 
 UNTYPED = "NAME"
 """The type of a name that is listed without one."""
@@ -87,7 +93,13 @@ class Entries:
                 (qualified if is_short else bare).setdefault(signs, []).append(entry)
         if len({entry.types[0] for own in qualified.values() for entry in own}) == 1:
             bare = bare or qualified
-        readings = [Reading(*signs, _nearest(own, spelled), [one for one in own if is_common_noun(one.name)]) for signs, own in bare.items() if any(signs) or not is_one_letter(spelled)]
+        readings = [
+            Reading(
+                *signs, _nearest(own, spelled), [one for one in own if is_common_noun(one.name)]
+            )
+            for signs, own in bare.items()
+            if any(signs) or not is_one_letter(spelled)
+        ]
         return sorted(readings, key=lambda reading: -len(reading.before + reading.after))
 
     def _alike(self, words: str) -> list[Listed]:

@@ -4,6 +4,7 @@ import json
 import subprocess
 import sys
 from pathlib import Path
+from urllib.request import Request, urlopen
 
 import apache_beam as beam
 import pytest
@@ -14,6 +15,7 @@ from entitype.finetune.distillation.teacher import Teacher
 from entitype.formats.labelled import read_sentences
 from entitype.launch import TaggerHandler
 from tests.finetune.commands.conftest import corpus, tagger  # noqa: F401
+from tests.runtime.serving.servers import in_a_process
 
 # ruff: noqa: F811 (the fixtures above are arguments below)
 
@@ -55,6 +57,14 @@ def test_the_small_install_needs_neither_torch_nor_arrow():
     )
     command = sys.executable, "-c", code, "tag", "names:list.csv", "in.txt"
     assert entities(subprocess.run(command, capture_output=True, check=True).stdout) == LISTED
+
+
+def test_a_server_gives_the_ids():
+    with in_a_process([sys.executable, "-m", "entitype.runtime"], "names:list.csv") as (_, port):
+        request = Request(f"http://127.0.0.1:{port}/tag", json.dumps({"texts": [TEXT]}).encode())
+        with urlopen(request) as answer:
+            [tagged] = json.load(answer)
+    assert entities(json.dumps(tagged)) == LISTED
 
 
 @pytest.mark.parametrize("alone", [True, False])

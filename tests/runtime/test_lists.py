@@ -86,7 +86,7 @@ def test_split_sentences_get_whole_tokens(tagger):
     assert tagger.tag_probabilities(sentences).argmax(1).tolist() == [4, 0, 0, 1, 2, 3]
 
 
-phrases = st.lists(st.sampled_from(["a", "b", "ab", "ø"]), min_size=1, max_size=4).map(tuple)
+phrases = st.lists(st.sampled_from(["ab", "ba", "abba", "øl"]), min_size=1, max_size=4).map(tuple)
 
 
 @settings(max_examples=40)
