@@ -1,6 +1,7 @@
 """Fitting a tagger's scores to how often its entities are right in the dev sentences."""
 
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
+from statistics import fmean
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -59,6 +60,25 @@ def calibrate(plan: Plan, dev: Predictions) -> tuple[Calibration, int]:
     evidence = [(one.score, is_right) for one, is_right in judged if one.type not in unjudged]
     trained = [kind for kind in plan.tagger.vocabulary.types if kind not in fixed]
     return kept | dict.fromkeys(trained, fit_scaling(evidence)), len(evidence)
+
+
+def carried_over(
+    calibration: Calibration, fixed: Set[str], first: Predictions, second: Predictions
+) -> Calibration:
+    """For a network that was trained anew, and has no unseen sentences left to be fitted on.
+
+    It is surer than the first. Sentences that both have learned overstate by how much, so the slope
+    shrinks by the square root of that ratio.
+    """
+    sizes = [
+        [abs(log_odds(one.score)) for spans in side.found for one in spans if one.type not in fixed]
+        for side in (first, second)
+    ]
+    share = min(1.0, fmean(sizes[0]) / fmean(sizes[1])) ** 0.5 if all(map(any, sizes)) else 1.0
+    return {
+        kind: (slope if kind in fixed else share * slope, intercept)
+        for kind, (slope, intercept) in calibration.items()
+    }
 
 
 def fit_scaling(evidence: Sequence[tuple[float, bool]]) -> tuple[float, float]:

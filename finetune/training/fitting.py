@@ -13,7 +13,7 @@ from entitype.finetune.parsing.biaffine import BiaffineParser
 from entitype.finetune.parsing.syntax import attachment_score
 from entitype.finetune.settings import TaggerSettings, TrainingSettings
 from entitype.finetune.tagger.scores import SCORE_NAMES, score_key
-from entitype.finetune.training.calibrating import Predictions, calibrate
+from entitype.finetune.training.calibrating import Predictions, calibrate, carried_over
 from entitype.finetune.training.checkpoint import Checkpoint
 from entitype.finetune.training.epochs import Trainer
 from entitype.finetune.training.forgetting import changes_to_old_types
@@ -51,13 +51,17 @@ def fit(plan: Plan, out: Path, device: torch.device) -> tuple[Plan, dict[str, An
         epochs = min(settings.epochs, refit_epochs(len(checkpoint.history), size))
         metrics["refit_epochs"] = epochs
         note(f"Training anew on all the sentences, for {epochs} epochs.")
+        learned = plan.parts["train"].chosen
+        first = Predictions.of(plan.tagger.network, train.only(learned))
         plan.tagger.to(torch.device("cpu"))
         plan = plan.with_all_sentences()
         plan.tagger.to(device)
         _fit_parser(plan, out / f"{REFIT_FOLDER}{PARSER_FOLDER}")
         trainer = Trainer(plan.tagger.network, settings.model_copy(update={"epochs": epochs}))
         checkpoint = Checkpoint.resume(out / REFIT_FOLDER, plan.key, plan.defaults)
-        trainer.fit(_examples(plan, "train"), None, checkpoint, out / REFIT_FOLDER)
+        trainer.fit(train := _examples(plan, "train"), None, checkpoint, out / REFIT_FOLDER)
+        second = Predictions.of(plan.tagger.network, train.only(learned))
+        calibration = carried_over(calibration, plan.fixed_types, first, second)
     if "test" in plan.parts:
         on_test = Predictions.of(plan.tagger.network, _examples(plan, "test"))
         _add_scores(metrics, "test", plan, on_test, calibration)

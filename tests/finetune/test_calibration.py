@@ -108,10 +108,12 @@ def test_only_the_scores_change(tagger, tmp_path):
             assert other == (*one.span, pytest.approx(wanted))
 
 
-def test_a_refit_is_calibrated_on_the_sentences_that_were_held_out(corpus, tmp_path):
-    for name, refit in (("first", "false"), ("refit", "true")):
-        train(tmp_path / name, corpus, f"refit={refit}", "epochs=2")
-    assert calibration_of(tmp_path / "refit") == calibration_of(tmp_path / "first") != {}
+def test_a_surer_refit_gets_a_flatter_scaling_than_the_first_training(corpus, tmp_path):
+    for refit in ("false", "true"):
+        train(tmp_path / refit, corpus, f"refit={refit}", "held_out_share=0.33")
+    first, second = (calibration_of(tmp_path / refit)["PER"] for refit in ("false", "true"))
+    assert 0 < second[0] < 0.95 * first[0]
+    assert second[1] == first[1]
 
 
 def test_automatic_labels_calibrate_nothing(entitype, tagger, corpus, dev, tmp_path):
