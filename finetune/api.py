@@ -82,7 +82,7 @@ def open_model(
         return ListModel(found, names or Names())
     is_named = str(device or "auto") != "auto"
     if isinstance(found, ExportedFiles):
-        if is_named and str(device) != "cpu":
+        if is_named and str(device) != "cpu" and not is_teacher:  # whose student it is for
             raise InputError(f"An exported tagger runs on the CPU, and not on {device}.")
         from entitype.runtime.exported.folder import open_exported
 

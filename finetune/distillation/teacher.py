@@ -1,22 +1,27 @@
 """A tagger's labels for unlabelled text, cached in parts so that a stopped run goes on."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import torch
 
 from entitype.common.cache import cache_folder, cached
 from entitype.common.errors import InputError
 from entitype.common.files import fingerprint
 from entitype.common.manifest import Format
+from entitype.common.model_files import ModelFiles
 from entitype.common.names.list_files import ListFile
 from entitype.common.progress import progress
 from entitype.common.records.options import RecordOptions
+from entitype.common.tensors.devices import has_bfloat16, job_device
 from entitype.finetune.api import Tagger, open_model
+from entitype.finetune.export.cached import is_large
 from entitype.finetune.models.soft_labels import SoftLabelled, soft_labelled
-from entitype.finetune.tagger.finding import find_tagger, model_fingerprint
+from entitype.finetune.tagger.finding import ExportedFiles, find_tagger, model_fingerprint
 from entitype.formats.documents.records import in_batches
 from entitype.formats.results import Names
 from entitype.formats.sentences import Sentence, Span
@@ -30,6 +35,7 @@ _LABELS = Format("teacher-chances", version=1, made_by="entitype distill", check
 class Teacher:
     tagger: Tagger
     fingerprint: str
+    classifier_device: torch.device | None
 
     @classmethod
     def load(
@@ -51,7 +57,10 @@ class Teacher:
             )
         own = model_fingerprint(found)
         own = fingerprint(own, names) if isinstance(found, ListFile) else own
-        return cls(tagger, fingerprint(own, list(find.items())) if find else own)
+        if device == "auto" and not isinstance(found, ListFile | ExportedFiles) and is_large(found):
+            own = fingerprint(own, "int8")
+        own = fingerprint(own, list(find.items())) if find else own
+        return cls(tagger, own, job_device(device) if isinstance(found, ModelFiles) else None)
 
     def split(self, texts: Iterable[str]) -> list[Sentence]:
         """Each text is a document."""
@@ -74,10 +83,17 @@ class Teacher:
 
     def _probabilities(self, batch: Sequence[Sentence]) -> TagProbabilities:
         def fill(folder: Path) -> dict[str, Any]:
-            np.save(folder / _FILE, self.tagger.tag_probabilities(batch))
+            with self._quickest_arithmetic():
+                np.save(folder / _FILE, self.tagger.tag_probabilities(batch))
             return {}
 
         key = fingerprint(self.fingerprint, [(s.tokens, s.document) for s in batch])
         cached(folder := cache_folder() / "chances" / key, _LABELS, fill)
         found: TagProbabilities = np.load(folder / _FILE)
         return found
+
+    def _quickest_arithmetic(self) -> AbstractContextManager[object]:
+        """A student cannot tell a classifier's bfloat16 from its float32."""
+        if not (device := self.classifier_device):
+            return nullcontext()
+        return torch.autocast(device.type, torch.bfloat16, enabled=has_bfloat16(device))

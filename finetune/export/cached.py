@@ -7,7 +7,7 @@ from typing import Any
 
 from entitype.common.cache import cache_folder, cached
 from entitype.common.errors import InputError
-from entitype.common.files import fingerprint, remove
+from entitype.common.files import atomic, fingerprint, remove
 from entitype.common.manifest import Format
 from entitype.common.model_files import TRANSFORMER, ModelFiles
 from entitype.common.progress import note
@@ -29,19 +29,20 @@ _Original = Path | EncoderFiles | ModelFiles
 
 def cached_export(found: _Original, find: Mapping[str, str]) -> Model | None:
     """None if torch is to run the model: it is small, cannot be exported, or loses too much."""
-    if not _is_large(found if isinstance(found, Path) else found.folder):
+    if not is_large(found):
         return None
     key = fingerprint(EXPORTED.version, model_fingerprint(found), list(find.items()))
     folder = cache_folder() / "exports" / key
     try:
         manifest = cached(folder, _CACHE, lambda _: _fill(found, find, folder / _TAGGER))
-    except InputError:  # the cache is read-only, or the model has a fault that torch will name
+    except (InputError, OSError):  # a read-only or full cache, or a fault that torch will name
         return None
     return open_exported(folder / _TAGGER) if manifest and manifest["is_usable"] else None
 
 
-def _is_large(folder: Path) -> bool:
+def is_large(found: _Original) -> bool:
     """A tagger only names a transformer that is on the hub."""
+    folder = found if isinstance(found, Path) else found.folder
     sizes = map(os.path.getsize, folder.rglob("*.safetensors"))
     sources = (TRANSFORMER.read(path.parent) for path in folder.rglob(TRANSFORMER.file_name))
     return sum(sizes) >= LEAST_BYTES or any(source["hub_id"] for source in sources)
@@ -50,7 +51,7 @@ def _is_large(folder: Path) -> bool:
 def _fill(found: _Original, find: Mapping[str, str], folder: Path) -> dict[str, Any]:
     import torch
 
-    from entitype.finetune.export.check import SAMPLE, compare, sentences_to_check
+    from entitype.finetune.export.check import FEW_ENTITIES, SAMPLE, compare, sentences_to_check
     from entitype.finetune.export.folder import require_exportable
     from entitype.finetune.export.run import write_exported
     from entitype.finetune.tagger.originals import open_original
@@ -58,19 +59,27 @@ def _fill(found: _Original, find: Mapping[str, str], folder: Path) -> dict[str, 
     from entitype.runtime.tagger import Tagger
 
     original = open_original(found, find, torch.device("cpu"))
+    tagger = Tagger(original.model)
+    sentences = sentences_to_check(tagger, SAMPLE, ReadOptions())
+    if tagger.needs or sum(map(len, tagger.predict(sentences))) < FEW_ENTITIES:
+        return _unusable("it finds too few entities in the sample text to check a copy by")
     note(f"Preparing an int8 copy of the model for this CPU, once, in {folder.parent}.")
     remove(folder)
-    folder.mkdir()
     try:
-        require_exportable(original, "It")
-        EXPORTED.write(folder, write_exported(original, folder, int8=True))
-        tagger = Tagger(original.model)
-        sentences = sentences_to_check(tagger, SAMPLE, ReadOptions())
-        found_alike = compare(tagger, Tagger(open_exported(folder)), sentences)
-        is_usable = found_alike.is_telling and found_alike.percent >= LEAST_AGREEMENT
-    except InputError:
-        is_usable = False
-    if not is_usable:
-        note("No such copy gives this model's entities, so torch runs it.")
-        remove(folder)
-    return {"is_usable": is_usable}
+        with atomic(folder) as draft:
+            draft.mkdir()
+            require_exportable(original, "it")
+            EXPORTED.write(draft, write_exported(original, draft, int8=True))
+            percent = compare(tagger, Tagger(open_exported(draft)), sentences).percent
+            if percent < LEAST_AGREEMENT:
+                raise InputError(f"the copy agrees with it by only {percent:.1f} F1")
+    except OSError:
+        raise
+    except Exception as error:  # ONNX Runtime raises nothing narrower
+        return _unusable(" ".join(str(error).split())[:200].rstrip("."))
+    return {"is_usable": True}
+
+
+def _unusable(cause: str) -> dict[str, Any]:
+    note(f"torch runs this model, and not a faster int8 copy: {cause}.")
+    return {"is_usable": False}

@@ -18,11 +18,11 @@ from entitype.formats.sentences import Sentence, Span
 from entitype.runtime.tagger import Tagger
 
 SAMPLE = Path(__file__).with_name("sample.txt")
+FEW_ENTITIES = 40
 LEAST_AGREEMENT = 95.0
 """As F1. At that, the F1 on true labels moves by about a point."""
 
 _LEAST_DIFFERENCES = 4  # two entities that changed, which few entities may owe to chance
-_FEW_ENTITIES = 40
 _MOST_GAP = 0.02  # between two scores in float32
 
 
@@ -39,10 +39,6 @@ class Comparison(NamedTuple):
     def percent(self) -> float:
         agreement = self.agreement
         return agreement.f1 if agreement.gold or agreement.predicted else 100.0
-
-    @property
-    def is_telling(self) -> bool:
-        return self.agreement.gold >= _FEW_ENTITIES
 
     def is_close(self, *, exact: bool) -> bool:
         """Even an `exact` copy may break a tie in another way."""

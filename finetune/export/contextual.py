@@ -1,8 +1,10 @@
 """Transformers and convolutional encoders, through torch's own exporter."""
 
+import io
 import logging
 import warnings
 from collections.abc import Callable
+from contextlib import redirect_stderr, redirect_stdout
 from pathlib import Path
 from typing import Any
 
@@ -130,8 +132,15 @@ def _write_graph(
     if count_columns:
         inputs["word_counts"] = torch.zeros(*real.shape, count_columns)
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)
+    unseen = io.StringIO()  # when it fails, the exporter prints the whole graph
     try:
-        with warnings.catch_warnings(action="ignore"), quiet_transformers(), torch.no_grad():
+        with (
+            warnings.catch_warnings(action="ignore"),
+            redirect_stdout(unseen),
+            redirect_stderr(unseen),
+            quiet_transformers(),
+            torch.no_grad(),
+        ):
             program = torch.onnx.export(
                 _Function(weights, function).eval(),
                 tuple(inputs.values()),

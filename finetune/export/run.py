@@ -15,6 +15,7 @@ from entitype.common.output import OutputFolder, layouts
 from entitype.common.progress import warn
 from entitype.finetune.export.card import model_card
 from entitype.finetune.export.check import (
+    FEW_ENTITIES,
     LEAST_AGREEMENT,
     SAMPLE,
     Comparison,
@@ -104,8 +105,8 @@ def _judge(comparison: Comparison, name: str, *, int8: bool, exact: bool) -> Non
             f"The exported graph does not compute what {name} does: {agreement}, and scores differ "
             f"by up to {max(comparison.gaps, default=0):.3f}. Nothing was written."
         )
-    if int8 and not comparison.is_telling:
+    if comparison.agreement.gold < FEW_ENTITIES:
         warn(
             f"{name} finds only {comparison.agreement.gold} entities in the checked sentences, too "
-            "few to show what int8 costs. Export again with --check and a file of your own text."
+            "few for a sound check. Export again with --check and a file of your own text."
         )

@@ -15,7 +15,7 @@ from entitype.finetune.layers.packing import Packing
 from entitype.formats.results import ScoredSpan
 from entitype.formats.sentences import Sentence, Span
 from entitype.runtime.decoding.bioes import TagProbabilities
-from entitype.runtime.features.text import Text, in_passes
+from entitype.runtime.features.text import Text
 
 # A CPU is fastest while a pass fits its cache, and a GPU when a pass fills it.
 _TOKENS_A_PASS = {"cpu": 2048, "cuda": 32768}
@@ -118,7 +118,8 @@ class Examples:
             order = order[np.argsort(self.lengths[order], kind="stable")]
         else:
             tokens *= _PASSES_OF_PASSAGES
-        return in_passes(order, self.lengths, tokens)
+        cuts = np.flatnonzero(np.diff(np.cumsum(self.lengths[order]) // tokens)) + 1
+        return filter(len, np.split(order, cuts))
 
     def batch(self, numbers: Integers) -> Batch:
         packing = Packing.of(self.lengths[numbers], self.device)

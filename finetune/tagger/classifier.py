@@ -50,7 +50,7 @@ class TokenClassifier:
     def _wanted_logits(self, padded: Padded) -> Floats:
         device = self.network.device
         ids, real, wanted = (torch.as_tensor(one, device=device) for one in padded)
-        return self.logits(ids, real.long()).flatten(0, 1)[wanted, None].cpu().numpy()
+        return self.logits(ids, real.long()).flatten(0, 1)[wanted, None].float().cpu().numpy()
 
 
 def _labels(backbone: Backbone) -> list[Tag]:

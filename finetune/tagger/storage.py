@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -103,12 +104,7 @@ class TaggerParts:
     @property
     def model(self) -> CrfModel:
         """For tagging, with the transitions as they are now."""
-        network = self.network
-
-        def scores(sentences: Sequence[Sentence]) -> Iterator[TagScores]:
-            return network.tag_scores(network.examples(sentences, name="The input", reused=False))
-
-        decoder = network.crf.decoder()
+        scores, decoder = partial(_tag_scores, self.network), self.network.crf.decoder()
         return CrfModel(scores, decoder, self.syntax, self.segmenter, self.calibration)
 
     def find(self, file: Sequence[Sentence]) -> list[list[Span]]:
@@ -124,3 +120,7 @@ class TaggerParts:
         """All that has weights, by the name of their file."""
         parts = {_WEIGHTS_FILE: self.network, _PARSER_FILE: self.syntax.parser}
         return {file: part for file, part in parts.items() if isinstance(part, nn.Module)}
+
+
+def _tag_scores(network: Network, sentences: Sequence[Sentence]) -> Iterator[TagScores]:
+    return network.tag_scores(network.examples(sentences, name="The input", reused=False))

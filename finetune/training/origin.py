@@ -27,7 +27,7 @@ from entitype.formats.sentences import Sentence
 
 _SHAPE = {"model", "features", "trees", "parser", "parser_units", "inputs", "network"}
 # A tagger stores these too, but they say how it learns, and not what it is.
-_MAY_CHANGE = ("dropout", "learning_rate")
+_MAY_CHANGE = ("dropout", "learning_rate", "heads_share")
 
 
 def find_origin(name: str) -> Path | EncoderFiles:

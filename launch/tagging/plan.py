@@ -12,6 +12,7 @@ from pydantic import BaseModel
 from entitype.common.errors import InputError
 from entitype.common.files import file_fingerprint, fingerprint
 from entitype.common.links.format import LINK_TABLE, find_link_table
+from entitype.common.model_files import ModelFiles
 from entitype.common.names.list_files import ListFile
 from entitype.common.progress import progress
 from entitype.finetune.tagger.finding import find_tagger
@@ -75,7 +76,9 @@ def make_plan(request: Request, workspace: Workspace, older: Sequence[Record]) -
     schema = None if form.schema is None else b64encode(form.schema.serialize()).decode()
     code = [file_fingerprint(path) for stage in _CODE for path in _sources(stage)]
     settings = tagging.top, tagging.min_score, tagging.join_lines, form.to, form.scheme
-    common = fingerprint(models, code, settings, tagging.find, form.id_name, schema)
+    is_classifier = isinstance(find_tagger(tagging.tagger, by_names=bool(tagging.find)), ModelFiles)
+    engine = is_classifier and tagging.device  # without one, it may run in int8
+    common = fingerprint(models, engine, code, settings, tagging.find, form.id_name, schema)
     there = storage.sizes(workspace.name(TASKS_FOLDER))
     tasks, records = list[Task](), []
     with progress("Reading the input", None) as advance:

@@ -59,8 +59,11 @@ def tag(
         tagger, min_score=min_score, join_lines=join_lines, names=Names.of(listed, read), link=link
     )
     behind = (one for file in files for one in files_behind(file))
-    output, loaded = Destination(out, [*(names or ()), *tagging.lists, *behind]), load(tagging)
+    output = Destination(out, [*(names or ()), *tagging.lists, *behind])
+    if out and out.suffix == ".parquet":
+        raise InputError(f"The small install writes only JSON Lines. Give {out} another ending.")
     try:
+        loaded = load(tagging)
         tag_stream(
             Request(files, read, tagging, loaded.completed(Form(ids=bool(tagging.lists)))),
             output,

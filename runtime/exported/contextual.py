@@ -42,7 +42,7 @@ class ContextualStates(Inputs[tuple[Floats, Floats]]):
 
     def prepare(self, text: Text) -> tuple[Floats, Floats]:
         is_lower = np.array([form == form.lower() for form in text.forms], np.float32)
-        return self.states(text), is_lower[text.form_of]
+        return self.read(text), is_lower[text.form_of]
 
     def arrays(self, prepared: tuple[Floats, Floats], rows: Integers) -> Arrays:
         return {"states": prepared[0][rows], "is_lower": prepared[1][rows]}
@@ -58,11 +58,17 @@ class ContextualStates(Inputs[tuple[Floats, Floats]]):
         frame = Frame(np.array(opening, np.int64), np.array(closing, np.int64), padding)
         reading, cutting = Reading(**stored["reading"]), Cutting(**stored["cutting"])
         loaded = cls(folder, reading, cutting, frame, stored["has_lexicon"])
-        loaded.states  # noqa: B018, so that a damaged file shows now
+        loaded._states  # noqa: B018, so that a damaged file shows now
         return loaded
 
+    def read(self, text: Text) -> Floats:
+        return self._states(text)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_states"}
+
     @cached_property
-    def states(self) -> WordStates:
+    def _states(self) -> WordStates:
         from tokenizers import Tokenizer
 
         tokenizer = Tokenizer.from_file(str(self.folder / TOKENIZER_FILE))

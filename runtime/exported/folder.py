@@ -65,7 +65,7 @@ def _open(folder: Path, config: Mapping[str, Any]) -> Model:
         [logits] = features
         assert isinstance(logits, ContextualStates)
         labels = [Tag(*label) for label in config["labels"]]
-        return ClassifierModel(logits.states, labels, inside_opens=config["inside_opens"])
+        return ClassifierModel(logits.read, labels, inside_opens=config["inside_opens"])
 
     parser, reads = None, frozenset(config["reads"])
     if "parser" in inputs:

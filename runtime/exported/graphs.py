@@ -27,7 +27,11 @@ class Graph:
         options.enable_mem_pattern = False
         options.add_session_config_entry("session.force_spinning_stop", "1")
         self._session = onnxruntime.InferenceSession(path, options, ["CPUExecutionProvider"])
+        self._path = path.absolute()
         self._inputs = [one.name for one in self._session.get_inputs()]
+
+    def __reduce__(self) -> tuple[type["Graph"], tuple[Path]]:
+        return Graph, (self._path,)
 
     def __call__(self, arrays: Mapping[str, NDArray[Any]]) -> list[NDArray[Any]]:
         """Its outputs. Arrays that it does not read are passed over."""

@@ -11,11 +11,11 @@ from entitype.formats.sentences import Sentence
 from entitype.runtime.decoding.crf import TagScores
 from entitype.runtime.exported.graphs import Graph
 from entitype.runtime.features.inputs import Arrays, Inputs
-from entitype.runtime.features.text import Text, in_passes
+from entitype.runtime.features.text import Text
 from entitype.runtime.parsing.predictions import best_known, parts_of, with_syntax
 from entitype.runtime.parsing.trees import best_tree
 
-_TOKENS_A_PASS = 2048
+_TOKENS_A_PASS = 2048  # with the padding of the recurrences
 
 
 @dataclass(frozen=True)
@@ -65,7 +65,10 @@ def _passes(
     """Sentences of like length: their numbers, their tokens' rows, and a graph's inputs."""
     prepared, lengths = [feature.prepare(text) for feature in features], text.lengths
     starts, order = lengths.cumsum() - lengths, np.argsort(lengths, kind="stable")
-    for numbers in in_passes(order[lengths[order] > 0], lengths, _TOKENS_A_PASS):
+    while len(order) and (longest := int(lengths[order[-1]])):
+        count = max(1, _TOKENS_A_PASS // longest)
+        order, numbers = order[:-count], order[-count:]
+        numbers = numbers[lengths[numbers] > 0]
         rows = ranges(starts[numbers], lengths[numbers])
         arrays = {
             f"{name}_{number}": array

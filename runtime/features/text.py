@@ -1,8 +1,7 @@
 """Sentences as every feature takes them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import pairwise
 
 import numpy as np
 
@@ -31,10 +30,3 @@ class Text:
 
 def lengths_of(sentences: Sequence[Sentence]) -> Integers:
     return np.array([len(sentence.tokens) for sentence in sentences], np.int64)
-
-
-def in_passes(order: Integers, lengths: Integers, tokens: int) -> Iterator[Integers]:
-    """The sentences' numbers in this order, cut after about every so many tokens."""
-    passes = lengths[order].cumsum() // tokens
-    cuts = (passes[1:] != passes[:-1]).nonzero()[0] + 1
-    return (order[a:b] for a, b in pairwise([0, *cuts.tolist(), len(order)]) if a < b)

@@ -1,12 +1,14 @@
 import json
+import pickle
 import shutil
 
 import onnxruntime
 import pytest
 
 from entitype import runtime
-from entitype.finetune import Tagger
+from entitype.finetune import Sentence, Tagger
 from entitype.finetune.export import cached, run
+from entitype.runtime.exported.graphs import Graph
 from tests.finetune import toy
 from tests.finetune.commands.tiny_classifier import write_classifier
 from tests.pretrain.runs import SAMPLES
@@ -187,7 +189,7 @@ def test_a_large_classifier_runs_from_a_cached_export_unless_that_differs(
     monkeypatch.setattr(cached, "LEAST_BYTES", 0)
     folder = write_classifier(tmp_path / "finds-little", table={"Ada": "B-PER"})
     result = entitype("tag", folder, stdin=b"Ada left.")
-    assert ("torch runs it" in result.err, result.out) == (True, first.out)
+    assert ("too few entities" in result.err, result.out) == (True, first.out)
 
 
 def test_a_pruned_link_table_travels_with_it(entitype, tagger, tmp_path):
@@ -200,3 +202,22 @@ def test_a_pruned_link_table_travels_with_it(entitype, tagger, tmp_path):
     assert '"title":"Oslo"' in entitype("tag", out, stdin=TEXT).out
     entitype("export", tagger, "--out", out)
     assert "title" not in entitype("tag", out, stdin=TEXT).out
+
+
+def test_a_long_sentence_does_not_pad_the_short_ones(exported, monkeypatch):
+    sizes, call = [], Graph.__call__
+
+    def counting(self, arrays):
+        sizes.append(len(arrays["lengths"]) * arrays["lengths"].max())
+        return call(self, arrays)
+
+    monkeypatch.setattr(Graph, "__call__", counting)
+    Tagger.load(exported).predict([Sentence(["Oslo"])] * 500 + [Sentence(["left"] * 500)])
+    assert sum(sizes) < 3000
+
+
+def test_a_trained_tagger_goes_to_another_process(tagger):
+    copy = pickle.loads(pickle.dumps(Tagger.load(tagger)))
+    assert [(one.text, one.type) for one in copy.tag(["Ada Berg left Oslo."])[0].entities] == FOUND[
+        0
+    ]

@@ -1,5 +1,6 @@
 """Every kind of export against its original."""
 
+import pickle
 import random
 import shutil
 
@@ -119,6 +120,7 @@ def assert_alike(pair, sentences):
 
 
 def test_a_whole_file_gets_the_originals_entities_and_probabilities(pair, corpus):
+    pair = pair[0], pickle.loads(pickle.dumps(pair[1]))
     plain = [Sentence(s.tokens, document=s.document) for s in read_sentences(corpus)]
     assert_alike(pair, plain)
     assert_alike(pair, read_sentences(corpus))
