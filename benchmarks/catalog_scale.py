@@ -128,14 +128,14 @@ def _items(wiki: SyntheticWiki, pages: np.ndarray, classes: np.ndarray) -> pa.Ta
     people = [([HUMAN], [jobs[n % len(jobs)], jobs[n % 97]]) for n in pages[::3].tolist()]
     others = [([_FIRST_CLASS + n // 2], []) for n in pages[len(people) :].tolist()]
     rows = [
-        (number, title, *lists, [])
+        (number, title, *lists, [], None)
         for number, title, lists in zip(
             pages.tolist(), wiki.titles.take(pages).tolist(), people + others, strict=True
         )
     ]
     for n in classes.tolist():
         above = tops[n] if n < len(tops) else _FIRST_CLASS + n // 8
-        rows.append((_FIRST_CLASS + n, None, [], [], [above]))
+        rows.append((_FIRST_CLASS + n, None, [], [], [above], "river"))
     return pa.table(list(zip(*rows, strict=True)), schema=ITEMS)
 
 
@@ -237,10 +237,13 @@ def main() -> None:
         "link_table": linking,
     }
     memory = max(step["peak_memory_mb"] for step in steps.values()) * 2**20 / 1e9
-    mapped = ("mapped", found["mapped"], 3), ("link_table_mapped", linking.pop("gigabytes"), 3)
-    for name, size, limit in (("peak_memory", memory, 12), *mapped):
-        verdict = f" (limit {limit}: {'met' if size < limit else 'MISSED'})" if scale >= 1 else ""
-        figures[name] = f"{size:.2f} GB{verdict}"
+    sizes = {
+        "peak_memory": (memory, 12),
+        "mapped_for_english": (found["mapped"] / scale, 3),
+        "link_table_for_english": (linking.pop("gigabytes") / scale, 3),
+    }
+    for name, (size, limit) in sizes.items():
+        figures[name] = f"{size:.2f} GB (limit {limit}: {'met' if size < limit else 'MISSED'})"
     figures |= english.longest_tasks(english.projected(steps, scale))
     title = f"A synthetic catalog of {_TITLES * scale:,.0f} titles and {_LINKS * scale:,.0f} links"
     report(title, figures)

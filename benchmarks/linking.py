@@ -53,7 +53,7 @@ def accuracy(folder: Path, file: Path, tagger: str | None) -> dict[str, float]:
     mentions = [one for record in records for one in _mentions(record, {})]
     known = [_candidates(table, mention.text) for mention in mentions]
     figures = {
-        "commonest_target_of_the_same_words": right([commonest for commonest, _ in known]),
+        "counts_alone": right([commonest for commonest, _ in known]),
         "each_mention_alone": linked([[mention] for mention in mentions]),
         "entitype_link": right([answer["title"] for answer in answers]),
         "among_the_candidates": 100 * mean(map(list.__contains__, [k for _, k in known], gold)),
@@ -78,13 +78,14 @@ def _mentions(record: dict, types: dict) -> list[Entity]:
 
 
 def _candidates(table: LinkTable, name: str) -> tuple[str | None, list[str]]:
-    """The commonest target of the links that show just these words, and all candidates' titles."""
+    """The commonest target of its links, as it is spelled if it has any, and all candidates."""
     names, is_known = find(table.arrays["keys"], link_keys([name]))
     places = ranges(*table.bounds("candidates", names[is_known]))
     entities, counts, spellings = (
         table.arrays[one][places] for one in ("candidates", "counts", "spellings")
     )
-    titles, counts = table.titles(entities), counts * (spellings == spellings_of([name]))
+    titles, own = table.titles(entities), counts * (spellings == spellings_of([name]))
+    counts = own if own.any() else counts
     return titles[np.argmax(counts)] if counts.any() else None, titles
 
 
