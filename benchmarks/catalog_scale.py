@@ -243,7 +243,9 @@ def main() -> None:
         "link_table_for_english": (linking.pop("gigabytes") / scale, 3),
     }
     for name, (size, limit) in sizes.items():
-        figures[name] = f"{size:.2f} GB (limit {limit}: {'met' if size < limit else 'MISSED'})"
+        verdict = f" (limit {limit}: {'met' if size < limit else 'MISSED'})"
+        is_judged = scale >= 1 or name != "peak_memory"  # which cannot be projected
+        figures[name] = f"{size:.2f} GB{verdict * is_judged}"
     figures |= english.longest_tasks(english.projected(steps, scale))
     title = f"A synthetic catalog of {_TITLES * scale:,.0f} titles and {_LINKS * scale:,.0f} links"
     report(title, figures)
