@@ -59,7 +59,7 @@ def evaluate(
 ) -> None:
     """Score a tagger on a labelled file, by conlleval's rules."""
     lists = Tagging(tagger, names=Names(names)).lists
-    inputs = [*files_behind(file), *lists]
+    inputs: list[Path | str] = [*files_behind(file), *lists]
     output, page = Destination(predictions, inputs), Destination(errors_page, inputs)
     if predictions and errors_page and predictions.resolve() == errors_page.resolve():
         raise InputError(f"--predictions and --errors-page are both {predictions}. Give two names.")

@@ -65,7 +65,7 @@ class ScaledSums:
                 now *= both_ways @ earlier[:, :, :size]
             now /= ones @ now
             earlier = now
-        self._backward = sums[1].take(order.mirror, 1)
+        self._backward: Doubles = sums[1].take(order.mirror, 1)
         self.marginals: Doubles = sums[0] / np.maximum(weights, _TINY, out=weights)
         self.marginals *= self._backward
         self.marginals /= ones @ self.marginals

@@ -38,5 +38,5 @@ class WordCounts(NamedTuple):
         before = np.cumsum(letters) - letters
         powers = POWERS.view(np.int64).take(before - before[firsts][word_of], mode="clip")
         places, is_known = find(self.keys, np.add.reduceat(keys * powers, firsts))
-        counts: Floats = (is_known[:, None] * self.counts[self.rows[places]]).astype(np.float32)
-        return counts[word_of].reshape(*ids.shape, -1)
+        counts = is_known[:, None] * self.counts[self.rows[places]]
+        return np.asarray(counts[word_of].reshape(*ids.shape, -1), np.float32)

@@ -95,5 +95,5 @@ def _document_means(states: Floats, texts: list[Document]) -> Floats:
     group_of = equal_words(texts)
     sizes = np.bincount(group_of)
     sums = np.add.reduceat(states[np.argsort(group_of, kind="stable")], np.cumsum(sizes) - sizes)
-    means: Floats = (sums / sizes[:, None, None].astype(np.float32))[group_of]
+    means: Floats = np.divide(sums, sizes[:, None, None], dtype=np.float32)[group_of]
     return means

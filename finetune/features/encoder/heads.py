@@ -72,7 +72,7 @@ class EncoderHeads(nn.Module):
         starts, ends = edges[numbers], edges[numbers + 1]
         places, cosines = self.scorer([words[a:b] for a, b in zip(starts, ends, strict=True)])
         read, device = ranges(starts, ends - starts), places.device
-        scores = places.new_zeros(len(places), self.tags)
+        scores: Tensor = places.new_zeros(len(places), self.tags)
         scores[:, self.columns] = tag_scores(
             places, cosines, torch.as_tensor(is_lower[read], device=device), self.scorer.scale
         )
