@@ -33,11 +33,11 @@ from entitype.pretrain import settings as pretrain_settings
 from entitype.pretrain.data.batches import Batch
 from entitype.pretrain.data.cache import prepare_cache
 from entitype.pretrain.data.loader import StepBatches
-from entitype.pretrain.run.exporting import encoder_at
-from entitype.pretrain.run.launchers import Place
+from entitype.pretrain.launchers import Place
 from entitype.pretrain.run.plan import TrainingPlan
 from entitype.pretrain.run.signals import StopRequest
 from entitype.pretrain.training.cpu import tune_cpu
+from entitype.pretrain.training.exporting import encoder_at
 from entitype.pretrain.training.objective import Objective
 from entitype.pretrain.training.ranks import join_ranks
 

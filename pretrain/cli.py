@@ -71,14 +71,14 @@ def pretrain(
     if set_aside and not prepare:
         raise InputError("--set-aside needs --prepare, so that no rank starts before it is done.")
     if export:
-        from entitype.pretrain.run.exporting import export_checkpoint
+        from entitype.pretrain.training.exporting import export_checkpoint
 
         export_checkpoint(export, corpus, out, backbone=backbone, start_from=start_from)
         return
     with stop_requests() as stop:
         from entitype.pretrain import settings
         from entitype.pretrain.run.plan import TrainingPlan
-        from entitype.pretrain.run.start import prepare_data, run, set_other_run_aside
+        from entitype.pretrain.training.start import prepare_data, run, set_other_run_aside
 
         flags = {
             "steps": steps,

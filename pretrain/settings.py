@@ -11,9 +11,9 @@ from pydantic import Field, field_validator, model_validator
 from entitype.common.masking import MaskingRates
 from entitype.common.settings import Rate, Settings, load_settings, presets_in
 from entitype.common.text import Encoding
+from entitype.pretrain.deepspeed_json import read_deepspeed_json
+from entitype.pretrain.encoder.adapting import Origin
 from entitype.pretrain.model.settings import ModelSettings, TransformerSettings
-from entitype.pretrain.run.adapting import Origin
-from entitype.pretrain.run.deepspeed_json import read_deepspeed_json
 
 PRESETS = presets_in(Path(__file__).with_name("presets"))
 DEFAULT_PRESET = "mini"

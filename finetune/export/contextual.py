@@ -71,7 +71,10 @@ def write_heads(heads: EncoderHeads, folder: Path) -> ContextualStates:
     """The graph gives only the top layer. The heads themselves are in the tagger's graph."""
     folder.mkdir(parents=True)
     encoder: Any = heads.encoder
-    network, cutting = heads.scorer.network, _write_tokenizer(encoder.backbone, folder, cased=True)
+    network, cutting = (
+        heads.scorer.network,
+        _write_tokenizer(encoder.architecture.backbone, folder, cased=True),
+    )
     _write_graph(network, lambda *rows: network.padded(*rows)[:, :, -1:], folder, "the encoder")
     reading = Reading("sentence", encoder.window, 1, encoder.width, "first and mean")
     return ContextualStates(folder, reading, cutting, network.frame)
@@ -81,7 +84,7 @@ def _write_encoder(
     encoder: Any, network: Any, reading: Reading, folder: Path, name: str
 ) -> ContextualStates:
     if encoder.is_transformer:
-        cutting = _write_tokenizer(encoder.backbone, folder, cased=True)
+        cutting = _write_tokenizer(encoder.architecture.backbone, folder, cased=True)
         _write_graph(network, network.padded, folder, name)
         return ContextualStates(folder, reading, cutting, network.frame)
 

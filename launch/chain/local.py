@@ -21,7 +21,7 @@ from entitype.common.progress import note
 from entitype.launch.chain.receipts import Receipts
 from entitype.launch.chain.recipe import PretrainTable, Recipe
 from entitype.launch.chain.stage import Stage, StageKind
-from entitype.pretrain.run.launchers import LOOPBACK
+from entitype.pretrain.launchers import LOOPBACK
 from entitype.pretrain.run.signals import STOP_SIGNALS
 
 # -P keeps the user's own modules, in the current folder, from hiding the libraries'.

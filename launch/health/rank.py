@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from entitype.common.errors import EntitypeError
 from entitype.launch.health import reports
-from entitype.pretrain.run.launchers import Place, find_place
+from entitype.pretrain.launchers import Place, find_place
 
 if TYPE_CHECKING:
     import torch
@@ -25,8 +25,8 @@ def take_steps(place: Place) -> Iterator[dict[str, Any]]:
     import torch.distributed as dist
 
     from entitype.common.tensors.devices import device_name, job_device
-    from entitype.pretrain.run.start import private_compile_caches
     from entitype.pretrain.training.ranks import join_ranks
+    from entitype.pretrain.training.start import private_compile_caches
 
     yield {"step": reports.MULTIPLYING}
     gpus = torch.cuda.device_count() if torch.cuda.is_available() else 0

@@ -16,8 +16,8 @@ from entitype.pretrain.data.draws import RowDraws
 from entitype.pretrain.data.order import RowOrder, SentenceOrder, deal
 from entitype.pretrain.data.word_batches import WordBatcher
 from entitype.pretrain.encoder.api import Encoder
-from entitype.pretrain.encoder.transformer import TransformerEncoder
-from entitype.pretrain.run.launchers import Place
+from entitype.pretrain.encoder.transformer import Transformer
+from entitype.pretrain.launchers import Place
 from entitype.pretrain.run.plan import TrainingPlan
 from entitype.pretrain.run.signals import STOP_SIGNALS
 
@@ -56,15 +56,15 @@ class StepBatches(Dataset[list[AnyBatch]]):
     def __init__(
         self, plan: TrainingPlan, encoder: Encoder, place: Place, device: torch.device
     ) -> None:
-        settings = plan.settings
+        settings, kind = plan.settings, encoder.architecture
         self.settings, self.place, self.device = settings, place, device
         self.rows = CachedRows(plan, "train")
         self.batcher = (
-            WordBatcher(encoder.pieces, encoder.window, cached_labels(plan), settings.masking.case)
-            if isinstance(encoder, TransformerEncoder)
+            WordBatcher(kind.pieces, kind.window, cached_labels(plan), settings.masking.case)
+            if isinstance(kind, Transformer)
             else RowBatcher(plan)
         )
-        backbone = encoder.backbone if isinstance(encoder, TransformerEncoder) else None
+        backbone = kind.backbone if isinstance(kind, Transformer) else None
         self.limit = pass_tokens(device, backbone)
         lengths, seed = self.rows.lengths, settings.seed
         self.order = (

@@ -1,10 +1,9 @@
 """A trained network with its word pieces: what pretraining gives, and taggers use."""
 
-from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import chain
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 import torch
@@ -17,6 +16,7 @@ from entitype.common.output import OutputFolder, layouts
 from entitype.common.tensors.devices import choose_device, out_of_memory
 from entitype.common.windows import cut_document
 from entitype.pretrain.encoder.card import model_card
+from entitype.pretrain.encoder.convolutional import Convolutional
 from entitype.pretrain.encoder.formats import (
     ENCODER,
     ENCODER_FOLDER,
@@ -24,14 +24,15 @@ from entitype.pretrain.encoder.formats import (
     WEIGHTS_FILE,
     find_encoder,
 )
-from entitype.pretrain.model.network import Network, TypePredictor
+from entitype.pretrain.encoder.transformer import Transformer
+from entitype.pretrain.model.network import Network
 from entitype.pretrain.model.span_scorer import SpanScorer
-from entitype.pretrain.model.transformer import NamePredictor, TransformerNetwork
+from entitype.pretrain.model.transformer import TransformerNetwork
 
 Document = Sequence[Sequence[str]]
 
 
-class Encoder(ABC):
+class Encoder:
     """Entity-aware vectors for words in context.
 
     >>> encoder = Encoder.load("runs/encoder")
@@ -40,17 +41,19 @@ class Encoder(ABC):
     True
     """
 
-    is_transformer: ClassVar[bool]
-    """A transformer reads a word in its sentence, and the other network in its document."""
-    model: TypePredictor | NamePredictor
-    cut: Callable[[str], tuple[int, ...]]
-    """A word's pieces."""
-    width: int
-    layers: int
-    window: int
-    labels: list[str]
-    history: dict[str, Any]
-    """How it was trained, for the model card."""
+    def __init__(
+        self, architecture: Convolutional | Transformer, history: Mapping[str, Any] | None = None
+    ) -> None:
+        self.architecture = architecture
+        self.history = dict(history or {})
+        """How it was trained, for the model card."""
+        self.is_transformer = isinstance(architecture, Transformer)
+        """A transformer reads a word in its sentence, and the other network in its document."""
+        self.model, self.labels = architecture.model, architecture.labels
+        self.width, self.layers = architecture.width, architecture.layers
+        self.window, self.pieces = architecture.window, architecture.pieces
+        self.cut = self.pieces.cut
+        """A word's pieces."""
 
     @staticmethod
     def load(name: str | Path, device: str | torch.device | None = None) -> "Encoder":
@@ -58,15 +61,12 @@ class Encoder(ABC):
 
         The default device is a GPU where there is one.
         """
-        from entitype.pretrain.encoder.convolutional import ConvolutionalEncoder
-        from entitype.pretrain.encoder.transformer import TransformerEncoder
-
         folder = find_encoder(name)
         config = ENCODER.verified(folder)
-        kind = TransformerEncoder if "transformer" in config else ConvolutionalEncoder
+        kind = Transformer if "transformer" in config else Convolutional
         try:
             with torch.random.fork_rng(devices=[]):  # loading leaves the caller's seed alone
-                encoder = kind.open(folder, config)
+                encoder = Encoder(kind.open(folder, config), config["history"])
         except (KeyError, OSError, RuntimeError, SafetensorError, TypeError) as error:
             raise InputError(
                 f"The encoder at {folder} is damaged: {WEIGHTS_FILE} and {ENCODER.file_name} are "
@@ -85,7 +85,7 @@ class Encoder(ABC):
     def save(self, folder: str | Path) -> None:
         """Write a folder that `load` opens. Another encoder that is there is set aside."""
         with OutputFolder(Path(folder), layouts.ENCODER).replacing() as draft:
-            config = self._write(draft) | {
+            config = self.architecture.write(draft) | {
                 "labels": self.labels,
                 "parameters": sum(weight.numel() for weight in self.model.parameters()),
                 "history": self.history,
@@ -126,28 +126,26 @@ class Encoder(ABC):
         return self
 
     @property
-    @abstractmethod
     def fingerprint(self) -> str:
         """A short hash of all that decides the vectors: weights, shape and word pieces."""
+        return self.architecture.fingerprint
 
-    @abstractmethod
     def attention(self, words: Sequence[str]) -> NDArray[np.float64]:
         """(words,) The share of the top layer's attention, from all words, that goes to each."""
+        return self.architecture.attention(list(map(self.cut, words)))
 
-    @abstractmethod
     def tunable(self, layers: int | None = None) -> Network | TransformerNetwork:
         """A copy of the network to fine-tune."""
+        return self.architecture.tunable(layers)
 
     def span_scorer(self, labels: Sequence[str]) -> SpanScorer:
         """A copy of the network and its heads, for these labels."""
+        if isinstance(self.architecture, Transformer) and self.architecture.model.span_head:
+            return self.architecture.span_scorer(labels, self.device)
         raise InputError(
             "This encoder cannot score spans against labels. "
             "Make one with today's `entitype pretrain --config transformer`."
         )
-
-    @abstractmethod
-    def _write(self, folder: Path) -> dict[str, Any]:
-        """Write the weights and the word pieces, and return what the manifest says of them."""
 
 
 def _checked(document: Document) -> Document:

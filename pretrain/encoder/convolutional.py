@@ -1,4 +1,4 @@
-"""An encoder whose network is the paper's: dilated convolutions under one attention block."""
+"""The paper's architecture of an encoder: dilated convolutions under one attention block."""
 
 import hashlib
 from collections.abc import Mapping, Sequence
@@ -13,7 +13,6 @@ from safetensors.torch import load_file, save
 from entitype.common.files import fingerprint
 from entitype.common.pieces import TOKENIZER_FILE, WordPieces
 from entitype.common.settings import check_settings
-from entitype.pretrain.encoder.api import Encoder
 from entitype.pretrain.encoder.attention import attention_received
 from entitype.pretrain.encoder.formats import ENCODER, WEIGHTS_FILE
 from entitype.pretrain.model.lexicon import WordCounts
@@ -23,35 +22,25 @@ from entitype.pretrain.model.settings import ModelSettings
 _LEXICON_NAMES = [f"lexicon.{field}" for field in WordCounts._fields]
 
 
-class ConvolutionalEncoder(Encoder):
+class Convolutional:
     """Its two layers are the last convolution and the attention block."""
 
-    model: TypePredictor
-    is_transformer = False
-
-    def __init__(
-        self,
-        settings: ModelSettings,
-        pieces: WordPieces,
-        labels: Sequence[str],
-        history: Mapping[str, Any] | None = None,
-    ) -> None:
-        self.settings, self.pieces, self.cut = settings, pieces, pieces.cut
-        self.labels, self.history = list(labels), dict(history or {})
+    def __init__(self, settings: ModelSettings, pieces: WordPieces, labels: Sequence[str]) -> None:
+        self.settings, self.pieces, self.labels = settings, pieces, list(labels)
         self.width, self.layers, self.window = settings.width, 2, settings.window
         self.model = TypePredictor(settings, vocabulary=pieces.size, types=len(labels)).eval()
 
     @classmethod
-    def open(cls, folder: Path, config: Mapping[str, Any]) -> "ConvolutionalEncoder":
+    def open(cls, folder: Path, config: Mapping[str, Any]) -> "Convolutional":
         source = str(folder / ENCODER.file_name)
         settings = check_settings(ModelSettings, config["model"], source=source)
         pieces = WordPieces.load(folder / TOKENIZER_FILE)
-        encoder = cls(settings, pieces, config["labels"], config["history"])
+        opened = cls(settings, pieces, config["labels"])
         tensors = load_file(folder / WEIGHTS_FILE)
-        if lexicon := encoder.model.network.lexicon:
+        if lexicon := opened.model.network.lexicon:
             lexicon.fill(WordCounts(*(tensors.pop(n) for n in _LEXICON_NAMES if n in tensors)))
-        encoder.model.load_state_dict(tensors)
-        return encoder
+        opened.model.load_state_dict(tensors)
+        return opened
 
     @property
     def fingerprint(self) -> str:
@@ -60,8 +49,8 @@ class ConvolutionalEncoder(Encoder):
         shape = self.settings.model_dump(mode="json", exclude_defaults=True)
         return fingerprint(weights, shape, self.pieces.serialized)
 
-    def attention(self, words: Sequence[str]) -> NDArray[np.float64]:
-        return attention_received(self.model.network, list(map(self.cut, words)))
+    def attention(self, words: Sequence[Sequence[int]]) -> NDArray[np.float64]:
+        return attention_received(self.model.network, words)
 
     def tunable(self, layers: int | None = None) -> Network:
         """A copy of the network's first layers. The attention block is the last."""
@@ -70,7 +59,8 @@ class ConvolutionalEncoder(Encoder):
             del network.convolutions[layers:], network.attention
         return network
 
-    def _write(self, folder: Path) -> dict[str, Any]:
+    def write(self, folder: Path) -> dict[str, Any]:
+        """Write the weights and the word pieces, and return what the manifest says of them."""
         (folder / WEIGHTS_FILE).write_bytes(self._weights())
         (folder / TOKENIZER_FILE).write_text(self.pieces.serialized, encoding="utf-8")
         return {"model": self.settings.model_dump(mode="json")}

@@ -1,4 +1,4 @@
-"""An encoder whose network is a Hugging Face model. `transformers` opens its folder as it is."""
+"""A Hugging Face model as an encoder's architecture. `transformers` opens its folder as it is."""
 
 import hashlib
 import json
@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import torch
 from numpy.typing import NDArray
 from safetensors.torch import load_file, save
 
@@ -17,7 +18,6 @@ from entitype.common.files import fingerprint
 from entitype.common.model_files import ModelFiles, quiet_transformers
 from entitype.common.settings import check_settings
 from entitype.common.tensors.backbone import Backbone, reading_half
-from entitype.pretrain.encoder.api import Encoder
 from entitype.pretrain.encoder.attention import top_attention_received
 from entitype.pretrain.encoder.formats import ENCODER, HEADS_FILE, WEIGHTS_FILE
 from entitype.pretrain.encoder.label_model import LabelModel
@@ -30,18 +30,14 @@ _WHOLE = "network.whole."
 _OUR_KEYS = ("format", "format_version", "transformer", "labels", "parameters", "history")
 
 
-class TransformerEncoder(Encoder):
+class Transformer:
     """A word's context is its sentence, as in pretraining."""
-
-    model: NamePredictor
-    is_transformer = True
 
     def __init__(
         self,
         source: ModelFiles,
         settings: TransformerSettings,
         labels: Sequence[str],
-        history: Mapping[str, Any] | None = None,
         *,
         span_head: bool = True,
     ) -> None:
@@ -50,24 +46,21 @@ class TransformerEncoder(Encoder):
             raise InputError(f"{source.name} has no tokenizer.json. Give a backbone that has one.")
         for key in (*_OUR_KEYS, "span_head", "checksums"):  # if the source is an encoder of ours
             vars(self.backbone.config).pop(key, None)
-        self.labels, self.history = list(labels), dict(history or {})
+        self.labels = list(labels)
         self.model = NamePredictor(self.backbone, settings, types=len(labels), span_head=span_head)
         self.model.eval()
         self.pieces = CasedPieces(self.backbone)
-        self.cut = self.pieces.cut
         network = self.model.network
         self.width, self.layers, self.window = self.backbone.width, network.layers, network.room
 
     @classmethod
-    def open(cls, folder: Path, config: Mapping[str, Any]) -> "TransformerEncoder":
+    def open(cls, folder: Path, config: Mapping[str, Any]) -> "Transformer":
         settings = check_settings(TransformerSettings, config["transformer"], source=str(folder))
         source = ModelFiles(str(folder), folder, fingerprint(config.get("checksums")))
         heads = load_file(folder / HEADS_FILE)
-        encoder = cls(
-            source, settings, config["labels"], config["history"], span_head=has_span_head(heads)
-        )
-        encoder.model.load_state_dict(encoder.model.state_dict() | heads)
-        return encoder
+        opened = cls(source, settings, config["labels"], span_head=has_span_head(heads))
+        opened.model.load_state_dict(opened.model.state_dict() | heads)
+        return opened
 
     @property
     def fingerprint(self) -> str:
@@ -76,8 +69,8 @@ class TransformerEncoder(Encoder):
             digest.update(weight.cpu().contiguous().numpy().data)
         return fingerprint(digest.hexdigest(), self.window, self.backbone.tokenizer.get_vocab())
 
-    def attention(self, words: Sequence[str]) -> NDArray[np.float64]:
-        return top_attention_received(self.model.network, list(map(self.cut, words)))
+    def attention(self, words: Sequence[Sequence[int]]) -> NDArray[np.float64]:
+        return top_attention_received(self.model.network, words)
 
     def tunable(self, layers: int | None = None) -> TransformerNetwork:
         """A copy with all its layers, whatever `layers` is, but with no decoder."""
@@ -85,14 +78,14 @@ class TransformerEncoder(Encoder):
         network.whole = reading_half(network.whole)  # tied weights could not be saved
         return network
 
-    def span_scorer(self, labels: Sequence[str]) -> SpanScorer:
-        if not self.model.span_head:
-            return super().span_scorer(labels)
+    def span_scorer(self, labels: Sequence[str], device: torch.device) -> SpanScorer:
+        assert self.model.span_head
         heads = deepcopy((self.model.place_head, self.model.span_head))
-        vectors = LabelModel(self.backbone.source, self.device).embed(labels)
+        vectors = LabelModel(self.backbone.source, device).embed(labels)
         return SpanScorer(self.tunable(), *heads, vectors)
 
-    def _write(self, folder: Path) -> dict[str, Any]:
+    def write(self, folder: Path) -> dict[str, Any]:
+        """Write the weights and the word pieces, and return what the manifest says of them."""
         with quiet_transformers():
             self.model.network.whole.save_pretrained(folder)
             self.backbone.tokenizer.save_pretrained(folder)

@@ -1,1 +1,1 @@
-"""What surrounds the loop: a run's plan, its launchers, signals and checkpoints."""
+"""What surrounds the loop: a run's plan, its signals and its checkpoints."""

@@ -14,8 +14,8 @@ from entitype.common.model_files import ModelFiles
 from entitype.common.pieces import WordPieces
 from entitype.common.settings import check_settings, differences
 from entitype.common.shards import CORPUS, Corpus
+from entitype.pretrain.encoder.adapting import Origin
 from entitype.pretrain.encoder.formats import ENCODER, ENCODER_FOLDER, output_folders
-from entitype.pretrain.run.adapting import Origin
 from entitype.pretrain.settings import PretrainSettings
 
 # The settings that decide a run's result. The others only say how it is carried out.

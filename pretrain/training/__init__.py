@@ -1,1 +1,1 @@
-"""The DeepSpeed loop, on one rank or many."""
+"""A run from its start to its encoder: the DeepSpeed loop, on one rank or many."""

@@ -14,8 +14,8 @@ from entitype.common.errors import InputError
 from entitype.common.settings import merge
 from entitype.common.tensors.devices import has_bfloat16
 from entitype.pretrain.data.batchers import AnyBatch
+from entitype.pretrain.deepspeed_json import read_deepspeed_json
 from entitype.pretrain.run.checkpoints import State
-from entitype.pretrain.run.deepspeed_json import read_deepspeed_json
 from entitype.pretrain.settings import PretrainSettings
 from entitype.pretrain.training.objective import FindingSpans, Objective, TypingMentions
 from entitype.pretrain.training.ranks import Ranks, is_lost_rank

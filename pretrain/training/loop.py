@@ -13,15 +13,15 @@ from entitype.pretrain.data.loader import StepBatches
 from entitype.pretrain.encoder.api import Encoder
 from entitype.pretrain.encoder.formats import CHECKPOINTS_FOLDER, ENCODER_FOLDER, output_folders
 from entitype.pretrain.run.checkpoints import Checkpoint, latest_checkpoint, save_checkpoint
-from entitype.pretrain.run.exporting import (
+from entitype.pretrain.run.plan import TrainingPlan
+from entitype.pretrain.run.signals import StopRequest
+from entitype.pretrain.training.engine import Engine
+from entitype.pretrain.training.exporting import (
     copy_names,
     encoder_at,
     lexicon_of,
     warn_of_older_lexicon,
 )
-from entitype.pretrain.run.plan import TrainingPlan
-from entitype.pretrain.run.signals import StopRequest
-from entitype.pretrain.training.engine import Engine
 from entitype.pretrain.training.log import TrainingLog
 from entitype.pretrain.training.meter import Meter, diverged
 from entitype.pretrain.training.objective import Objective

@@ -15,7 +15,7 @@ import torch.distributed as dist
 
 from entitype.common.errors import EntitypeError, InputError
 from entitype.common.tensors.devices import job_device, out_of_memory
-from entitype.pretrain.run.launchers import LOOPBACK, Place
+from entitype.pretrain.launchers import LOOPBACK, Place
 from entitype.pretrain.training.cpu import tune_cpu
 
 T = TypeVar("T")

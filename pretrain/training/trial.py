@@ -24,14 +24,14 @@ from entitype.pretrain.data.loader import pass_tokens, share_out
 from entitype.pretrain.data.type_labels import type_labels
 from entitype.pretrain.data.word_batches import WordBatcher
 from entitype.pretrain.data.words import hide_words
-from entitype.pretrain.encoder.transformer import TransformerEncoder
+from entitype.pretrain.encoder.transformer import Transformer
+from entitype.pretrain.launchers import Place
 from entitype.pretrain.model.network import TypePredictor
 from entitype.pretrain.model.places import OUTSIDE
-from entitype.pretrain.run.launchers import Place
-from entitype.pretrain.run.start import private_compile_caches
 from entitype.pretrain.settings import PretrainSettings
 from entitype.pretrain.training.objective import FindingSpans, Objective, TypingMentions
 from entitype.pretrain.training.ranks import join_ranks
+from entitype.pretrain.training.start import private_compile_caches
 
 _LABELS = [f"/kind{number % 8}/type{number}" for number in range(120)]
 _SECONDS = 2.0
@@ -106,22 +106,22 @@ def time_steps(settings: PretrainSettings, shape: RowShape, gpus: int | None) ->
 
 def _transformer(settings: PretrainSettings, shape: RowShape) -> tuple[Objective, _Rows]:
     source = ModelFiles.find(str(settings.backbone))
-    encoder = TransformerEncoder(source, settings.transformer, _LABELS)
-    backbone = encoder.backbone
+    kind = Transformer(source, settings.transformer, _LABELS)
+    backbone = kind.backbone
     room = shape.tokens - len(backbone.frame.opening) - len(backbone.frame.closing)
-    words = room // len(encoder.cut("a"))
+    words = room // len(kind.pieces.cut("a"))
     spans = [{"start": at, "end": at + 1, "type": 0, "labels": []} for at in range(0, words, 5)]
     row = {"id": 0, "words": ["a"] * words, "places": [OUTSIDE] * words, "spans": spans}
     labels = [*chain(*type_labels(_LABELS[0])), *map(str, range(SAMPLED_LABELS))]
     columns = {"labels": labels, "counts": [1] * len(labels), "sources": [TOP_LEVEL] * len(labels)}
-    table = LabelTable.of(_LABELS, columns, np.zeros((len(labels), encoder.width), np.float32))
-    batcher = WordBatcher(encoder.pieces, encoder.window, table)
+    table = LabelTable.of(_LABELS, columns, np.zeros((len(labels), kind.width), np.float32))
+    batcher = WordBatcher(kind.pieces, kind.window, table)
 
     def rows(count: int) -> AnyBatch:
         sentences = pa.Table.from_pylist([row] * count, LABELLED_WORDS)
         return batcher(sentences, _draws(count), table.candidates(sentences, [0]))
 
-    return FindingSpans(encoder.model, settings, _LABELS), rows
+    return FindingSpans(kind.model, settings, _LABELS), rows
 
 
 def _convolutions(settings: PretrainSettings, shape: RowShape) -> tuple[Objective, _Rows]:

@@ -8,7 +8,8 @@ from tokenizers import Tokenizer, models, pre_tokenizers
 from entitype.common.pieces import WordPieces
 from entitype.finetune import settings as tagger_settings
 from entitype.finetune.training.run import train_tagger
-from entitype.pretrain.encoder.convolutional import ConvolutionalEncoder
+from entitype.pretrain import Encoder
+from entitype.pretrain.encoder.convolutional import Convolutional
 from entitype.pretrain.model.settings import ModelSettings
 from tests.pretrain.corpora import word_counts
 
@@ -68,7 +69,7 @@ def write_encoder(folder):
         width=8, layers=2, residual_layers="all", heads=2, feed_forward=8, window=64, lexicon=True
     )
     torch.manual_seed(0)
-    encoder = ConvolutionalEncoder(shape, WordPieces(tokenizer.to_str()), ["/person"])
+    encoder = Encoder(Convolutional(shape, WordPieces(tokenizer.to_str()), ["/person"]))
     encoder.model.network.lexicon.fill(word_counts(dict.fromkeys(VERBS, 5), encoder.pieces))
     encoder.save(folder)
     return folder

@@ -7,7 +7,7 @@ import torch
 from entitype.common.errors import InputError
 from entitype.common.pieces import WordPieces
 from entitype.pretrain import Encoder, settings
-from entitype.pretrain.encoder.convolutional import ConvolutionalEncoder
+from entitype.pretrain.encoder.convolutional import Convolutional
 from entitype.pretrain.model.settings import ModelSettings
 from tests.pretrain.corpora import LABELS, key_of, word_counts, word_pieces
 from tests.pretrain.runs import SAMPLES, TINY_TRANSFORMER, Processes, tiny_plan, transformer_plan
@@ -20,7 +20,7 @@ OLD_LABELS = ["/food", "/location", "/person"]
 
 @pytest.fixture
 def origin(tmp_path):
-    encoder = ConvolutionalEncoder(SHAPE, word_pieces(), OLD_LABELS)
+    encoder = Encoder(Convolutional(SHAPE, word_pieces(), OLD_LABELS))
     encoder.model.network.lexicon.fill(word_counts({"herring": 2}))
     encoder.save(tmp_path / "origin" / "encoder")
     return tmp_path / "origin"
@@ -35,7 +35,7 @@ def test_a_run_goes_on_from_the_network_and_from_the_shared_types(corpus, origin
         processes.finish()
     old, new = Encoder.load(origin), Encoder.load(tmp_path / "run")
     assert new.labels == LABELS
-    assert new.settings.dropout.input == 0  # the preset's
+    assert new.architecture.settings.dropout.input == 0  # the preset's
 
     one_step = {"atol": 3.1e-3, "rtol": 0}  # Adam moves a weight by at most its rate
     networks = [encoder.model.network.state_dict() for encoder in (new, old)]
@@ -47,7 +47,7 @@ def test_a_run_goes_on_from_the_network_and_from_the_shared_types(corpus, origin
     assert "started from another encoder" in (tmp_path / "run/encoder/README.md").read_text()
 
     assert tiny_plan(corpus, tmp_path / "run", f"start_from={origin}", "steps=1").is_done()
-    ConvolutionalEncoder(SHAPE, word_pieces(), OLD_LABELS).save(origin / "encoder")
+    Encoder(Convolutional(SHAPE, word_pieces(), OLD_LABELS)).save(origin / "encoder")
     with pytest.raises(InputError, match="the encoder that it starts from"):
         tiny_plan(corpus, tmp_path / "run", f"start_from={origin}", "steps=1").is_done()
 
@@ -59,7 +59,7 @@ def test_another_shape_is_refused(corpus, origin, tmp_path):
 
 def test_a_corpus_with_other_pieces_is_refused_with_the_remedy(corpus, tmp_path):
     pieces = WordPieces(word_pieces().serialized.replace("river", "brook"))
-    ConvolutionalEncoder(SHAPE, pieces, OLD_LABELS).save(tmp_path / "other")
+    Encoder(Convolutional(SHAPE, pieces, OLD_LABELS)).save(tmp_path / "other")
     with pytest.raises(InputError, match=r"--tokenizer .*other/tokenizer.json"):
         tiny_plan(corpus, tmp_path, f"start_from={tmp_path / 'other'}")
 

@@ -11,8 +11,8 @@ import pytest
 
 from entitype.common.names.table import NameTable
 from entitype.common.shards import CORPUS
-from entitype.pretrain.run.exporting import copy_names, encoder_at
 from entitype.pretrain.settings import ENGLISH_BACKBONE, MULTILINGUAL_BACKBONE
+from entitype.pretrain.training.exporting import copy_names, encoder_at
 from tests.finetune.features.tiny_transformers import write_model
 from tests.folders import plant, snapshot, survive
 from tests.pretrain.corpora import make_rows, write_corpus

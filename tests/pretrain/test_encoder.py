@@ -8,7 +8,7 @@ import torch
 
 from entitype.common.errors import InputError
 from entitype.pretrain import Encoder
-from entitype.pretrain.encoder.convolutional import ConvolutionalEncoder
+from entitype.pretrain.encoder.convolutional import Convolutional
 from entitype.pretrain.model.settings import ModelSettings
 from tests.pretrain.corpora import LABELS, VOCABULARY, word_counts, word_pieces
 from tests.pretrain.model.textbook import textbook_states
@@ -20,7 +20,7 @@ DOCUMENT = [["Ada", "left", "rivers"], ["Oslo", "sang"]]
 def encoder():
     torch.manual_seed(0)
     shape = ModelSettings(width=16, layers=3, residual_layers=(1,), heads=2, window=16)
-    return ConvolutionalEncoder(shape, word_pieces(), LABELS)
+    return Encoder(Convolutional(shape, word_pieces(), LABELS))
 
 
 @pytest.fixture
@@ -66,8 +66,12 @@ def test_a_saved_encoder_loads_from_its_folder_or_its_runs(encoder, saved):
 
 
 def test_a_lexicon_changes_the_vectors_and_the_fingerprint_and_is_saved(encoder, tmp_path):
-    encoder = ConvolutionalEncoder(
-        encoder.settings.model_copy(update={"lexicon": True}), word_pieces(), LABELS
+    encoder = Encoder(
+        Convolutional(
+            encoder.architecture.settings.model_copy(update={"lexicon": True}),
+            word_pieces(),
+            LABELS,
+        )
     )
     empty, [[before, _]] = encoder.fingerprint, encoder.embed([DOCUMENT])
     encoder.model.network.lexicon.fill(word_counts({"rivers": 3}))

@@ -1,7 +1,7 @@
 import pytest
 
 from entitype.common.errors import InputError
-from entitype.pretrain.run.launchers import Place, find_place
+from entitype.pretrain.launchers import Place, find_place
 
 SRUN = {
     "SLURM_JOB_ID": "812",

@@ -1,8 +1,8 @@
 import pytest
 
 from entitype.common.errors import InputError
-from entitype.pretrain import settings
-from entitype.pretrain.encoder.convolutional import ConvolutionalEncoder
+from entitype.pretrain import Encoder, settings
+from entitype.pretrain.encoder.convolutional import Convolutional
 from entitype.pretrain.run.plan import TrainingPlan
 from tests.pretrain.corpora import make_rows, write_corpus
 from tests.pretrain.runs import tiny_plan
@@ -13,7 +13,7 @@ def finished(corpus, tmp_path):
     """A run of 30 steps whose checkpoints have been deleted."""
     plan = tiny_plan(corpus, tmp_path)
     history = plan.history(steps=30, tokens=1000)
-    ConvolutionalEncoder(plan.settings.model, plan.pieces, plan.corpus.labels, history).save(
+    Encoder(Convolutional(plan.settings.model, plan.pieces, plan.corpus.labels), history).save(
         tmp_path / "encoder"
     )
     return tmp_path

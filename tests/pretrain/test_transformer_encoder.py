@@ -10,7 +10,7 @@ from safetensors.torch import load_file
 from entitype.common.errors import InputError
 from entitype.common.model_files import ModelFiles
 from entitype.pretrain import Encoder
-from entitype.pretrain.encoder.transformer import TransformerEncoder
+from entitype.pretrain.encoder.transformer import Transformer
 from entitype.pretrain.model.settings import TransformerSettings
 from tests.finetune.features.building import INVISIBLE, assert_tags_as_it_did, train_and_move
 from tests.finetune.features.tiny_transformers import WIDTH, write_model
@@ -23,7 +23,7 @@ WORDS = ["Ada", "left", "rivers", "and", "OSLO"]
 def write_encoder(folder, kind="bert"):
     """As if it had been trained, with case vectors that are not zero. Its backbone is deleted."""
     source = ModelFiles.find(str(write_model(folder.with_name("backbone"), kind)))
-    encoder = TransformerEncoder(source, TransformerSettings(), LABELS)
+    encoder = Encoder(Transformer(source, TransformerSettings(), LABELS))
     encoder.model.network.cases.weight.data[1:].normal_(std=0.1)
     encoder.save(folder)
     shutil.rmtree(source.folder)
@@ -88,7 +88,7 @@ def test_an_uncased_backbone_is_still_told_each_words_case(tmp_path):
     folder = write_model(tmp_path / "backbone")
     pieces = transformers.AutoTokenizer.from_pretrained(folder).get_vocab()
     transformers.BertTokenizer(pieces, do_lower_case=True).save_pretrained(folder)
-    encoder = TransformerEncoder(ModelFiles.find(str(folder)), TransformerSettings(), LABELS)
+    encoder = Encoder(Transformer(ModelFiles.find(str(folder)), TransformerSettings(), LABELS))
 
     def distinct():
         [sentences] = encoder.embed([[["oslo"], ["Oslo"], ["OSLO"], ["osLo"]]])

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from entitype.pretrain import Encoder
-from entitype.pretrain.encoder.convolutional import ConvolutionalEncoder
+from entitype.pretrain.encoder.convolutional import Convolutional
 from tests.finetune import toy
 
 LABELS = ["/person", "/location", "=cmd"]
@@ -15,7 +15,7 @@ LABELS = ["/person", "/location", "=cmd"]
 def encoder(tmp_path_factory):
     folder = toy.write_encoder(tmp_path_factory.mktemp("typing") / "encoder")
     plain = Encoder.load(folder)
-    ConvolutionalEncoder(plain.settings, plain.pieces, LABELS).save(folder)
+    Encoder(Convolutional(plain.architecture.settings, plain.pieces, LABELS)).save(folder)
     return folder
 
 

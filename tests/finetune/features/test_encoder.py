@@ -50,7 +50,7 @@ def test_a_tuned_encoder_keeps_only_its_first_layers_of_which_attention_is_the_l
         feature = build("encoder", folder, initial_scale=1, encoder_tune=True, encoder_layers=count)
         return vectors(feature, [document])
 
-    convolutions = encoder.settings.layers
+    convolutions = encoder.architecture.settings.layers
     torch.testing.assert_close(kept(convolutions + 1), layers.mean(1))
     torch.testing.assert_close(kept(convolutions), layers[:, 0])
     assert not torch.allclose(kept(convolutions - 1), layers[:, 0], atol=0.01)

@@ -12,9 +12,9 @@ from entitype.pretrain.data.batches import Batch
 from entitype.pretrain.data.cache import prepare_cache
 from entitype.pretrain.data.loader import StepBatches, fitting_tokens, share_out
 from entitype.pretrain.data.order import RowOrder, SentenceOrder, deal
-from entitype.pretrain.run.exporting import encoder_at
-from entitype.pretrain.run.launchers import Place
+from entitype.pretrain.launchers import Place
 from entitype.pretrain.run.signals import StopRequest
+from entitype.pretrain.training.exporting import encoder_at
 from tests.pretrain.corpora import MASK_ID
 from tests.pretrain.runs import tiny_plan
 

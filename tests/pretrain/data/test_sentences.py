@@ -12,12 +12,13 @@ from hypothesis import strategies as st
 from entitype.common.masking import NO_LABEL
 from entitype.common.model_files import ModelFiles
 from entitype.common.shards import SCHEMA
+from entitype.pretrain import Encoder
 from entitype.pretrain.data.draws import RowDraws
 from entitype.pretrain.data.label_table import LabelTable, count_labels
 from entitype.pretrain.data.labelled_words import LabelledWords
 from entitype.pretrain.data.word_batches import WordBatcher
 from entitype.pretrain.encoder.label_model import LabelModel
-from entitype.pretrain.encoder.transformer import TransformerEncoder
+from entitype.pretrain.encoder.transformer import Transformer
 from entitype.pretrain.model.places import ALONE, FIRST, INSIDE, LAST, OUTSIDE
 from entitype.pretrain.model.settings import TransformerSettings
 from entitype.pretrain.settings import load
@@ -97,14 +98,14 @@ def test_a_chosen_sentence_has_the_pieces_and_mentions_that_it_would_have_as_a_r
 @pytest.fixture(scope="module")
 def encoder(backbone):
     torch.manual_seed(0)
-    return TransformerEncoder(ModelFiles.find(str(backbone)), TransformerSettings(), LABELS)
+    return Encoder(Transformer(ModelFiles.find(str(backbone)), TransformerSettings(), LABELS))
 
 
 def batch_of(encoder, *texts, case=0):
     sentences = sentences_of(*texts)
     rows = sentences.as_words(np.ones(len(sentences.words), bool))
     table, columns = pa.Table.from_batches([rows]), count_labels([rows], LABELS)
-    vectors = LabelModel(encoder.backbone.source).embed(columns["labels"]).numpy()
+    vectors = LabelModel(encoder.architecture.backbone.source).embed(columns["labels"]).numpy()
     labels = LabelTable.of(LABELS, columns, vectors)
     draws = RowDraws(0, table["id"].to_numpy(), np.zeros(len(table), np.int64))
     batcher = WordBatcher(encoder.pieces, encoder.window, labels, case)

@@ -20,10 +20,10 @@ from unittest.mock import patch
 from entitype.common.errors import EntitypeError
 from entitype.common.lease import lease
 from entitype.pretrain.data.loader import StepBatches
-from entitype.pretrain.run.launchers import find_place
+from entitype.pretrain.launchers import find_place
 from entitype.pretrain.run.signals import stop_requests
-from entitype.pretrain.run.start import private_compile_caches
 from entitype.pretrain.training.ranks import Ranks, join_ranks
+from entitype.pretrain.training.start import private_compile_caches
 from tests.pretrain.runs import tiny_plan
 
 

@@ -13,13 +13,13 @@ from entitype.common.output import OutputFolder, layouts
 from entitype.common.progress import note, warn
 from entitype.common.shards import Corpus
 from entitype.pretrain.data.lexicon import word_counts
+from entitype.pretrain.encoder.adapting import Origin
 from entitype.pretrain.encoder.api import Encoder
-from entitype.pretrain.encoder.convolutional import ConvolutionalEncoder
+from entitype.pretrain.encoder.convolutional import Convolutional
 from entitype.pretrain.encoder.formats import CHECKPOINT, NAMES_FOLDER, output_folders
-from entitype.pretrain.encoder.transformer import TransformerEncoder
+from entitype.pretrain.encoder.transformer import Transformer
 from entitype.pretrain.model.lexicon import WordCounts
 from entitype.pretrain.model.spans import has_span_head
-from entitype.pretrain.run.adapting import Origin
 from entitype.pretrain.run.checkpoints import Checkpoint
 from entitype.pretrain.run.plan import TrainingPlan, settings_of
 
@@ -54,15 +54,15 @@ def encoder_at(
     """The run's first encoder, with any trained `weights`. Frozen ones are never among those."""
     settings, labels = plan.settings, plan.corpus.labels
     torch.manual_seed(settings.seed)
-    encoder: Encoder
     if plan.backbone:
         span_head = not weights or has_span_head(weights)
-        encoder = TransformerEncoder(
-            plan.backbone, settings.transformer, labels, span_head=span_head
+        encoder = Encoder(
+            Transformer(plan.backbone, settings.transformer, labels, span_head=span_head)
         )
     else:
-        encoder = ConvolutionalEncoder(settings.model, plan.pieces, labels)
-        if words and (lexicon := encoder.model.network.lexicon):
+        kind = Convolutional(settings.model, plan.pieces, labels)
+        encoder = Encoder(kind)
+        if words and (lexicon := kind.model.network.lexicon):
             lexicon.fill(words)
     if plan.origin:
         plan.origin.pass_on(encoder)

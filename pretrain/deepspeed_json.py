@@ -12,7 +12,7 @@ from typing import Any
 
 from entitype.common.errors import InputError
 from entitype.common.text import read_text
-from entitype.pretrain.run.launchers import find_place
+from entitype.pretrain.launchers import find_place
 
 _BATCH_KEYS = ("train_batch_size", "train_micro_batch_size_per_gpu", "gradient_accumulation_steps")
 _ADAM_SETTINGS = {

@@ -10,8 +10,8 @@ from pathlib import Path
 from entitype.common.progress import note
 from entitype.pretrain.data.cache import prepare_cache
 from entitype.pretrain.encoder.formats import CHECKPOINTS_FOLDER, ENCODER_FOLDER, output_folders
+from entitype.pretrain.launchers import find_place
 from entitype.pretrain.run.checkpoints import latest_checkpoint
-from entitype.pretrain.run.launchers import find_place
 from entitype.pretrain.run.plan import OtherRunError, TrainingPlan
 from entitype.pretrain.run.signals import StopRequest
 
