@@ -25,6 +25,7 @@ from entitype.common.files import checksum, file_fingerprint, fingerprint
 _P = ParamSpec("_P")
 _R = TypeVar("_R")
 _OPTIONS: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": False}
+_SEAL = ".seal"
 _COMPILING = threading.Lock()
 
 
@@ -75,7 +76,7 @@ class _Kernel(Generic[_P, _R]):
         usual, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
         try:
             # numba would run damaged machine code as it is.
-            if any(folder.rglob("*.nbc")) and not _seal(folder).exists():
+            if _stored(folder) and not _seal(folder).exists():
                 shutil.rmtree(folder)
             folder.mkdir(parents=True, exist_ok=True)
             if os.access(folder, os.W_OK):
@@ -106,9 +107,14 @@ class _Kernel(Generic[_P, _R]):
                     yield f"{name}={xxhash.xxh3_64_hexdigest(pickle.dumps(value))}"
 
 
+def _stored(folder: Path) -> list[Path]:
+    """All that numba has written there, under whichever names."""
+    return sorted(path for path in folder.rglob("*") if path.is_file() and path.suffix != _SEAL)
+
+
 def _seal(folder: Path) -> Path:
     """An empty file, named for the checksum of what numba has stored."""
-    return folder / fingerprint([checksum(path) for path in sorted(folder.rglob("*.nb[ci]"))])
+    return folder / (fingerprint(list(map(checksum, _stored(folder)))) + _SEAL)
 
 
 def _names(code: CodeType) -> Iterator[str]:

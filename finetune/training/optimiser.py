@@ -55,7 +55,7 @@ class Optimiser:
             gradients = [w.grad for w in self.names if w.grad is not None]
             values = [g.values() if g.is_sparse else g for g in gradients]
             norm = nn.utils.get_total_norm(values, foreach=True)
-            torch._foreach_mul_(values, (self.settings.clip / (norm + 1e-6)).clamp(max=1))
+            nn.utils.clip_grads_with_norm_(list(self.names), self.settings.clip, norm, foreach=True)
         for part in self.parts:
             part.step()
             part.zero_grad()

@@ -66,7 +66,7 @@ class Engine:
             # The fused kernel has a slow backward pass for short rows on a CPU.
             model.network.whole.set_attn_implementation("eager")
         if isinstance(model, TypingMentions) and settings.compile:
-            torch._dynamo.config.recompile_limit = _MOST_COMPILED_SHAPES
+            torch.compiler.config.recompile_limit = _MOST_COMPILED_SHAPES
             model.network.convolutions.compile(dynamic=False)
         # The convolutional presets for a CPU are too narrow to gain from bfloat16.
         bf16 = has_bfloat16(device) and (device.type != "cpu" or isinstance(model, FindingSpans))

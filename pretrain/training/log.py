@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from tensorboard.compat.proto.event_pb2 import Event
-from tensorboard.summary.writer.record_writer import RecordWriter
+from torch.utils.tensorboard import RecordWriter
 
 from entitype.common.files import write_bytes
 
@@ -54,7 +54,7 @@ def _as_json(lines: Iterable[Line]) -> bytes:
 
 def _as_events(lines: Iterable[Line]) -> bytes:
     content = io.BytesIO()
-    writer = RecordWriter(content)
+    writer = RecordWriter(content)  # `SummaryWriter` would meet a full disk in a thread of its own
     for line in lines:
         event = Event(step=line["step"], wall_time=line.get("time"))
         groups = {"train": line} | {name: line.get(name, {}) for name in ("validation", "probe")}

@@ -156,10 +156,16 @@ def _check_gpus(ranks: Ranks) -> None:
         ) from None
 
 
+def disable_shared_memory_operator() -> None:
+    """DeepSpeed would spend minutes compiling it, and litter /dev/shm. It has no public switch."""
+    import deepspeed
+
+    deepspeed.ops.__compatible_ops__["deepspeed_shm_comm"] = False
+
+
 def _start_deepspeed() -> None:
     import deepspeed
 
     logging.getLogger("DeepSpeed").setLevel(logging.ERROR)
-    # Otherwise it spends minutes compiling a shared-memory operator, and litters /dev/shm.
-    deepspeed.ops.__compatible_ops__["deepspeed_shm_comm"] = False
+    disable_shared_memory_operator()
     deepspeed.init_distributed(dist.get_backend(), auto_mpi_discovery=False, verbose=False)

@@ -105,6 +105,17 @@ def test_a_run_that_ends_while_still_improving_says_so(epochs, is_said, tmp_path
     assert ("still rising" in capsys.readouterr().err) == is_said
 
 
+def test_sparse_and_dense_gradients_are_clipped_together():
+    network = torch.nn.Sequential(torch.nn.Embedding(5, 3, sparse=True), torch.nn.Linear(3, 1))
+    before = torch.nn.utils.parameters_to_vector(network.parameters()).detach()
+    settings = TrainingSettings(
+        optimiser="sgd", learning_rate=1, momentum=0, weight_decay=0, clip=0.5
+    )
+    Optimiser(network, settings).step(network(torch.tensor([1, 1, 4])).sum() * 100)
+    moved = torch.nn.utils.parameters_to_vector(network.parameters()).detach() - before
+    assert float(moved.norm()) == pytest.approx(0.5, rel=1e-4)
+
+
 def test_only_a_pretrained_module_warms_up():
     network = torch.nn.Sequential(torch.nn.Linear(1, 1), torch.nn.Linear(1, 1))
     network[0].own_rate = 0.5
