@@ -51,12 +51,24 @@ _LINK_TABLE = {
     "link-table/manifest.json": _format("link-table"),
 }
 
+# A card is matched from end to end, so that one that a user has added to is not replaced.
+_SPLITS_AND_COUNTS = rb"configs:\n(?:[- ] .*\n)+---\n\n# An entitype corpus\n\n.*\n.*\n\n"
+_CORPUS_CARD = (
+    rb'\A---\n(?:language:\n- "\w+"\n)?(?P<licence>license: cc-by.*\n)?'
+    rb"annotations_creators:\n- .*\ntask_categories:\n- .*\ntask_ids:\n- .*\n"
+    + _SPLITS_AND_COUNTS
+    + rb"## Labels\n\n.*\n\n(?:    \d.*\n)*\n## Licence\n\n"
+    rb".*(?(licence)names its article|entitype does not know)\.\n\Z"
+)
+_FIRST_CORPUS_CARD = (
+    rb"\A---\n" + _SPLITS_AND_COUNTS + rb".*(?:by its editors|of its documents)\.\n\Z"
+)
+
 CORPUS = Layout(
     "corpus",
     "manifest.json",
     result={
-        "README.md": rb"\A---\nconfigs:\n(?:[- ] .*\n)+---\n\n# An entitype corpus\n"
-        rb"\n.*\n.*\n\n.*(?:by its editors|of its documents)\.\n\Z",
+        "README.md": _CORPUS_CARD + b"|" + _FIRST_CORPUS_CARD,
         "tokenizer.json": _TOKENIZER,
         "names.parquet": rb"\APAR1",
         "open-labels.parquet": rb"\APAR1",

@@ -8,9 +8,11 @@ from entitype.common.text import STANDARD_INPUT, name_of, open_bytes
 from entitype.formats.labelled import ReadOptions
 
 # How `corpus export` writes CoNLL and JSON Lines, how `tag` writes an entity, and `with_marks`.
+# The last is the column of `corpus export`'s Parquet, as `datasets` lists it in a file's schema.
 _MARKS = (
     rb'^-DOCSTART- -AUTOMATIC-|"source":"\w+","primary":|"type":"[^"]+","score":'
     rb'|^\{"automatic":true,|^# labels = automatic\b'
+    rb'|"automatic": \{"dtype": "bool"'
 )
 _PREDICTIONS = rb'|"predictions"'
 FORMATS_WITH_MARKS = ("jsonl", "tags", "conll", "conllu")

@@ -1,9 +1,8 @@
 """Tagged records for programs and spreadsheets: each with its fields, or an entity a row."""
 
-import io
 import re
 from collections import UserString
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from entitype.formats.documents.records import Fields
@@ -15,7 +14,6 @@ from entitype.formats.output.form import Batches, Form
 from entitype.formats.output.sentences import csv_rows
 from entitype.formats.results import Entity, Item
 
-_ROW_GROUP_BYTES = 1 << 23
 _NEGATIVE = re.compile(r"-[0-9]+(?:[.,][0-9]+)?")
 
 
@@ -52,8 +50,8 @@ def write_csv(batches: Batches, form: Form) -> Iterator[str]:
 
 def write_parquet(batches: Batches, form: Form) -> Iterator[bytes]:
     import pyarrow as pa
-    import pyarrow.parquet as pq
 
+    from entitype.common.output.parquet import parquet_chunks
     from entitype.formats.documents.arrow import as_table
 
     whole, text, number = pa.int64(), pa.string(), pa.float64()
@@ -65,37 +63,13 @@ def write_parquet(batches: Batches, form: Form) -> Iterator[bytes]:
     added = pa.schema(gained | ({"item": whole, "certainty": number} if form.ranked else {}))
     assert form.schema is not None
     schema = pa.schema([*form.schema, *added], form.schema.metadata)
-    sink, held = _Sink(), list[pa.Table]()
-    with pq.ParquetWriter(sink, schema, compression="zstd") as writer:
-        for batch in filter(None, batches):
-            own = as_table([item.fields for item in batch], form.schema)
-            new = as_table([_gained(item, form) for item in batch], added)
-            held.append(pa.table([*own.columns, *new.columns], schema))
-            if sum(table.get_total_buffer_size() for table in held) > _ROW_GROUP_BYTES:
-                writer.write_table(pa.concat_tables(held))
-                held.clear()
-                yield sink.take()
-        if held:
-            writer.write_table(pa.concat_tables(held))
-    yield sink.take()
 
+    def table(batch: Sequence[Item], fields: pa.Schema) -> pa.Table:
+        own = as_table([item.fields for item in batch], fields)
+        new = as_table([_gained(item, form) for item in batch], added)
+        return pa.table([*own.columns, *new.columns], schema)
 
-class _Sink(io.RawIOBase):
-    """A file that hands its bytes on, so that they can go to a pipe or a store."""
-
-    def __init__(self) -> None:
-        self._held = bytearray()
-
-    def writable(self) -> bool:
-        return True
-
-    def write(self, content: Any) -> int:
-        self._held += content
-        return len(content)
-
-    def take(self) -> bytes:
-        content, self._held = bytes(self._held), bytearray()
-        return content
+    yield from parquet_chunks((table(batch, form.schema) for batch in batches if batch), schema)
 
 
 def _gained(item: Item, form: Form) -> Fields:

@@ -9,6 +9,7 @@ from typing import Annotated, Literal
 import typer
 
 from entitype.common.cli import SeedOption
+from entitype.common.errors import InputError
 from entitype.common.output import Destination
 from entitype.common.progress import note
 
@@ -22,33 +23,42 @@ Out = Annotated[
 
 def export(
     folder: Folder,
-    form: Annotated[Literal["jsonl", "conll"], typer.Option("--format")] = "jsonl",
+    form: Annotated[Literal["jsonl", "conll", "parquet"], typer.Option("--format")] = "jsonl",
     types: Annotated[
         Literal["fine", "coarse"],
-        typer.Option(help="CoNLL: the corpus's own types, or PER, LOC, ORG and MISC."),
+        typer.Option(help="CoNLL, Parquet: the corpus's own types, or PER, LOC, ORG and MISC."),
     ] = "fine",
     all_kinds: Annotated[
-        bool, typer.Option("--all-kinds", help="CoNLL: tag dates, numbers and pronouns too.")
+        bool,
+        typer.Option("--all-kinds", help="CoNLL, Parquet: tag dates, numbers and pronouns too."),
     ] = False,
     complete: Annotated[
-        bool, typer.Option("--complete", help="CoNLL: only sentences whose names all have a type.")
+        bool,
+        typer.Option(
+            "--complete", help="CoNLL, Parquet: only sentences whose names all have a type."
+        ),
     ] = False,
     sentences: Annotated[
-        int | None, typer.Option(min=1, metavar="N", help="CoNLL: stop after this many.")
+        int | None, typer.Option(min=1, metavar="N", help="CoNLL, Parquet: stop after this many.")
     ] = None,
     out: Out = None,
 ) -> None:
-    """Write the unmasked text and its mentions, as JSON lines or CoNLL columns."""
+    """Write the unmasked text and its mentions, as JSON lines, CoNLL columns or Parquet."""
     from entitype.common.shards import Corpus
-    from entitype.pipeline.inspection.export import conll_lines, jsonl_lines
+    from entitype.pipeline.inspection import export as forms
 
-    corpus, output = Corpus.open(folder), Destination(out)
+    corpus, output, coarse = Corpus.open(folder), Destination(out), types == "coarse"
+    tagged = forms.tagged_sentences(
+        corpus, coarse=coarse, names_only=not all_kinds, complete=complete
+    )
     if form == "jsonl":
-        output.write(jsonl_lines(corpus))
+        output.write(forms.jsonl_lines(corpus))
+    elif form == "conll":
+        output.write(forms.conll_lines(islice(tagged, sentences)))
+    elif out is None and sys.stdout.isatty():
+        raise InputError("Parquet is no text for a terminal. Give --out FILE.parquet.")
     else:
-        coarse = types == "coarse"
-        lines = conll_lines(corpus, coarse=coarse, names_only=not all_kinds, complete=complete)
-        output.write(islice(lines, sentences))
+        output.write(forms.parquet_file(islice(tagged, sentences), corpus.labels, coarse=coarse))
 
 
 def stats(

@@ -1,12 +1,14 @@
 """A corpus in forms that other tools read."""
 
 from bisect import bisect_left
-from collections.abc import Iterator
-from itertools import pairwise
-from typing import Any
+from collections.abc import Iterable, Iterator
+from itertools import islice, pairwise
+from typing import Any, NamedTuple
 
 import orjson
+import pyarrow as pa
 
+from entitype.common.output.parquet import parquet_chunks
 from entitype.common.shards import Corpus
 from entitype.pipeline.types.families import ORGANIZATION, PERSON, PLACE, family
 
@@ -15,6 +17,13 @@ _COARSE = {PERSON: "PER", PLACE: "LOC", ORGANIZATION: "ORG"}
 # `train` knows these labels by the mark, which every part of a split file keeps.
 _DOCUMENT_START = "-DOCSTART- -AUTOMATIC-\tO\n\n"
 _WORD_COLUMNS = ("word_starts", "word_ends", "sentence_ends")
+_BATCH_SENTENCES = 10_000
+
+
+class TaggedSentence(NamedTuple):
+    title: str
+    words: list[str]
+    tags: list[str]  # in IOB2
 
 
 def jsonl_lines(corpus: Corpus) -> Iterator[bytes]:
@@ -24,19 +33,47 @@ def jsonl_lines(corpus: Corpus) -> Iterator[bytes]:
         yield orjson.dumps(row, option=orjson.OPT_APPEND_NEWLINE)
 
 
-def conll_lines(
-    corpus: Corpus, *, coarse: bool, names_only: bool, complete: bool = False
-) -> Iterator[bytes]:
-    """A sentence at a time: a word and its IOB2 tag a line, and `-DOCSTART-` before each article.
-
-    With `complete`, sentences that hold a name without a type are left out, as it would read `O`.
-    """
-    title = None
+def tagged_sentences(
+    corpus: Corpus, *, coarse: bool, names_only: bool, complete: bool
+) -> Iterator[TaggedSentence]:
+    """With `complete`, a sentence with an untyped name is left out, as that would read `O`."""
     for row in corpus.rows(["title", "text", "mentions", "untyped", *_WORD_COLUMNS]):
-        for sentence in _sentences(row, coarse, names_only, complete):
-            opening = _DOCUMENT_START if row["title"] != title else ""
-            title = row["title"]
-            yield (opening + sentence).encode()
+        yield from _sentences(row, coarse, names_only, complete)
+
+
+def conll_lines(sentences: Iterable[TaggedSentence]) -> Iterator[bytes]:
+    """A word and its tag a line, and `-DOCSTART-` before each article."""
+    last_title = None
+    for title, words, tags in sentences:
+        opening = _DOCUMENT_START if title != last_title else ""
+        lines = "".join(f"{word}\t{tag}\n" for word, tag in zip(words, tags, strict=True))
+        yield f"{opening}{lines}\n".encode()
+        last_title = title
+
+
+def parquet_file(
+    sentences: Iterator[TaggedSentence], labels: Iterable[str], *, coarse: bool
+) -> Iterator[bytes]:
+    """A row a sentence. The tags are numbered by all the corpus's `labels`, used or not."""
+    from datasets import ClassLabel, Features, List, Value
+
+    types = dict.fromkeys(_tag_type(label, coarse) for label in labels)
+    names = ["O", *(f"{prefix}-{name}" for name in types for prefix in "BI")]
+    numbers = {name: number for number, name in enumerate(names)}
+    schema = Features(
+        automatic=Value("bool"),  # `train` knows these labels by this column
+        document_id=Value("string"),
+        tokens=List(Value("string")),
+        ner_tags=List(ClassLabel(names=names)),
+    ).arrow_schema
+
+    def tables() -> Iterator[pa.Table]:
+        while batch := list(islice(sentences, _BATCH_SENTENCES)):
+            titles, words, tags = zip(*batch, strict=True)
+            ids = [[numbers[tag] for tag in own] for own in tags]
+            yield pa.table([[True] * len(batch), titles, words, ids], schema=schema)
+
+    return parquet_chunks(tables(), schema)
 
 
 def coarse_type(label: str) -> str:
@@ -47,14 +84,18 @@ def coarse_type(label: str) -> str:
     return kind.upper() if kind in ("date", "number") else _COARSE.get(kind, "MISC")
 
 
+def _tag_type(label: str, coarse: bool) -> str:
+    return coarse_type(label) if coarse else "_".join(label.split())
+
+
 def _sentences(
     row: dict[str, Any], coarse: bool, names_only: bool, complete: bool
-) -> Iterator[str]:
+) -> Iterator[TaggedSentence]:
     text, starts, ends = row["text"], row["word_starts"], row["word_ends"]
     tags = ["O"] * len(starts)
     for mention in row["mentions"]:
         if mention["kind"] == "name" or not names_only:
-            label = coarse_type(mention["type"]) if coarse else "_".join(mention["type"].split())
+            label = _tag_type(mention["type"], coarse)
             first, last = bisect_left(starts, mention["start"]), bisect_left(starts, mention["end"])
             for word in range(first, last):
                 tags[word] = f"{'B' if word == first else 'I'}-{label}"
@@ -62,4 +103,5 @@ def _sentences(
     for first, last in pairwise([0, *row["sentence_ends"]]):
         words = range(first, last)
         if untyped.isdisjoint(words):
-            yield "".join(f"{text[starts[at] : ends[at]]}\t{tags[at]}\n" for at in words) + "\n"
+            tokens = [text[starts[at] : ends[at]] for at in words]
+            yield TaggedSentence(row["title"], tokens, tags[first:last])

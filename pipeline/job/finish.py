@@ -13,6 +13,7 @@ from entitype.common.names.table import TABLE_FILES
 from entitype.common.pieces import TOKENIZER_FILE
 from entitype.common.shards import CORPUS, NAME_TABLE_FOLDER, NAMES_FILE, OPEN_LABELS_FILE, SUBSETS
 from entitype.pipeline import storage
+from entitype.pipeline.job.card import CARD_FILE, corpus_card
 from entitype.pipeline.job.plan import LEADS_TO, CorpusPlan
 from entitype.pipeline.job.source import source_of
 from entitype.pipeline.job.tasks.catalog import CATALOG_FILES
@@ -35,28 +36,9 @@ from entitype.pipeline.settings import RUNNING_SETTINGS, CorpusSettings
 from entitype.pipeline.shards.tally import join_digests
 from entitype.pipeline.types.families import corpus_labels
 
-CARD_FILE = "README.md"
 SHARD_FILES = f"*-{STAMP}.parquet"
 
 _WAITING = f"{WORK}/finish"
-
-# `datasets.load_dataset` takes its splits from the head of this card.
-_CARD = """\
----
-configs:
-- config_name: default
-  data_files:
-{subsets}---
-
-# An entitype corpus
-
-{rows:,} rows of {kind} text, with {mentions:,} entity mentions labelled by rules.
-`manifest.json` has the inputs, settings, labels and counts.
-
-The text keeps the licence of {licence}.
-"""
-_OF_A_WIKI = {"kind": "wiki", "licence": "its wiki. Wikipedia's is CC BY-SA, by its editors"}
-_OF_DOCUMENTS = {"kind": "plain", "licence": "its documents"}
 
 
 def finish(plan: CorpusPlan, workspace: Workspace) -> dict[str, Any]:
@@ -119,13 +101,9 @@ def finish(plan: CorpusPlan, workspace: Workspace) -> dict[str, Any]:
         }
     )
 
-    subsets = [
-        f"  - split: {name}\n    path: data/{name}-*.parquet\n" for name in SUBSETS if shards[name]
-    ]
-    origin = _OF_DOCUMENTS if plan.documents else _OF_A_WIKI
-    card = _CARD.format(subsets="".join(subsets), **origin, **counts)
     content = json.dumps(manifest, indent=2, ensure_ascii=False) + "\n"
-    _publish(plan, workspace, places, {CARD_FILE: card, CORPUS.file_name: content})
+    texts = {CARD_FILE: corpus_card(manifest), CORPUS.file_name: content}
+    _publish(plan, workspace, places, texts)
     tidy(plan, workspace)
     return manifest
 

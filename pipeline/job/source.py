@@ -12,7 +12,13 @@ def source_of(plan: CorpusPlan) -> dict[str, str | None]:
     """Its `kind` is "wikimedia", "wiki" or "documents". A dump's header names its wiki's host."""
     if plan.documents:
         return {"kind": "documents", "licence": None}
-    if project := _WIKIMEDIA_HOST(plan.site.host or ""):
-        licence = "CC BY 4.0" if project[1] == "wikinews" else "CC BY-SA 4.0"
+    licences = {_licence(dump.header.site.host) for dump in plan.dumps if dump.header.site}
+    if len(licences) == 1 and (licence := licences.pop()):
         return {"kind": "wikimedia", "licence": licence}
     return {"kind": "wiki", "licence": None}
+
+
+def _licence(host: str | None) -> str | None:
+    if project := _WIKIMEDIA_HOST(host or ""):
+        return "CC BY 4.0" if project[1] == "wikinews" else "CC BY-SA 4.0"
+    return None

@@ -40,6 +40,12 @@ def test_a_corpus_as_json_lines_is_automatic_too(tmp_path, entitype):
     assert has_automatic_labels(made("labels.jsonl", tmp_path, entitype), ReadOptions())
 
 
+def test_a_corpus_as_parquet_gives_an_agreement(tmp_path, entitype):
+    entitype(*EXPORT, "parquet", "--out", file := tmp_path / "labels.parquet")
+    done = entitype("train", "--train", file, *OPTIONS, "--out", tmp_path / "out")
+    assert "out: agreement F1" in done.out, done.err
+
+
 def test_a_dev_file_with_true_labels_gives_a_dev_f1(tmp_path, entitype):
     files = "--train", made("tagged.jsonl", tmp_path, entitype)
     files += "--dev", write_corpus(tmp_path / "dev.conllu")

@@ -9,6 +9,8 @@ from typer.testing import CliRunner
 
 from entitype.common.errors import InputError
 from entitype.common.shards import Corpus
+from entitype.formats.labelled import ReadOptions, read_sentences
+from entitype.formats.labelled.automatic_labels import has_automatic_labels
 from entitype.pipeline.cli import app
 from entitype.pipeline.inspection.stats import summary, tables
 from entitype.pipeline.job.build import build_corpus
@@ -102,6 +104,33 @@ def test_conll_can_tag_every_kind_and_leave_out_sentences_with_untyped_names(cor
         "Ada|B-PER Berg|I-PER left Oslo|B-LOC in 1950|B-DATE .",
         "Berg|B-PER saw Rain|B-MISC .",
     ]
+
+
+@pytest.mark.parametrize("options", [[], ["--types=coarse", "--all-kinds", "--sentences=2"]])
+def test_parquet_gives_datasets_and_train_the_sentences_of_conll(corpus, options, tmp_path):
+    import datasets
+
+    for form in ("conll", "parquet"):
+        run("export", corpus, "--format", form, *options, "--out", tmp_path / f"a.{form}")
+    expected, found = (
+        [(one.tokens, one.entities, one.document) for one in read_sentences(tmp_path / name)]
+        for name in ("a.conll", "a.parquet")
+    )
+    assert found == expected
+
+    rows = datasets.Dataset.from_parquet(str(tmp_path / "a.parquet"), cache_dir=tmp_path / "cache")
+    names = rows.features["ner_tags"].feature.int2str
+    lines = [
+        f"{word}\t{tag}"
+        for row in rows
+        for word, tag in zip(row["tokens"], names(row["ner_tags"]), strict=True)
+    ]
+    assert lines == re.findall(r"(?m)^(?!-DOCSTART-).+", (tmp_path / "a.conll").read_text())
+
+    rows.select([0]).to_parquet(tmp_path / "part.parquet")
+    rows.remove_columns("automatic").to_parquet(tmp_path / "corrected.parquet")
+    assert has_automatic_labels(tmp_path / "part.parquet", ReadOptions())
+    assert not has_automatic_labels(tmp_path / "corrected.parquet", ReadOptions())
 
 
 def test_an_export_to_a_file_is_what_would_be_printed(corpus, tmp_path):

@@ -171,16 +171,18 @@ def test_a_name_that_a_wikis_table_lists_in_lower_case_is_a_term_without_a_link(
 
 
 @pytest.mark.parametrize(
-    ("host", "source"),
+    ("hosts", "source"),
     [
-        ("en.wikipedia.org", {"kind": "wikimedia", "licence": "CC BY-SA 4.0"}),
-        ("notwikipedia.org", {"kind": "wiki", "licence": None}),
+        (["en.wikipedia.org"], {"kind": "wikimedia", "licence": "CC BY-SA 4.0"}),
+        (["notwikipedia.org"], {"kind": "wiki", "licence": None}),
+        (["en.wikipedia.org", "wiki.example"], {"kind": "wiki", "licence": None}),
     ],
 )
-def test_the_manifest_says_where_the_text_is_from(tmp_path, host, source):
-    base = f"<base>https://{host}/wiki/Main_Page</base><case>".encode()
-    (tmp_path / "wiki.xml").write_bytes(dump(PAGES[:1]).replace(b"<case>", base))
-    manifest = build(QUICK, tmp_path / "out", dumps=[str(tmp_path / "wiki.xml")])
+def test_the_manifest_says_where_the_text_is_from(tmp_path, hosts, source):
+    for number, host in enumerate(hosts):
+        base = f"<base>https://{host}/wiki/Main_Page</base><case>".encode()
+        (tmp_path / f"{number}.xml").write_bytes(dump([PAGES[number]]).replace(b"<case>", base))
+    manifest = build(QUICK, tmp_path / "out", dumps=[str(tmp_path / "*.xml")])
     assert (manifest["language"], manifest["source"]) == ("en", source)
 
 
