@@ -34,6 +34,9 @@ class Listed(NamedTuple):
     id: str
 
 
+_BySigns = dict[tuple[str, str], list[Listed]]
+
+
 class Reading(NamedTuple):
     """The entries that some words mean if these signs stand around them.
 
@@ -81,10 +84,7 @@ class Entries:
 
     def _readings(self, group: int, spelled: str) -> list[Reading]:
         """Those with the most signs first. Entries in the text's own case exclude the others."""
-        bare, qualified = (
-            dict[tuple[str, str], list[Listed]](),
-            dict[tuple[str, str], list[Listed]](),
-        )
+        bare, qualified = _BySigns(), _BySigns()
         size = len(Words.of([spelled]).keys)
         for entry in map(self._entry, self.index.members(group)):
             short = _unqualified(entry.name)

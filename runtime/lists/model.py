@@ -1,5 +1,6 @@
 """A list as a tagger's model: from left to right, the longest name that the tokens spell."""
 
+import re
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -21,6 +22,7 @@ from entitype.runtime.lists.capitals import Capitals
 from entitype.runtime.lists.entries import Entries, Listed, Reading, agreed_id
 
 _TYPES_SHOWN = 8
+_JOINER = re.compile(r"_(?<=[^\W_]_)(?=[^\W_])")  # as some corpora write Buenos_Aires
 
 
 class ListModel:
@@ -47,8 +49,7 @@ class ListModel:
         return probabilities
 
     def _find(self, sentences: Sequence[Sentence]) -> Iterator[list[ScoredSpan]]:
-        # Some corpora join the words of a name with underscores.
-        texts = [" ".join(sentence.tokens).replace("_", " ") for sentence in sentences]
+        texts = [_JOINER.sub(" ", " ".join(sentence.tokens)) for sentence in sentences]
         matches: list[list[tuple[int, int, int]]] = [[] for _ in texts]
         for place, start, last_word, group in find_phrases(self.entries.index, Words.of(texts)):
             matches[place].append((start, word_end(texts[place], last_word), group))
