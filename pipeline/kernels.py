@@ -1,8 +1,7 @@
 """`@kernel`: a loop over arrays that numba compiles at its first call, and that is then cached.
 
 A kernel takes numbers, NumPy arrays and tuples of them, gives numbers, and may call other kernels.
-It cannot make an array, so its caller does. That spares counting references at every call between
-kernels. Integers are not checked, unless NUMBA_BOUNDSCHECK=1 is set.
+Integers are not checked, unless NUMBA_BOUNDSCHECK=1 is set.
 """
 
 import os
@@ -24,7 +23,8 @@ from entitype.common.files import checksum, file_fingerprint, fingerprint
 
 _P = ParamSpec("_P")
 _R = TypeVar("_R")
-_OPTIONS: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": False}
+# The `no_…_wrapper` options spare compiling entry points that nothing calls.
+_OPTIONS: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True}
 _SEAL = ".seal"
 _COMPILING = threading.Lock()
 
