@@ -23,7 +23,7 @@ def ours(corpus_file: str) -> dict:
     import numpy as np
 
     from entitype.finetune.features.vocabulary import Vocabulary
-    from entitype.finetune.models.network import Network
+    from entitype.finetune.models.network import TaggerNetwork
     from entitype.finetune.settings import load
     from entitype.finetune.training.epochs import Trainer
     from entitype.formats.sentences import Sentence, Span
@@ -46,7 +46,7 @@ def ours(corpus_file: str) -> dict:
         "training.sorted_batches": SORTED_BATCHES,
     }
     settings = load(flags=flags)
-    network = Network(settings, settings.feature_specs, Vocabulary.learn(train))
+    network = TaggerNetwork(settings, settings.feature_specs, Vocabulary.learn(train))
     examples = network.examples(train, name="train", reused=False)
     trainer = Trainer(network, settings)
 

@@ -22,7 +22,7 @@ from entitype.common.links.table import LinkTable
 from entitype.formats.results import Entity
 from entitype.pipeline import storage
 from entitype.pipeline.catalog.facts import FACTS, OWN_ARTICLE_RANK, Role
-from entitype.pipeline.catalog.tables import key_of
+from entitype.pipeline.catalog.format import key_of
 from entitype.pipeline.job.context import Worker
 from entitype.pipeline.job.tasks.catalog import open_catalog
 from entitype.pipeline.job.tasks.items import ITEMS

@@ -138,11 +138,13 @@ def _docs(vocab, sentences: list, *, labelled: bool):
 def _read(path: str | Path) -> list:
     """Labelled sentences, each with its text as it was written."""
     from entitype.formats.labelled.readers.surface import surface_of
-    from entitype.formats.labelled.reading import Reading
+    from entitype.formats.labelled.reading import SentenceStream
 
     return [
         replace(labelled, surface=written.surface or surface_of(written.tokens))
-        for labelled, written in zip(Reading(path), Reading(path, labelled=False), strict=True)
+        for labelled, written in zip(
+            SentenceStream(path), SentenceStream(path, labelled=False), strict=True
+        )
     ]
 
 

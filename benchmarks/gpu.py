@@ -18,11 +18,11 @@ from benchmarks.harness import against, report
 from entitype.common.masking import NO_LABEL, MaskedRows
 from entitype.finetune import settings as tagger_settings
 from entitype.finetune.features.vocabulary import Vocabulary
-from entitype.finetune.models.network import Network
+from entitype.finetune.models.network import TaggerNetwork
 from entitype.finetune.training.epochs import Trainer
 from entitype.formats.sentences import Sentence, Span
 from entitype.pretrain import settings as pretrain_settings
-from entitype.pretrain.data.batches import Batch
+from entitype.pretrain.data.batches import MaskedBatch
 from entitype.pretrain.model.network import TypePredictor
 from entitype.pretrain.training.objective import summed_loss
 
@@ -41,13 +41,13 @@ def type_predictor(device: torch.device, options: argparse.Namespace) -> dict:
     if options.compile:
         model.network.convolutions.compile(dynamic=False)
 
-    def loss(batch: Batch, *, bf16: bool) -> Tensor:
+    def loss(batch: MaskedBatch, *, bf16: bool) -> Tensor:
         batch = batch.to(device)
         with torch.autocast(device.type, torch.bfloat16, enabled=bf16):
             return summed_loss(model(batch.packed), batch.labels) / batch.labelled
 
     rng = np.random.default_rng(0)
-    few = Batch.of(made_up_rows(4, window, rng), window=window, pad=True)
+    few = MaskedBatch.of(made_up_rows(4, window, rng), window=window, pad=True)
     expected = results(reference, summed_loss(reference(few.packed), few.labels) / few.labelled)
     figures = {"fp32_difference": check(expected, results(model, loss(few, bf16=False)), TOLERANCE)}
     if bf16:
@@ -55,7 +55,7 @@ def type_predictor(device: torch.device, options: argparse.Namespace) -> dict:
         figures["bf16_difference"] = check(expected, found, BF16_TOLERANCE)
 
     rows = [made_up_rows(settings.batch.rows, window, rng) for _ in range(_DISTINCT_BATCHES)]
-    batches = [Batch.of(some, window=window, pad=options.compile) for some in rows]
+    batches = [MaskedBatch.of(some, window=window, pad=options.compile) for some in rows]
     batches = [batch.pin_memory() if on_gpu else batch for batch in batches]
     adam = torch.optim.AdamW(model.train().parameters(), 1e-4, fused=True)
 
@@ -75,10 +75,10 @@ def type_predictor(device: torch.device, options: argparse.Namespace) -> dict:
 def tagger(model: str, device: torch.device, options: argparse.Namespace) -> dict:
     settings = tagger_settings.load("paper", flags={"model": model})
     sentences = made_up_sentences(options.sentences, np.random.default_rng(0))
-    reference = Network(settings, settings.feature_specs, Vocabulary.learn(sentences)).eval()
+    reference = TaggerNetwork(settings, settings.feature_specs, Vocabulary.learn(sentences)).eval()
     network = copy.deepcopy(reference).to(device)
 
-    def outcome(network: Network) -> tuple[list[Tensor], list]:
+    def outcome(network: TaggerNetwork) -> tuple[list[Tensor], list]:
         few = network.examples(sentences[:20], name="made up", reused=False)
         spans = network.spans(few)
         return results(network, network.loss(few.batch(few.chosen))), spans

@@ -25,7 +25,7 @@ from entitype.finetune.tagger.storage import TaggerParts
 from entitype.finetune.training.run import train_tagger
 from entitype.formats.evaluation.scores import score, with_ids
 from entitype.formats.labelled import read_sentences
-from entitype.formats.results import Assessed, Names
+from entitype.formats.results import NameListOptions, ScoredSentence
 
 FILES, OUT = DATA / "ner" / "bc5cdr_ids", SCRATCH / "lists"
 LIST = FILES / "names.csv"
@@ -42,8 +42,10 @@ class Replay:
             parts.find(file),
         )
 
-    def assess(self, sentences: Sequence[Sentence]) -> list[Assessed]:
-        return [Assessed([ScoredSpan(*span, 1.0) for span in own], 1.0) for own in self._found]
+    def assess(self, sentences: Sequence[Sentence]) -> list[ScoredSentence]:
+        return [
+            ScoredSentence([ScoredSpan(*span, 1.0) for span in own], 1.0) for own in self._found
+        ]
 
 
 def figures(tagger: Tagger, gold: Sequence[Sentence]) -> str:
@@ -82,7 +84,7 @@ def accuracy(role: str, configs: Sequence[str], seed: int) -> None:
     report("The list alone", {role: figures(Tagger.load(f"names:{LIST}"), gold)})
     for config in configs:
         model = Replay(trained(config, None, seed), gold)
-        rows = {"alone": Tagger(model), "--names": Tagger(model, Names.of(LIST))}
+        rows = {"alone": Tagger(model), "--names": Tagger(model, NameListOptions.of(LIST))}
         for names in lists:
             for how, source in (("counts only", counts_only(names)), ("with votes", names)):
                 rows[f"feature {names.name}, {how}"] = Tagger(

@@ -25,7 +25,7 @@ from entitype.common.names.table import NameTable
 from entitype.common.pieces import WordPieces
 from entitype.common.shards import NAME_TABLE_FOLDER
 from entitype.pipeline.catalog.facts import FACTS, FACTS_PER_BATCH, Role
-from entitype.pipeline.catalog.tables import TableWriter, text_arrays
+from entitype.pipeline.catalog.format import CatalogWriter, text_arrays
 from entitype.pipeline.job.ranges import write_ranges
 from entitype.pipeline.job.workspace import CATALOG_FOLDER, task_file, tokenizer_file
 from entitype.pipeline.shards.vocabulary import train_vocabulary
@@ -48,7 +48,7 @@ def prepare(folder: str, scale: float) -> dict[str, int]:
         np.sort(rng.integers(1 << 64, size=round(count * scale), dtype=np.uint64))
         for count in (_ENTITIES, _REDIRECTS)
     )
-    tables = TableWriter(Path(workspace.name(task_file(tasks["catalog"][0], CATALOG_FOLDER))))
+    tables = CatalogWriter(Path(workspace.name(task_file(tasks["catalog"][0], CATALOG_FOLDER))))
     typed = rng.random(len(keys)) < 0.75
     tables.append(
         {

@@ -30,10 +30,10 @@ from benchmarks.harness import (
 )
 from entitype.common.masking import NO_LABEL
 from entitype.pretrain import settings as pretrain_settings
-from entitype.pretrain.data.batches import Batch
+from entitype.pretrain.data.batches import MaskedBatch
 from entitype.pretrain.data.cache import prepare_cache
 from entitype.pretrain.data.loader import StepBatches
-from entitype.pretrain.launchers import Place
+from entitype.pretrain.launchers import RankInfo
 from entitype.pretrain.run.plan import TrainingPlan
 from entitype.pretrain.run.signals import StopRequest
 from entitype.pretrain.training.cpu import tune_cpu
@@ -82,10 +82,10 @@ class PlainModel(nn.Module):
 
 
 def batches_for(plan: TrainingPlan, device: torch.device) -> StepBatches:
-    return StepBatches(plan, encoder_at(plan, None), Place(), device)
+    return StepBatches(plan, encoder_at(plan, None), RankInfo(), device)
 
 
-def arithmetic(plan: TrainingPlan, batch: Batch, *, every_token: bool) -> float:
+def arithmetic(plan: TrainingPlan, batch: MaskedBatch, *, every_token: bool) -> float:
     """Operations in the matrix products of real tokens, forward and back.
 
     Ours runs the queries, the feed-forward layer and the type head on labelled tokens only, and is
@@ -119,7 +119,7 @@ def measure(plan: TrainingPlan, take_step: Callable[[int], float], *, every_toke
 
 
 def ours(plan: TrainingPlan) -> dict:
-    with join_ranks(Place(), timeout_minutes=1) as ranks:
+    with join_ranks(RankInfo(), timeout_minutes=1) as ranks:
         from entitype.pretrain.training.engine import Engine
 
         model = Objective.of(encoder_at(plan, None), plan.settings)

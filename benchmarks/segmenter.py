@@ -9,7 +9,7 @@ import time
 from itertools import accumulate, pairwise
 from pathlib import Path
 
-from entitype.formats.labelled.reading import Reading, read_sentences
+from entitype.formats.labelled.reading import SentenceStream, read_sentences
 from entitype.formats.segmenter import Segmenter
 
 DATA = Path(__file__).parents[2] / "shared" / "data" / "ner"
@@ -55,7 +55,7 @@ def main() -> None:
     for name, part in CORPORA.items():
         train = read_sentences(DATA / name / f"{part}.conllu.gz")
         corpus = []
-        for sentence in Reading(DATA / name / "dev.conllu.gz", labelled=False):
+        for sentence in SentenceStream(DATA / name / "dev.conllu.gz", labelled=False):
             tokens = [token for token in sentence.tokens if token != "_"]
             corpus.append((rejoin(tokens) if "ancora" in name else sentence.surface.text, tokens))
         started = time.process_time()

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from benchmarks.harness import DATA, SCRATCH, crossner, existing, report
 from entitype.finetune import Tagger, settings
-from entitype.finetune.training.parts import Part
+from entitype.finetune.training.parts import DataPart
 from entitype.finetune.training.run import train_on, train_tagger
 from entitype.formats.evaluation import score
 from entitype.formats.labelled import read_sentences
@@ -45,7 +45,7 @@ def main() -> None:
         ]
         own = settings.load(flags={"seed": given.seed, "start_from": str(folder)})
         folder = folder.with_name(f"{kind}-{given.seed}")
-        train_on({"train": Part.of([kind], file)}, own, folder)
+        train_on({"train": DataPart.of([kind], file)}, own, folder)
         after, by_type = scores(folder, old_text).f1, scores(folder, new_text).by_type
         verdict = "met" if before - after <= MOST_LOSS else "MISSED"
         figures = {

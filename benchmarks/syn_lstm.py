@@ -39,14 +39,14 @@ def ours(corpus: str, rounds: int, batches: int) -> dict:
     import numpy as np
 
     from entitype.finetune.features.vocabulary import Vocabulary
-    from entitype.finetune.models.network import Network
+    from entitype.finetune.models.network import TaggerNetwork
     from entitype.finetune.settings import load
     from entitype.finetune.training.epochs import Trainer
     from entitype.formats.labelled import read_sentences
 
     settings = load("paper", flags={"model": "syn-lstm-crf"})
     sentences, size = read_sentences(corpus), settings.training.batch
-    network = Network(settings, settings.feature_specs, Vocabulary.learn(sentences))
+    network = TaggerNetwork(settings, settings.feature_specs, Vocabulary.learn(sentences))
     examples = network.examples(sentences, name=corpus, reused=False)
     trainer, rng = Trainer(network, settings), np.random.default_rng(0)
     trainer.train_epoch(examples.only(np.arange(size)), 1)

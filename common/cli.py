@@ -30,14 +30,14 @@ SeedOption = Annotated[
 ]
 
 
-class Share(NamedTuple):
+class TaskShare(NamedTuple):
     """What `--task I/N` gives: number `place`, from 0, of `total` jobs that share the work."""
 
     place: int
     total: int
 
     @classmethod
-    def parse(cls, text: str) -> "Share":
+    def parse(cls, text: str) -> "TaskShare":
         place, _, total = text.partition("/")
         if not (place.isdecimal() and total.isdecimal() and int(place) < int(total)):
             raise InputError(f"--task {text}: write it as I/N, with I from 0 to N-1.")

@@ -61,12 +61,12 @@ def name_of(path: Path) -> str:
 @contextmanager
 def open_bytes(path: Path) -> Iterator[BinaryIO]:
     """A pipe, or "-" for standard input, is copied to a file, so that it can be opened again."""
-    with _rereadable(path).open("rb") as stored, unpacked(stored, name_of(path)) as raw:
+    with _rereadable(path).open("rb") as stored, decompressed(stored, name_of(path)) as raw:
         yield raw
 
 
 @contextmanager
-def unpacked(stored: BinaryIO, name: str) -> Iterator[BinaryIO]:
+def decompressed(stored: BinaryIO, name: str) -> Iterator[BinaryIO]:
     """Unpack gzip and bzip2 by their content, whatever the file's name."""
     head = stored.read(10)
     stored.seek(0)
@@ -167,10 +167,10 @@ def decode_lines(
         if isinstance(error, UnicodeDecodeError):
             before = error.object[: error.start].decode(encoding, "ignore")
             number += before.count("\n") or before.count("\r")
-        raise not_encoded(f"{name}, line {number}", encoding) from None
+        raise encoding_error(f"{name}, line {number}", encoding) from None
 
 
-def not_encoded(place: str, encoding: str) -> InputError:
+def encoding_error(place: str, encoding: str) -> InputError:
     remedy = "Save the whole file as UTF-8, or name its encoding with --encoding."
     return InputError(f"{place}: this is not {encoding}. {remedy}")
 

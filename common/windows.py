@@ -23,7 +23,7 @@ class Window(NamedTuple):
     wanted: Integers
 
 
-class Frame(NamedTuple):
+class SpecialTokens(NamedTuple):
     """The pieces that a model wants before a text, after it, and as padding."""
 
     opening: Integers
@@ -31,7 +31,7 @@ class Frame(NamedTuple):
     padding: int
 
 
-class Padded(NamedTuple):
+class PaddedWindows(NamedTuple):
     """`ids` and `real` are (windows, longest), and `wanted` counts places through all of that."""
 
     ids: Integers
@@ -39,7 +39,7 @@ class Padded(NamedTuple):
     wanted: Integers
 
     @classmethod
-    def of(cls, windows: Sequence[Window], frame: Frame) -> "Padded":
+    def of(cls, windows: Sequence[Window], frame: SpecialTokens) -> "PaddedWindows":
         rows = [np.concatenate([frame.opening, window.ids, frame.closing]) for window in windows]
         lengths = np.array([len(row) for row in rows])
         longest = int(lengths.max())
@@ -69,7 +69,10 @@ def cut_document(words: Sequence[Sequence[int]], size: int) -> Iterator[Window]:
 
 
 def read_windows(
-    windows: Sequence[Window], frame: Frame, network: Callable[[Padded], States], device: str
+    windows: Sequence[Window],
+    frame: SpecialTokens,
+    network: Callable[[PaddedWindows], States],
+    device: str,
 ) -> list[States]:
     """For each window, the rows that `network` gives for its wanted places.
 
@@ -82,7 +85,7 @@ def read_windows(
         count = max(1, size // (len(windows[waiting[-1]].ids) + framing))
         numbers = waiting[-count:]
         del waiting[-count:]
-        states, end = network(Padded.of([windows[number] for number in numbers], frame)), 0
+        states, end = network(PaddedWindows.of([windows[number] for number in numbers], frame)), 0
         for number in numbers:
             read[number] = states[end : (end := end + len(windows[number].wanted))]
     return [read[number] for number in range(len(windows))]

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Self
 from entitype.common.errors import InputError
 from entitype.common.model_files import ModelFiles
 from entitype.common.names.list_files import ListFile
-from entitype.finetune.tagger.finding import ExportedFiles, Found, find_tagger
-from entitype.formats.results import Names
+from entitype.finetune.tagger.locating import ExportedFiles, Found, find_tagger
+from entitype.formats.results import NameListOptions
 from entitype.formats.type_names import Find, read_find
 from entitype.runtime import tagger
 from entitype.runtime.linking.loading import open_linker
@@ -49,14 +49,14 @@ class Tagger(tagger.Tagger):
         """
         types = {} if find is None else read_find(find)
         linker = _linker(link, found := find_tagger(name, by_names=bool(types)))
-        return cls(open_model(found, types, device), Names.of(names), linker)
+        return cls(open_model(found, types, device), NameListOptions.of(names), linker)
 
 
 def tagger_for_job(
     name: str,
     device: str | None,
     find: Mapping[str, str],
-    names: Names | None = None,
+    names: NameListOptions | None = None,
     link: str | None = None,
 ) -> Tagger:
     """As `Tagger.load`, but a job that was given GPUs never falls back on the CPU unasked."""
@@ -75,11 +75,11 @@ def open_model(
     *,
     is_job: bool = False,
     is_teacher: bool = False,
-    names: Names | None = None,
+    names: NameListOptions | None = None,
 ) -> Model:
     """Unless a device is named, a classifier or a teacher gets the fastest engine for a CPU."""
     if isinstance(found, ListFile):
-        return ListModel(found, names or Names())
+        return ListModel(found, names or NameListOptions())
     is_named = str(device or "auto") != "auto"
     if isinstance(found, ExportedFiles):
         if is_named and str(device) != "cpu" and not is_teacher:  # whose student it is for

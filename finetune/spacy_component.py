@@ -78,7 +78,7 @@ class EntitypeComponent:
 
     def to_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> None:
         """A saved pipeline carries the tagger, its lists and its link table with it."""
-        from entitype.finetune.tagger.finding import find_tagger
+        from entitype.finetune.tagger.locating import find_tagger
 
         found = find_tagger(self.model, by_names=bool(self.find))
         if isinstance(found, ListFile):

@@ -12,9 +12,9 @@ import orjson
 def json_text(value: Any) -> str:
     """Unicode's own line breaks are escaped, since many programs split lines at them too."""
     try:
-        text = orjson.dumps(value, spelled, orjson.OPT_PASSTHROUGH_DATETIME).decode()
+        text = orjson.dumps(value, value_as_text, orjson.OPT_PASSTHROUGH_DATETIME).decode()
     except orjson.JSONEncodeError:  # an integer beyond 64 bits
-        text = json.dumps(value, ensure_ascii=False, separators=(",", ":"), default=spelled)
+        text = json.dumps(value, ensure_ascii=False, separators=(",", ":"), default=value_as_text)
     for character in "\x85\u2028\u2029":
         text = text.replace(character, f"\\u{ord(character):04x}")
     return text
@@ -24,7 +24,7 @@ def json_line(value: Any) -> str:
     return f"{json_text(value)}\n"
 
 
-def spelled(value: Any) -> str:
+def value_as_text(value: Any) -> str:
     """Any value as text: times in ISO 8601, bytes in base64, lists and objects in JSON."""
     if isinstance(value, bytes):
         return b64encode(value).decode()

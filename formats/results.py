@@ -23,7 +23,7 @@ class _ScoredFields(NamedTuple):
 
 
 class ScoredSpan(WithAttributes, _ScoredFields):
-    """An entity over tokens. `score` estimates the chance that its span and type are right."""
+    """An entity over tokens. `score` is the probability that its span and type are right."""
 
     id: str | None = None
 
@@ -32,7 +32,7 @@ class ScoredSpan(WithAttributes, _ScoredFields):
         return Span(self.start, self.end, self.type).with_id(self.id)
 
 
-class Assessed(NamedTuple):
+class ScoredSentence(NamedTuple):
     """A sentence's entities, and the probability of the least likely decision in it.
 
     The decisions are each entity, and for each other word that it belongs to none. The
@@ -69,7 +69,7 @@ class TaggedText(NamedTuple):
     entities: list[Entity]
 
 
-class Names(NamedTuple):
+class NameListOptions(NamedTuple):
     """The list of names that goes before a tagger, if any, and how lists are read."""
 
     file: str | None = None
@@ -77,7 +77,7 @@ class Names(NamedTuple):
     columns: tuple[tuple[str, str], ...] = ()
 
     @classmethod
-    def of(cls, file: str | Path | None, read: "RecordOptions | None" = None) -> "Names":
+    def of(cls, file: str | Path | None, read: "RecordOptions | None" = None) -> "NameListOptions":
         own = (read.encoding, tuple(read.for_lists().columns.items())) if read else ()
         return cls(None if file is None else str(file), *own)
 
@@ -96,7 +96,7 @@ class Tagging(NamedTuple):
     one_thread: bool = False
     find: tuple[tuple[str, str], ...] = ()
     """Each type with its description, if the tagger is an encoder."""
-    names: Names = Names()
+    names: NameListOptions = NameListOptions()
     link: str | None = None
     """The corpus that gives entities their titles."""
 
@@ -106,10 +106,10 @@ class Tagging(NamedTuple):
         return [file for file in (listed_file(self.tagger), self.names.file) if file is not None]
 
 
-class Item(NamedTuple):
+class TaggedItem(NamedTuple):
     """A tagged line, record or sentence. `number` counts those of the input from 1.
 
-    `certainty`, where it was asked for, is that of its least certain sentence: see `Assessed`.
+    `certainty`, where it was asked for, is that of its least certain `ScoredSentence`.
     `rankings` are the entities' fine-grained types. Tagging `by_token` also gives `sentences`,
     whose spans are the `entities` in turn. `fields` and `id` are those of its record.
     """

@@ -53,7 +53,7 @@ def is_tag(text: str) -> bool:
 
 
 def as_number(value: object) -> int:
-    """An offset, head or index, however a sheet or JSON has it. What is none gives -1."""
+    """An offset, head or index, as CSV or JSON writes it. Anything else gives -1."""
     if type(value) is int:
         return value
     digits = str(value).strip().removesuffix(".0") if isinstance(value, str | float) else ""

@@ -6,7 +6,14 @@ from typing import Annotated, Any
 
 import typer
 
-from entitype.common.cli import ConfigOption, EncodingOption, SeedOption, SetOption, Share, new_app
+from entitype.common.cli import (
+    ConfigOption,
+    EncodingOption,
+    SeedOption,
+    SetOption,
+    TaskShare,
+    new_app,
+)
 from entitype.common.errors import InputError
 from entitype.common.machine import processors
 from entitype.common.memory import collect_rarely
@@ -136,7 +143,7 @@ def parse_task(task: str, phase: str | None) -> tuple[int, int]:
     parallel = [known.name for known in PHASES if known.parallel]
     if phase not in parallel:
         raise InputError(f"--task needs --phase {' or '.join(parallel)}.")
-    return Share.parse(task)
+    return TaskShare.parse(task)
 
 
 def _report(out: str, manifest: dict[str, Any]) -> None:

@@ -61,7 +61,7 @@ class Article:
         return bool(self.paragraphs) and not self.disambiguation
 
 
-class Entity(NamedTuple):
+class CatalogEntity(NamedTuple):
     """What the catalog knows a title to mean. `types` come surest first, and may be empty."""
 
     id: int

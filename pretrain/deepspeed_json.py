@@ -12,7 +12,7 @@ from typing import Any
 
 from entitype.common.errors import InputError
 from entitype.common.text import read_text
-from entitype.pretrain.launchers import find_place
+from entitype.pretrain.launchers import find_rank_info
 
 _BATCH_KEYS = ("train_batch_size", "train_micro_batch_size_per_gpu", "gradient_accumulation_steps")
 _ADAM_SETTINGS = {
@@ -65,7 +65,7 @@ def _take_batch(path: Path, config: dict[str, Any]) -> dict[str, int]:
             raise InputError(f'{path}: "{key}" must be a whole number above 0, or "auto".')
     rows, pass_rows, passes = (config.pop(key, None) for key in _BATCH_KEYS)
     if pass_rows:
-        rows_at_once = pass_rows * find_place().world_size
+        rows_at_once = pass_rows * find_rank_info().world_size
         rows = rows or rows_at_once * (passes or 1)
         passes = math.ceil(rows / rows_at_once)
     found = {"batch.rows": rows, "batch.accumulation": passes}

@@ -14,7 +14,7 @@ _SLURM_PORTS = range(15_000, 30_000)
 
 
 @dataclass(frozen=True)
-class Place:
+class RankInfo:
     """A process among its peers, and where rank 0 listens. The default is a process alone.
 
     Ranks that share one machine meet at LOOPBACK, whatever name their launcher gave it.
@@ -27,13 +27,13 @@ class Place:
     port: int = 29_500
 
 
-def find_place(variables: Mapping[str, str] = os.environ) -> Place:
+def find_rank_info(variables: Mapping[str, str] = os.environ) -> RankInfo:
     try:
         if "RANK" in variables and int(variables.get("WORLD_SIZE", 1)) > 1:
             on_node = variables.get("LOCAL_WORLD_SIZE") or variables.get("LOCAL_SIZE")
             address = variables["MASTER_ADDR"]
             on_one_machine = on_node == variables["WORLD_SIZE"] or address == "localhost"
-            return Place(
+            return RankInfo(
                 rank=int(variables["RANK"]),
                 local_rank=int(variables["LOCAL_RANK"]),
                 world_size=int(variables["WORLD_SIZE"]),
@@ -44,7 +44,7 @@ def find_place(variables: Mapping[str, str] = os.environ) -> Place:
         if "RANK" not in variables and int(variables.get("SLURM_STEP_NUM_TASKS", 1)) > 1:
             step = 31 * int(variables["SLURM_JOB_ID"]) + int(variables["SLURM_STEP_ID"])
             address = variables.get("MASTER_ADDR") or _first_host(variables["SLURM_STEP_NODELIST"])
-            return Place(
+            return RankInfo(
                 rank=int(variables["SLURM_PROCID"]),
                 local_rank=int(variables["SLURM_LOCALID"]),
                 world_size=int(variables["SLURM_STEP_NUM_TASKS"]),
@@ -56,7 +56,7 @@ def find_place(variables: Mapping[str, str] = os.environ) -> Place:
             f"The environment describes several ranks, but a variable is missing or wrong "
             f"({error}). Start them with deepspeed, torchrun or srun."
         ) from None
-    return Place()
+    return RankInfo()
 
 
 def _first_host(hosts: str) -> str:

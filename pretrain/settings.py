@@ -12,7 +12,7 @@ from entitype.common.masking import MaskingRates
 from entitype.common.settings import Rate, Settings, load_settings, presets_in
 from entitype.common.text import Encoding
 from entitype.pretrain.deepspeed_json import read_deepspeed_json
-from entitype.pretrain.encoder.adapting import Origin
+from entitype.pretrain.encoder.adapting import BaseEncoder
 from entitype.pretrain.model.settings import ModelSettings, TransformerSettings
 
 PRESETS = presets_in(Path(__file__).with_name("presets"))
@@ -161,7 +161,7 @@ def load(
     the corpus's, where that is known.
     """
     overrides, flags = list(overrides), flags or {}
-    origin = Origin.find(flags["start_from"]) if flags.get("start_from") else None
+    origin = BaseEncoder.find(flags["start_from"]) if flags.get("start_from") else None
     is_transformer = flags.get("backbone") or (origin and origin.is_transformer)
     config = config or ("transformer" if is_transformer else DEFAULT_PRESET)
     gather = partial(load_settings, PretrainSettings, presets=PRESETS, config=config, flags=flags)
@@ -175,7 +175,7 @@ def load(
     if settings.deepspeed_config:
         implied |= read_deepspeed_json(settings.deepspeed_config).settings
     if settings.start_from:
-        implied |= (origin or Origin.find(settings.start_from)).implied
+        implied |= (origin or BaseEncoder.find(settings.start_from)).implied
     settings = over(implied)
     if settings.backbone != "auto":
         return settings

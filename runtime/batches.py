@@ -7,8 +7,8 @@ from dataclasses import replace
 from entitype.formats.documents.plain import unwrapped
 from entitype.formats.documents.records import Unit, batched
 from entitype.formats.labelled.readers.surface import surface_of
-from entitype.formats.output.form import Form
-from entitype.formats.results import Entity, Item, MarkedText, ScoredSpan, Tagging, TypedText
+from entitype.formats.output.output_format import OutputFormat
+from entitype.formats.results import Entity, MarkedText, ScoredSpan, TaggedItem, Tagging, TypedText
 from entitype.formats.sentences import Sentence, Surface
 from entitype.runtime.tagger import Tagger
 
@@ -22,13 +22,13 @@ class BatchTagger:
         self._tagger, self._tagging, self._typer = tagger, tagging, typer
         self.types, self.needs, self._turn = tagger.types, tagger.needs, threading.Lock()
 
-    def completed(self, form: Form) -> Form:
+    def completed(self, output_format: OutputFormat) -> OutputFormat:
         """With what only the loaded tagger knows."""
         if linker := self._tagger.linker:
-            form = form._replace(links=True, wiki=linker.wiki)
-        return form._replace(types=self.types)
+            output_format = output_format._replace(links=True, wiki=linker.wiki)
+        return output_format._replace(types=self.types)
 
-    def tag(self, units: Sequence[Unit], first: int = 1) -> list[Item]:
+    def tag(self, units: Sequence[Unit], first: int = 1) -> list[TaggedItem]:
         """An item for each, numbered from `first`, and as yet without its record's fields."""
         with self._turn:
             items = (self._by_token if self._tagging.by_token else self._whole)(units, first)
@@ -39,14 +39,16 @@ class BatchTagger:
                 )
             return _with_fine_types(items, self._typer) if self._typer else items
 
-    def _whole(self, units: Sequence[Unit], first: int) -> list[Item]:
+    def _whole(self, units: Sequence[Unit], first: int) -> list[TaggedItem]:
         texts = self._texts([unit for unit in units if isinstance(unit, str)])
         split = self._sentences([unit for unit in units if not isinstance(unit, str)])
         items = []
         for number, unit in enumerate(units, first):
             text, found, certainty = next(texts if isinstance(unit, str) else split)
             kept = [entity for entity in found if entity.score >= self._tagging.min_score]
-            items.append(Item(text, kept, number, certainty if self._tagging.assessed else None))
+            items.append(
+                TaggedItem(text, kept, number, certainty if self._tagging.assessed else None)
+            )
         return items
 
     def _texts(self, texts: list[str]) -> Iterator[tuple[str, list[Entity], float]]:
@@ -61,7 +63,7 @@ class BatchTagger:
             surface = _surface(sentence)
             yield surface.text, [_in_characters(surface, span) for span in spans], certainty
 
-    def _by_token(self, units: Sequence[Unit], first: int) -> list[Item]:
+    def _by_token(self, units: Sequence[Unit], first: int) -> list[TaggedItem]:
         """Each item has its sentences with the tagger's entities. A text is one document."""
         texts = [unit if isinstance(unit, str) else _surface(unit).text for unit in units]
         found: list[list[Sentence]] = [[] for _ in units]
@@ -78,7 +80,7 @@ class BatchTagger:
                 found[place].append(replace(sentence, entities=[span.span for span in kept]))
                 entities[place] += [_in_characters(whole, span) for span in kept]
         return [
-            Item(text, entities[place], first + place, sentences=found[place])
+            TaggedItem(text, entities[place], first + place, sentences=found[place])
             for place, text in enumerate(texts)
         ]
 
@@ -97,7 +99,7 @@ class BatchTagger:
         return unwrapped(text) if self._tagging.join_lines else text
 
 
-def _with_fine_types(items: list[Item], typer: FineTypes) -> list[Item]:
+def _with_fine_types(items: list[TaggedItem], typer: FineTypes) -> list[TaggedItem]:
     typed = typer([MarkedText(item.text, item.entities) for item in items])
     return [
         item._replace(rankings=[ranking for _, ranking in own.entities])

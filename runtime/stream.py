@@ -10,12 +10,12 @@ from entitype.common.output import Destination
 from entitype.common.progress import progress
 from entitype.formats.documents.records import Record, Unit
 from entitype.formats.output.tagged import write_tagged
-from entitype.formats.results import Item
+from entitype.formats.results import TaggedItem
 from entitype.runtime.request import Request, with_fields
 
 # The units of each batch, and the number of its first.
 _Orders = Iterable[tuple[Sequence[Unit], int]]
-TagAll = Callable[[_Orders], Iterator[list[Item]]]
+TagAll = Callable[[_Orders], Iterator[list[TaggedItem]]]
 
 
 def tag_stream(
@@ -31,7 +31,7 @@ def tag_stream(
     With `least`, only that many of the least certain texts are held, and written.
     """
     with ExitStack() as stack:
-        documents, form = request.open()
+        documents, output_format = request.open()
         batches = _tagged(documents.batches(live=live), tag_all)
         # A bar would run through the results on a terminal, also behind a pipe.
         if output.out or least or (sys.stdout.seekable() and not sys.stdout.isatty()):
@@ -39,11 +39,11 @@ def tag_stream(
         if least:
             items = (item for batch in batches for item in batch if item.text.strip())
             batches = iter([nsmallest(least, items, lambda item: item.certainty or 0.0)])
-        form = form._replace(for_terminal=not output.out)
-        output.write(write_tagged(batches, form))
+        output_format = output_format._replace(for_terminal=not output.out)
+        output.write(write_tagged(batches, output_format))
 
 
-def _tagged(batches: Iterable[list[Record]], tag_all: TagAll) -> Iterator[list[Item]]:
+def _tagged(batches: Iterable[list[Record]], tag_all: TagAll) -> Iterator[list[TaggedItem]]:
     """The records' fields wait here, and never travel to a worker."""
     waiting = deque[list[Record]]()
 
@@ -57,7 +57,7 @@ def _tagged(batches: Iterable[list[Record]], tag_all: TagAll) -> Iterator[list[I
     return (with_fields(items, waiting.popleft()) for items in tag_all(orders()))
 
 
-def _with_progress(batches: Iterable[list[Item]]) -> Generator[list[Item], None, None]:
+def _with_progress(batches: Iterable[list[TaggedItem]]) -> Generator[list[TaggedItem], None, None]:
     with progress("Tagging", None) as advance:
         for batch in batches:
             yield batch

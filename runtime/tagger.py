@@ -11,13 +11,13 @@ from entitype.common.memory import collector_paused
 from entitype.common.names import listed_file
 from entitype.common.names.list_files import ListFile
 from entitype.formats.limits import DOCUMENT_TOKENS
-from entitype.formats.results import Assessed, Entity, Names, ScoredSpan, TaggedText
+from entitype.formats.results import Entity, NameListOptions, ScoredSentence, ScoredSpan, TaggedText
 from entitype.formats.segmenter import Tokens
 from entitype.formats.sentences import Sentence
 from entitype.runtime.decoding.bioes import TagProbabilities
 from entitype.runtime.exported.format import EXPORTED
 from entitype.runtime.linking.loading import open_linker
-from entitype.runtime.lists.joining import joined
+from entitype.runtime.lists.merging import merge_entities
 from entitype.runtime.lists.model import ListModel
 from entitype.runtime.models.model import Model
 
@@ -39,7 +39,7 @@ class Tagger:
     """
 
     def __init__(
-        self, model: Model, names: Names | None = None, linker: "Linker | None" = None
+        self, model: Model, names: NameListOptions | None = None, linker: "Linker | None" = None
     ) -> None:
         self.linker = linker
         self._model, self.segmenter, self._list = model, model.segmenter, None
@@ -54,8 +54,8 @@ class Tagger:
 
         `names` is a list of names that goes before it, and `link` a corpus that gives titles.
         """
-        model, linker = open_runnable(name, Names(), link)
-        return cls(model, Names.of(names), linker)
+        model, linker = open_runnable(name, NameListOptions(), link)
+        return cls(model, NameListOptions.of(names), linker)
 
     @property
     def types(self) -> list[str]:
@@ -85,14 +85,16 @@ class Tagger:
             raise TypeError('Give lists of tokens, like [Sentence(["Ada", "left", "."])].')
         return [assessed.spans for assessed in self.assess(sentences)]
 
-    def assess(self, sentences: Sequence[Sentence]) -> list[Assessed]:
+    def assess(self, sentences: Sequence[Sentence]) -> list[ScoredSentence]:
         """As `predict`, with each sentence's certainty."""
         found = self._model.assess(sentences)
         if not self._list:
             return found
         entries, names = self._list.entries, self._list.assess(sentences)
         return [
-            own._replace(spans=joined(listed.spans, own.spans, entries, partial(_words, sentence)))
+            own._replace(
+                spans=merge_entities(listed.spans, own.spans, entries, partial(_words, sentence))
+            )
             for sentence, listed, own in zip(sentences, names, found, strict=True)
         ]
 
@@ -121,7 +123,7 @@ class Tagger:
         if self._list:  # which splits the texts itself, since a name may be part of a model's token
             listed = Tagger(self._list).tag(text for text, _ in tagged)
             for (_, names), (_, own) in zip(listed, tagged, strict=True):
-                own[:] = joined(names, own, self._list.entries, attrgetter("text"))
+                own[:] = merge_entities(names, own, self._list.entries, attrgetter("text"))
         return tagged
 
     def _rounds(self, texts: Iterable[str], tagged: list[TaggedText]) -> Iterator[_Round]:
@@ -161,7 +163,7 @@ class Tagger:
 
 
 def open_runnable(
-    name: str | Path, read: Names, link: str | Path | None
+    name: str | Path, read: NameListOptions, link: str | Path | None
 ) -> "tuple[Model, Linker | None]":
     """What runs without torch: a list, or an exported tagger."""
     if (file := listed_file(name)) is not None:

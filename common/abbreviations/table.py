@@ -11,7 +11,7 @@ from typing import NamedTuple
 TABLE_FILE = Path(__file__).with_name("languages.json")
 
 
-class Table(NamedTuple):
+class AbbreviationTable(NamedTuple):
     """Both map a word to the languages that have it. Abbreviations are without their stop."""
 
     abbreviations: dict[str, set[str]]
@@ -31,10 +31,12 @@ class Table(NamedTuple):
 
 
 @cache
-def load_table() -> Table:
-    lists: dict[str, dict[str, set[str]]] = {name: defaultdict(set) for name in Table._fields}
+def load_table() -> AbbreviationTable:
+    lists: dict[str, dict[str, set[str]]] = {
+        name: defaultdict(set) for name in AbbreviationTable._fields
+    }
     for code, entry in json.loads(TABLE_FILE.read_bytes())["languages"].items():
         for name, words in entry.items():
             for word in words.split():
                 lists[name][word].add(code)
-    return Table(*map(dict, lists.values()))
+    return AbbreviationTable(*map(dict, lists.values()))

@@ -24,7 +24,7 @@ ARRAYS = BY_NAME | BY_CANDIDATE | BY_ENTITY | RUNS | {f"{name}_ends": "<i8" for 
 LINK_TABLE_FILES = (*(f"{name}.npy" for name in ARRAYS), LINK_TABLE.file_name)
 
 
-class Kind(IntEnum):
+class NameKind(IntEnum):
     """What a name is to its candidate, at best."""
 
     ANCHOR = 0  # only the text of links to it

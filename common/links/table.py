@@ -21,7 +21,7 @@ from entitype.common.links.format import (
 
 Arrays = dict[str, NDArray[Any]]
 
-_WORTH = np.array([0.0, 0.3, 2.0])  # of each `Kind`
+_WORTH = np.array([0.0, 0.3, 2.0])  # of each `NameKind`
 
 
 def priors(kinds: NDArray[Any], counts: NDArray[Any], in_links: NDArray[Any]) -> NDArray[Any]:

@@ -33,7 +33,7 @@ def cells_of(
     )
 
 
-def added_up(parts: Iterable[pa.Table]) -> pa.Table:
+def sum_cells(parts: Iterable[pa.Table]) -> pa.Table:
     """Each distinct cell once, by key, use and label. Memory goes by their number, not `parts`'."""
     held, size = [CELLS.empty_table()], 0
     for part in parts:

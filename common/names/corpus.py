@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from entitype.common.cache import cache_folder, cached
 from entitype.common.files import fingerprint
-from entitype.common.names.cells import added_up
+from entitype.common.names.cells import sum_cells
 from entitype.common.names.counting import ROW_COLUMNS, NamedRows, listed_cells, phrase_keys
 from entitype.common.names.index import KeyIndex
 from entitype.common.names.merge import merge_cells
@@ -50,7 +50,7 @@ def _count(corpus: Corpus, folder: Path) -> dict[str, Any]:
     def all_cells(known: KeyIndex) -> Iterator[pa.Table]:
         yield from titles()
         for shard in shards("Counting names"):
-            yield added_up(
+            yield sum_cells(
                 c for rows in shard for c in (*rows.cells(), rows.plain.phrase_cells(known))
             )
 

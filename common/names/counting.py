@@ -12,7 +12,14 @@ from entitype.common.arrays import Integers, ranges, run_starts
 from entitype.common.arrow_lists import edges_of, shifted
 from entitype.common.names.cells import cells_of
 from entitype.common.names.index import KeyIndex
-from entitype.common.names.keys import LONGEST_NAME, Keys, Words, name_keys, phrases, room_before
+from entitype.common.names.keys import (
+    LONGEST_NAME,
+    HashedWords,
+    Keys,
+    name_keys,
+    phrases,
+    room_before,
+)
 from entitype.common.names.uses import HELD_OUT, UNTYPED, Use
 from entitype.common.shards import Subset
 
@@ -26,8 +33,8 @@ ROW_COLUMNS = [
 ]
 _PART_OF = {Use.TITLE: Use.IN_TITLE, Use.MENTION: Use.IN_MENTION}
 
-# `Words.of`, or a faster function that gives the same.
-Split = Callable[[Sequence[str]], Words]
+# `HashedWords.of`, or a faster function that gives the same.
+Split = Callable[[Sequence[str]], HashedWords]
 # Likewise for `known_phrases`.
 Sift = Callable[[Keys, Integers, KeyIndex], tuple[Keys, Integers]]
 
@@ -37,7 +44,7 @@ def listed_cells(
     use: Use,
     labels: ArrayLike,
     counts: ArrayLike = 1,
-    split: Split = Words.of,
+    split: Split = HashedWords.of,
 ) -> Iterator[pa.Table]:
     words = split(names)
     edges = words.before(words.origins)
@@ -66,7 +73,7 @@ class PlainWords(NamedTuple):
 class NamedRows:
     """The words of some rows, and which of them make names. Dates and pronouns are plain words."""
 
-    def __init__(self, rows: pa.RecordBatch, subset: Subset, split: Split = Words.of) -> None:
+    def __init__(self, rows: pa.RecordBatch, subset: Subset, split: Split = HashedWords.of) -> None:
         self._rows, self._flag = rows, HELD_OUT if subset == "validation" else 0
         self._words = words = split(rows["text"].to_pylist())
         mentions, untyped = rows["mentions"], rows["untyped"]

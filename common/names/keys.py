@@ -23,7 +23,7 @@ BASE, LONGEST_WORD, LONGEST_NAME = 0x9E3779B97F4A7C15, 128, 16
 SPREAD = 0xD6E8FEB86659FD93
 POWERS = np.array([pow(BASE, place, 1 << 64) for place in range(LONGEST_WORD)], np.uint64)
 
-# `Words.of` needs about 70 bytes a character, so long lists go through it in parts.
+# `HashedWords.of` needs about 70 bytes a character, so long lists go through it in parts.
 NAMES_AT_ONCE = 100_000
 
 _UNSEEN, GAP, LETTER, WHOLE_WORD = range(4)
@@ -51,7 +51,7 @@ def spellings(keys: Keys) -> Keys:
     return keys * np.uint64(pow(SPREAD, -1, 1 << 64))
 
 
-class Words(NamedTuple):
+class HashedWords(NamedTuple):
     """The words of some texts, which are joined by one character each.
 
     `starts` counts the characters of that whole, and `origins` is where each text starts in it,
@@ -63,7 +63,7 @@ class Words(NamedTuple):
     origins: Integers
 
     @classmethod
-    def of(cls, texts: Sequence[str]) -> "Words":
+    def of(cls, texts: Sequence[str]) -> "HashedWords":
         origins = np.append(0, np.cumsum(np.fromiter(map(len, texts), np.int64) + 1))
         joined = "\n".join(texts).encode("utf-32-le", "surrogatepass")
         points = np.frombuffer(joined, "<u4").astype(np.intp)

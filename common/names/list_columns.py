@@ -5,13 +5,20 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from entitype.common.names.list_types import FEW_ROWS, are_short, are_tags, are_words, recur
-from entitype.common.records.fields import Sample, given_column, key_for, named, simplified, unclear
+from entitype.common.records.fields import (
+    Sample,
+    columns_for_role,
+    given_column,
+    key_for,
+    normalise_field_name,
+    unclear_field_error,
+)
 from entitype.common.records.file import RecordFile
 
 _NO_TYPES = ", or pass --columns type=none"
 
 
-class Columns(NamedTuple):
+class ListColumns(NamedTuple):
     """Positions from 0. The rows up to the line `titles` are no entries.
 
     `ids` are the columns that may hold the names' ids.
@@ -24,8 +31,10 @@ class Columns(NamedTuple):
 
 
 def is_header(cells: list[str], file: RecordFile) -> bool:
-    given = {simplified(file.options.columns.get(role, "")) for role in ("name", "type")}
-    if any(name in given and name and not name.isdecimal() for name in map(simplified, cells)):
+    given = {normalise_field_name(file.options.columns.get(role, "")) for role in ("name", "type")}
+    if any(
+        name in given and name and not name.isdecimal() for name in map(normalise_field_name, cells)
+    ):
         return True
     is_named = key_for("name", *cells) or (cells[1:] and key_for("name_type", *cells))
     has_a_type = any(are_tags([cell]) for cell in cells) and not "".join(cells).isupper()
@@ -34,16 +43,16 @@ def is_header(cells: list[str], file: RecordFile) -> bool:
 
 def is_surely_a_header(cells: list[str]) -> bool:
     if not cells[1:]:
-        return simplified(cells[0]) == "name"
+        return normalise_field_name(cells[0]) == "name"
     return bool(key_for("name", *cells)) and any(map(_type_stem, cells))
 
 
-def columns_by_name(sample: Sample, file: RecordFile) -> Columns:
+def columns_by_name(sample: Sample, file: RecordFile) -> ListColumns:
     """`name` and `type` win. Another field is taken only if no second one could be meant."""
     keys, given = list(sample), file.options.columns
     cells = list(map(_as_cells, sample.values()))
     ids = [at for at, key in enumerate(keys) if _holds_ids(key)]
-    ids = [at for at in ids if simplified(keys[at]) == "id"] or ids
+    ids = [at for at in ids if normalise_field_name(keys[at]) == "id"] or ids
     worded = [at for at, key in enumerate(keys) if are_words(cells[at]) and not key_for("id", key)]
     worded = [at for at in worded if at not in ids] or worded
     types = given_types(keys, file)
@@ -53,12 +62,12 @@ def columns_by_name(sample: Sample, file: RecordFile) -> Columns:
     if "name" in given:
         names = [given_column("name", keys, len(keys), file)]
     else:
-        names = [at for at in named("name", keys) if at not in (types or ())]
-        names = [at for at in names if simplified(keys[at]) == "name"] or names
+        names = [at for at in columns_for_role("name", keys) if at not in (types or ())]
+        names = [at for at in names if normalise_field_name(keys[at]) == "name"] or names
         others = [at for at in range(len(keys)) if at not in (types or plain or typed)]
         names = names or [at for at in others if at in worded] or others
     if len(names) != 1:
-        raise unclear("name", [keys[at] for at in names] or keys, file)
+        raise unclear_field_error("name", [keys[at] for at in names] or keys, file)
 
     if types is None:
         types = [at for at in plain or typed if at not in names]
@@ -68,15 +77,17 @@ def columns_by_name(sample: Sample, file: RecordFile) -> Columns:
             is_alone = len(worded) == 2 and len(cells[names[0]]) < FEW_ROWS
             types = [at for at in others if is_alone or are_tags(cells[at]) or recur(cells[at])]
         if not plain and len({_type_stem(keys[at]) or at for at in types}) > 1:
-            raise unclear("type", [keys[at] for at in types], file, _NO_TYPES)
-    return Columns(names[0], types, ids=[at for at in ids if at not in (*names, *types)])
+            raise unclear_field_error("type", [keys[at] for at in types], file, _NO_TYPES)
+    return ListColumns(names[0], types, ids=[at for at in ids if at not in (*names, *types)])
 
 
-def id_column(columns: Columns, keys: Sequence[str], file: RecordFile) -> int | None:
+def id_column(columns: ListColumns, keys: Sequence[str], file: RecordFile) -> int | None:
     if (given := file.options.columns.get("id")) is not None:
         return None if given == "none" else given_column("id", keys, len(keys), file)
     if len(columns.ids) > 1:
-        raise unclear("id", [keys[at] for at in columns.ids], file, ", or pass --columns id=none")
+        raise unclear_field_error(
+            "id", [keys[at] for at in columns.ids], file, ", or pass --columns id=none"
+        )
     return next(iter(columns.ids), None)
 
 
@@ -88,13 +99,13 @@ def given_types(keys: Sequence[str], file: RecordFile) -> list[int] | None:
 
 def _holds_ids(key: str) -> bool:
     """As `id` and `MeSH ID` do, and `type_id` does not."""
-    stem, _, last = simplified(key).rpartition("_")
+    stem, _, last = normalise_field_name(key).rpartition("_")
     return bool(key_for("name_id", last)) and not (stem and (_type_stem(stem) or last == "code"))
 
 
 def _type_stem(key: str) -> str:
     """`fine_type` for `fineType 2`, or nothing if the key is no usual one for types."""
-    stem = re.sub(r"_?\d+$", "", simplified(key))
+    stem = re.sub(r"_?\d+$", "", normalise_field_name(key))
     return stem if key_for("name_type", stem.rpartition("_")[2]) else ""
 
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from entitype.common.errors import InputError
 from entitype.common.files import file_fingerprint, fingerprint
-from entitype.common.names.keys import LONGEST_NAME, NAMES_AT_ONCE, Keys, Words
+from entitype.common.names.keys import LONGEST_NAME, NAMES_AT_ONCE, HashedWords, Keys
 from entitype.common.names.lists import Entry, read_names
 from entitype.common.progress import progress, warn
 from entitype.common.records.file import RecordFile
@@ -62,7 +62,7 @@ def _usable(file: RecordFile, with_ids: bool) -> Iterator[tuple[list[Entry], Key
     entries, left_out = read_names(file, with_ids=with_ids), list[int]()
     with progress("Reading names", None) as advance:
         while part := list(islice(entries, NAMES_AT_ONCE)):
-            usable, keys = Words.of([entry.name for entry in part]).as_names()
+            usable, keys = HashedWords.of([entry.name for entry in part]).as_names()
             kept = usable.tolist()
             left_out += [part[at].line for at in sorted({*range(len(part))}.difference(kept))]
             yield [part[at] for at in kept], keys

@@ -1,4 +1,4 @@
-"""A user's list of names and their types, as a sheet, JSON or Parquet, or with a name a line."""
+"""A user's list of names and their types, as CSV, JSON or Parquet, or one name a line."""
 
 import math
 import re
@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from unicodedata import normalize
 
 from entitype.common.names.list_columns import (
-    Columns,
+    ListColumns,
     columns_by_name,
     id_column,
     is_header,
@@ -16,11 +16,11 @@ from entitype.common.names.list_columns import (
 )
 from entitype.common.names.list_types import are_tags, recur, types_in
 from entitype.common.names.plain_lists import is_comment, without_header
+from entitype.common.records.csv_files import ONE_COLUMN, CsvFile, csv_with_header
 from entitype.common.records.fields import SAMPLE_RECORDS, key_for, sample_of
-from entitype.common.records.file import Record, RecordFile, shown
-from entitype.common.records.sheets import ONE_COLUMN, Sheet, find_sheet
-from entitype.common.records.spellings import Spellings
-from entitype.common.records.tables import first_lines, open_table, stored_as
+from entitype.common.records.file import Record, RecordFile, quote_value
+from entitype.common.records.record_table import first_lines, open_table, record_format
+from entitype.common.records.type_spellings import TypeSpellings
 
 _OPENS_A_LIST = re.compile(r'\s*\[\s*["\]]')
 _SPACE = re.compile(r"\r\n|[^\S ]")
@@ -40,7 +40,7 @@ class Entry(NamedTuple):
 
 def read_names(file: RecordFile, *, with_ids: bool = False) -> Iterator[Entry]:
     """It warns of what was odd in the file once all are read."""
-    form = stored_as(file)
+    form = record_format(file)
     if not form and (
         ".jsonl" in file.path.suffixes or _OPENS_A_LIST.match("".join(first_lines(file, 2)))
     ):
@@ -48,36 +48,38 @@ def read_names(file: RecordFile, *, with_ids: bool = False) -> Iterator[Entry]:
     entries = (
         _in_records(open_table(file, form).records(), file, with_ids)
         if form
-        else _in_sheet(file, with_ids)
+        else _in_csv(file, with_ids)
     )
     first_uses: dict[tuple[str, ...], int] = {}
     for line, name, types, known in entries:
         first_uses.setdefault(types, line)
         name = name if name.isprintable() else _SPACE.sub(" ", name)
         yield Entry(line, normalize("NFC", name.strip()), types, known.strip())
-    spellings = Spellings(file.findings)
+    spellings = TypeSpellings(file.findings)
     for types, line in first_uses.items():
         for one in types:
             spellings.add(one, file.place(line))
     file.findings.warn()
 
 
-def _in_sheet(file: RecordFile, with_ids: bool) -> Iterator[tuple[int, str, tuple[str, ...], str]]:
-    sheet = find_sheet(file, lambda cells: is_header(cells, file), is_surely_a_header)
-    if sheet and not _header_is_a_row(sheet):
-        sample = sheet.sample | {key: [value] for key, value in file.partition.items()}
+def _in_csv(file: RecordFile, with_ids: bool) -> Iterator[tuple[int, str, tuple[str, ...], str]]:
+    csv_file = csv_with_header(file, lambda cells: is_header(cells, file), is_surely_a_header)
+    if csv_file and not _header_is_a_row(csv_file):
+        sample = csv_file.sample | {key: [value] for key, value in file.partition.items()}
         columns = columns_by_name(sample, file)
     else:
-        sheet, columns = without_header(file)
-    width, name_at = len(sheet.names), columns.name
-    id_at = id_column(columns, [*sheet.names, *file.partition], file) if with_ids else None
+        csv_file, columns = without_header(file)
+    width, name_at = len(csv_file.names), columns.name
+    id_at = id_column(columns, [*csv_file.names, *file.partition], file) if with_ids else None
     columns = columns._replace(types=[at for at in columns.types if at != id_at])
     partition = ["" if value is None else str(value) for value in file.partition.values()]
     # Further types may follow in columns that the header, or the first rows, do not have.
-    takes_more = width - 1 in columns.types or not (sheet.header or columns.types)
-    has_several = not sheet.header or sheet.header[-1].endswith("s")
-    may_split_names = sheet.separator == "," and not sheet.padded and name_at + 1 in columns.types
-    for line, cells in sheet.rows():
+    takes_more = width - 1 in columns.types or not (csv_file.header or columns.types)
+    has_several = not csv_file.header or csv_file.header[-1].endswith("s")
+    may_split_names = (
+        csv_file.separator == "," and not csv_file.padded and name_at + 1 in columns.types
+    )
+    for line, cells in csv_file.rows():
         if line <= columns.titles or ("#" in cells[0] and is_comment(cells)):
             continue
         row = cells
@@ -85,10 +87,10 @@ def _in_sheet(file: RecordFile, with_ids: bool) -> Iterator[tuple[int, str, tupl
         if partition or len(cells) != width:
             more = list(filter(str.strip, cells[width:]))
             if more and not (takes_more and (has_several or are_tags(cells[width - 1 :]))):
-                sheet.check_width(line, cells)
+                csv_file.check_width(line, cells)
             row = cells[:width] + [""] * (width - len(cells)) + partition
         if may_split_names and row[name_at + 1][:1] == " " and not are_tags([row[name_at + 1]]):
-            message = f"{shown(','.join(cells))} does not fit the columns."
+            message = f"{quote_value(','.join(cells))} does not fit the columns."
             raise file.error(line, f"{message} Put a name that holds a ',' in double quotes.")
         types = types_in(*map(row.__getitem__, columns.types), *more)
         if types[1:] and types[0][0] != "/" and " ".join(types) in map(str.strip, cells):
@@ -97,13 +99,13 @@ def _in_sheet(file: RecordFile, with_ids: bool) -> Iterator[tuple[int, str, tupl
         yield line, row[name_at], types, "" if id_at is None else row[id_at]
 
 
-def _header_is_a_row(sheet: Sheet) -> bool:
+def _header_is_a_row(csv_file: CsvFile) -> bool:
     """As `Motown,label` is above more labels; or a title, as `Names` is above columns."""
-    if sheet.separator == ONE_COLUMN:
-        return any("\t" in cell for cell in sheet.sample[sheet.names[0]])
-    if key_for("name", *sheet.header):
+    if csv_file.separator == ONE_COLUMN:
+        return any("\t" in cell for cell in csv_file.sample[csv_file.names[0]])
+    if key_for("name", *csv_file.header):
         return False
-    return any(name in cells for name, cells in sheet.sample.items())
+    return any(name in cells for name, cells in csv_file.sample.items())
 
 
 def _in_records(records: Iterator[Record], file: RecordFile, with_ids: bool) -> Iterator[Entry]:
@@ -112,7 +114,7 @@ def _in_records(records: Iterator[Record], file: RecordFile, with_ids: bool) -> 
         yield from (_entry(1, pair[0], pair[1:], file) for pair in _pairs(whole, file))
         return
     sample = sample_of(record for _, record in first)
-    keys, columns = list(sample), columns_by_name(sample, file) if sample else Columns(0, [])
+    keys, columns = list(sample), columns_by_name(sample, file) if sample else ListColumns(0, [])
     # Few of spaCy's patterns may have an id, and none of the first.
     id_at = id_column(columns, keys, file) if with_ids and keys else None
     id_key = keys[id_at] if id_at is not None else "id" if with_ids and "id" not in keys else None
@@ -157,7 +159,7 @@ def _pairs(fields: dict[str, Any], file: RecordFile) -> Iterable[list[Any]]:
 def _entry(line: int, name: Any, types: list[Any], file: RecordFile, record: Any = None) -> Entry:
     types = [one for value in types for one in _as_list(value) if one is not None]
     if not all(isinstance(one, str | int) for one in (name, *types)):
-        what = shown(record or [name, *types])
+        what = quote_value(record or [name, *types])
         raise file.error(line, f"{what} is not a name with its types. {_SHAPE}")
     return Entry(line, str(name), types_in(*map(str, types)))
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from entitype.common.arrays import Integers, ranges
 from entitype.common.names.index import KeyIndex
-from entitype.common.names.keys import Words, phrases, room_before
+from entitype.common.names.keys import HashedWords, phrases, room_before
 from entitype.common.names.table import NameTable
 
 
@@ -26,7 +26,7 @@ def find_matches(
 
     Matches may overlap. Each covers whole tokens, or is one word of a token such as "Oslo-based".
     """
-    spelled = Words.of(forms)
+    spelled = HashedWords.of(forms)
     edges = spelled.before(spelled.origins)
     sizes = np.diff(edges)[form_of]
     words = ranges(edges[form_of], sizes)
@@ -49,7 +49,7 @@ def find_matches(
     return Matches(names, token_of[firsts], token_of[lasts] + 1)
 
 
-def find_phrases(index: KeyIndex, words: Words) -> Iterator[tuple[int, int, int, int]]:
+def find_phrases(index: KeyIndex, words: HashedWords) -> Iterator[tuple[int, int, int, int]]:
     """Each match's text, where its first and last words start in that, and its place in `index`.
 
     They come from left to right, the longest first, and may overlap.

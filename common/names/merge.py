@@ -9,7 +9,7 @@ from typing import Any
 import pyarrow as pa
 
 from entitype.common.array_files import write_joined
-from entitype.common.names.cells import CELLS, added_up
+from entitype.common.names.cells import CELLS, sum_cells
 from entitype.common.names.table import ARRAYS, Arrays, as_arrays
 from entitype.common.partitions import Partitions
 
@@ -28,7 +28,7 @@ def merge_cells(
     ):
         for part in parts:
             partitions.add(part)
-        ranges = (as_arrays(added_up([rows])) for rows in partitions.drain())
+        ranges = (as_arrays(sum_cells([rows])) for rows in partitions.drain())
         return join_ranges(ranges, labels, folder)
 
 

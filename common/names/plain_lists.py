@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from itertools import zip_longest
 
-from entitype.common.names.list_columns import Columns, given_types
+from entitype.common.names.list_columns import ListColumns, given_types
 from entitype.common.names.list_types import (
     FEW_ROWS,
     are_ids,
@@ -12,10 +12,10 @@ from entitype.common.names.list_types import (
     are_words,
     recur,
 )
+from entitype.common.records.csv_files import CsvFile, csv_without_header
 from entitype.common.records.fields import given_column, mostly
-from entitype.common.records.file import RecordFile, shown
+from entitype.common.records.file import RecordFile, quote_value
 from entitype.common.records.quoting import Row
-from entitype.common.records.sheets import Sheet, headless_sheet
 
 _MOST_TITLES = 5
 _HEADER = "Add a first line that calls the columns `name` and `type`"
@@ -28,22 +28,24 @@ def is_comment(cells: Sequence[str]) -> bool:
     return f"{cells[0].lstrip()} ".startswith(("# ", "##"))
 
 
-def without_header(file: RecordFile) -> tuple[Sheet, Columns]:
-    sheet = headless_sheet(file)
-    if file.options.columns.keys() & {"name", "type"} and sheet.names:
-        return sheet, _with_ids(_as_given(sheet), sheet)
+def without_header(file: RecordFile) -> tuple[CsvFile, ListColumns]:
+    csv_file = csv_without_header(file)
+    if file.options.columns.keys() & {"name", "type"} and csv_file.names:
+        return csv_file, _with_ids(_as_given(csv_file), csv_file)
     # A separator that only a few lines have may belong to their names, as in `Smith, John`.
-    columns = _by_content(sheet) or _by_content(sheet := Sheet(file, "\t"))
+    columns = _by_content(csv_file) or _by_content(csv_file := CsvFile(file, "\t"))
     assert columns
     if columns.titles:
-        line, cells = next(row for row in sheet.top if not is_comment(row[1]))
-        detail = f"{shown(cells[0])} is taken for a title, and the list read from line"
+        line, cells = next(row for row in csv_file.top if not is_comment(row[1]))
+        detail = f"{quote_value(cells[0])} is taken for a title, and the list read from line"
         file.report("titles", line, f"{detail} {columns.titles + 1}. If not, {_HEADER.lower()}.")
-    return sheet, _with_ids(columns, sheet)
+    return csv_file, _with_ids(columns, csv_file)
 
 
-def _with_ids(columns: Columns, sheet: Sheet) -> Columns:
-    rows = [cells for line, cells in sheet.top if line > columns.titles and not is_comment(cells)]
+def _with_ids(columns: ListColumns, csv_file: CsvFile) -> ListColumns:
+    rows = [
+        cells for line, cells in csv_file.top if line > columns.titles and not is_comment(cells)
+    ]
     ids = [
         at
         for at, cells in enumerate(zip_longest(*rows, fillvalue=""))
@@ -53,18 +55,18 @@ def _with_ids(columns: Columns, sheet: Sheet) -> Columns:
     return columns._replace(ids=ids)
 
 
-def _as_given(sheet: Sheet) -> Columns:
-    width, types = len(sheet.names), given_types(sheet.names, sheet.file)
+def _as_given(csv_file: CsvFile) -> ListColumns:
+    width, types = len(csv_file.names), given_types(csv_file.names, csv_file.file)
     name = int(types == [0])
-    if "name" in sheet.file.options.columns:
-        name = given_column("name", sheet.names, width, sheet.file)
-    return Columns(name, range(name + 1, width) if types is None else types)
+    if "name" in csv_file.file.options.columns:
+        name = given_column("name", csv_file.names, width, csv_file.file)
+    return ListColumns(name, range(name + 1, width) if types is None else types)
 
 
-def _by_content(sheet: Sheet) -> Columns | None:
+def _by_content(csv_file: CsvFile) -> ListColumns | None:
     """None if the sheet's separator parts no columns."""
-    rows = [row for row in sheet.top if not is_comment(row[1])]
-    count = _titles(rows, sheet.padded)
+    rows = [row for row in csv_file.top if not is_comment(row[1])]
+    count = _titles(rows, csv_file.padded)
     titles = rows[count - 1][0] if count else 0
     rows = [(line, [cell.strip() for cell in cells]) for line, cells in rows[count:]]
     columns = [list(filter(None, cells)) for cells in zip_longest(*(cells for _, cells in rows))]
@@ -72,35 +74,37 @@ def _by_content(sheet: Sheet) -> Columns | None:
     if name and not later and (are_tags(columns[name]) or recur(columns[name])):
         name, later = name - 1, [name]  # the names are addresses or numbers
     elif len(later) == 1 and _types_come_first(columns[name], columns[later[0]]):
-        return Columns(later[0], [name], titles)
+        return ListColumns(later[0], [name], titles)
 
-    has_tabs, is_parted = sheet.separator == "\t", mostly(rows, lambda row: row[1][1:])
-    types = _type_columns({at: columns[at] for at in later}, sheet, is_parted)
-    if not (types or has_tabs or (is_parted and (later or not sheet.padded))):
+    has_tabs, is_parted = csv_file.separator == "\t", mostly(rows, lambda row: row[1][1:])
+    types = _type_columns({at: columns[at] for at in later}, csv_file, is_parted)
+    if not (types or has_tabs or (is_parted and (later or not csv_file.padded))):
         return None
     if not later:
-        _refuse_types_in_names([(n, cells[name]) for n, cells in rows if cells[name:]], sheet.file)
-        return Columns(name, [], titles)
+        _refuse_types_in_names(
+            [(n, cells[name]) for n, cells in rows if cells[name:]], csv_file.file
+        )
+        return ListColumns(name, [], titles)
 
     line, cells = next(row for row in rows if any(row[1][name + 1 :]))
-    in_capitals = sheet.padded and all(map(str.isupper, columns[name]))  # as `SMITH, JOHN` is
+    in_capitals = csv_file.padded and all(map(str.isupper, columns[name]))  # as `SMITH, JOHN` is
     if not types or in_capitals or _is_more_like_types(columns[name], columns[types[0]]):
-        row = shown(sheet.separator.join(cells))
+        row = quote_value(csv_file.separator.join(cells))
         message = f"it is unclear whether {row} is a name and its type. {_HEADER}, or {_ONE_NAME}"
-        raise sheet.file.error(line, f"{message}; {_NUMBERS}")
+        raise csv_file.file.error(line, f"{message}; {_NUMBERS}")
     for at in (at for at in later if at not in types):
         if _may_be_names(columns[at], columns[name]):
             message = f"it is unclear whether column {name + 1} or {at + 1} holds the names."
-            raise sheet.file.error(line, f"{message} {_HEADER}, {_NUMBERS}")
+            raise csv_file.file.error(line, f"{message} {_HEADER}, {_NUMBERS}")
         detail = f"column {at + 1} is not read as types (see --columns)."
-        sheet.file.report("columns left out", 0, detail)
-    return Columns(name, types, titles)
+        csv_file.file.report("columns left out", 0, detail)
+    return ListColumns(name, types, titles)
 
 
-def _type_columns(columns: dict[int, list[str]], sheet: Sheet, is_parted: bool) -> list[int]:
+def _type_columns(columns: dict[int, list[str]], csv_file: CsvFile, is_parted: bool) -> list[int]:
     """Those that are written as tags; or else those whose cells recur, or are too few to."""
-    has_tabs = sheet.separator == "\t"
-    is_spaced = sheet.padded and not has_tabs  # as `Austin, TX` is
+    has_tabs = csv_file.separator == "\t"
+    is_spaced = csv_file.padded and not has_tabs  # as `Austin, TX` is
 
     def is_tag(cell: str) -> bool:
         return are_tags([cell]) or (has_tabs and cell.isupper())
@@ -167,6 +171,6 @@ def _refuse_types_in_names(lines: Sequence[tuple[int, str]], file: RecordFile) -
         if 2 * len(marked) > len(lines):
             raise file.error(
                 marked[0][0],
-                f"it is unclear whether {shown(marked[0][1])} {where} a type. Write each line as a "
-                f"name, a tab and a type, or add a first line {_ONE_NAME}.",
+                f"it is unclear whether {quote_value(marked[0][1])} {where} a type. "
+                f"Write each line as a name, a tab and a type, or add a first line {_ONE_NAME}.",
             )

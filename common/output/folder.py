@@ -12,8 +12,8 @@ from pathlib import Path
 from entitype.common.errors import InputError
 from entitype.common.files import atomic, draft_for, flush, remove, remove_drafts
 from entitype.common.lease import lease
-from entitype.common.output.layouts import Layout
-from entitype.common.output.survey import LocalFiles, Survey, require_room
+from entitype.common.output.layouts import FolderLayout
+from entitype.common.output.survey import LocalFiles, Survey, check_no_conflicts
 from entitype.common.progress import note
 
 _RESULT = "entitype-result"
@@ -22,13 +22,13 @@ _RESULT = "entitype-result"
 @dataclass(frozen=True)
 class OutputFolder:
     path: Path
-    layout: Layout
+    layout: FolderLayout
 
     def check(self, inputs: Iterable[Path | str] = ()) -> None:
         """Refuse, before any work, a folder where writing would harm an input or another's file."""
         if self.path.exists() and not self.path.is_dir():
             raise InputError(f"{self.path} is a file. Give a folder for --out.")
-        survey = require_room(LocalFiles(self.path), self.layout, self.path)
+        survey = check_no_conflicts(LocalFiles(self.path), self.layout, self.path)
         ours = {(self.path / name).resolve() for name in survey.ours}
         for name in inputs:
             given = Path(name).expanduser().resolve()

@@ -18,7 +18,7 @@ def _format(kind: str) -> bytes:
 
 
 @dataclass(frozen=True)
-class Layout:
+class FolderLayout:
     """Both tables map a glob to a pattern that the first bytes of such a file of ours match.
 
     A glob that ends in a slash is a folder, which is ours if one of its files matches. The manifest
@@ -64,7 +64,7 @@ _FIRST_CORPUS_CARD = (
     rb"\A---\n" + _SPLITS_AND_COUNTS + rb".*(?:by its editors|of its documents)\.\n\Z"
 )
 
-CORPUS = Layout(
+CORPUS = FolderLayout(
     "corpus",
     "manifest.json",
     result={
@@ -86,7 +86,7 @@ CORPUS = Layout(
         "catalog/manifest.json": _format("catalog"),
     },
 )
-ENCODER = Layout(
+ENCODER = FolderLayout(
     "encoder",
     "config.json",
     result={
@@ -98,7 +98,7 @@ ENCODER = Layout(
         "README.md": _CARD,
     },
 )
-PRETRAINING = Layout(
+PRETRAINING = FolderLayout(
     "pretraining run",
     result={"names/": _format("name-table")},
     working={
@@ -108,7 +108,7 @@ PRETRAINING = Layout(
         "tensorboard/events.out.tfevents.*.entitype": rb"\A\Z|train/data_wait_share|probe/f1",
     },
 )
-TAGGER = Layout(
+TAGGER = FolderLayout(
     "tagger",
     "config.json",
     result={
@@ -126,7 +126,7 @@ TAGGER = Layout(
     ),
 )
 _ONNX = rb"\A\x08[\0-\x7f]\x12\x08entitype"  # its version, and then its producer
-EXPORTED = Layout(
+EXPORTED = FolderLayout(
     "exported-tagger",
     "config.json",
     result={
@@ -141,8 +141,8 @@ EXPORTED = Layout(
         **_LINK_TABLE,
     },
 )
-LS = Layout("ls", "manifest.json", result={"weights.safetensors": rb'"buckets":.*"ngrams":'})
-EXPERIMENT = Layout(
+LS = FolderLayout("ls", "manifest.json", result={"weights.safetensors": rb'"buckets":.*"ngrams":'})
+EXPERIMENT = FolderLayout(
     "experiment",
     working={
         "report.md": rb"paired resamples of the sentences, for these seeds\.\n\Z",
@@ -156,7 +156,7 @@ _TAGGED_SHARDS = tuple(
     f"part-[0-9]*-{_STAMP}.{suffix}"
     for suffix in ("jsonl", "parquet", "csv", "txt", "html", "conll", "conllu", "json")
 )
-TAGGED = Layout(
+TAGGED = FolderLayout(
     "tagged-folder",
     "_manifest.json",
     result=dict.fromkeys((*_TAGGED_SHARDS, "work/refusal.txt"), _ANY),
@@ -167,6 +167,6 @@ TAGGED = Layout(
     },
 )
 # Its stages' folders lie inside it, and each has its own layout.
-RECIPE = Layout("recipe")
+RECIPE = FolderLayout("recipe")
 
 LAYOUTS = (CORPUS, ENCODER, PRETRAINING, TAGGER, EXPORTED, LS, EXPERIMENT, TAGGED)

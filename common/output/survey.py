@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple, Protocol
 
 from entitype.common.errors import InputError
-from entitype.common.output.layouts import LAYOUTS, Layout
+from entitype.common.output.layouts import LAYOUTS, FolderLayout
 
 HEAD_BYTES = 1 << 22
 _MOST_NAMED = 8
@@ -43,7 +43,7 @@ class Survey(NamedTuple):
     foreign: list[str]
 
     @classmethod
-    def of(cls, files: Files, layout: Layout) -> "Survey":
+    def of(cls, files: Files, layout: FolderLayout) -> "Survey":
         proofs, foreign = _sort(files, layout.proofs)
         result, others = _sort(files, layout.result)
         return (
@@ -57,7 +57,7 @@ class Survey(NamedTuple):
         return self.proofs + self.result
 
 
-def require_room(files: Files, layout: Layout, folder: object) -> Survey:
+def check_no_conflicts(files: Files, layout: FolderLayout, folder: object) -> Survey:
     """Refuse another stage's folder, and one where a file that is not ours has one of our names."""
     for other in LAYOUTS:
         proofs = _sort(files, other.proofs)[0] if other.kind != layout.kind else []

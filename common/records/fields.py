@@ -9,7 +9,7 @@ from importlib.resources import files
 from typing import Any
 
 from entitype.common.errors import InputError
-from entitype.common.records.file import RecordFile, shown
+from entitype.common.records.file import RecordFile, quote_value
 
 # Each field's values in a file's first records, without the nulls.
 Sample = Mapping[str, Sequence[Any]]
@@ -24,15 +24,15 @@ _LETTER = re.compile(r"[^\W\d_]")
 _UNSPACED_WORDS = re.compile("[\u0e00-\u109f\u1780-\u17ff\u3040-\u9fff]{3}")
 
 
-def simplified(name: str) -> str:
+def normalise_field_name(name: str) -> str:
     """`Sentence #` as `sentence`, and `conll:NER` or `nerTags` as `ner` or `ner_tags`."""
     name = unicodedata.normalize("NFKC", name).rpartition(":")[2] or name
     return "_".join(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", "_", name).lower()))
 
 
-def named(role: str, names: Sequence[str]) -> list[int]:
+def columns_for_role(role: str, names: Sequence[str]) -> list[int]:
     """The positions of the names that are usual for a role, surest first."""
-    usual, simple = _USUAL[role], [simplified(name) for name in names]
+    usual, simple = _USUAL[role], [normalise_field_name(name) for name in names]
     found = [position for position, name in enumerate(simple) if name in usual]
     return sorted(found, key=lambda position: usual.index(simple[position]))
 
@@ -40,7 +40,7 @@ def named(role: str, names: Sequence[str]) -> list[int]:
 @lru_cache(maxsize=1024)
 def key_for(role: str, *keys: str) -> str:
     """The surest of a record's keys for a role, or an empty one."""
-    return next((keys[at] for at in named(role, keys)), "")
+    return next((keys[at] for at in columns_for_role(role, keys)), "")
 
 
 def given_column(role: str, names: Sequence[str], width: int, file: RecordFile) -> int:
@@ -48,7 +48,7 @@ def given_column(role: str, names: Sequence[str], width: int, file: RecordFile) 
     given = file.options.columns[role]
     if re.fullmatch(r"-?[0-9]{1,4}", given) and 0 < abs(number := int(given)) <= width:
         return number - 1 if number > 0 else width + number
-    for spelled in (str, simplified):
+    for spelled in (str, normalise_field_name):
         if spelled(given) in (known := list(map(spelled, names[:width]))):
             return known.index(spelled(given))
     listed = ", ".join(names) or f"1 to {width}"
@@ -74,7 +74,7 @@ def text_field(sample: Sample, file: RecordFile) -> str:
     """
     if "text" in file.options.columns:
         return given_key("text", list(sample), file)
-    if called_text := [key for key in sample if simplified(key) == "text"]:
+    if called_text := [key for key in sample if normalise_field_name(key) == "text"]:
         return "text" if "text" in called_text else called_text[0]
     strings = {
         key: list(_strings(values))
@@ -93,11 +93,13 @@ def text_field(sample: Sample, file: RecordFile) -> str:
         return possible[0]
     if len(bodies) == 1 and bodies[0] == max(possible, key=lambda key: len("".join(strings[key]))):
         return bodies[0]
-    raise unclear("text", possible or list(sample), file)
+    raise unclear_field_error("text", possible or list(sample), file)
 
 
-def unclear(role: str, keys: Sequence[str], file: RecordFile, more: str = "") -> InputError:
-    listed = ", ".join(map(shown, keys[:12])) or "it has none"
+def unclear_field_error(
+    role: str, keys: Sequence[str], file: RecordFile, more: str = ""
+) -> InputError:
+    listed = ", ".join(map(quote_value, keys[:12])) or "it has none"
     remedy = f"Name it with --columns {role}=NAME{more}."
     return file.error(0, f"it is unclear which field holds the {role} ({listed}). {remedy}")
 

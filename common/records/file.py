@@ -29,7 +29,7 @@ _SHORT = reprlib.Repr()
 _SHORT.maxstring, _SHORT.maxlevel = 60, 2
 
 
-def shown(value: object) -> str:
+def quote_value(value: object) -> str:
     """A user's value for a message: quoted, short, and without control characters."""
     return _SHORT.repr(value)
 

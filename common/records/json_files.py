@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
 from typing import Any
 
-from entitype.common.records.fields import key_for, named
+from entitype.common.records.fields import columns_for_role, key_for
 from entitype.common.records.file import Record, RecordFile
 
 MAX_NESTING = 100
@@ -80,13 +80,13 @@ def parse_json(text: str, file: RecordFile, line: int) -> Any:
     return value
 
 
-def is_filled(line: str) -> bool:
+def has_content(line: str) -> bool:
     """Markdown's fences are as blank lines."""
     return bool(line.strip(" \t\x1a")) and not _FENCE.match(line)
 
 
 def _filled_lines(file: RecordFile) -> Iterator[tuple[int, str]]:
-    return (pair for pair in enumerate(file.lines(), 1) if is_filled(pair[1]))
+    return (pair for pair in enumerate(file.lines(), 1) if has_content(pair[1]))
 
 
 def _unwrapped(whole: Any) -> list[Any]:
@@ -110,7 +110,7 @@ def _unwrapped(whole: Any) -> list[Any]:
 def _in_object(keys: list[str], values: list[Any]) -> list[Any]:
     """Nothing, if the object is one record itself."""
     words, texts, names = (
-        [values[at] for at in named(role, keys)] for role in ("word", "text", "name")
+        [values[at] for at in columns_for_role(role, keys)] for role in ("word", "text", "name")
     )
     if all(isinstance(value, dict) for value in values):
         if not words and all(_has_content(*value) for value in values):
@@ -120,17 +120,23 @@ def _in_object(keys: list[str], values: list[Any]) -> list[Any]:
         return _with_index(rows, index)
     cells = next((column for column in words or texts or names if isinstance(column, list)), [])
     by_rows = any(isinstance(c, list) if words else isinstance(c, str) and " " in c for c in cells)
-    by_rows = by_rows or bool(cells and words and named("sentence", keys))  # a word a row
-    by_rows = by_rows or bool(cells and names and named("name_type", keys) and not words + texts)
+    by_rows = by_rows or bool(
+        cells and words and columns_for_role("sentence", keys)
+    )  # a word a row
+    by_rows = by_rows or bool(
+        cells and names and columns_for_role("name_type", keys) and not words + texts
+    )
     if by_rows and all(isinstance(v, list) and len(v) == len(cells) for v in values):
         return [dict(zip(keys, row, strict=True)) for row in zip(*values, strict=True)]
-    is_typed = names and any(isinstance(values[at], str) for at in named("name_type", keys))
+    is_typed = names and any(
+        isinstance(values[at], str) for at in columns_for_role("name_type", keys)
+    )
     if words or is_typed or any(isinstance(text, str | dict) for text in texts):
         return []
     lists = [
         v for v in values if isinstance(v, list) and any(isinstance(r, dict | list) for r in v)
     ]
-    return lists[0] if len(lists) == 1 and not named("parts", keys) else []
+    return lists[0] if len(lists) == 1 and not columns_for_role("parts", keys) else []
 
 
 def _are_strings(value: Any) -> bool:

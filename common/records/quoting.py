@@ -1,4 +1,4 @@
-"""What quotation marks mean in a sheet, and its lines as rows of cells."""
+"""What quotation marks mean in a CSV file, and its lines as rows of cells."""
 
 import csv
 import re
@@ -12,7 +12,7 @@ from entitype.common.text import MAX_LINE
 
 Row = tuple[int, list[str]]
 # Within a quoted cell, Excel and pandas double a quotation mark, and Spark puts a backslash before
-# it. Unquoted sheets may have single cells that were quoted Excel's way; in `none`, no cell is.
+# it. Unquoted files may have single cells that were quoted Excel's way; in `none`, no cell is.
 Quoting = Literal["excel", "spark", "unquoted", "none"]
 
 csv.field_size_limit(MAX_LINE)

@@ -10,7 +10,7 @@ import torch
 from entitype.common.arrays import Integers
 from entitype.common.errors import InputError
 from entitype.common.model_files import ModelFiles
-from entitype.common.windows import Frame
+from entitype.common.windows import SpecialTokens
 
 _LOCAL: dict[str, Any] = {"local_files_only": True, "trust_remote_code": False}
 # The settings of a config that may be a list with one item for each layer.
@@ -37,7 +37,7 @@ class Backbone:
             ids: Integers = np.array(framed["input_ids"], dtype=np.int64)
             text = np.flatnonzero(np.logical_not(framed["special_tokens_mask"]))
             padding = self.tokenizer.pad_token_id or 0
-            self.frame = Frame(ids[: text[0]], ids[text[-1] + 1 :], padding)
+            self.frame = SpecialTokens(ids[: text[0]], ids[text[-1] + 1 :], padding)
 
     def load(self, depth: int | None = None, kind: Any = None) -> Any:
         """The model, without its layers above `depth`. `kind` is an Auto class of transformers."""
@@ -96,7 +96,7 @@ class Backbone:
         return int(min(limits)) - len(self.frame.opening) - len(self.frame.closing)
 
 
-def reading_half(model: Any) -> Any:
+def encoder_part(model: Any) -> Any:
     """The model, or its encoder if it also has a decoder."""
     return model.get_encoder() if model.config.is_encoder_decoder else model
 

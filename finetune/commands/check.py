@@ -8,9 +8,9 @@ from typing import Annotated, Any
 import typer
 
 from entitype.formats.flags import JsonOption, reads_files
-from entitype.formats.labelled.check import Named, review
+from entitype.formats.labelled.check import Named, find_faults
 from entitype.formats.labelled.options import ReadOptions
-from entitype.formats.labelled.reading import Reading, counted
+from entitype.formats.labelled.reading import SentenceStream, counted
 
 
 @reads_files
@@ -30,12 +30,12 @@ def check(
     read: ReadOptions,
 ) -> None:
     """Count what is in labelled files, and list what is wrong with them."""
-    readings = [Reading(file, read) for file in files]
+    readings = [SentenceStream(file, read) for file in files]
     contents: list[Named] = [(reading.source.name, list(reading)) for reading in readings]
     coverages = _coverages(vectors, readings, contents) if vectors else [None] * len(files)
     reports = []
     for reading, file, coverage in zip(readings, contents, coverages, strict=True):
-        reading.findings.absorb(review(file, contents[0]))
+        reading.findings.absorb(find_faults(file, contents[0]))
         reports.append(_report(reading, coverage, examples))
     if as_json:
         print(json.dumps(reports))
@@ -43,7 +43,9 @@ def check(
         print("\n\n".join(map("\n".join, map(_lines, readings, reports))))
 
 
-def _coverages(vectors: str, readings: list[Reading], contents: list[Named]) -> list[float | None]:
+def _coverages(
+    vectors: str, readings: list[SentenceStream], contents: list[Named]
+) -> list[float | None]:
     from entitype.finetune.features.vectors.feature import LOW_COVERAGE
     from entitype.finetune.features.vectors.file import read_vectors
 
@@ -58,7 +60,7 @@ def _coverages(vectors: str, readings: list[Reading], contents: list[Named]) -> 
     return coverages
 
 
-def _report(reading: Reading, coverage: float | None, examples: int) -> dict[str, Any]:
+def _report(reading: SentenceStream, coverage: float | None, examples: int) -> dict[str, Any]:
     findings = reading.findings
     return {
         "file": reading.source.name,
@@ -76,7 +78,7 @@ def _report(reading: Reading, coverage: float | None, examples: int) -> dict[str
     }
 
 
-def _lines(reading: Reading, report: dict[str, Any]) -> Iterator[str]:
+def _lines(reading: SentenceStream, report: dict[str, Any]) -> Iterator[str]:
     yield f"{report['file']}: {reading.layout}"
     yield f"  {reading.totals}"
     if reading.types:

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from entitype.common.cli import ConfigOption, EncodingOption, SeedOption, SetOption, Share
+from entitype.common.cli import ConfigOption, EncodingOption, SeedOption, SetOption, TaskShare
 from entitype.common.errors import InputError
 from entitype.common.output import OutputFolder, layouts
 
@@ -52,7 +52,7 @@ def compare(
         overrides = [*(overrides or ()), f"read.encoding={json.dumps(encoding)}"]
     if report + list_runs + (task is not None) > 1:
         raise InputError("Give only one of --task, --report and --list.")
-    share = None if task is None else Share.parse(task)
+    share = None if task is None else TaskShare.parse(task)
     experiment = Experiment.load(
         file, out, overrides or (), config=config, seed=seed, dev_only=dev_only
     )

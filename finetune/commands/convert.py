@@ -16,7 +16,7 @@ from entitype.formats.labelled.automatic_labels import (
     with_marks,
 )
 from entitype.formats.labelled.readers.surface import surface_of
-from entitype.formats.labelled.reading import Reading
+from entitype.formats.labelled.reading import SentenceStream
 from entitype.formats.output.annotation import doccano_line
 from entitype.formats.output.sentences import WRITERS, as_parquet, warn_of_losses
 from entitype.formats.sentences import Sentence
@@ -38,7 +38,7 @@ def convert(
     if to == "parquet" and out is None:
         raise InputError("Parquet is no text. Name its file with --out.")
     output = destination(out, file)
-    reading = Reading(file, read, as_written=to == "doccano")
+    reading = SentenceStream(file, read, as_written=to == "doccano")
     sentences = list(reading)
     reading.announce()
     warn_of_losses(sentences, to, scheme)

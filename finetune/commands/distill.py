@@ -70,10 +70,10 @@ def distill(
     flags |= as_settings(read)
     settings = tagger_settings.load(config or tagger_settings.STUDENT, overrides or (), flags)
 
-    from entitype.finetune.distillation.run import Material, distill
+    from entitype.finetune.distillation.run import DistillationData, distill
     from entitype.finetune.tagger.scores import SCORE_NAMES
 
-    material = Material(
+    material = DistillationData(
         corpus, sentences or _SENTENCES, text or [], train or [], dev, test, join_lines
     )
     standings = distill(teacher, material, settings, out, find=types)

@@ -27,7 +27,7 @@ from entitype.formats.flags import (
 )
 from entitype.formats.labelled import ReadOptions, read_sentences
 from entitype.formats.labelled.automatic_labels import warn_if_automatic
-from entitype.formats.results import Names, ScoredSpan, Tagging
+from entitype.formats.results import NameListOptions, ScoredSpan, Tagging
 from entitype.formats.type_names import read_find
 
 
@@ -58,7 +58,7 @@ def evaluate(
     read: ReadOptions,
 ) -> None:
     """Score a tagger on a labelled file, by conlleval's rules."""
-    lists = Tagging(tagger, names=Names(names)).lists
+    lists = Tagging(tagger, names=NameListOptions(names)).lists
     inputs: list[Path | str] = [*files_behind(file), *lists]
     output, page = Destination(predictions, inputs), Destination(errors_page, inputs)
     if predictions and errors_page and predictions.resolve() == errors_page.resolve():
@@ -73,7 +73,7 @@ def evaluate(
     from entitype.formats.output.errors import write_html, write_text
     from entitype.formats.output.sentences import write_conlleval
 
-    model = tagger_for_job(tagger, device, types, Names.of(names, read))
+    model = tagger_for_job(tagger, device, types, NameListOptions.of(names, read))
     if unknown := {span.type for sentence in gold for span in sentence.entities} - {*model.types}:
         warn(
             f"{file} has types that the tagger never gives: {', '.join(sorted(unknown))}. "

@@ -15,23 +15,23 @@ from entitype.common.progress import note, warn
 from entitype.common.shards import Corpus
 from entitype.common.tensors.devices import job_device
 from entitype.finetune.api import Tagger
+from entitype.finetune.distillation.augmentation import augmented_copies
 from entitype.finetune.distillation.overlap import LabelledText
 from entitype.finetune.distillation.similar import similar_sentences
-from entitype.finetune.distillation.swapping import varied_copies
 from entitype.finetune.distillation.teacher import Teacher
 from entitype.finetune.settings import DEFAULT_FEATURES, TaggerSettings
 from entitype.finetune.tagger.scores import dev_key, score_key
-from entitype.finetune.training.defaults import under
+from entitype.finetune.training.base_tagger import find_base_tagger
+from entitype.finetune.training.defaults import over_defaults
 from entitype.finetune.training.held_out import hold_out
 from entitype.finetune.training.missing_labels import (
     check_supply,
-    supplied,
     types_in,
+    with_missing_labels,
 )
-from entitype.finetune.training.origin import find_origin
-from entitype.finetune.training.parts import Part, joined, read_files
+from entitype.finetune.training.parts import DataPart, joined, read_files
 from entitype.finetune.training.run import check_output, train_on
-from entitype.finetune.training.small_data_defaults import suited_to_student
+from entitype.finetune.training.small_data_defaults import student_defaults
 from entitype.formats.documents.inputs import batches_to_tag
 from entitype.formats.documents.plain import unwrapped
 from entitype.formats.evaluation import score
@@ -41,13 +41,13 @@ from entitype.formats.sentences import Sentence
 
 # Labelled sentences are repeated until they are this share of the teacher's, but not for ever.
 _GOLD_SHARE, _MOST_REPEATS = 0.1, 24
-_JUDGES, _JUDGES_SHARE = 1000, 0.1
-_FEWEST_SENTENCES = 2  # one to learn from, and one to judge by
+_DEV_SENTENCES, _DEV_SHARE = 1000, 0.1
+_FEWEST_SENTENCES = 2  # one for training, and one for dev
 _TIMED_WORDS = 10_000
 
 
 @dataclass(frozen=True)
-class Material:
+class DistillationData:
     """The unlabelled text is `texts`, and the `sentences` of `corpus` most like `train`."""
 
     corpus: Path | None
@@ -63,7 +63,7 @@ class Material:
         return [*self.texts, *([self.corpus] if self.corpus else [])]
 
 
-class Standing(NamedTuple):
+class TaggerScores(NamedTuple):
     """A tagger's F1 on each labelled file, and the words a second in which it tags plain text."""
 
     f1: dict[str, float]
@@ -72,35 +72,35 @@ class Standing(NamedTuple):
 
 def distill(
     name: str,
-    material: Material,
+    data: DistillationData,
     settings: TaggerSettings,
     out: Path,
     *,
     find: Mapping[str, str] | None = None,
-) -> tuple[Standing, Standing]:
+) -> tuple[TaggerScores, TaggerScores]:
     """Train, or resume, and return how the teacher and the student stand."""
-    if settings.start_from and not isinstance(find_origin(settings.start_from), Path):
+    if settings.start_from and not isinstance(find_base_tagger(settings.start_from), Path):
         raise InputError(f"A student can start from a tagger, and {settings.start_from} is none.")
-    labelled = [*material.train, material.dev, material.test]
-    check_output(settings, out, [listed_file(name) or name, *material.unlabelled, *labelled])
-    corpus = material.corpus and Corpus.open(material.corpus)
+    labelled = [*data.train, data.dev, data.test]
+    check_output(settings, out, [listed_file(name) or name, *data.unlabelled, *labelled])
+    corpus = data.corpus and Corpus.open(data.corpus)
     for_text = for_labelled = settings.read
-    if material.texts and any(labelled):
+    if data.texts and any(labelled):
         for_text, for_labelled = settings.read.shared_out()
-    files = read_files(material.train, material.dev, material.test, for_labelled)
+    files = read_files(data.train, data.dev, data.test, for_labelled)
     device = job_device(settings.device)
     teacher = Teacher.load(name, settings.device, find, settings.read)
     _check_types(teacher.tagger, name, files)
     check_supply(settings.supply, teacher.tagger.types, name)
 
-    gold = files["train"].file if material.train else []
-    sources = [one for path in material.texts for one in _read(path, teacher, material, for_text)]
+    gold = files["train"].file if data.train else []
+    sources = [one for path in data.texts for one in _read(path, teacher, data, for_text)]
     if corpus:
-        chosen = similar_sentences(corpus, gold, count=material.sentences)
+        chosen = similar_sentences(corpus, gold, count=data.sentences)
         sources.append(teacher.split(chosen))
     known = LabelledText(sentence for part in files.values() for sentence in part.file)
     unlabelled = [s for s in joined(sources) if s.tokens and s not in known]
-    names = ", ".join(map(str, material.unlabelled))
+    names = ", ".join(map(str, data.unlabelled))
     if len(unlabelled) < _FEWEST_SENTENCES:
         beyond = " beyond the labelled files'" * bool(files)
         raise InputError(f"{names} has {counted(len(unlabelled), 'sentences')}{beyond}. Give more.")
@@ -115,10 +115,12 @@ def distill(
                 f"{files['train'].name} labels no {', '.join(absent)}, so it teaches that its text "
                 f"has none. If they were only left unmarked, add --supply {','.join(absent)}."
             )
-        gold = supplied(files["train"], lambda f: supply - types_in(f), name, teacher.spans).file
+        gold = with_missing_labels(
+            files["train"], lambda f: supply - types_in(f), name, teacher.spans
+        ).file
 
-    parts = files | _parts(name, material, gold, soft_labelled, settings.seed)
-    metrics = train_on(parts, _suited(settings, material.corpus, len(parts["train"].file)), out)
+    parts = files | _parts(name, data, gold, soft_labelled, settings.seed)
+    metrics = train_on(parts, _suited(settings, data.corpus, len(parts["train"].file)), out)
     teachers = {
         score_key(role, part.is_automatic): score(part.file, teacher.spans(part.file)).f1
         for role, part in files.items()
@@ -126,12 +128,12 @@ def distill(
     }
     students = {key: metrics[key]["f1"] for key in [*teachers, dev_key(metrics)]}
     return (
-        Standing(teachers, _speed(teacher.tagger, soft_labelled)),
-        Standing(students, _speed(Tagger.load(out, device), soft_labelled)),
+        TaggerScores(teachers, _speed(teacher.tagger, soft_labelled)),
+        TaggerScores(students, _speed(Tagger.load(out, device), soft_labelled)),
     )
 
 
-def _check_types(teacher: Tagger, name: str, files: dict[str, Part]) -> None:
+def _check_types(teacher: Tagger, name: str, files: dict[str, DataPart]) -> None:
     train = files.get("train")
     if train and (unknown := sorted(types_in(train.file) - set(teacher.types))):
         raise InputError(
@@ -142,47 +144,49 @@ def _check_types(teacher: Tagger, name: str, files: dict[str, Part]) -> None:
 
 
 def _read(
-    path: Path, teacher: Teacher, material: Material, options: ReadOptions
+    path: Path, teacher: Teacher, data: DistillationData, options: ReadOptions
 ) -> Iterator[list[Sentence]]:
     """Whatever `tag` reads. Labels and trees that it may have are dropped."""
-    for batch in batches_to_tag(path, options, paragraphs=material.join_lines):
+    for batch in batches_to_tag(path, options, paragraphs=data.join_lines):
         texts = [item for item in batch if isinstance(item, str)]
-        texts = list(map(unwrapped, texts)) if material.join_lines else texts
+        texts = list(map(unwrapped, texts)) if data.join_lines else texts
         split = (item for item in batch if isinstance(item, Sentence))
         yield teacher.split(texts) + [Sentence(s.tokens, document=s.document) for s in split]
 
 
 def _parts(
     teacher: str,
-    material: Material,
+    data: DistillationData,
     gold: Sequence[Sentence],
     soft_labelled: Sequence[Sentence],
     seed: int,
-) -> dict[str, Part]:
-    """Without a dev file, some of the teacher's sentences judge, and no labelled one is lost."""
+) -> dict[str, DataPart]:
+    """Without a dev file, some of the teacher's sentences are held out, and no labelled one."""
     parts = {}
-    if not material.dev:
+    if not data.dev:
         held = set(
-            hold_out(soft_labelled, seed, min(_JUDGES_SHARE, _JUDGES / len(soft_labelled))).tolist()
+            hold_out(
+                soft_labelled, seed, min(_DEV_SHARE, _DEV_SENTENCES / len(soft_labelled))
+            ).tolist()
         )
-        judges = Part.of(material.unlabelled, [soft_labelled[number] for number in sorted(held)])
-        parts["dev"] = replace(judges, is_automatic=True)
+        dev = DataPart.of(data.unlabelled, [soft_labelled[number] for number in sorted(held)])
+        parts["dev"] = replace(dev, is_automatic=True)
         soft_labelled = [
             sentence for number, sentence in enumerate(soft_labelled) if number not in held
         ]
     repeats = round(np.clip(_GOLD_SHARE * len(soft_labelled) / max(1, len(gold)), 1, _MOST_REPEATS))
-    paths: list[Path | str] = [*material.unlabelled, *material.train]
-    copies = varied_copies(gold, soft_labelled, count=repeats, seed=seed)
-    train = Part.of(paths, joined([soft_labelled, *copies]))
+    paths: list[Path | str] = [*data.unlabelled, *data.train]
+    copies = augmented_copies(gold, soft_labelled, count=repeats, seed=seed)
+    train = DataPart.of(paths, joined([soft_labelled, *copies]))
     return {"train": replace(train, teacher=teacher, originals=[*soft_labelled, *gold]), **parts}
 
 
 def _suited(given: TaggerSettings, corpus: Path | None, sentences: int) -> TaggerSettings:
     """The corpus's name table joins the default features."""
-    suited = suited_to_student(sentences)
+    suited = student_defaults(sentences)
     if corpus:
         suited["features"] = [*DEFAULT_FEATURES[given.model], f"names:{corpus}"]
-    return under(suited, given)
+    return over_defaults(suited, given)
 
 
 def _speed(tagger: Tagger, sentences: Sequence[Sentence]) -> float:

@@ -21,9 +21,9 @@ from entitype.common.tensors.devices import has_bfloat16, job_device
 from entitype.finetune.api import Tagger, open_model
 from entitype.finetune.export.cached import is_large
 from entitype.finetune.models.soft_labels import SoftLabelled, soft_labelled
-from entitype.finetune.tagger.finding import ExportedFiles, find_tagger, model_fingerprint
+from entitype.finetune.tagger.locating import ExportedFiles, find_tagger, model_fingerprint
 from entitype.formats.documents.records import in_batches
-from entitype.formats.results import Names
+from entitype.formats.results import NameListOptions
 from entitype.formats.sentences import Sentence, Span
 from entitype.runtime.decoding.bioes import Bioes, TagProbabilities
 
@@ -46,7 +46,7 @@ class Teacher:
         read: RecordOptions | None = None,
     ) -> "Teacher":
         found = find_tagger(name, by_names=bool(find))
-        names = Names.of(None, read)
+        names = NameListOptions.of(None, read)
         tagger = Tagger(
             open_model(found, find or {}, device, is_job=True, is_teacher=True, names=names)
         )

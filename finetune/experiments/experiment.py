@@ -8,10 +8,10 @@ from pathlib import Path
 
 from entitype.common.errors import InputError
 from entitype.common.files import fingerprint
-from entitype.finetune.experiments.file import ExperimentFile, Layer, read_experiment
+from entitype.finetune.experiments.file import ExperimentFile, Overrides, read_experiment
 from entitype.finetune.experiments.systems import System, list_systems, resolve
 from entitype.finetune.settings import TaggerSettings
-from entitype.formats.labelled.reading import Reading
+from entitype.formats.labelled.reading import SentenceStream
 from entitype.formats.sentences import Sentence
 
 
@@ -27,7 +27,7 @@ class Run:
 
     def read(self, path: str) -> list[Sentence]:
         """Quietly, since each file was announced before the runs began."""
-        return list(Reading(path, self.settings.read))
+        return list(SentenceStream(path, self.settings.read))
 
     def __str__(self) -> str:
         return f"{self.corpus}, {self.system}, seed {self.settings.seed}"
@@ -38,7 +38,7 @@ class Experiment:
     """With `dev_only`, no test file is ever opened."""
 
     file: ExperimentFile
-    overrides: Layer
+    overrides: Overrides
     systems: list[System]
     out: Path
     dev_only: bool
@@ -101,7 +101,7 @@ class Experiment:
             return base
         return System(
             name=" + ".join([base.name, *added]),
-            layers=(*base.layers, *(Layer(add=self.file.greedy[name]) for name in added)),
+            layers=(*base.layers, *(Overrides(add=self.file.greedy[name]) for name in added)),
             corpora=base.corpora,
             against=" + ".join([base.name, *added[:-1]]),
         )

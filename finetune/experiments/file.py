@@ -31,7 +31,7 @@ Seeds = Annotated[tuple[NonNegativeInt, ...], BeforeValidator(_counted), AfterVa
 Names = Annotated[tuple[str, ...], BeforeValidator(lambda v: [v] if isinstance(v, str) else v)]
 
 
-class Layer(Settings):
+class Overrides(Settings):
     """Changes to a tagger's settings. Any key that is not named here is one of those settings."""
 
     model_config = ConfigDict(extra="allow")
@@ -42,14 +42,14 @@ class Layer(Settings):
     seeds: Seeds | None = None
 
 
-class CorpusTable(Layer):
+class CorpusEntry(Overrides):
     train: str
     dev: str | None = None
     test: str | None = None
     out_of_domain: dict[str, str] = Field(default_factory=dict)
 
 
-class SystemTable(Layer):
+class SystemEntry(Overrides):
     against: str | None = None
     corpora: Names | None = None
     paper: float | dict[str, float] | None = None
@@ -60,20 +60,20 @@ class ExperimentFile(Settings):
     notes: str = ""
     seeds: Seeds = (0, 1, 2)
     pretraining_corpus: str = ""
-    settings: Layer = Layer()
-    corpora: dict[str, CorpusTable] = Field(min_length=1)
-    systems: dict[str, SystemTable] = Field(default_factory=dict)
+    settings: Overrides = Overrides()
+    corpora: dict[str, CorpusEntry] = Field(min_length=1)
+    systems: dict[str, SystemEntry] = Field(default_factory=dict)
     grid: dict[str, Any] = Field(default_factory=dict)
     greedy: dict[str, Names] = Field(default_factory=dict)
 
 
-def read_experiment(path: Path, overrides: Iterable[str] = ()) -> tuple[ExperimentFile, Layer]:
+def read_experiment(path: Path, overrides: Iterable[str] = ()) -> tuple[ExperimentFile, Overrides]:
     """The file, and the `--set` overrides that name none of its variables."""
     values = {"title": path.stem, **read_toml(path)}
     declared = values.pop("variables", {})
     if not isinstance(declared, dict):
         raise InputError(f"{path}: write variables as a [variables] table.")
-    if taken := declared.keys() & {*TaggerSettings.model_fields, *Layer.model_fields}:
+    if taken := declared.keys() & {*TaggerSettings.model_fields, *Overrides.model_fields}:
         raise InputError(f"{path}: the variable {min(taken)} has a setting's name. Rename it.")
 
     rest = []
@@ -91,7 +91,7 @@ def read_experiment(path: Path, overrides: Iterable[str] = ()) -> tuple[Experime
         text = _filled(str(value), variables, path)
         variables[name] = str(Path(text).expanduser()) if text.startswith("~/") else text
     file = check_settings(ExperimentFile, _filled(values, variables, path), source=str(path))
-    return file, load_settings(Layer, overrides=rest)
+    return file, load_settings(Overrides, overrides=rest)
 
 
 def _filled(value: Any, variables: Mapping[str, str], path: Path) -> Any:

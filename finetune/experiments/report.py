@@ -9,8 +9,8 @@ from entitype.finetune.experiments.analysis.pretraining import CorpusMentions
 from entitype.finetune.experiments.experiment import Experiment
 from entitype.finetune.experiments.greedy import rounds
 from entitype.finetune.experiments.page.render import render_page
+from entitype.finetune.experiments.report_tables import markdown
 from entitype.finetune.experiments.summary import gather, summarise
-from entitype.finetune.experiments.tables import markdown
 
 
 def write_report(experiment: Experiment) -> str:

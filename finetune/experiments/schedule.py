@@ -10,7 +10,7 @@ from concurrent.futures.process import BrokenProcessPool
 from contextlib import redirect_stderr
 from pathlib import Path
 
-from entitype.common.cli import Share
+from entitype.common.cli import TaskShare
 from entitype.common.errors import EntitypeError, InputError
 from entitype.common.output import OutputFolder, layouts
 from entitype.common.progress import note, warn
@@ -44,7 +44,7 @@ def run_experiment(
     *,
     only: Sequence[str] = (),
     workers: int | None = None,
-    task: Share | None = None,
+    task: TaskShare | None = None,
 ) -> list[Failure]:
     """Do what is left, and return the runs that failed. One failure stops no other run."""
     if corpus := experiment.file.pretraining_corpus:
@@ -73,7 +73,7 @@ def run_experiment(
         tried += pending
 
 
-def _share(experiment: Experiment, runs: Sequence[Run], task: Share) -> list[Run]:
+def _share(experiment: Experiment, runs: Sequence[Run], task: TaskShare) -> list[Run]:
     """Runs are dealt round by round, so a run's task never depends on how far others have got."""
     groups = [experiment.systems, *(list(step.candidates.values()) for step in rounds(experiment))]
     ordered = [run for systems in groups for run in experiment.runs(systems) if run in runs]
@@ -140,10 +140,10 @@ def _attempt_with_log(run: Run) -> EntitypeError | None:
 
 
 def _attempt(run: Run) -> EntitypeError | None:
-    from entitype.finetune.experiments.trial import perform
+    from entitype.finetune.experiments.trial import run_trial
 
     try:
-        perform(run)
+        run_trial(run)
     except EntitypeError as error:
         return error
     return None

@@ -32,7 +32,7 @@ class Cell:
 
 
 @dataclass(frozen=True)
-class Table:
+class CorpusResults:
     """The systems on one corpus."""
 
     corpus: str
@@ -55,7 +55,7 @@ class Table:
         return next((c for c in self.finished if c.name == name and c is not cell), None)
 
 
-def gather(experiment: Experiment, rounds: Sequence[Round]) -> list[Table]:
+def gather(experiment: Experiment, rounds: Sequence[Round]) -> list[CorpusResults]:
     """Of greedy stacking, only the chosen stacks get a row: the others' test scores stay unseen."""
     chosen = [step.candidates[step.chosen] for step in rounds if step.chosen is not None]
     tables = []
@@ -65,12 +65,12 @@ def gather(experiment: Experiment, rounds: Sequence[Round]) -> list[Table]:
             runs = experiment.cell(system, corpus)
             results = {run.settings.seed: result for run in runs if (result := Result.of(run))}
             cells.append(Cell(system, runs, results))
-        tables.append(Table(corpus, cells))
+        tables.append(CorpusResults(corpus, cells))
     return tables
 
 
 def summarise(
-    experiment: Experiment, tables: Sequence[Table], rounds: Sequence[Round]
+    experiment: Experiment, tables: Sequence[CorpusResults], rounds: Sequence[Round]
 ) -> dict[str, Any]:
     """What report.json holds, but for the analyses."""
     return {
@@ -83,13 +83,13 @@ def summarise(
     }
 
 
-def spread(values: Sequence[float]) -> dict[str, Any]:
+def mean_and_deviation(values: Sequence[float]) -> dict[str, Any]:
     """The mean and the sample's standard deviation, which one value does not have."""
     deviation = stdev(values) if len(values) > 1 else None
     return {"mean": fmean(values), "deviation": deviation, "by_seed": list(values)}
 
 
-def _corpus(experiment: Experiment, table: Table) -> dict[str, Any]:
+def _corpus(experiment: Experiment, table: CorpusResults) -> dict[str, Any]:
     systems = {cell.name: _system(experiment, table, cell) for cell in table.cells}
     for name in table.gold:
         _add_gains(systems, table, name)
@@ -97,7 +97,7 @@ def _corpus(experiment: Experiment, table: Table) -> dict[str, Any]:
     return {"files": files, "systems": systems}
 
 
-def _system(experiment: Experiment, table: Table, cell: Cell) -> dict[str, Any]:
+def _system(experiment: Experiment, table: CorpusResults, cell: Cell) -> dict[str, Any]:
     first = cell.runs[0]
     metrics = [result.metrics for result in cell.results.values()]
     settings = next((result.settings for result in cell.results.values()), first.settings)
@@ -112,7 +112,7 @@ def _system(experiment: Experiment, table: Table, cell: Cell) -> dict[str, Any]:
         return record
     # Without a dev file, each seed held out sentences of its own, which only training scored.
     key = dev_key(metrics[0])
-    scores = {key: spread([m[key]["f1"] for m in metrics])}
+    scores = {key: mean_and_deviation([m[key]["f1"] for m in metrics])}
     scores |= {key if name == "dev" else name: _scores(table, cell, name) for name in table.gold}
     curves = [[epoch["dev_f1"] for epoch in m["epochs"]] for m in metrics if "dev" in m]
     return record | {
@@ -123,10 +123,10 @@ def _system(experiment: Experiment, table: Table, cell: Cell) -> dict[str, Any]:
     }
 
 
-def _scores(table: Table, cell: Cell, name: str) -> dict[str, Any]:
+def _scores(table: CorpusResults, cell: Cell, name: str) -> dict[str, Any]:
     tagged = [result.sets[name] for result in cell.results.values()]
     scores = [score(table.gold[name], one.entities) for one in tagged]
-    record = spread([s.f1 for s in scores])
+    record = mean_and_deviation([s.f1 for s in scores])
     record["precision"] = fmean(s.precision for s in scores)
     record["recall"] = fmean(s.recall for s in scores)
     if attachment := [one.las for one in tagged if one.las is not None]:
@@ -136,7 +136,7 @@ def _scores(table: Table, cell: Cell, name: str) -> dict[str, Any]:
     return record
 
 
-def _add_gains(systems: dict[str, Any], table: Table, name: str) -> None:
+def _add_gains(systems: dict[str, Any], table: CorpusResults, name: str) -> None:
     pairs = [(cell, baseline) for cell in table.finished if (baseline := table.baseline(cell))]
     if not pairs or not table.gold[name]:
         return

@@ -9,7 +9,7 @@ from typing import Any
 from entitype.common.errors import InputError
 from entitype.common.settings import Settings, check_settings, merge
 from entitype.finetune import settings as tagger_settings
-from entitype.finetune.experiments.file import ExperimentFile, Layer, SystemTable
+from entitype.finetune.experiments.file import ExperimentFile, Overrides, SystemEntry
 from entitype.finetune.settings import TaggerSettings
 from entitype.finetune.training.from_encoder import with_encoder
 
@@ -23,7 +23,7 @@ class System:
     """One way to build a tagger. It is tested `against` another, or else the table's first."""
 
     name: str
-    layers: tuple[Layer, ...]
+    layers: tuple[Overrides, ...]
     corpora: tuple[str, ...]
     against: str | None = None
     paper: Mapping[str, float] = field(default_factory=dict)
@@ -32,7 +32,7 @@ class System:
 
 def list_systems(file: ExperimentFile) -> list[System]:
     axes = list(_axes(file.grid))
-    tables = file.systems or {"" if axes else "baseline": SystemTable()}
+    tables = file.systems or {"" if axes else "baseline": SystemEntry()}
     systems = []
     for (name, table), point in product(tables.items(), product(*axes)):
         corpora = table.corpora or tuple(file.corpora)
@@ -51,7 +51,7 @@ def list_systems(file: ExperimentFile) -> list[System]:
     return systems
 
 
-def resolve(layers: Sequence[Layer]) -> TaggerSettings:
+def resolve(layers: Sequence[Overrides]) -> TaggerSettings:
     """Later layers win. Features are added and removed last, in the layers' order."""
     config, values = None, dict[str, Any]()
     for layer in layers:
@@ -73,7 +73,7 @@ def resolve(layers: Sequence[Layer]) -> TaggerSettings:
     return tagger_settings.load(config, flags={**values, "features": specs})
 
 
-def _axes(grid: Mapping[str, Any], group: str = "") -> Iterator[list[tuple[str, Layer]]]:
+def _axes(grid: Mapping[str, Any], group: str = "") -> Iterator[list[tuple[str, Overrides]]]:
     """For each setting of the grid, its values with their labels."""
     for dotted, values in grid.items():
         if dotted in _GROUPS and isinstance(values, dict):
@@ -86,7 +86,7 @@ def _axes(grid: Mapping[str, Any], group: str = "") -> Iterator[list[tuple[str, 
         yield [
             (
                 label or _label(key, value),
-                check_settings(Layer, {outer: {key: value}} if outer else {key: value}),
+                check_settings(Overrides, {outer: {key: value}} if outer else {key: value}),
             )
             for label, value in named
         ]

@@ -19,7 +19,7 @@ from entitype.finetune.training.run import train_tagger
 _GATE_BINS = 10
 
 
-def perform(run: Run) -> None:
+def run_trial(run: Run) -> None:
     """Training is given no test file, so a tagger chosen on dev alone is scored as it stands."""
     stamp = run_stamp(run)
     Result.withdraw(run)

@@ -11,7 +11,7 @@ from entitype.common.files import atomic, fingerprint, remove
 from entitype.common.manifest import Format
 from entitype.common.model_files import TRANSFORMER, ModelFiles
 from entitype.common.progress import note
-from entitype.finetune.tagger.finding import EncoderFiles, model_fingerprint
+from entitype.finetune.tagger.locating import EncoderFiles, model_fingerprint
 from entitype.runtime.exported.folder import open_exported
 from entitype.runtime.exported.format import EXPORTED
 from entitype.runtime.models.model import Model

@@ -43,9 +43,9 @@ class Comparison(NamedTuple):
     def is_close(self, *, exact: bool) -> bool:
         """Even an `exact` copy may break a tie in another way."""
         counts = self.agreement
-        is_chance = counts.gold + counts.predicted - 2 * counts.correct <= _LEAST_DIFFERENCES
+        is_noise = counts.gold + counts.predicted - 2 * counts.correct <= _LEAST_DIFFERENCES
         is_rounding = not (exact and self.gaps) or np.quantile(self.gaps, 0.95) <= _MOST_GAP
-        return bool(is_rounding and (is_chance or self.percent >= LEAST_AGREEMENT))
+        return bool(is_rounding and (is_noise or self.percent >= LEAST_AGREEMENT))
 
 
 def sentences_to_check(tagger: Tagger, path: Path, options: ReadOptions) -> list[Sentence]:

@@ -16,7 +16,7 @@ from entitype.common.errors import InputError
 from entitype.common.model_files import quiet_transformers
 from entitype.common.pieces import TOKENIZER_FILE
 from entitype.common.tensors.backbone import Backbone
-from entitype.common.windows import Frame
+from entitype.common.windows import SpecialTokens
 from entitype.finetune.export.graph import OPSET
 from entitype.finetune.features.encoder.feature import FrozenEncoder
 from entitype.finetune.features.encoder.heads import EncoderHeads
@@ -24,15 +24,15 @@ from entitype.finetune.features.encoder.tuned import TunedEncoder
 from entitype.finetune.features.hf.feature import HuggingFace
 from entitype.finetune.features.hf.model import hidden_layers
 from entitype.finetune.tagger.classifier import TokenClassifier
-from entitype.runtime.exported.contextual import ContextualStates, Cutting
+from entitype.runtime.exported.contextual import ContextualStates, Tokenisation
 from entitype.runtime.exported.graphs import MODEL_FILE
-from entitype.runtime.exported.lexicon import WordCounts
+from entitype.runtime.exported.lexicon import ExportedLexicon
 from entitype.runtime.features.contexts import Context
-from entitype.runtime.features.word_states import Reading
+from entitype.runtime.features.word_states import WindowSettings
 
 Contextual = HuggingFace[Any] | FrozenEncoder | TunedEncoder
 
-_NO_FRAME = Frame(np.zeros(0, np.int64), np.zeros(0, np.int64), 0)
+_NO_FRAME = SpecialTokens(np.zeros(0, np.int64), np.zeros(0, np.int64), 0)
 
 
 def write_classifier(classifier: TokenClassifier, folder: Path) -> ContextualStates:
@@ -53,17 +53,19 @@ def write_contextual(feature: Contextual, folder: Path, name: str) -> Contextual
 
         cutting = _write_tokenizer(transformer.backbone, folder)
         _write_graph(transformer.model, states, folder, name)
-        reading = Reading(feature.context, transformer.room, *shape, feature.settings.hf_pooling)
+        reading = WindowSettings(
+            feature.context, transformer.room, *shape, feature.settings.hf_pooling
+        )
         return ContextualStates(folder, reading, cutting, transformer.backbone.frame)
 
     encoder: Any = feature.encoder
     network: nn.Module
     context: Context = "sentence" if encoder.is_transformer else "document"
     if isinstance(feature, TunedEncoder):
-        network, reading = feature.network, Reading(feature.context, encoder.window, *shape)
+        network, reading = feature.network, WindowSettings(feature.context, encoder.window, *shape)
     else:
         network, share = encoder.model.network, feature.settings.encoder_pooling
-        reading = Reading(context, encoder.window, *shape, document_pooling=share)
+        reading = WindowSettings(context, encoder.window, *shape, document_pooling=share)
     return _write_encoder(encoder, network, reading, folder, name)
 
 
@@ -76,12 +78,12 @@ def write_heads(heads: EncoderHeads, folder: Path) -> ContextualStates:
         _write_tokenizer(encoder.architecture.backbone, folder, cased=True),
     )
     _write_graph(network, lambda *rows: network.padded(*rows)[:, :, -1:], folder, "the encoder")
-    reading = Reading("sentence", encoder.window, 1, encoder.width, "first and mean")
+    reading = WindowSettings("sentence", encoder.window, 1, encoder.width, "first and mean")
     return ContextualStates(folder, reading, cutting, network.frame)
 
 
 def _write_encoder(
-    encoder: Any, network: Any, reading: Reading, folder: Path, name: str
+    encoder: Any, network: Any, reading: WindowSettings, folder: Path, name: str
 ) -> ContextualStates:
     if encoder.is_transformer:
         cutting = _write_tokenizer(encoder.architecture.backbone, folder, cased=True)
@@ -93,22 +95,22 @@ def _write_encoder(
     if network.lexicon:
         spelling, keys, counts, _, rows = network.lexicon.table
         rows, columns = torch.arange(len(keys)) if rows is None else rows, counts.shape[1]
-        WordCounts(*(one.numpy() for one in (spelling, keys, rows, counts))).save(folder)
+        ExportedLexicon(*(one.numpy() for one in (spelling, keys, rows, counts))).save(folder)
     _write_graph(network, network.padded, folder, name, count_columns=columns)
-    cutting = Cutting("", encoder.pieces.unknown_id)
+    cutting = Tokenisation("", encoder.pieces.unknown_id)
     return ContextualStates(folder, reading, cutting, _NO_FRAME, has_lexicon=bool(columns))
 
 
 def _write_tokenizer(
     backbone: Backbone, folder: Path, *, spaced: bool = True, cased: bool = False
-) -> Cutting:
+) -> Tokenisation:
     if not backbone.tokenizer.is_fast:
         raise InputError(
             f"{backbone.source.name} cannot be exported, since its tokenizer runs only in "
             "transformers. Use a model that has a tokenizer.json."
         )
     backbone.tokenizer.backend_tokenizer.save(str(folder / TOKENIZER_FILE))
-    return Cutting(" " * spaced, backbone.tokenizer.unk_token_id or 0, cased)
+    return Tokenisation(" " * spaced, backbone.tokenizer.unk_token_id or 0, cased)
 
 
 class _Function(nn.Module):

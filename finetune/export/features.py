@@ -18,7 +18,7 @@ from entitype.finetune.features.encoder.heads import (
 )
 from entitype.finetune.features.frozen import FrozenLayers, MixedLayers
 from entitype.finetune.features.lookups import Category, Word
-from entitype.finetune.features.names.feature import Names
+from entitype.finetune.features.names.feature import NameFeature
 from entitype.finetune.features.vectors.feature import Vectors
 
 _NEVER = -1e9
@@ -44,7 +44,7 @@ def feature_vectors(draft: GraphDraft, feature: Feature[Any], number: int) -> Va
             else:
                 by_form = _character_lstm(draft, feature, spelled)
             return op.Gather(by_form, given("forms", INTEGERS, "tokens"))
-        case Names():
+        case NameFeature():
             return given("names", FLOATS, "tokens", feature.width)
         case Vectors():
             vectors = op.Mul(given("vectors", FLOATS, "tokens", feature.width), feature.scale)
@@ -81,7 +81,7 @@ def head_scores(draft: GraphDraft, feature: EncoderHeads, number: int) -> Value:
     )
 
 
-def list_votes(draft: GraphDraft, feature: Names, number: int) -> Value:
+def list_votes(draft: GraphDraft, feature: NameFeature, number: int) -> Value:
     """(tokens, tags), as `Votes` gives them."""
     assert feature.votes
     op, weight = draft.op, feature.votes.weight

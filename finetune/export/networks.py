@@ -12,11 +12,11 @@ from entitype.finetune.export.layers import lstm, sentence_encoder
 from entitype.finetune.features.base import Feature
 from entitype.finetune.layers.emissions import Emissions
 from entitype.finetune.layers.sentence_encoders import SentenceEncoder
-from entitype.finetune.models.network import Network
+from entitype.finetune.models.network import TaggerNetwork
 from entitype.finetune.parsing.biaffine import SLOPE, BiaffineParser
 
 
-def write_network(network: Network, path: Path) -> None:
+def write_network(network: TaggerNetwork, path: Path) -> None:
     draft, features = GraphDraft(), network.stack.features if network.reads_features else []
     op, size = draft.op, network.tags.size
     shared = [feature_vectors(draft, feature, number) for number, feature in enumerate(features)]

@@ -26,7 +26,7 @@ from entitype.finetune.export.folder import require_exportable, write_files
 from entitype.finetune.export.links import LINKS_IN_CARD
 from entitype.finetune.export.quantize import quantize
 from entitype.finetune.tagger.contents import exported_contents
-from entitype.finetune.tagger.finding import TAGGER, ExportedFiles, find_tagger
+from entitype.finetune.tagger.locating import TAGGER, ExportedFiles, find_tagger
 from entitype.finetune.tagger.originals import Original, open_original
 from entitype.finetune.tagger.storage import TaggerParts
 from entitype.formats.labelled.options import ReadOptions
@@ -73,7 +73,7 @@ def export_tagger(
             links.save(draft / LINK_TABLE_FOLDER)
         EXPORTED.write(draft, config)
         comparison = compare(tagger, Tagger(open_exported(draft)), sentences)
-        _judge(comparison, name, int8=int8, exact=not int8 and not _is_bfloat16(original))
+        _check_agreement(comparison, name, int8=int8, exact=not int8 and not _is_bfloat16(original))
         contents = exported_contents(TAGGER.read(found)) if isinstance(found, Path) else []
         contents = [*contents, LINKS_IN_CARD] if links else contents
         (draft / "README.md").write_text(model_card(draft, config, comparison, contents), "utf-8")
@@ -93,7 +93,7 @@ def _is_bfloat16(original: Original) -> bool:
     return isinstance(original, TaggerParts) and original.settings.inputs.hf_bfloat16
 
 
-def _judge(comparison: Comparison, name: str, *, int8: bool, exact: bool) -> None:
+def _check_agreement(comparison: Comparison, name: str, *, int8: bool, exact: bool) -> None:
     agreement = f"its entities agree with those of {name} by {comparison.percent:.1f} F1"
     if int8 and not comparison.is_close(exact=False):
         raise InputError(

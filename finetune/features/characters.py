@@ -12,11 +12,11 @@ from entitype.finetune.features.base import Feature
 from entitype.finetune.features.vocabulary import Vocabulary
 from entitype.finetune.layers.packing import Packing
 from entitype.finetune.layers.recurrent import Lstm
-from entitype.runtime.features.characters import CharacterIds, Spellings
+from entitype.runtime.features.characters import CharacterIds, WordCharacters
 from entitype.runtime.features.text import Text
 
 
-class _Characters(Feature[Spellings]):
+class _Characters(Feature[WordCharacters]):
     def _build(self, argument: str, vocabulary: Vocabulary) -> None:
         words = [*vocabulary.words, *vocabulary.characters]
         self.inputs = CharacterIds.of(words, zero_digits=self.settings.zero_digits)
@@ -25,10 +25,10 @@ class _Characters(Feature[Spellings]):
         bound = (3 / self.settings.character_width) ** 0.5
         nn.init.uniform_(self.table.weight, -bound, bound)
 
-    def prepare(self, text: Text) -> Spellings:
+    def prepare(self, text: Text) -> WordCharacters:
         return self.inputs.prepare(text)
 
-    def forward(self, prepared: Spellings, rows: Integers) -> Tensor:
+    def forward(self, prepared: WordCharacters, rows: Integers) -> Tensor:
         forms, form_of = np.unique(prepared.form_of[rows], return_inverse=True)
         vectors = self._read(prepared.characters, prepared.starts[forms], prepared.lengths[forms])
         return vectors.index_select(0, self.tensor(form_of))

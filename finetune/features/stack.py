@@ -17,7 +17,7 @@ from entitype.finetune.features.flair.feature import FlairStates
 from entitype.finetune.features.hf.feature import hugging_face
 from entitype.finetune.features.lookups import Pos, Relation, Shape, Word
 from entitype.finetune.features.ls.feature import LexicalSimilarity
-from entitype.finetune.features.names.feature import Names
+from entitype.finetune.features.names.feature import NameFeature
 from entitype.finetune.features.vectors.feature import Vectors
 from entitype.finetune.features.vocabulary import Vocabulary
 from entitype.finetune.settings import FeatureSpec, InputSettings
@@ -34,7 +34,7 @@ FEATURES: dict[str, _Maker] = {
     "relation": Relation,
     "vectors": Vectors,
     "encoder": encoder_layers,
-    "names": Names,
+    "names": NameFeature,
     "ls": LexicalSimilarity,
     "hf": hugging_face,
     "elmo": ElmoLayers,
@@ -54,7 +54,7 @@ class FeatureStack(nn.Module):
         self.specs = list(specs)
         kinds: dict[str, _Maker] = {
             **FEATURES,
-            "names": partial(Names, read=read),
+            "names": partial(NameFeature, read=read),
             "vectors": partial(Vectors, read=read),
         }
         self.members = nn.ModuleList(

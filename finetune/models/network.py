@@ -11,7 +11,7 @@ from torch import Tensor, nn
 from entitype.common.errors import InputError
 from entitype.common.tensors.dropout import Dropout
 from entitype.finetune.features.encoder.heads import EncoderHeads
-from entitype.finetune.features.names.feature import Names
+from entitype.finetune.features.names.feature import NameFeature
 from entitype.finetune.features.stack import FeatureStack
 from entitype.finetune.features.vocabulary import Vocabulary
 from entitype.finetune.layers.crf import Crf
@@ -29,7 +29,7 @@ from entitype.runtime.features.text import Text
 from entitype.runtime.parsing.syntax import check_fields
 
 
-class Network(nn.Module):
+class TaggerNetwork(nn.Module):
     measure = "F1"
 
     def __init__(
@@ -83,10 +83,10 @@ class Network(nn.Module):
         return cast(list[AddedTypes], list(self.added))
 
     @property
-    def lists(self) -> dict[int, Names]:
+    def lists(self) -> dict[int, NameFeature]:
         """The features that vote for tags, by their places in the stack."""
         features = enumerate(self.stack.features)
-        return {n: one for n, one in features if isinstance(one, Names) and one.votes}
+        return {n: one for n, one in features if isinstance(one, NameFeature) and one.votes}
 
     def fix(self, types: Set[str]) -> None:
         """From now on, only the layers of added types other than these are trained."""
@@ -151,7 +151,7 @@ class Network(nn.Module):
         found = self.crf.decoder().spans(self.tag_scores(examples), examples.lengths)
         return [found[number] for number in examples.chosen]
 
-    def judge(self, examples: Examples) -> float:
+    def evaluate(self, examples: Examples) -> float:
         return score(*examples.compared(self.spans(examples))).f1
 
     def _scores(self, batch: Batch, *, apart: bool) -> list[Tensor]:

@@ -1,4 +1,4 @@
-"""Sentences that a teacher has labelled, with its doubts."""
+"""Sentences that a teacher has labelled, with its tag probabilities."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -35,7 +35,7 @@ def soft_labelled(
 
 
 def soft_labels_of(sentences: Sequence[Sentence], tags: Bioes) -> TagProbabilities | None:
-    """(tokens, tags), if any sentence is taught. The others are certain of their own tags."""
+    """(tokens, tags), if any sentence has soft labels. The others are certain of their own tags."""
     if not any(isinstance(sentence, SoftLabelled) for sentence in sentences):
         return None
     certain = np.eye(tags.size, dtype=np.float16)

@@ -95,7 +95,7 @@ class BiaffineParser(nn.Module):
             predicted[batch.rows] = np.stack([columns[0], heads, columns[1]], axis=1)
         return predicted
 
-    def judge(self, examples: Examples) -> float:
+    def evaluate(self, examples: Examples) -> float:
         """LAS on the chosen sentences, or the accuracy of the parts of speech without trees."""
         right = self.predict(examples) == examples.tags
         right = right[:, 1:].all(1) if self.gives_trees else right[:, 0]

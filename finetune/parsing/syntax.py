@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from entitype.finetune.features.vocabulary import Vocabulary
-from entitype.finetune.models.network import Network
+from entitype.finetune.models.network import TaggerNetwork
 from entitype.finetune.parsing.biaffine import BiaffineParser
 from entitype.finetune.parsing.spacy_parser import SpacyParser
 from entitype.finetune.settings import TaggerSettings
@@ -11,7 +11,9 @@ from entitype.formats.sentences import Sentence
 from entitype.runtime.parsing.syntax import Parser, Syntax
 
 
-def build_syntax(settings: TaggerSettings, network: Network, vocabulary: Vocabulary) -> Syntax:
+def build_syntax(
+    settings: TaggerSettings, network: TaggerNetwork, vocabulary: Vocabulary
+) -> Syntax:
     """A biaffine parser comes untrained."""
     parser: Parser | None = None
     if network.needs and settings.parser == "biaffine":

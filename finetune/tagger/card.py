@@ -35,7 +35,7 @@ def model_card(config: Mapping[str, Any], metrics: Mapping[str, Any], needs: Set
     return environment.from_string(template).render(
         config=config,
         metrics=metrics,
-        doubts=doubts(metrics),
+        doubts=score_caveats(metrics),
         score_names={key: name for key, name in SCORE_NAMES.items() if key in metrics},
         old_types=old_types_summary(metrics),
         contents=folder_contents(config, as_code),
@@ -45,7 +45,7 @@ def model_card(config: Mapping[str, Any], metrics: Mapping[str, Any], needs: Set
     )
 
 
-def doubts(metrics: Mapping[str, Any]) -> Iterator[str]:
+def score_caveats(metrics: Mapping[str, Any]) -> Iterator[str]:
     """What to say of a dev score that cannot be relied on."""
     if "dev" not in metrics:
         yield (

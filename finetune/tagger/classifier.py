@@ -11,9 +11,9 @@ from entitype.common.errors import InputError
 from entitype.common.model_files import ModelFiles
 from entitype.common.tensors.backbone import Backbone
 from entitype.common.tensors.devices import out_of_memory
-from entitype.common.windows import Padded
+from entitype.common.windows import PaddedWindows
 from entitype.formats.tags import OUTSIDE, Tag, parse_tag
-from entitype.runtime.features.word_states import Reading, WordStates
+from entitype.runtime.features.word_states import WindowSettings, WordStates
 from entitype.runtime.models.classifier import ClassifierModel
 
 _WINDOW = 512
@@ -36,7 +36,9 @@ class TokenClassifier:
         with out_of_memory(device, "Free it, or use the CPU."):
             self.network.to(device)
         self.spaced = backbone.config.model_type in _ALWAYS_SPACED
-        self.reading = Reading("sentence", backbone.room(self.network, _WINDOW), 1, len(labels))
+        self.reading = WindowSettings(
+            "sentence", backbone.room(self.network, _WINDOW), 1, len(labels)
+        )
         cut = partial(backbone.cut, spaced=self.spaced)
         logits = WordStates(self.reading, cut, backbone.frame, self._wanted_logits, device.type)
         self.model = ClassifierModel(logits, labels)
@@ -47,7 +49,7 @@ class TokenClassifier:
         return found
 
     @torch.inference_mode()
-    def _wanted_logits(self, padded: Padded) -> Floats:
+    def _wanted_logits(self, padded: PaddedWindows) -> Floats:
         device = self.network.device
         ids, real, wanted = (torch.as_tensor(one, device=device) for one in padded)
         return self.logits(ids, real.long()).flatten(0, 1)[wanted, None].float().cpu().numpy()

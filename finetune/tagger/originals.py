@@ -8,7 +8,7 @@ import torch
 from entitype.common.model_files import ModelFiles
 from entitype.finetune.tagger.by_names import tagger_by_names
 from entitype.finetune.tagger.classifier import TokenClassifier
-from entitype.finetune.tagger.finding import EncoderFiles
+from entitype.finetune.tagger.locating import EncoderFiles
 from entitype.finetune.tagger.storage import TaggerParts
 
 Original = TaggerParts | TokenClassifier

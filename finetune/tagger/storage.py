@@ -19,12 +19,12 @@ from entitype.common.settings import check_settings
 from entitype.common.tensors.devices import out_of_memory
 from entitype.finetune.features.stack import exported
 from entitype.finetune.features.vocabulary import Vocabulary
-from entitype.finetune.models.network import Network
+from entitype.finetune.models.network import TaggerNetwork
 from entitype.finetune.parsing.spacy_parser import SpacyParser
 from entitype.finetune.parsing.syntax import build_syntax
 from entitype.finetune.settings import FeatureSpec, TaggerSettings
 from entitype.finetune.tagger.card import model_card
-from entitype.finetune.tagger.finding import TAGGER
+from entitype.finetune.tagger.locating import TAGGER
 from entitype.formats.segmenter import Segmenter
 from entitype.formats.sentences import Sentence, Span
 from entitype.runtime.decoding.calibration import Calibration, read_calibration
@@ -46,7 +46,7 @@ _PIPELINE_FOLDER = f"{_FEATURES_FOLDER}/parser-0"
 class TaggerParts:
     settings: TaggerSettings
     vocabulary: Vocabulary
-    network: Network
+    network: TaggerNetwork
     syntax: Syntax
     segmenter: Segmenter
     calibration: Calibration = field(default_factory=dict)
@@ -87,7 +87,7 @@ class TaggerParts:
             vocabulary = Vocabulary(**orjson.loads((folder / _VOCABULARY_FILE).read_bytes()))
             segmenter = Segmenter.from_json(orjson.loads((folder / _SEGMENTER_FILE).read_bytes()))
             with torch.random.fork_rng(devices=[]):  # loading leaves the caller's seed alone
-                network = Network(settings, specs, vocabulary)
+                network = TaggerNetwork(settings, specs, vocabulary)
                 syntax = build_syntax(settings, network, vocabulary)
             tagger = cls(settings, vocabulary, network, syntax, segmenter, read_calibration(config))
             for file, module in tagger.modules().items():
@@ -122,5 +122,5 @@ class TaggerParts:
         return {file: part for file, part in parts.items() if isinstance(part, nn.Module)}
 
 
-def _tag_scores(network: Network, sentences: Sequence[Sentence]) -> Iterator[TagScores]:
+def _tag_scores(network: TaggerNetwork, sentences: Sequence[Sentence]) -> Iterator[TagScores]:
     return network.tag_scores(network.examples(sentences, name="The input", reused=False))

@@ -7,7 +7,7 @@ from typing import Any
 
 from entitype.common.settings import check_settings, merge
 from entitype.finetune.settings import TaggerSettings
-from entitype.finetune.training.small_data_defaults import suited_to, suited_to_fine_tuning
+from entitype.finetune.training.small_data_defaults import fine_tuning_defaults, small_data_defaults
 from entitype.formats.sentences import Sentence
 
 # A run that is given more epochs goes on from the same checkpoint. Models count by content.
@@ -23,9 +23,9 @@ def current_defaults(
     left_out = {"model", "features", "device", "read", "start_from", "supply", "allow_forgetting"}
     size = sum(bool(sentence.tokens) for sentence in train)
     size = min(size, given.sentences or size)
-    suited = suited_to(size, is_pretrained=bool(given.sources))
+    suited = small_data_defaults(size, is_pretrained=bool(given.sources))
     if tunes_heads:
-        suited = merge(suited, suited_to_fine_tuning(size))
+        suited = merge(suited, fine_tuning_defaults(size))
     return merge(TaggerSettings().model_dump(mode="json", exclude=left_out), suited)
 
 
@@ -38,12 +38,12 @@ def from_record(record: Mapping[str, Any]) -> Defaults:
     return merge(json.loads(Path(__file__).with_name("first_defaults.json").read_bytes()), record)
 
 
-def under(defaults: Defaults, settings: TaggerSettings) -> TaggerSettings:
+def over_defaults(defaults: Defaults, settings: TaggerSettings) -> TaggerSettings:
     """The settings that the user gave, over these defaults."""
     return check_settings(TaggerSettings, merge(defaults, settings.model_dump(exclude_unset=True)))
 
 
-def departures(settings: TaggerSettings, defaults: Defaults) -> dict[str, Any]:
+def non_default_settings(settings: TaggerSettings, defaults: Defaults) -> dict[str, Any]:
     """The decisive settings that are not at their defaults. So a new setting changes no key."""
     usual = check_settings(TaggerSettings, {"model": "bilstm-crf", **defaults})
     return _changed(*(one.model_dump(mode="json", exclude=_FREE) for one in (settings, usual)))

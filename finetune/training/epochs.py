@@ -13,7 +13,7 @@ from entitype.common.errors import EntitypeError
 from entitype.common.memory import keep_freed_memory
 from entitype.common.progress import note, progress
 from entitype.finetune.models.examples import Examples
-from entitype.finetune.models.network import Network
+from entitype.finetune.models.network import TaggerNetwork
 from entitype.finetune.parsing.biaffine import BiaffineParser
 from entitype.finetune.settings import TaggerSettings
 from entitype.finetune.training.checkpoint import Checkpoint, Epoch
@@ -28,7 +28,10 @@ class Trainer:
     """An epoch depends on the seed, its number and the checkpoint alone, so resuming is exact."""
 
     def __init__(
-        self, network: Network | BiaffineParser, settings: TaggerSettings, score_name: str = ""
+        self,
+        network: TaggerNetwork | BiaffineParser,
+        settings: TaggerSettings,
+        score_name: str = "",
     ) -> None:
         self.network, self.settings = network, settings
         self.score_name = score_name or f"dev {network.measure}"
@@ -62,7 +65,7 @@ class Trainer:
                 checkpoint.mean = deepcopy(candidate)  # safetensors stores no tensor twice
             self.network.load_state_dict(candidate)
             epoch = Epoch(
-                number, loss, self.network.judge(dev) if dev else 0, seconds, train.tokens
+                number, loss, self.network.evaluate(dev) if dev else 0, seconds, train.tokens
             )
             self.network.load_state_dict(checkpoint.weights)
 
@@ -76,13 +79,13 @@ class Trainer:
             checkpoint.optimiser = self.optimiser.state()
             checkpoint.save(folder)
             mark = " (best)" if checkpoint.best is epoch else ""
-            judged = f"{self.score_name} {epoch.dev_f1:.2f}{mark}, " if dev else ""
+            dev_score = f"{self.score_name} {epoch.dev_f1:.2f}{mark}, " if dev else ""
             rate = epoch.tokens / seconds
-            note(f"Epoch {number}: loss {loss:.3f}, {judged}{rate:,.0f} tokens a second")
+            note(f"Epoch {number}: loss {loss:.3f}, {dev_score}{rate:,.0f} tokens a second")
         self.network.load_state_dict(checkpoint.best_weights)
 
     def train_epoch(self, train: Examples, number: int) -> tuple[float, dict[str, Tensor]]:
-        """Return the loss a sentence, and the weights to judge.
+        """Return the loss a sentence, and the weights to evaluate.
 
         With `average`, those are the mean over the epoch, which takes out the noise of a high rate.
         """

@@ -13,7 +13,7 @@ from entitype.finetune.parsing.biaffine import BiaffineParser
 from entitype.finetune.parsing.syntax import attachment_score
 from entitype.finetune.settings import TaggerSettings, TrainingSettings
 from entitype.finetune.tagger.scores import SCORE_NAMES, score_key
-from entitype.finetune.training.calibrating import Predictions, calibrate, carried_over
+from entitype.finetune.training.calibration import Predictions, calibrate, carry_over_calibration
 from entitype.finetune.training.checkpoint import Checkpoint
 from entitype.finetune.training.epochs import Trainer
 from entitype.finetune.training.forgetting import changes_to_old_types
@@ -61,7 +61,7 @@ def fit(plan: Plan, out: Path, device: torch.device) -> tuple[Plan, dict[str, An
         checkpoint = Checkpoint.resume(out / REFIT_FOLDER, plan.key, plan.defaults)
         trainer.fit(train := _examples(plan, "train"), None, checkpoint, out / REFIT_FOLDER)
         second = Predictions.of(plan.tagger.network, train.only(learned))
-        calibration = carried_over(calibration, plan.fixed_types, first, second)
+        calibration = carry_over_calibration(calibration, plan.fixed_types, first, second)
     if "test" in plan.parts:
         on_test = Predictions.of(plan.tagger.network, _examples(plan, "test"))
         _add_scores(metrics, "test", plan, on_test, calibration)
@@ -77,8 +77,8 @@ def _fit_parser(plan: Plan, folder: Path) -> None:
         return
     note("Training a parser, so that the tagger can read plain text (--set parser=none skips it).")
     answers = (s.relations if parser.gives_trees else s.pos for s in parts["dev"].sentences)
-    judged_by = "dev" if any(answers) else "train"
-    train, dev = (parser.examples(parts[r].sentences, reused=True) for r in ("train", judged_by))
+    dev_role = "dev" if any(answers) else "train"
+    train, dev = (parser.examples(parts[r].sentences, reused=True) for r in ("train", dev_role))
     own = {
         "epochs": min(settings.parser_epochs, settings.epochs),
         "training": TrainingSettings(**plan.defaults["training"]),

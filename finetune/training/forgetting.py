@@ -8,9 +8,9 @@ from entitype.common.errors import InputError
 from entitype.finetune.settings import TaggerSettings
 from entitype.finetune.tagger.scores import score_key
 from entitype.finetune.tagger.storage import TaggerParts
-from entitype.finetune.training.missing_labels import clear_of, types_in
-from entitype.finetune.training.origin import Origin
-from entitype.finetune.training.parts import Part
+from entitype.finetune.training.base_tagger import BaseTagger
+from entitype.finetune.training.missing_labels import non_overlapping, types_in
+from entitype.finetune.training.parts import DataPart
 from entitype.formats.evaluation import score
 from entitype.formats.sentences import Sentence, Span
 from entitype.runtime.features.numbering import zero_digits
@@ -18,7 +18,7 @@ from entitype.runtime.features.numbering import zero_digits
 _MOST_WORDS = 0.95
 
 
-def refuse_to_forget(origin: Origin, train: Part, settings: TaggerSettings) -> None:
+def refuse_to_forget(origin: BaseTagger, train: DataPart, settings: TaggerSettings) -> None:
     """Layers that learn from new text alone lose the earlier text, even if it is of one kind."""
     fixed, earlier = origin.fixed_types(train), origin.learned_files
     changing = set(origin.types) - fixed
@@ -39,14 +39,14 @@ def refuse_to_forget(origin: Origin, train: Part, settings: TaggerSettings) -> N
     )
 
 
-def _has_its_words(origin: Origin, file: Sequence[Sentence]) -> bool:
+def _has_its_words(origin: BaseTagger, file: Sequence[Sentence]) -> bool:
     known = {zero_digits(word).lower() for word in origin.tagger.vocabulary.words}
     given = {zero_digits(token).lower() for sentence in file for token in sentence.tokens}
     return len(known & given) > _MOST_WORDS * len(known)
 
 
 def changes_to_old_types(
-    origin: Origin, tagger: TaggerParts, parts: Mapping[str, Part]
+    origin: BaseTagger, tagger: TaggerParts, parts: Mapping[str, DataPart]
 ) -> dict[str, Any]:
     """How far the two taggers agree on the old types, and each one's F1 where a file tells it.
 
@@ -60,8 +60,8 @@ def changes_to_old_types(
         before, after = (_only(old, one.find(part.file)) for one in (origin.tagger, tagger))
         for sentence, earlier, later in zip(part.file, before, after, strict=True):
             new = [span for span in sentence.entities if span.type not in old]
-            wanted.append(replace(sentence, entities=clear_of(earlier, new)))
-            found.append(clear_of(later, new))
+            wanted.append(replace(sentence, entities=non_overlapping(earlier, new)))
+            found.append(non_overlapping(later, new))
         labelled = old.intersection(types_in(part.file)).difference(*set(part.supplied))
         if role != "train" and labelled:
             own = _only(labelled, [sentence.entities for sentence in part.file])

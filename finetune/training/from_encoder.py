@@ -3,14 +3,14 @@
 from entitype.common.errors import InputError
 from entitype.common.settings import merge
 from entitype.finetune.settings import FeatureSpec, TaggerSettings
-from entitype.finetune.tagger.finding import EncoderFiles
-from entitype.finetune.training.origin import find_origin
+from entitype.finetune.tagger.locating import EncoderFiles
+from entitype.finetune.training.base_tagger import find_base_tagger
 from entitype.pretrain import Encoder
 
 
 def with_encoder(given: TaggerSettings) -> TaggerSettings:
     """The encoder that they start from becomes a feature, with its heads. A tagger stays."""
-    encoder = find_origin(given.start_from) if given.start_from else None
+    encoder = find_base_tagger(given.start_from) if given.start_from else None
     if not isinstance(encoder, EncoderFiles):
         if given.inputs.descriptions and not given.inputs.encoder_heads:
             raise InputError(

@@ -14,7 +14,7 @@ import orjson
 from xxhash import xxh3_64_hexdigest
 
 from entitype.finetune.training.missing_labels import types_in
-from entitype.finetune.training.parts import Part
+from entitype.finetune.training.parts import DataPart
 from entitype.formats.sentences import Sentence
 
 _RUN = 10
@@ -62,7 +62,7 @@ class LearnedFile:
         return cls(stored["name"], stored["run"], *map(frozenset, sets))
 
 
-def learned_files(train: Part) -> Iterator[LearnedFile]:
+def learned_files(train: DataPart) -> Iterator[LearnedFile]:
     if train.originals:
         yield LearnedFile.of(str(train.describe()["file"]), train.originals, frozenset())
         return

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from entitype.common.errors import InputError
 from entitype.common.progress import note
-from entitype.finetune.training.parts import Part
+from entitype.finetune.training.parts import DataPart
 from entitype.formats.sentences import Sentence, Span
 
 Finder = Callable[[Sequence[Sentence]], Iterable[Iterable[Span]]]
@@ -29,9 +29,12 @@ def check_supply(supply: Iterable[str], known: Sequence[str], tagger: str) -> No
         )
 
 
-def supplied(
-    part: Part, unmarked: Callable[[Sequence[Sentence]], frozenset[str]], tagger: str, find: Finder
-) -> Part:
+def with_missing_labels(
+    part: DataPart,
+    unmarked: Callable[[Sequence[Sentence]], frozenset[str]],
+    tagger: str,
+    find: Finder,
+) -> DataPart:
     """With the tagger's entities of the types that each of the part's files leaves `unmarked`."""
     whole, by_sentence = list[Sentence](), list[frozenset[str]]()
     for name, file in part.files:
@@ -48,11 +51,11 @@ def types_in(sentences: Iterable[Sentence]) -> set[str]:
     return {span.type for sentence in sentences for span in sentence.entities}
 
 
-def clear_of(spans: Iterable[Span], others: Sequence[Span]) -> list[Span]:
+def non_overlapping(spans: Iterable[Span], others: Sequence[Span]) -> list[Span]:
     """The spans that overlap none of the others."""
     return [one for one in spans if all(one.end <= s.start or s.end <= one.start for s in others)]
 
 
 def _with(sentence: Sentence, added: Sequence[Span]) -> Sentence:
     own = sentence.entities
-    return replace(sentence, entities=sorted([*own, *clear_of(added, own)]))
+    return replace(sentence, entities=sorted([*own, *non_overlapping(added, own)]))

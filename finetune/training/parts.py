@@ -17,14 +17,14 @@ from entitype.finetune.settings import TaggerSettings
 from entitype.finetune.training.held_out import hold_out
 from entitype.formats.labelled import ReadOptions, read_sentences
 from entitype.formats.labelled.automatic_labels import has_automatic_labels
-from entitype.formats.labelled.check import Named, review
+from entitype.formats.labelled.check import Named, find_faults
 from entitype.formats.sentences import Sentence
 
 _MOST_SHARE_OF_NEW = 1 / 3
 
 
 @dataclass(frozen=True)
-class Part:
+class DataPart:
     """The `chosen` sentences of some files, read as one. The rest are there as context.
 
     `ends` says where each file stops, if they were read. For each sentence, `supplied` may name
@@ -43,11 +43,11 @@ class Part:
     """Whether a program made its labels."""
 
     @classmethod
-    def of(cls, paths: Sequence[Path | str], file: Sequence[Sentence]) -> "Part":
+    def of(cls, paths: Sequence[Path | str], file: Sequence[Sentence]) -> "DataPart":
         return cls(paths, file, np.arange(len(file)))
 
     @classmethod
-    def read(cls, paths: Sequence[Path | str], options: ReadOptions) -> "Part":
+    def read(cls, paths: Sequence[Path | str], options: ReadOptions) -> "DataPart":
         files = [read_sentences(path, options) for path in paths]
         return replace(
             cls.of(paths, joined(files)),
@@ -93,7 +93,7 @@ class Part:
             **({"labels": "automatic"} if self.is_automatic else {}),
         }
 
-    def changed(self, change: Callable[[Sequence[Sentence]], Sequence[Sentence]]) -> "Part":
+    def changed(self, change: Callable[[Sequence[Sentence]], Sequence[Sentence]]) -> "DataPart":
         return replace(self, file=change(self.file))
 
 
@@ -114,22 +114,22 @@ def read_files(
     dev: Path | str | None,
     test: Path | str | None,
     options: ReadOptions,
-) -> dict[str, Part]:
+) -> dict[str, DataPart]:
     """Whichever of `train`, `dev` and `test` has a path."""
     if len({Path(path).resolve() for path in train}) < len(train):
         raise InputError("--train names the same file twice. Give it once.")
     paths = {"train": train, "dev": dev and [dev], "test": test and [test]}
-    files = {role: Part.read(own, options) for role, own in paths.items() if own}
+    files = {role: DataPart.read(own, options) for role, own in paths.items() if own}
     taught = (files["train"].name, files["train"].file) if train else None
     for role, part in files.items():
         for file in part.files:
-            review(file, None if role == "train" else taught).warn()
+            find_faults(file, None if role == "train" else taught).warn()
     return files
 
 
 def choose_parts(
-    files: Mapping[str, Part], settings: TaggerSettings, seen: Set[int] | None = None
-) -> dict[str, Part]:
+    files: Mapping[str, DataPart], settings: TaggerSettings, seen: Set[int] | None = None
+) -> dict[str, DataPart]:
     """The parts `train` and `dev`, and `test` if it has a file.
 
     `seen` numbers the training sentences that an earlier tagger may have learned.

@@ -13,18 +13,18 @@ from entitype.common.files import fingerprint
 from entitype.common.progress import note
 from entitype.common.settings import differences
 from entitype.finetune.features.vocabulary import Vocabulary
-from entitype.finetune.models.network import Network
+from entitype.finetune.models.network import TaggerNetwork
 from entitype.finetune.parsing.spacy_parser import SpacyParser
 from entitype.finetune.parsing.syntax import build_syntax
 from entitype.finetune.settings import TaggerSettings
-from entitype.finetune.tagger.finding import TAGGER
+from entitype.finetune.tagger.locating import TAGGER
 from entitype.finetune.tagger.storage import TaggerParts
 from entitype.finetune.training import defaults as run_defaults
+from entitype.finetune.training.base_tagger import BaseTagger
 from entitype.finetune.training.checkpoint import CHECKPOINT_FILE, Checkpoint
 from entitype.finetune.training.defaults import Defaults
-from entitype.finetune.training.inheriting import inherit
-from entitype.finetune.training.origin import Origin
-from entitype.finetune.training.parts import Part, choose_parts
+from entitype.finetune.training.parts import DataPart, choose_parts
+from entitype.finetune.training.weight_transfer import transfer_weights
 from entitype.formats.segmenter import Segmenter
 from entitype.runtime.parsing.syntax import Syntax
 
@@ -43,9 +43,9 @@ class Plan:
     """
 
     tagger: TaggerParts
-    parts: dict[str, Part]
+    parts: dict[str, DataPart]
     defaults: Defaults
-    origin: Origin | None
+    origin: BaseTagger | None
     seen: set[int]
     key: str
 
@@ -54,10 +54,10 @@ class Plan:
         cls,
         given: TaggerSettings,
         defaults: Defaults,
-        files: Mapping[str, Part],
-        origin: Origin | None,
+        files: Mapping[str, DataPart],
+        origin: BaseTagger | None,
     ) -> "Plan":
-        settings = run_defaults.under(defaults, given)
+        settings = run_defaults.over_defaults(defaults, given)
         seen = origin.may_have_learned(files["train"].file) if origin else None
         parts = choose_parts(files, settings, seen)
         if settings.spacy_pipeline:
@@ -66,7 +66,7 @@ class Plan:
             parts |= {role: parts[role].changed(filler.for_training) for role in ("train", "dev")}
         tagger = _untrained(settings, parts["train"], origin)
         key = fingerprint(
-            run_defaults.departures(settings, defaults),
+            run_defaults.non_default_settings(settings, defaults),
             [spec.name for spec in settings.feature_specs],
             [feature.fingerprint for feature in tagger.network.stack.features],
             [parts[role].fingerprint for role in ("train", "dev")],
@@ -116,22 +116,24 @@ class Plan:
         return replace(self, tagger=tagger, parts=self.parts | {"train": whole})
 
 
-def _untrained(settings: TaggerSettings, train: Part, origin: Origin | None) -> TaggerParts:
+def _untrained(settings: TaggerSettings, train: DataPart, origin: BaseTagger | None) -> TaggerParts:
     former = origin and origin.tagger
     vocabulary = _vocabulary(settings, train, origin)
     torch.manual_seed(settings.seed)
-    network = Network(settings, origin.specs if origin else settings.feature_specs, vocabulary)
+    network = TaggerNetwork(
+        settings, origin.specs if origin else settings.feature_specs, vocabulary
+    )
     syntax = build_syntax(settings, network, vocabulary)
     segmenter = former.segmenter if former else Segmenter.learn(train.originals or train.file)
     tagger = TaggerParts(settings, vocabulary, network, syntax, segmenter)
     if origin:
-        inherit(tagger, origin.tagger)
+        transfer_weights(tagger, origin.tagger)
         if fixed := origin.fixed_types(train):
             network.fix(fixed)
     return tagger
 
 
-def _vocabulary(settings: TaggerSettings, train: Part, origin: Origin | None) -> Vocabulary:
+def _vocabulary(settings: TaggerSettings, train: DataPart, origin: BaseTagger | None) -> Vocabulary:
     own = Vocabulary.learn(train.originals or train.sentences)
     if not origin:
         own = replace(own, types=sorted({*own.types, *settings.inputs.descriptions}))
@@ -146,7 +148,7 @@ def _vocabulary(settings: TaggerSettings, train: Part, origin: Origin | None) ->
 
 
 def find_plan(
-    given: TaggerSettings, files: Mapping[str, Part], origin: Origin | None, out: Path
+    given: TaggerSettings, files: Mapping[str, DataPart], origin: BaseTagger | None, out: Path
 ) -> tuple[Plan, bool]:
     """The run that is asked for, and whether it has ended in `out`.
 
@@ -168,7 +170,7 @@ def find_plan(
             return plan, True
     for _, checkpoint in begun(out):
         if (plan := under(checkpoint.defaults)).key == checkpoint.run:
-            fresh = run_defaults.under(today, given).model_dump()
+            fresh = run_defaults.over_defaults(today, given).model_dump()
             if kept := differences(plan.tagger.settings.model_dump(), fresh):
                 note(f"This run keeps the defaults that it began with: {', '.join(kept)}.")
             return plan, False

@@ -10,17 +10,17 @@ from entitype.common.output import OutputFolder, layouts
 from entitype.common.progress import note, warn
 from entitype.common.tensors.devices import device_name, job_device, out_of_memory
 from entitype.finetune.settings import TaggerSettings
-from entitype.finetune.tagger.card import FLATTERY, doubts
+from entitype.finetune.tagger.card import FLATTERY, score_caveats
 from entitype.finetune.tagger.contents import folder_contents, reveals_text
-from entitype.finetune.tagger.finding import TAGGER
+from entitype.finetune.tagger.locating import TAGGER
 from entitype.finetune.tagger.storage import METRICS_FILE
 from entitype.finetune.training import defaults as run_defaults
+from entitype.finetune.training.base_tagger import BaseTagger
 from entitype.finetune.training.fitting import fit
 from entitype.finetune.training.forgetting import refuse_to_forget
 from entitype.finetune.training.from_encoder import with_encoder
 from entitype.finetune.training.learned_text import learned_files
-from entitype.finetune.training.origin import Origin
-from entitype.finetune.training.parts import Part, read_files
+from entitype.finetune.training.parts import DataPart, read_files
 from entitype.finetune.training.plan import CHECKPOINTS, Plan, begun, find_plan
 from entitype.runtime.parsing.syntax import check_fields
 
@@ -47,11 +47,11 @@ def check_output(settings: TaggerSettings, out: Path, files: Iterable[Path | str
     OutputFolder(out, layouts.TAGGER).check(filter(None, [*files, *settings.sources]))
 
 
-def train_on(files: dict[str, Part], settings: TaggerSettings, out: Path) -> dict[str, Any]:
+def train_on(files: dict[str, DataPart], settings: TaggerSettings, out: Path) -> dict[str, Any]:
     """As `train_tagger`, for the parts `train`, and perhaps `dev` and `test`."""
     output, device, origin = OutputFolder(out, layouts.TAGGER), job_device(settings.device), None
     if settings.start_from:
-        origin = Origin.open(settings.start_from, device)
+        origin = BaseTagger.open(settings.start_from, device)
         settings, files = origin.shaped(settings), origin.completed(files, settings.supply)
     plan, is_finished = find_plan(settings, files, origin, out)
     if is_finished:
@@ -86,7 +86,7 @@ def train_on(files: dict[str, Part], settings: TaggerSettings, out: Path) -> dic
             plan.tagger.save(draft, _record(plan), metrics)
         output.remove(CHECKPOINTS)
     _say_contents(out)
-    for message in doubts(metrics):
+    for message in score_caveats(metrics):
         warn(message)
     return metrics
 

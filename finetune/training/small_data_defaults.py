@@ -3,33 +3,33 @@
 from typing import Any
 
 _FEW = 1000
-# An epoch needs a few dozen steps, or the weights hardly move between two judgements.
+# An epoch needs a few dozen steps, or the weights hardly move between two evaluations.
 _LEAST_STEPS, _USUAL_BATCH = 25, 32
 # Features that start from nothing gain from more steps. Pretrained ones only take longer.
 _LEAST_BATCH, _LEAST_PRETRAINED_BATCH = 4, 8
 # They also go on gaining for long, but by less than they vary from one epoch to the next.
 _SLOW_GAINS = {"running_mean": True, "patience": 15}
-_JUDGES, _MOST_SHARE, _USUAL_SHARE = 100, 1 / 3, 0.1
+_DEV_SENTENCES, _MOST_SHARE, _USUAL_SHARE = 100, 1 / 3, 0.1
 _STUDENT_STEPS, _STUDENT_EPOCH_STEPS, _STUDENT_BATCH = 3000, 100, 64
 _LEAST_EPOCHS, _MOST_EPOCHS = 4, 50
 _TUNING_EPOCHS, _TUNING_WARMUP, _TUNING_PATIENCE, _TUNING_DECAY = 10, 5, 4, 0.3
 _HEADS_RATE, _FULL_RATE_SENTENCES, _HALF_TRUSTED = 1e-3, 100, 40
 
 
-def suited_to(sentences: int, *, is_pretrained: bool) -> dict[str, Any]:
+def small_data_defaults(sentences: int, *, is_pretrained: bool) -> dict[str, Any]:
     if sentences >= _FEW:
         return {}
     least, training = (
         (_LEAST_PRETRAINED_BATCH, {}) if is_pretrained else (_LEAST_BATCH, _SLOW_GAINS)
     )
     return {
-        "held_out_share": min(_MOST_SHARE, max(_USUAL_SHARE, _JUDGES / max(1, sentences))),
+        "held_out_share": min(_MOST_SHARE, max(_USUAL_SHARE, _DEV_SENTENCES / max(1, sentences))),
         "network": {"shared_tags": True},
         "training": {"batch": min(_USUAL_BATCH, max(least, sentences // _LEAST_STEPS)), **training},
     }
 
 
-def suited_to_fine_tuning(sentences: int) -> dict[str, Any]:
+def fine_tuning_defaults(sentences: int) -> dict[str, Any]:
     """An encoder with its heads starts near the answer, and each of its steps is dear.
 
     The sentence encoder starts from nothing, so its share of the scores grows with the data, up to
@@ -51,11 +51,11 @@ def suited_to_fine_tuning(sentences: int) -> dict[str, Any]:
 
 
 def refit_epochs(ran: int, sentences: int) -> int:
-    """Few judges stop a run by luck, and stopping early costs more than stopping late."""
+    """A small dev set stops a run by luck, and stopping early costs more than stopping late."""
     return 2 * ran if sentences < _FEW else ran
 
 
-def suited_to_student(sentences: int) -> dict[str, Any]:
+def student_defaults(sentences: int) -> dict[str, Any]:
     """A student gets a few thousand steps, however much text its teacher has labelled."""
     batch = min(_STUDENT_BATCH, max(_LEAST_PRETRAINED_BATCH, sentences // _STUDENT_EPOCH_STEPS))
     epochs = round(_STUDENT_STEPS * batch / sentences)

@@ -7,7 +7,7 @@ from typing import Any, cast
 import pyarrow as pa
 
 from entitype.common.errors import InputError
-from entitype.common.records.file import shown
+from entitype.common.records.file import quote_value
 from entitype.common.records.parquet import python_values
 from entitype.formats.documents.records import ArrowRow, Fields
 from entitype.formats.json_lines import json_text
@@ -104,6 +104,6 @@ def _array(values: list[Any], field: pa.Field) -> pa.Array:
         return pa.array(values, field.type)
     except _NOT_HELD as error:
         raise InputError(
-            f"No one type of Parquet holds every value of the field {shown(field.name)} ({error}). "
-            "Write --to jsonl."
+            f"No one type of Parquet holds every value of the field {quote_value(field.name)} "
+            f"({error}). Write --to jsonl."
         ) from None

@@ -1,4 +1,4 @@
-"""One input as records, whatever its form: plain text, a table of texts, or split sentences."""
+"""One input as records, whatever its format: plain text, a table of texts, or split sentences."""
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -8,19 +8,19 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from entitype.common.errors import InputError
-from entitype.common.records.fields import given_key, named, simplified
-from entitype.common.records.file import shown
+from entitype.common.records.fields import columns_for_role, given_key, normalise_field_name
+from entitype.common.records.file import quote_value
 from entitype.common.records.findings import Findings
-from entitype.common.records.tables import fields_of, text_of
+from entitype.common.records.record_table import fields_of, text_of
 from entitype.common.text import STANDARD_INPUT
 from entitype.formats import limits
 from entitype.formats.documents import plain
-from entitype.formats.documents.arriving import arriving_lines, arriving_records
 from entitype.formats.documents.records import ArrowRow, Fields, Record
-from entitype.formats.documents.tables import TextTable, recognise
+from entitype.formats.documents.streaming import stream_lines, stream_records
+from entitype.formats.documents.text_table import TextTable, recognise
 from entitype.formats.labelled.options import ReadOptions
-from entitype.formats.labelled.reading import Reading
-from entitype.formats.labelled.source import Source
+from entitype.formats.labelled.reading import SentenceStream
+from entitype.formats.labelled.source import SentenceFile
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -29,7 +29,7 @@ WITHOUT_TEXT = "records without text"
 _OTHER_ID = re.compile(r".+_id|uu?id|guid")
 
 
-class Wanted(NamedTuple):
+class OutputNeeds(NamedTuple):
     """What the output needs of records. It writes fields of its own under the `reserved` names.
 
     One that is `ranked` holds on to single records, so they must not hold on to their batches.
@@ -47,14 +47,14 @@ class DocumentFile:
     """With `names_file`, what has no fields of its own gets the file's name as one."""
 
     def __init__(
-        self, path: Path, options: ReadOptions, wanted: Wanted, *, names_file: bool = False
+        self, path: Path, options: ReadOptions, wanted: OutputNeeds, *, names_file: bool = False
     ) -> None:
-        self.source = source = Source(path, options, Findings(), labelled=False)
+        self.source = source = SentenceFile(path, options, Findings(), labelled=False)
         self._wanted = wanted
         self._names = lru_cache(maxsize=256)(self._free_names)
         is_input = path == STANDARD_INPUT
-        self._lines = arriving_lines(options) if is_input else None
-        table = arriving_records(source) if is_input and wanted.streams else None
+        self._lines = stream_lines(options) if is_input else None
+        table = stream_records(source) if is_input and wanted.streams else None
         self.arriving = bool(self._lines or table)
         self.table, self.is_plain = (table, not table) if self.arriving else recognise(source)
         if options.labels and (self.is_plain or (self.table and self.table.text_key)):
@@ -96,7 +96,7 @@ class DocumentFile:
         if not table or not table.text_key:
             return self._sentences()
         roles = {"text": table.text_key, "id": self.id_key}
-        keys = ", ".join(f"{role} {shown(key)}" for role, key in roles.items() if key)
+        keys = ", ".join(f"{role} {quote_value(key)}" for role, key in roles.items() if key)
         self.layout = f"{table.description} ({keys})"
         if self._wanted.as_arrow and table.is_parquet and not table.gains_text:
             return self._arrow_rows(table.text_key)
@@ -126,7 +126,7 @@ class DocumentFile:
     def _sentences(self) -> Iterator[Record]:
         """Each gains the text that its offsets refer to, and keeps the fields of its record."""
         source = self.source
-        reading = Reading(source.path, source.options, labelled=False)
+        reading = SentenceStream(source.path, source.options, labelled=False)
         sentences = iter(reading)
         try:
             first = list(islice(sentences, 1))
@@ -164,7 +164,7 @@ class DocumentFile:
 
     def _renamed(self, keys: list[str], line: int, records: int = 1) -> list[str]:
         if (names := self._names(tuple(keys))) != keys:
-            moves = (f"{shown(a)} as {shown(b)}" for a, b in zip(keys, names) if a != b)  # noqa: B905
+            moves = (f"{quote_value(a)} as {quote_value(b)}" for a, b in zip(keys, names) if a != b)  # noqa: B905
             detail = f"the output needs the name of a field, and keeps {', '.join(moves)}."
             for _ in range(records):
                 self.source.report("records with a renamed field", line, detail)
@@ -183,9 +183,11 @@ class DocumentFile:
         return names
 
 
-def _id_key(table: TextTable, source: Source) -> str | None:
+def _id_key(table: TextTable, source: SentenceFile) -> str | None:
     if given := source.options.columns.get("document"):
         return None if given == "none" else given_key("document", list(table.sample), source)
     keys = [key for key in table.sample if key != table.text_key]
-    usual = [keys[at] for role in ("id", "document") for at in named(role, keys)]
-    return next(chain(usual, (key for key in keys if _OTHER_ID.fullmatch(simplified(key)))), None)
+    usual = [keys[at] for role in ("id", "document") for at in columns_for_role(role, keys)]
+    return next(
+        chain(usual, (key for key in keys if _OTHER_ID.fullmatch(normalise_field_name(key)))), None
+    )

@@ -11,9 +11,9 @@ from entitype.common.errors import InputError
 from entitype.common.progress import note, progress, warn
 from entitype.common.records.findings import Findings
 from entitype.common.records.folders import files_in
-from entitype.formats.documents.arriving import nothing_has_arrived
-from entitype.formats.documents.file import WITHOUT_TEXT, DocumentFile, Wanted
+from entitype.formats.documents.file import WITHOUT_TEXT, DocumentFile, OutputNeeds
 from entitype.formats.documents.records import Record, Unit, batched
+from entitype.formats.documents.streaming import is_input_idle
 from entitype.formats.labelled.options import ReadOptions
 from entitype.formats.labelled.readers.arrow import is_dataset
 from entitype.formats.labelled.reading import counted
@@ -50,16 +50,16 @@ def _files_in(path: Path) -> list[Path]:
 
 
 class Documents:
-    """Every input's form is recognised at once, so that a wrong one stops the command early."""
+    """Every input's format is recognised at once, so that a wrong one stops the command early."""
 
-    def __init__(self, paths: Sequence[Path], options: ReadOptions, wanted: Wanted) -> None:
+    def __init__(self, paths: Sequence[Path], options: ReadOptions, wanted: OutputNeeds) -> None:
         several = len(paths) > 1
         self._files = [DocumentFile(path, options, wanted, names_file=several) for path in paths]
         self.id_name = next((file.id_key for file in self._files if file.id_key), None)
         self.count = self.without_text = 0
 
     def schema(self) -> "pa.Schema":
-        """One that holds every record's fields. JSON and sheets are read through for it."""
+        """One that holds every record's fields. JSON and CSV files are read in full to find it."""
         from entitype.formats.documents.arrow import common_schema, inferred_schema
 
         def schemas() -> Iterator["pa.Schema"]:
@@ -78,7 +78,7 @@ class Documents:
         """If `live`, lines of standard input come as they arrive. It warns at the end."""
         findings, announced = Findings(), {""}
         for file in self._files:
-            idle = nothing_has_arrived if live and file.arriving else lambda: False
+            idle = is_input_idle if live and file.arriving else lambda: False
             records = _numbered_after(file.records(), self.count)
             for batch in batched(records, attrgetter("unit"), idle):
                 if file.layout not in announced:
@@ -108,6 +108,6 @@ def batches_to_tag(
 ) -> Iterator[Sequence[Unit]]:
     """Whatever `tag` reads, without the records' other fields."""
     for batch in Documents(
-        find_files([str(path)]), options, Wanted(paragraphs=paragraphs)
+        find_files([str(path)]), options, OutputNeeds(paragraphs=paragraphs)
     ).batches():
         yield [record.unit for record in batch]

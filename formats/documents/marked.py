@@ -9,12 +9,12 @@ from typing import NamedTuple
 from entitype.common.errors import InputError
 from entitype.common.progress import note, warn
 from entitype.common.text import name_of
-from entitype.formats.documents.arriving import nothing_has_arrived
-from entitype.formats.documents.file import DocumentFile, Wanted
+from entitype.formats.documents.file import DocumentFile, OutputNeeds
 from entitype.formats.documents.records import Unit, batched
+from entitype.formats.documents.streaming import is_input_idle
 from entitype.formats.labelled.options import ReadOptions
 from entitype.formats.labelled.readers.surface import surface_of
-from entitype.formats.labelled.reading import Reading
+from entitype.formats.labelled.reading import SentenceStream
 from entitype.formats.results import Entity, MarkedSpan, MarkedText
 from entitype.formats.sentences import Sentence
 
@@ -22,7 +22,7 @@ _MARK = re.compile(r"\[\[([^\[\]]*+)\]\]")
 _DEFAULT_TYPE = "mention"
 
 
-class Mentions(NamedTuple):
+class TextMentions(NamedTuple):
     """A text, and the number of the document that it is part of. A mention's type may be empty."""
 
     text: str
@@ -38,7 +38,7 @@ def marked_batches(path: Path, options: ReadOptions) -> Iterator[list[MarkedText
 
 def mention_batches(
     path: Path, options: ReadOptions, *, as_written: bool = True
-) -> Iterator[list[Mentions]]:
+) -> Iterator[list[TextMentions]]:
     """Read `as_written`, a record's text stays whole, and its mentions keep their offsets."""
     name, numbers, mentions = name_of(path), count(1), 0
     for batch in _batches(path, options, as_written):
@@ -55,11 +55,11 @@ def mention_batches(
 
 
 def _batches(path: Path, options: ReadOptions, as_written: bool) -> Iterator[Sequence[Unit]]:
-    if (file := DocumentFile(path, options, Wanted())).is_plain:
+    if (file := DocumentFile(path, options, OutputNeeds())).is_plain:
         lines = (record.unit for record in file.records())
-        yield from batched(lines, str, nothing_has_arrived if file.arriving else lambda: False)
+        yield from batched(lines, str, is_input_idle if file.arriving else lambda: False)
         return
-    reading = Reading(path, options, as_written=as_written, default_type=_DEFAULT_TYPE)
+    reading = SentenceStream(path, options, as_written=as_written, default_type=_DEFAULT_TYPE)
     for number, batch in enumerate(batched(reading, lambda sentence: sentence)):
         if not number:
             note(f"{reading.source.name}: {reading.layout}")
@@ -67,7 +67,7 @@ def _batches(path: Path, options: ReadOptions, as_written: bool) -> Iterator[Seq
     reading.findings.warn()
 
 
-def _from_brackets(line: str, place: str) -> Mentions:
+def _from_brackets(line: str, place: str) -> TextMentions:
     text, mentions = "", []
     for number, part in enumerate(_MARK.split(line)):
         if number % 2 and part.strip():
@@ -77,13 +77,13 @@ def _from_brackets(line: str, place: str) -> Mentions:
                 f"{place}: a mark is empty, unclosed or inside another. Write it as [[Ada Berg]]."
             )
         text += part
-    return Mentions(text, mentions)
+    return TextMentions(text, mentions)
 
 
-def _from_entities(sentence: Sentence) -> Mentions:
+def _from_entities(sentence: Sentence) -> TextMentions:
     (text, offsets), mentions = sentence.surface or surface_of(sentence.tokens), []
     for span in sentence.entities:
         start, end = offsets[span.start][0], offsets[span.end - 1][1]
         kind = "" if span.type == _DEFAULT_TYPE else span.type
         mentions.append(Entity(start, end, text[start:end], kind, 1.0))
-    return Mentions(text, mentions, sentence.document)
+    return TextMentions(text, mentions, sentence.document)

@@ -6,9 +6,9 @@ from pathlib import Path
 
 from entitype.common.errors import InputError
 from entitype.common.progress import warn
-from entitype.common.records.file import shown
+from entitype.common.records.file import quote_value
 from entitype.formats.labelled.options import ReadOptions
-from entitype.formats.labelled.reading import Reading
+from entitype.formats.labelled.reading import SentenceStream
 from entitype.formats.sentences import Sentence, Span
 from entitype.formats.tags import Scheme
 
@@ -24,18 +24,20 @@ def read_pair(
     else:
         both = [options.columns | {"tag": tag} for tag in (options.columns.get("tag", "-2"), "-1")]
         sides = [(gold, options.model_copy(update={"columns": columns})) for columns in both]
-    readings = [Reading(*side) for side in sides]
+    readings = [SentenceStream(*side) for side in sides]
     sentences = [list(reading) for reading in readings]
     if strict:
         schemes = [reading.source.scheme for reading in readings]
         rules = [_strict_rules(scheme, schemes[0]) for scheme in schemes]
-        readings = [Reading(*side, strict=rule) for side, rule in zip(sides, rules, strict=True)]
+        readings = [
+            SentenceStream(*side, strict=rule) for side, rule in zip(sides, rules, strict=True)
+        ]
         sentences = [list(reading) for reading in readings]
     for reading in readings:
         reading.announce()
     gold_types, predicted_types = (set(reading.types) for reading in readings)
     if gold_types and predicted_types and gold_types.isdisjoint(predicted_types):
-        types = " and ".join(shown(sorted(side)) for side in (gold_types, predicted_types))
+        types = " and ".join(quote_value(sorted(side)) for side in (gold_types, predicted_types))
         if not predicted:
             raise InputError(
                 f"{gold}: its last two columns share no type ({types}), so they are not gold and "
@@ -57,7 +59,7 @@ def line_up(
         return [wanted], [found.entities]
     if [len(s.tokens) for s in gold] == [len(s.tokens) for s in predicted]:
         changed = [
-            f"{other.place}: {shown(theirs)} stands for the gold word {shown(ours)}."
+            f"{other.place}: {quote_value(theirs)} stands for the gold word {quote_value(ours)}."
             for sentence, other in zip(gold, predicted, strict=True)
             for ours, theirs in zip(sentence.tokens, other.tokens, strict=True)
             if ours != theirs
@@ -102,5 +104,5 @@ def _around(sentences: Sequence[Sentence], character: int) -> str:
     for sentence in sentences:
         for at, token in enumerate(sentence.tokens):
             if (character := character - len(_letters(token))) < 0:
-                return f"{sentence.place} has {shown(' '.join(sentence.tokens[at : at + 5]))}"
+                return f"{sentence.place} has {quote_value(' '.join(sentence.tokens[at : at + 5]))}"
     return f"the other ends after {sentences[-1].place}"

@@ -35,11 +35,11 @@ def by_min_score(
     found: Sequence[Sequence[ScoredSpan]],
     min_scores: Sequence[float] = MIN_SCORES,
 ) -> list[Threshold]:
-    judged, wanted = outcomes(gold, found), sum(len(set(s.entities)) for s in gold)
+    results, wanted = outcomes(gold, found), sum(len(set(s.entities)) for s in gold)
 
     def at(least: float) -> Threshold:
-        kept = [one.score for one, _ in judged if one.score >= least]
-        correct = sum(is_right for one, is_right in judged if one.score >= least)
+        kept = [one.score for one, _ in results if one.score >= least]
+        correct = sum(is_right for one, is_right in results if one.score >= least)
         return Threshold(least, Scores(wanted, len(kept), correct), fmean(kept) if kept else None)
 
     return list(map(at, min_scores))

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from entitype.common.records.file import shown
+from entitype.common.records.file import quote_value
 from entitype.common.records.findings import Findings
 from entitype.formats.sentences import Sentence
 
@@ -11,7 +11,7 @@ Named = tuple[str, Sequence[Sentence]]
 _LONG_SENTENCE = 500
 
 
-def review(file: Named, train: Named | None) -> Findings:
+def find_faults(file: Named, train: Named | None) -> Findings:
     """What is wrong within one file, and between it and the training file."""
     name, sentences = file
     findings = Findings()
@@ -38,7 +38,7 @@ def _compare(file: Named, train: Named, findings: Findings) -> None:
     for sentence in sentences:
         place = sentence.place or name
         if there := seen.get(tuple(sentence.tokens)):
-            detail = f"{shown(' '.join(sentence.tokens))} is also in {there}."
+            detail = f"{quote_value(' '.join(sentence.tokens))} is also in {there}."
             findings.add("sentences shared with training", place, detail)
         for span in sentence.entities:
             if span.type not in known:

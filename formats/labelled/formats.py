@@ -5,19 +5,19 @@ from collections import Counter
 from collections.abc import Sequence
 
 from entitype.common.records.json_files import is_json
-from entitype.common.records.tables import first_lines, stored_as
+from entitype.common.records.record_table import first_lines, record_format
 from entitype.formats.labelled.readers.standoff import BRAT_ENTITY, PUBTATOR_TEXT
 from entitype.formats.labelled.readers.table import METADATA, find_separator, split_at_spaces
-from entitype.formats.labelled.source import Source
+from entitype.formats.labelled.source import SentenceFile
 from entitype.formats.tags import is_tag
 
 _XML = re.compile(r"\s*<(?:\?xml|!DOCTYPE)|\s*<\w[^>]*>\s*<TEXT\b")
 _NUMBERED_ROW = re.compile(r"\d+(?:[-.]\d+)?(?:\t[^\t]+){7}|\S+ +\d+ +\d+ +\S+ +\S+ +\S*\*")
 
 
-def detect_format(source: Source) -> str:
+def detect_format(source: SentenceFile) -> str:
     """One of ReadOptions' formats. Only a file that is read for tagging can be "text"."""
-    if stored := source.options.format or stored_as(source):
+    if stored := source.options.format or record_format(source):
         return stored
     found = format_of_lines(first_lines(source, 200))
     told = source.options.columns or source.options.separator

@@ -4,15 +4,15 @@ from bisect import bisect_left
 from collections.abc import Callable, Sequence
 from itertools import pairwise
 
-from entitype.common.records.file import shown
-from entitype.formats.labelled.source import Source
+from entitype.common.records.file import quote_value
+from entitype.formats.labelled.source import SentenceFile
 from entitype.formats.sentences import Span
 from entitype.formats.tags import NO_TYPES
 
 
 def flatten(
     spans: Sequence[Span],
-    source: Source,
+    source: SentenceFile,
     line: int,
     words: Callable[[Span], str],
     default: str = "longest",
@@ -20,7 +20,7 @@ def flatten(
     """Keep the longest, or the shortest, of typed entities that overlap, and report the others."""
     for span in spans:
         if span.type in NO_TYPES:
-            detail = f"{shown(words(span))} is marked, but with no type; left out."
+            detail = f"{quote_value(words(span))} is marked, but with no type; left out."
             source.report("spans without a type", line, detail)
     spans = [span for span in spans if span.type not in NO_TYPES]
     ordered = sorted(spans)
@@ -38,14 +38,14 @@ def flatten(
         if not rivals:
             kept.insert(at, span)
             continue
-        entity = f"{shown(words(span))} ({span.type})"
+        entity = f"{quote_value(words(span))} ({span.type})"
         if span in rivals:
             source.report("entities listed twice", line, f"{entity} is listed twice; one is kept.")
         else:
             source.report(
                 "overlapping entities",
                 line,
-                f"{entity} is left out: it overlaps {shown(words(rivals[0]))} "
+                f"{entity} is left out: it overlaps {quote_value(words(rivals[0]))} "
                 f"({rivals[0].type}), and the {keep} is kept (see --nested).",
             )
     return kept

@@ -10,13 +10,13 @@ from entitype.common.progress import note
 from entitype.common.records.findings import Findings
 from entitype.common.records.folders import files_in
 from entitype.common.records.json_files import is_json_lines, json_records
-from entitype.common.records.spellings import Spellings
+from entitype.common.records.type_spellings import TypeSpellings
 from entitype.formats.labelled.formats import detect_format
 from entitype.formats.labelled.options import ReadOptions
 from entitype.formats.labelled.readers.arrow import dataset_records, is_dataset, labelled_parquet
 from entitype.formats.labelled.readers.shapes import read_records, read_table
 from entitype.formats.labelled.readers.standoff import read_brat, read_i2b2, read_pubtator
-from entitype.formats.labelled.source import Source
+from entitype.formats.labelled.source import SentenceFile
 from entitype.formats.labelled.tidy import tidy
 from entitype.formats.sentences import Sentence
 from entitype.formats.tags import Scheme
@@ -24,13 +24,13 @@ from entitype.formats.tags import Scheme
 
 def read_sentences(path: Path | str, options: ReadOptions | None = None) -> list[Sentence]:
     """Read a labelled file. Its layout and what was odd in it go to standard error."""
-    reading = Reading(path, options)
+    reading = SentenceStream(path, options)
     sentences = list(reading)
     reading.announce()
     return sentences
 
 
-class Reading:
+class SentenceStream:
     """One pass over a file's sentences, which counts them and gathers findings on the way."""
 
     def __init__(
@@ -44,7 +44,7 @@ class Reading:
         default_type: str | None = None,
     ) -> None:
         self.findings = Findings()
-        self.source = Source(
+        self.source = SentenceFile(
             Path(path),
             options or ReadOptions(),
             self.findings,
@@ -55,7 +55,7 @@ class Reading:
         )
         self.counts: Counter[str] = Counter()
         self.types: Counter[str] = Counter()
-        self._spellings = Spellings(self.findings)
+        self._spellings = TypeSpellings(self.findings)
 
     def __iter__(self) -> Iterator[Sentence]:
         source, document = self.source, None
@@ -97,7 +97,7 @@ def counted(count: int, plural: str) -> str:
     return f"{count:,} {singular if count == 1 else plural}"
 
 
-def _read(source: Source) -> Iterator[Sentence]:
+def _read(source: SentenceFile) -> Iterator[Sentence]:
     if is_dataset(source.path):
         source.layout.append("a data set")
         yield from tidy(read_records(dataset_records, source), source)
@@ -107,7 +107,7 @@ def _read(source: Source) -> Iterator[Sentence]:
         yield from _read_file(source)
 
 
-def _read_file(source: Source) -> Iterator[Sentence]:
+def _read_file(source: SentenceFile) -> Iterator[Sentence]:
     match detect_format(source):
         case "parquet":
             source.layout.append("Parquet")
@@ -128,7 +128,7 @@ def _read_file(source: Source) -> Iterator[Sentence]:
     yield from tidy(sentences, source)
 
 
-def _read_folder(source: Source) -> Iterator[Sentence]:
+def _read_folder(source: SentenceFile) -> Iterator[Sentence]:
     """The files of a folder's commonest kind, in the order of their names, as one corpus."""
     first_document = 0
     files = _files(source)
@@ -147,7 +147,7 @@ def _read_folder(source: Source) -> Iterator[Sentence]:
         source.scheme = source.scheme or part.scheme
 
 
-def _files(source: Source) -> list[Path]:
+def _files(source: SentenceFile) -> list[Path]:
     files, others = files_in(source.path)
     if not files:
         raise source.error(0, "the folder is empty. Check the path.")

@@ -9,7 +9,7 @@ from entitype.formats.tags import Scheme
 
 
 @dataclass
-class Source(RecordFile):
+class SentenceFile(RecordFile):
     """A reader describes what it detected in `layout` and `scheme`.
 
     A file that is not `labelled` is read for its words alone. With `strict`, entities whose tags

@@ -6,13 +6,13 @@ from unicodedata import is_normalized
 
 from entitype.formats import limits
 from entitype.formats.labelled.readers.rows import too_long
-from entitype.formats.labelled.source import Source
+from entitype.formats.labelled.source import SentenceFile
 from entitype.formats.sentences import Sentence, composed, spans_within
 
 _SENTENCE_ENDS = frozenset(".!?。！？")
 
 
-def tidy(sentences: Iterable[Sentence], source: Source) -> Iterator[Sentence]:
+def tidy(sentences: Iterable[Sentence], source: SentenceFile) -> Iterator[Sentence]:
     """No word is empty, every head is a word of its sentence, and no sentence is too long."""
     for sentence in sentences:
         sentence = _spelled(sentence, source)
@@ -33,7 +33,7 @@ def tidy(sentences: Iterable[Sentence], source: Source) -> Iterator[Sentence]:
             yield sentence
 
 
-def _spelled(sentence: Sentence, source: Source) -> Sentence:
+def _spelled(sentence: Sentence, source: SentenceFile) -> Sentence:
     """Accents are composed, and spaces around a word are no part of it."""
     tokens, entities = sentence.tokens, sentence.entities
     text = "".join([*tokens, *(sentence.pos or ()), *(span.type for span in entities)])

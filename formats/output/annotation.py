@@ -9,15 +9,15 @@ from typing import Any
 
 from entitype.formats.json_lines import json_line, rounded
 from entitype.formats.labelled.readers.offset_units import offsets_in
-from entitype.formats.output.entities import identity, known
-from entitype.formats.output.form import Batches, Form
-from entitype.formats.results import Entity, Item
+from entitype.formats.output.entities import identifying_fields, identity
+from entitype.formats.output.output_format import Batches, OutputFormat
+from entitype.formats.results import Entity, TaggedItem
 
 # The names in Label Studio's own template for named entities.
 _CONTROL = {"from_name": "label", "to_name": "text", "type": "labels"}
 
 
-def write_label_studio(batches: Batches, form: Form) -> Iterator[str]:
+def write_label_studio(batches: Batches, output_format: OutputFormat) -> Iterator[str]:
     """One JSON list of tasks, since it imports no JSON Lines. It counts code points."""
     yield "[\n"
     for place, item in enumerate(_with_text(batches)):
@@ -25,7 +25,7 @@ def write_label_studio(batches: Batches, form: Form) -> Iterator[str]:
     yield "]\n"
 
 
-def write_doccano(batches: Batches, form: Form) -> Iterator[str]:
+def write_doccano(batches: Batches, output_format: OutputFormat) -> Iterator[str]:
     """It needs the same keys in every record, and has uses of its own for some, such as `data`."""
     for item in _with_text(batches):
         spans = ((entity.start, entity.end, entity.type) for entity in item.entities)
@@ -44,7 +44,7 @@ def doccano_line(
     return json_line({**fields, "text": text, "label": label, "offsets": "utf-16"})
 
 
-def _task(item: Item) -> dict[str, Any]:
+def _task(item: TaggedItem) -> dict[str, Any]:
     results = [_region(f"{item.number}-{n}", one) for n, one in enumerate(item.entities, 1)]
     prediction: dict[str, Any] = {"model_version": "entitype", "result": results}
     if item.certainty is not None:
@@ -58,10 +58,10 @@ def _region(name: str, entity: Entity) -> dict[str, Any]:
     start, end, text, kind, score = entity
     value = {"start": start, "end": end, "text": text, "labels": [kind]}
     region = {"id": name, **_CONTROL, "value": value, "score": rounded(score)}
-    if attributes := known(entity):
+    if attributes := identifying_fields(entity):
         region["meta"] = {"text": [identity(entity)], **attributes}
     return region
 
 
-def _with_text(batches: Batches) -> Iterator[Item]:
+def _with_text(batches: Batches) -> Iterator[TaggedItem]:
     return (item for batch in batches for item in batch if item.text.strip())

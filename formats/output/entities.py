@@ -17,7 +17,7 @@ def as_fields(entity: Entity, attributes: Sequence[str] = ()) -> dict[str, Any]:
     return fields
 
 
-def known(entity: Entity) -> dict[str, Any]:
+def identifying_fields(entity: Entity) -> dict[str, Any]:
     """The attributes that say which thing it is, for formats that have no null."""
     if entity.id is None and entity.title is None:
         return {}

@@ -10,10 +10,10 @@ from urllib.parse import quote
 
 from entitype.common.errors import InputError
 from entitype.common.progress import warn
-from entitype.common.records.file import shown
+from entitype.common.records.file import quote_value
 from entitype.formats.json_lines import json_line
-from entitype.formats.labelled.spreadsheet import as_text
-from entitype.formats.output.entities import known
+from entitype.formats.labelled.spreadsheet import escape_formula
+from entitype.formats.output.entities import identifying_fields
 from entitype.formats.results import Entity
 from entitype.formats.sentences import Sentence, Span
 from entitype.formats.tags import Scheme, spans_to_tags
@@ -133,7 +133,9 @@ def warn_of_losses(sentences: Sequence[Sentence], to: str, scheme: Scheme) -> No
 def csv_rows(rows: Iterable[Sequence[object]]) -> str:
     """No text in them is taken for a formula."""
     out = io.StringIO()
-    safe = ([as_text(cell) if isinstance(cell, str) else cell for cell in row] for row in rows)
+    safe = (
+        [escape_formula(cell) if isinstance(cell, str) else cell for cell in row] for row in rows
+    )
     csv.writer(out, quoting=csv.QUOTE_NONNUMERIC).writerows(safe)
     return out.getvalue()
 
@@ -144,7 +146,7 @@ def _misc_items(entity: Entity) -> str:
         entity = entity._replace(title=entity.title.replace(" ", "_"))
     return "".join(
         f"|{_MISC_KEYS[name]}={_NOT_IN_MISC.sub(lambda found: quote(found[0]), str(value))}"
-        for name, value in known(entity).items()
+        for name, value in identifying_fields(entity).items()
     )
 
 
@@ -153,7 +155,7 @@ def _tabbed(sentence: Sentence, *columns: Sequence[str]) -> str:
     rows = ["\t".join(cells) for cells in zip(*columns, strict=True)]
     for row in rows:
         if row.count("\t") >= len(columns) or "\n" in row or "\r" in row:
-            raise _unwritable(sentence, f"the tab or line break in {shown(row)}")
+            raise _unwritable(sentence, f"the tab or line break in {quote_value(row)}")
     return "\n".join([*rows, "\n"])
 
 

@@ -4,54 +4,56 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, groupby
 
-from entitype.formats.json_lines import spelled
-from entitype.formats.output import annotation, sentences, tables, texts, typed
-from entitype.formats.output.form import Batches, Form, To
-from entitype.formats.results import Entity, Item, TypedText
+from entitype.formats.json_lines import value_as_text
+from entitype.formats.output import annotation, sentences, structured, texts, typed
+from entitype.formats.output.output_format import Batches, OutputFormat, To
+from entitype.formats.results import Entity, TaggedItem, TypedText
 from entitype.formats.sentences import Sentence
 
 
-def write_tagged(batches: Batches, form: Form) -> Iterator[str] | Iterator[bytes]:
-    return _WRITERS[form.to](batches, form)
+def write_tagged(batches: Batches, output_format: OutputFormat) -> Iterator[str] | Iterator[bytes]:
+    return _WRITERS[output_format.to](batches, output_format)
 
 
-def _write_text(batches: Batches, form: Form) -> Iterator[str]:
+def _write_text(batches: Batches, output_format: OutputFormat) -> Iterator[str]:
     for item in chain.from_iterable(batches):
         if item.rankings is None:
-            colours = form.types if form.for_terminal else ()
+            colours = output_format.types if output_format.for_terminal else ()
             yield texts.bracketed(texts.pieces(item.text, item.entities), colours) + "\n"
         else:
             mentions = list(zip(item.entities, item.rankings, strict=True))
-            yield from typed.write_text([TypedText(item.text, mentions)], form.for_terminal)
+            yield from typed.write_text(
+                [TypedText(item.text, mentions)], output_format.for_terminal
+            )
 
 
-def _write_conll(batches: Batches, form: Form) -> Iterator[str]:
+def _write_conll(batches: Batches, output_format: OutputFormat) -> Iterator[str]:
     split = (sentence for batch in batches for item in batch for sentence in item.sentences)
-    return sentences.write_conll(split, form.scheme)
+    return sentences.write_conll(split, output_format.scheme)
 
 
-def _write_conllu(batches: Batches, form: Form) -> Iterator[str]:
+def _write_conllu(batches: Batches, output_format: OutputFormat) -> Iterator[str]:
     """A record's id names its document."""
     for known, items in groupby(chain.from_iterable(batches), lambda item: item.id):
         waiting = deque[Entity]()
-        name = "" if known is None else spelled(known)
+        name = "" if known is None else value_as_text(known)
         yield from sentences.write_conllu(
-            _sentences(items, waiting), form.scheme, name, iter(waiting.popleft, None)
+            _sentences(items, waiting), output_format.scheme, name, iter(waiting.popleft, None)
         )
 
 
-def _sentences(items: Iterable[Item], waiting: deque[Entity]) -> Iterator[Sentence]:
+def _sentences(items: Iterable[TaggedItem], waiting: deque[Entity]) -> Iterator[Sentence]:
     """Each item's entities are added to `waiting` before its sentences are yielded."""
     for item in items:
         waiting += item.entities
         yield from item.sentences
 
 
-_WRITERS: dict[To, Callable[[Batches, Form], Iterator[str] | Iterator[bytes]]] = {
-    "jsonl": tables.write_jsonl,
-    "parquet": tables.write_parquet,
-    "sheet": tables.write_sheet,
-    "csv": tables.write_csv,
+_WRITERS: dict[To, Callable[[Batches, OutputFormat], Iterator[str] | Iterator[bytes]]] = {
+    "jsonl": structured.write_jsonl,
+    "parquet": structured.write_parquet,
+    "sheet": structured.write_sheet,
+    "csv": structured.write_csv,
     "text": _write_text,
     "html": texts.write_html,
     "conll": _write_conll,

@@ -8,9 +8,9 @@ from functools import partial
 from urllib.parse import quote
 
 from entitype.common.templates import template
-from entitype.formats.json_lines import spelled
+from entitype.formats.json_lines import value_as_text
 from entitype.formats.output.entities import identity
-from entitype.formats.output.form import Batches, Form
+from entitype.formats.output.output_format import Batches, OutputFormat
 from entitype.formats.results import Entity
 
 Pieces = list[tuple[str, Entity | None]]
@@ -20,18 +20,26 @@ _ANSI_COLOURS = (36, 33, 32, 35, 34, 31)
 _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 
-def write_html(batches: Batches, form: Form) -> Iterator[str]:
+def write_html(batches: Batches, output_format: OutputFormat) -> Iterator[str]:
     """One page that needs no other file and runs no script."""
     page = template(__file__, "page.html.jinja")
-    numbers = {name: number for number, name in enumerate(form.types)}
+    numbers = {name: number for number, name in enumerate(output_format.types)}
     texts = (
-        (item.number, "" if item.id is None else spelled(item.id), pieces(item.text, item.entities))
+        (
+            item.number,
+            "" if item.id is None else value_as_text(item.id),
+            pieces(item.text, item.entities),
+        )
         for batch in batches
         for item in batch
     )
-    address = partial(_address, form.wiki or "")
+    address = partial(_address, output_format.wiki or "")
     stream = page.stream(
-        texts=texts, types=numbers, id_name=form.id_name, identity=identity, address=address
+        texts=texts,
+        types=numbers,
+        id_name=output_format.id_name,
+        identity=identity,
+        address=address,
     )
     stream.enable_buffering(200)
     return stream

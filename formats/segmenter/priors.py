@@ -9,7 +9,7 @@ from entitype.common.abbreviations.stops import ends_sentence, is_wrapper
 from entitype.formats.segmenter.atoms import usual_joins
 
 _RULE = 3.0
-# For what few corpora show, so that chance weights do not overturn it.
+# For what few corpora show, so that noisy weights do not overturn it.
 _FIRM_RULE = 12.0
 
 _END = regex.compile(r"[\p{Sentence_Terminal}…།\u037e]+")

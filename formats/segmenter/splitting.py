@@ -63,7 +63,7 @@ class Segmenter:
     """Without a corpus to learn from, it follows rules that suit most of them.
 
     `joiner` is what the corpus puts between the words of one token, if it has such tokens.
-    `bare_names` is for a model that judges a word by its first piece: the name in `#Oslo` or
+    `bare_names` is for a model that labels a word by its first piece: the name in `#Oslo` or
     `d'Oslo` is then a word of its own.
     """
 

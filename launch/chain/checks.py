@@ -16,11 +16,11 @@ if TYPE_CHECKING:
 
 
 def check_corpus(settings: "CorpusSettings", out: Path) -> None:
-    from entitype.pipeline.job.claim import check_room
+    from entitype.pipeline.job.claim import check_no_overwrite
     from entitype.pipeline.settings import TRAIN_TOKENIZER, CorpusSettings
     from entitype.pipeline.shards.vocabulary import load_vocabulary
 
-    check_room(settings, str(out))
+    check_no_overwrite(settings, str(out))
     if settings.tokenizer not in (TRAIN_TOKENIZER, CorpusSettings().tokenizer):
         load_vocabulary(settings.tokenizer)
 
@@ -56,16 +56,16 @@ def check_tagger(
     for spec in models:
         _require_source(spec)
     if settings.start_from:
-        from entitype.finetune.training.origin import find_origin
+        from entitype.finetune.training.base_tagger import find_base_tagger
 
-        find_origin(settings.start_from)
+        find_base_tagger(settings.start_from)
     if (pipeline := settings.spacy_pipeline) and not _is_path_or_package(pipeline):
         raise InputError(f"There is no spaCy pipeline {pipeline}. Install it, or check the path.")
 
 
 def check_teacher(teacher: str | None, texts: Sequence[str], *, by_names: bool) -> None:
     """A teacher from the hub is fetched now, since the nodes that train may have no network."""
-    from entitype.finetune.tagger.finding import find_tagger
+    from entitype.finetune.tagger.locating import find_tagger
 
     if missing := [text for text in texts if not Path(text).exists()]:
         raise InputError(f"The text {missing[0]} does not exist. Check the path.")

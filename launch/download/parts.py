@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True)
-class Part:
+class DumpPart:
     url: str
     checksum: str
     size: int
@@ -32,7 +32,7 @@ class Part:
 class Release:
     """A finished dump on a server: one file with a SHA-1, or an export's parts with SHA-256s."""
 
-    parts: list[Part]
+    parts: list[DumpPart]
     is_export: bool = False
 
     @property
@@ -71,7 +71,9 @@ class Release:
                 path.unlink()
         return whole.hexdigest()
 
-    def _add(self, file: BinaryIO, part: Part, earlier: "_Hash", downloader: Downloader) -> "_Hash":
+    def _add(
+        self, file: BinaryIO, part: DumpPart, earlier: "_Hash", downloader: Downloader
+    ) -> "_Hash":
         """Make `part` follow the file's position, and return the SHA-1 up to the part's end."""
         start = file.tell()
         for _ in range(2):
@@ -94,7 +96,7 @@ class Release:
             f"{part.url} failed its checksum twice. Try later, or another --mirror."
         )
 
-    def _check(self, file: BinaryIO, part: Part, whole: "_Hash") -> bool:
+    def _check(self, file: BinaryIO, part: DumpPart, whole: "_Hash") -> bool:
         own = hashlib.sha256() if self.is_export else whole
         _hash(file, part.size, part.name, {own, whole})
         return own.hexdigest() == part.checksum

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from entitype.common.errors import InputError
 from entitype.common.progress import note, warn
-from entitype.launch.download.parts import Part, Release
+from entitype.launch.download.parts import DumpPart, Release
 from entitype.launch.download.settings import LATEST, WIKIDATA, Dump
 from entitype.launch.download.transfer import Downloader, MissingError, RefusedError
 
@@ -86,7 +86,7 @@ def _release(index: _Index, downloader: Downloader) -> Release | None:
     for name in sorted(checksums, key=lambda name: [*map(int, re.findall("[0-9]+", name))]):
         url = index.folder + name
         try:
-            parts.append(Part(url, checksums[name], downloader.size(url)))
+            parts.append(DumpPart(url, checksums[name], downloader.size(url)))
         except MissingError:
             note(f"Passing over a dump that lacks {url}.")
             return None

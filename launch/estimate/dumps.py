@@ -9,7 +9,7 @@ from entitype.launch.download.transfer import Downloader
 from entitype.launch.download.wikimedia import locate
 from entitype.launch.estimate.costs import Cost, size
 from entitype.pipeline.documents.files import is_document, open_inputs
-from entitype.pipeline.dump.faults import CutShortError
+from entitype.pipeline.dump.errors import TruncatedError
 from entitype.pipeline.dump.header import is_index
 from entitype.pipeline.dump.sources import InputFile
 
@@ -52,7 +52,7 @@ def _packing(source: InputFile) -> float:
     if source.packing == "plain":
         return 1
     unpacked = 0
-    with suppress(CutShortError), closing(source.chunks()) as chunks:
+    with suppress(TruncatedError), closing(source.chunks()) as chunks:
         for offset, content in chunks:
             if offset >= _SAMPLED_BYTES:
                 return unpacked / offset

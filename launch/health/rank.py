@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from entitype.common.errors import EntitypeError
 from entitype.launch.health import reports
-from entitype.pretrain.launchers import Place, find_place
+from entitype.pretrain.launchers import RankInfo, find_rank_info
 
 if TYPE_CHECKING:
     import torch
@@ -18,7 +18,7 @@ _SIDE = 1024
 _PATIENCE_MINUTES = 24 * 60
 
 
-def take_steps(place: Place) -> Iterator[dict[str, Any]]:
+def take_steps(place: RankInfo) -> Iterator[dict[str, Any]]:
     """Yields what has changed in the rank's report."""
     yield {"step": reports.TORCH}
     import torch
@@ -66,7 +66,7 @@ def main() -> None:
     report, watcher = reports.Report(node, rank, reports.STARTING), sys.stdout
     with redirect_stdout(sys.stderr):
         try:
-            for change in take_steps(find_place()):
+            for change in take_steps(find_rank_info()):
                 report = report._replace(**change)
                 print(report.line, file=watcher, flush=True)
         except Exception as error:  # drivers and libraries fail in ways of their own

@@ -40,7 +40,7 @@ class Report(NamedTuple):
         return _MARK + json.dumps(self)
 
 
-def hindmost(reports: Iterable[Report], nodes: Mapping[str, int]) -> list[Report]:
+def furthest_behind(reports: Iterable[Report], nodes: Mapping[str, int]) -> list[Report]:
     """Of each rank's last report, those that got least far. The others only wait for these.
 
     `nodes` has the number of ranks that each should have, at least.
@@ -52,7 +52,7 @@ def hindmost(reports: Iterable[Report], nodes: Mapping[str, int]) -> list[Report
     return [report for report in reports if report.step == step]
 
 
-def places(reports: Iterable[Report]) -> str:
+def describe_ranks(reports: Iterable[Report]) -> str:
     """Such as `node1 (rank 0, 1) and node2 (rank 3)`."""
     ranks: dict[str, list[str]] = {}
     for report in sorted(reports, key=lambda one: (one.node, one.rank or 0)):

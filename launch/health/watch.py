@@ -14,7 +14,15 @@ from queue import Empty, SimpleQueue
 
 from entitype.common.errors import EntitypeError, InputError
 from entitype.common.progress import note
-from entitype.launch.health.reports import ADDING, DONE, MEETING, STEPS, Report, hindmost, places
+from entitype.launch.health.reports import (
+    ADDING,
+    DONE,
+    MEETING,
+    STEPS,
+    Report,
+    describe_ranks,
+    furthest_behind,
+)
 
 _Inbox = SimpleQueue[Report | None]
 
@@ -43,7 +51,7 @@ def check_allocation(seconds: int) -> str:
         srun.terminate()
     devices = Counter(report.device for report in reports)
     found = " and ".join(f"{count} × {device}" for device, count in devices.items())
-    return f"The check passed on {found}: {places(reports)}."
+    return f"The check passed on {found}: {describe_ranks(reports)}."
 
 
 def _listen(lines: Iterable[str], inbox: _Inbox) -> None:
@@ -59,7 +67,7 @@ def _follow(inbox: _Inbox, nodes: Mapping[str, int], seconds: int) -> list[Repor
     """Each rank's last report, once all are done."""
     last: dict[int | None, Report] = {}
     while True:
-        behind = hindmost(last.values(), nodes)
+        behind = furthest_behind(last.values(), nodes)
         step = behind[0].step
         try:
             report = inbox.get(timeout=(limit := seconds * STEPS[step]))
@@ -82,4 +90,6 @@ def _failure(reports: Sequence[Report], nodes: Mapping[str, int], reason: str) -
         remedy = f'To avoid it, add "--exclude={",".join(blamed)}" to slurm.pretrain.options.'
     else:
         remedy = "Check [slurm.pretrain], and what is installed there."
-    return EntitypeError(f"The check failed on {places(reports)}, while {step}. {reason} {remedy}")
+    return EntitypeError(
+        f"The check failed on {describe_ranks(reports)}, while {step}. {reason} {remedy}"
+    )

@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 
 import typer
 
-from entitype.common.cli import Share
+from entitype.common.cli import TaskShare
 from entitype.common.errors import InputError
 from entitype.common.output import Destination
 from entitype.common.progress import warn
@@ -24,8 +24,8 @@ from entitype.formats.flags import (
     reads_files,
 )
 from entitype.formats.labelled.options import ReadOptions
-from entitype.formats.output.form import BY_TOKEN, WITH_FINE_TYPES, Form, To
-from entitype.formats.results import Names, Tagging
+from entitype.formats.output.output_format import BY_TOKEN, WITH_FINE_TYPES, OutputFormat, To
+from entitype.formats.results import NameListOptions, Tagging
 from entitype.formats.type_names import read_find
 from entitype.pipeline.cli import split_arguments
 
@@ -115,7 +115,7 @@ def tag(
         by_token=to in BY_TOKEN,
         one_thread=bool(workers or beam_args),
         find=tuple(read_find(find, read.encoding).items()) if find else (),
-        names=Names.of(listed, read),
+        names=NameListOptions.of(listed, read),
         link=link,
     )
     if to in ("conll", "doccano") and (tagging.lists or link):
@@ -125,7 +125,7 @@ def tag(
         files,
         read,
         tagging,
-        Form(to, scheme, bool(least_certain), bool(types), ids=bool(tagging.lists)),
+        OutputFormat(to, scheme, bool(least_certain), bool(types), ids=bool(tagging.lists)),
     )
     inputs = [
         *names[1:],
@@ -138,13 +138,15 @@ def tag(
 
         output = Destination(Path(out) if out else None, inputs)
         with ExitStack() as stack:
-            form, tag_all = start_workers(tagging, request.form, workers or 1, stack)
-            request, live = request._replace(form=form), (workers or 1) == 1
+            output_format, tag_all = start_workers(
+                tagging, request.output_format, workers or 1, stack
+            )
+            request, live = request._replace(output_format=output_format), (workers or 1) == 1
             return tag_stream(request, output, tag_all, live=live, least=least_certain)
 
     from entitype.launch.tagging.folder import tag_folder
 
-    share = Share.parse(task) if task else None
+    share = TaskShare.parse(task) if task else None
     if manifest := tag_folder(
         request, out, inputs, workers=workers, phase=phase, share=share, beam_args=beam_args
     ):

@@ -14,18 +14,18 @@ from entitype.common.manifest import Format
 from entitype.common.output import layouts
 from entitype.common.progress import note
 from entitype.common.settings import differences
-from entitype.formats.output.form import Form
+from entitype.formats.output.output_format import OutputFormat
 from entitype.launch.tagging.job import TagJob
 from entitype.launch.tagging.plan import (
     TASKS_FOLDER,
     TagPlan,
-    as_asked,
     make_plan,
     pinned,
+    request_summary,
     shard_name,
 )
 from entitype.pipeline import storage
-from entitype.pipeline.job.claim import check_folder, copy_aside, holding
+from entitype.pipeline.job.claim import check_folder, copy_aside, hold_folder
 from entitype.pipeline.job.runners.running import choose_runner, run_steps
 from entitype.pipeline.job.workspace import PLAN_FILE, REFUSAL_FILE, STAMP, WORK, Workspace
 from entitype.runtime.request import Request
@@ -52,7 +52,7 @@ def tag_folder(
     workspace = Workspace(storage.absolute(out))
     if not share:
         check_folder(workspace.out, layouts.TAGGED, inputs)
-    with holding(workspace.out, share[0] if share else None, layouts.TAGGED):
+    with hold_folder(workspace.out, share[0] if share else None, layouts.TAGGED):
         plan = (_begin if _plans(phase, workspace) else _stored)(request, workspace)
         if phase == "plan":
             note(f"Planned {len(plan.tasks):,} tasks.")
@@ -62,12 +62,12 @@ def tag_folder(
                 f"The phase tag of {out} has not ended: {len(missing)} of its tasks are missing. "
                 "Run `--phase tag` again, with every --task."
             )
-        form = plan.form(request.form)
+        output_format = plan.output_format(request.output_format)
         own = request.tagging
         tagging = plan.tagging._replace(device=own.device, one_thread=own.one_thread)
-        job = TagJob(tagging, plan.models, form, workspace, tuple(beam_args))
+        job = TagJob(tagging, plan.models, output_format, workspace, tuple(beam_args))
         run_steps(job, [plan.tasks], runner, workers or (runner and runner.workers) or 1, share)
-        return None if phase == "tag" else _finish(plan, form, workspace)
+        return None if phase == "tag" else _finish(plan, output_format, workspace)
 
 
 def _plans(phase: str | None, workspace: Workspace) -> bool:
@@ -105,7 +105,7 @@ def _stored(request: Request, workspace: Workspace) -> TagPlan:
         plan = TagPlan.model_validate_json(storage.read_bytes(name) if is_there else b"")
     except ValidationError:
         raise InputError(f"{workspace.out} has no plan yet. Run `--phase plan` first.") from None
-    if changed := differences(plan.asked, as_asked(request)):
+    if changed := differences(plan.asked, request_summary(request)):
         raise InputError(
             f"{workspace.out} was planned with other settings: {', '.join(changed)}. "
             "Give every phase the same ones, or run `--phase plan` again."
@@ -117,11 +117,11 @@ def _stored(request: Request, workspace: Workspace) -> TagPlan:
     return plan
 
 
-def _finish(plan: TagPlan, form: Form, workspace: Workspace) -> Manifest:
+def _finish(plan: TagPlan, output_format: OutputFormat, workspace: Workspace) -> Manifest:
     """An older result stays until every shard of this one is in its place."""
     shards, moves = [], {}
     for task, count in zip(plan.tasks, plan.records, strict=True):
-        done, name = workspace.record(task), shard_name(task, form)
+        done, name = workspace.record(task), shard_name(task, output_format)
         [(file, size)] = done["files"].items()
         moves[file] = name
         shard = {"file": name, "records": count, "entities": done["entities"], "bytes": size}
@@ -137,7 +137,7 @@ def _finish(plan: TagPlan, form: Form, workspace: Workspace) -> Manifest:
         {
             "tagger": public_name(plan.tagging.tagger),
             "inputs": [Path(name).name for name in plan.asked["files"]],
-            "to": form.to,
+            "to": output_format.to,
             "counts": counts | {"without_text": plan.without_text},
             "shards": shards,
         }

@@ -8,8 +8,8 @@ from typing import Any
 from apache_beam.ml.inference.base import ModelHandler, PredictionResult
 
 from entitype.common.errors import InputError
-from entitype.common.records.file import shown
-from entitype.formats.results import Names, Tagging
+from entitype.common.records.file import quote_value
+from entitype.formats.results import NameListOptions, Tagging
 from entitype.formats.type_names import Find, read_find
 from entitype.launch.tagging.loading import load
 
@@ -46,7 +46,7 @@ class TaggerHandler(ModelHandler[Any, PredictionResult, Any]):
             min_score=min_score,
             join_lines=join_lines,
             find=types,
-            names=Names.of(names),
+            names=NameListOptions.of(names),
             link=None if link is None else str(link),
         )
         self._text_field = text_field
@@ -72,7 +72,7 @@ class TaggerHandler(ModelHandler[Any, PredictionResult, Any]):
         text = example.get(self._text_field, example) if isinstance(example, Mapping) else example
         if not isinstance(text, str | None):
             raise InputError(
-                f"{shown(example)} is no text, and has none as {self._text_field!r}. Give "
+                f"{quote_value(example)} is no text, and has none as {self._text_field!r}. Give "
                 "TaggerHandler texts, or dicts and their text_field."
             )
         return text or ""

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from importlib.metadata import requires
 from pathlib import Path
 
-from entitype.formats.output.form import SUFFIXES, Form
+from entitype.formats.output.output_format import SUFFIXES, OutputFormat
 from entitype.formats.output.tagged import write_tagged
-from entitype.formats.results import Item, Tagging
+from entitype.formats.results import TaggedItem, Tagging
 from entitype.launch.tagging.loading import loaded
 from entitype.launch.tagging.plan import shard_name
 from entitype.launch.tagging.shards import stored_batches
@@ -24,7 +24,7 @@ _PACKAGES = ("common", "formats", "runtime", "pipeline", "pretrain", "finetune",
 class TagJob:
     tagging: Tagging
     models: str
-    form: Form
+    output_format: OutputFormat
     workspace: Workspace
     beam_args: tuple[str, ...]
     scratch_bytes: int = 20 * 10**9  # for torch with CUDA's libraries, and a large model
@@ -42,7 +42,7 @@ class TagJob:
     def _tag_shard(self, task: Task) -> None:
         tagger, workspace, entities = loaded(self.tagging, self.models), self.workspace, 0
 
-        def batches() -> Iterator[list[Item]]:
+        def batches() -> Iterator[list[TaggedItem]]:
             nonlocal entities
             for records, first in stored_batches(workspace, task_file(task, "input")):
                 items = tagger.tag([record.unit for record in records], first)
@@ -50,9 +50,9 @@ class TagJob:
                 yield with_fields(items, records)
 
         # The task's record has the ending .json already.
-        file = task_file(task, f"out.{SUFFIXES[self.form.to]}")
+        file = task_file(task, f"out.{SUFFIXES[self.output_format.to]}")
         with storage.writing(workspace.name(file)) as out:
-            for chunk in write_tagged(batches(), tagger.completed(self.form)):
+            for chunk in write_tagged(batches(), tagger.completed(self.output_format)):
                 out.write(chunk.encode() if isinstance(chunk, str) else chunk)
-        places = {file: shard_name(task, self.form)}
+        places = {file: shard_name(task, self.output_format)}
         workspace.complete(task, [file], {"entities": entities, "places": places})

@@ -15,8 +15,8 @@ from entitype.common.links.format import LINK_TABLE, find_link_table
 from entitype.common.model_files import ModelFiles
 from entitype.common.names.list_files import ListFile
 from entitype.common.progress import progress
-from entitype.finetune.tagger.finding import find_tagger
-from entitype.formats.output.form import SUFFIXES, Form
+from entitype.finetune.tagger.locating import find_tagger
+from entitype.formats.output.output_format import SUFFIXES, OutputFormat
 from entitype.formats.results import Tagging
 from entitype.launch.tagging import shards
 from entitype.pipeline import storage
@@ -44,22 +44,22 @@ class TagPlan(BaseModel):
     records: list[int]
     without_text: int
 
-    def form(self, asked: Form) -> Form:
+    def output_format(self, asked: OutputFormat) -> OutputFormat:
         stored = self.arrow_schema and pa.py_buffer(b64decode(self.arrow_schema))
         schema = pa.ipc.read_schema(stored) if stored else None
         return asked._replace(id_name=self.id_name, schema=schema)
 
 
-def shard_name(task: Task, form: Form) -> str:
-    return f"part-{task.part:06}-{task.stamp}.{SUFFIXES[form.to]}"
+def shard_name(task: Task, output_format: OutputFormat) -> str:
+    return f"part-{task.part:06}-{task.stamp}.{SUFFIXES[output_format.to]}"
 
 
-def as_asked(request: Request) -> dict[str, Any]:
+def request_summary(request: Request) -> dict[str, Any]:
     tagging = request.tagging._asdict()
     return {
         "files": [storage.absolute(str(path)) for path in request.files],
-        "to": request.form.to,
-        "scheme": request.form.scheme,
+        "to": request.output_format.to,
+        "scheme": request.output_format.scheme,
         **{name: tagging[name] for name in ("tagger", "encoder", "top", "min_score", "join_lines")},
         **({"find": dict(request.tagging.find)} if request.tagging.find else {}),
         **({"names": request.tagging.names.file} if request.tagging.names.file else {}),
@@ -72,17 +72,29 @@ def make_plan(request: Request, workspace: Workspace, older: Sequence[Record]) -
     """Read all input, and store the shards of it. Intact `older` shards are not made again."""
     finished = {shard["file"]: shard for shard in older}
     tagging, models = pinned(request.tagging)
-    documents, form = request.open()
-    schema = None if form.schema is None else b64encode(form.schema.serialize()).decode()
+    documents, output_format = request.open()
+    schema = (
+        None
+        if output_format.schema is None
+        else b64encode(output_format.schema.serialize()).decode()
+    )
     code = [file_fingerprint(path) for stage in _CODE for path in _sources(stage)]
-    settings = tagging.top, tagging.min_score, tagging.join_lines, form.to, form.scheme
+    settings = (
+        tagging.top,
+        tagging.min_score,
+        tagging.join_lines,
+        output_format.to,
+        output_format.scheme,
+    )
     is_classifier = isinstance(find_tagger(tagging.tagger, by_names=bool(tagging.find)), ModelFiles)
     engine = is_classifier and tagging.device  # without one, it may run in int8
-    common = fingerprint(models, engine, code, settings, tagging.find, form.id_name, schema)
+    common = fingerprint(
+        models, engine, code, settings, tagging.find, output_format.id_name, schema
+    )
     there = storage.sizes(workspace.name(TASKS_FOLDER))
     tasks, records = list[Task](), []
     with progress("Reading the input", None) as advance:
-        for shard, count in shards.cut(documents.batches(), form):
+        for shard, count in shards.cut(documents.batches(), output_format):
             if not count and any(one["records"] for one in older):
                 raise InputError(
                     f"The input has no records, so the result in {workspace.out} stays as it is. "
@@ -90,7 +102,7 @@ def make_plan(request: Request, workspace: Workspace, older: Sequence[Record]) -
                 )
             content = [(one.first, *map(_digest, one[1:])) for one in shard]
             task = Task(PRODUCT, len(tasks), fingerprint(common, len(tasks), content))
-            done = finished.get(name := shard_name(task, form))
+            done = finished.get(name := shard_name(task, output_format))
             if done and workspace.is_intact(name, done):
                 known = {"entities": done["entities"], "checksums": {name: done.get("checksum")}}
                 workspace.complete(task, [name], known)
@@ -102,10 +114,10 @@ def make_plan(request: Request, workspace: Workspace, older: Sequence[Record]) -
             records.append(count)
             advance(count)
     return TagPlan(
-        asked=as_asked(request),
+        asked=request_summary(request),
         tagging=tagging,
         models=models,
-        id_name=form.id_name,
+        id_name=output_format.id_name,
         arrow_schema=schema,
         tasks=tasks,
         records=records,

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from entitype.common.names.spelling import BRACKETS, split_qualifier
-from entitype.pipeline.catalog.tables import key_of, keys_of
+from entitype.pipeline.catalog.format import key_of, keys_of
 
 MAX_NAME_LENGTH = 100
 MOST_OPEN_LABELS = 8

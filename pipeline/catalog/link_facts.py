@@ -7,7 +7,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from entitype.pipeline.catalog.facts import FACTS, Role, bare_keys
-from entitype.pipeline.catalog.tables import keys_of
+from entitype.pipeline.catalog.format import keys_of
 from entitype.pipeline.paragraphs import Paragraphs
 from entitype.pipeline.records import Article
 

@@ -10,9 +10,9 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from entitype.common.arrays import Integers, find, ranges
-from entitype.pipeline.catalog.tables import ARRAYS, CATALOG, SINCE_VERSION_2, key_of, map_array
+from entitype.pipeline.catalog.format import ARRAYS, CATALOG, SINCE_VERSION_2, key_of, map_array
 from entitype.pipeline.columns.strings import Strings
-from entitype.pipeline.records import Entity
+from entitype.pipeline.records import CatalogEntity
 
 _CACHED_ANSWERS = 1 << 14
 
@@ -126,7 +126,7 @@ class Catalog:
         entities[is_redirect] = self._arrays["redirect_entities"][places[is_redirect]]
         return entities
 
-    def _resolve(self, title: str) -> Entity | None:
+    def _resolve(self, title: str) -> CatalogEntity | None:
         """The entity of a normalised title, with redirects followed."""
         key = key_of(title)
         if (place := self._find("keys", key)) is not None:
@@ -135,11 +135,11 @@ class Catalog:
             return self.entity(self._views["redirect_entities"][place])
         return None
 
-    def _entity(self, entity_id: int) -> Entity:
+    def _entity(self, entity_id: int) -> CatalogEntity:
         types = self.type_sets[self._views["type_set"][entity_id]]
         ends = self._views["title_ends"]
         title = self._views["title"][ends[entity_id - 1] if entity_id else 0 : ends[entity_id]]
-        return Entity(int(entity_id), str(title, "utf-8"), types)
+        return CatalogEntity(int(entity_id), str(title, "utf-8"), types)
 
     def _find(self, name: str, key: int) -> int | None:
         keys = self._views[name]

@@ -23,8 +23,8 @@ from entitype.pipeline.catalog.facts import (
     THROUGH_REDIRECT,
     Role,
 )
+from entitype.pipeline.catalog.format import CatalogWriter, text_arrays
 from entitype.pipeline.catalog.redirects import Keys, Redirects
-from entitype.pipeline.catalog.tables import TableWriter, text_arrays
 
 MAX_ALIASES = 32
 NAMES = pa.schema([("key", pa.uint64()), ("entity", pa.int64()), ("count", pa.int64())])
@@ -158,7 +158,7 @@ def join_ranges(
     parts: Iterable[tuple[Arrays, Sequence[str]]], redirects: Redirects, folder: Path
 ) -> None:
     """Write a catalog into `folder`, from all the arrays of each range, and its sets of types."""
-    tables, type_sets = TableWriter(folder), {"": 0}
+    tables, type_sets = CatalogWriter(folder), {"": 0}
     for arrays, own_sets in parts:
         numbers = [type_sets.setdefault(text, len(type_sets)) for text in ("", *own_sets)]
         tables.append(arrays | {"type_set": np.array(numbers)[arrays["type_set"]]})

@@ -16,8 +16,8 @@ from entitype.common.names.keys import (
     SIZES,
     SPELLINGS,
     SPREAD,
+    HashedWords,
     Keys,
-    Words,
     learn,
 )
 from entitype.pipeline.columns.characters import Bytes, CharacterTable, Codes, Joined
@@ -27,14 +27,14 @@ _KINDS = CharacterTable(learn)
 _BASE, _MARK_BITS, _MARK_MASK = np.uint64(BASE), np.uint64(6), np.uint64(63)
 
 
-def name_words(texts: Sequence[str]) -> Words:
-    """As `Words.of`."""
+def name_words(texts: Sequence[str]) -> HashedWords:
+    """As `HashedWords.of`."""
     joined = Joined.of(texts)
     kinds, size = _KINDS.of(joined.codes), len(joined.codes)
     sums, starts = np.empty(size, np.uint64), np.empty(size, np.int64)
     count = _spell(joined.codes, kinds, SPELLINGS, SIZES, sums, starts)
     origins = np.append(joined.starts, size)
-    return Words(sums[:count] * np.uint64(SPREAD), starts[:count].copy(), origins)
+    return HashedWords(sums[:count] * np.uint64(SPREAD), starts[:count].copy(), origins)
 
 
 def sift_phrases(words: Keys, room: Integers, known: KeyIndex) -> tuple[Keys, Integers]:

@@ -10,7 +10,7 @@ from entitype.pipeline.columns.strings import Columns, Strings
 
 
 @dataclass(frozen=True)
-class Links(Columns):
+class LinkColumns(Columns):
     """`targets` are in UTF-8, as which they are hashed."""
 
     starts: Integers
@@ -30,7 +30,7 @@ class Articles:
     text: str
     paragraph_starts: Integers
     first_paragraphs: Integers
-    links: Links
+    links: LinkColumns
     bold: Integers
 
     def paragraphs(self) -> list[str]:
@@ -38,7 +38,7 @@ class Articles:
 
 
 @dataclass(frozen=True)
-class Mentions:
+class MentionColumns:
     """In order, and never overlapping. `details` has the other fields of a shard's mentions.
 
     A name whose `type` is null was seen, but could not be typed. `open` has the fields
@@ -48,4 +48,4 @@ class Mentions:
     starts: Integers
     ends: Integers
     details: pa.StructArray
-    open: "Mentions | None" = None
+    open: "MentionColumns | None" = None

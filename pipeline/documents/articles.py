@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterator
 
-from entitype.pipeline.catalog.tables import key_of
+from entitype.pipeline.catalog.format import key_of
 from entitype.pipeline.documents.reading import Document
 from entitype.pipeline.records import Article, Paragraph
 

@@ -14,29 +14,29 @@ from entitype.pipeline.dump.header import is_index
 from entitype.pipeline.dump.sources import InputFile, find_files, natural_order, open_source
 from entitype.pipeline.dump.splits import PACKING_RATIO, Split, cut, usual_split_bytes
 
-Form = Literal["text", "json", "sheet", "parquet"]
+FileFormat = Literal["text", "json", "csv", "parquet"]
 
-_FORMS: dict[str, Form] = {
+_FORMATS: dict[str, FileFormat] = {
     "txt": "text",
     "text": "text",
     "md": "text",
     "jsonl": "json",
     "ndjson": "json",
     "json": "json",
-    "csv": "sheet",
-    "tsv": "sheet",
+    "csv": "csv",
+    "tsv": "csv",
     "parquet": "parquet",
 }
 _SEARCHED_FOR_ENCODING = 1 << 20
-_MOST_SHEET_SPLITS = 8  # each must read the whole sheet, since a row may span lines
+_MOST_CSV_SPLITS = 8  # each must read the whole file, since a row may span lines
 _NAME = re.compile(r"([^/]*?)\.(\w+)(?:\.gz|\.bz2)?\Z", re.IGNORECASE)
 _SECOND_CHOICE = re.compile(r"\.(json|[ct]sv(\.gz|\.bz2)?)\Z", re.IGNORECASE)
 _DUMP = re.compile(rb"(?:\xef\xbb\xbf)?\s*<(?:\?xml|(?:\w+:)?mediawiki|page>)")
 
 
-def stem_and_form(name: str) -> tuple[str, Form | None]:
+def stem_and_format(name: str) -> tuple[str, FileFormat | None]:
     found = _NAME.match(name.rpartition("/")[2])
-    return (found[1], _FORMS.get(found[2].lower())) if found else (name, None)
+    return (found[1], _FORMATS.get(found[2].lower())) if found else (name, None)
 
 
 def find_inputs(patterns: Sequence[str]) -> list[str]:
@@ -52,31 +52,31 @@ def open_inputs(patterns: Sequence[str]) -> Iterator[InputFile]:
     names = find_inputs(patterns)
     with progress("Checking files", len(names)) as advance:
         for name in names:
-            if (form := stem_and_form(name)[1]) == "parquet":
+            if (file_format := stem_and_format(name)[1]) == "parquet":
                 yield InputFile(name, storage.size(name), storage.identity(name), "plain")
             else:
-                yield open_source(name, may_be_empty=form is not None)
+                yield open_source(name, may_be_empty=file_format is not None)
             advance()
 
 
 def is_document(source: InputFile) -> bool:
     """By its name, since any damaged dump is also a text. A dump or its index may be a .txt."""
-    stem, form = stem_and_form(source.name)
-    if form is None or _DUMP.match(source.head()):
+    stem, file_format = stem_and_format(source.name)
+    if file_format is None or _DUMP.match(source.head()):
         return False
     return not ("index" in stem and is_index(source))
 
 
 def with_encoding(source: InputFile, given: str | None) -> InputFile:
     """Unlike a dump, documents need not be in Unicode."""
-    if stem_and_form(source.name)[1] == "parquet":
+    if stem_and_format(source.name)[1] == "parquet":
         return source
     stored = replace(source, encoding="utf-8").opening(_SEARCHED_FOR_ENCODING)
     sample = encoding_sample(io.BytesIO(stored))
     return replace(source, encoding=detect_encoding(sample, source.name, given))
 
 
-def share_out(sources: Sequence[InputFile], split_bytes: int | None) -> list[list[Split]]:
+def assign_splits(sources: Sequence[InputFile], split_bytes: int | None) -> list[list[Split]]:
     """The splits of each task. A large file goes to several tasks, and small files share one."""
     ratios = [1 if source.packing == "plain" else PACKING_RATIO for source in sources]
     total = sum(source.size * ratio for source, ratio in zip(sources, ratios, strict=True))
@@ -84,7 +84,7 @@ def share_out(sources: Sequence[InputFile], split_bytes: int | None) -> list[lis
     tasks: list[list[Split]] = []
     room = 0
     for source, ratio in zip(sources, ratios, strict=True):
-        least = source.size // _MOST_SHEET_SPLITS if stem_and_form(source.name)[1] == "sheet" else 0
+        least = source.size // _MOST_CSV_SPLITS if stem_and_format(source.name)[1] == "csv" else 0
         for split in cut(source, max(share // ratio, least)) if source.size else ():
             if (size := (split.end - split.start) * ratio) > room:
                 tasks.append([])
@@ -95,11 +95,11 @@ def share_out(sources: Sequence[InputFile], split_bytes: int | None) -> list[lis
 
 
 def _documents_in(folder: str) -> list[str]:
-    """Beside other documents, a .json file or a sheet more often holds settings or a list."""
+    """Beside other documents, a .json file or a CSV file more often holds settings or a list."""
     top = storage.absolute(folder)
     below = (f"{top}/{name}" for name in sorted(storage.listing(top, "**"), key=natural_order))
     files = [name for name in below if Path(name).is_file() and Path(name).name != "_SUCCESS"]
-    readable = [name for name in files if stem_and_form(name)[1]]
+    readable = [name for name in files if stem_and_format(name)[1]]
     documents = [name for name in readable if not _SECOND_CHOICE.search(name)] or readable
     others = sorted(set(files) - set(documents))
     if documents and others:

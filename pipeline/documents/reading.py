@@ -9,22 +9,22 @@ from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
 from entitype.common.records.fields import has_prose, key_for, text_field
-from entitype.common.records.file import Record, RecordFile, shown
-from entitype.common.records.json_files import is_filled, is_json_lines, parse_json
+from entitype.common.records.file import Record, RecordFile, quote_value
+from entitype.common.records.json_files import has_content, is_json_lines, parse_json
 from entitype.common.records.options import RecordOptions
 from entitype.common.records.parquet import parquet_length, parquet_records
-from entitype.common.records.tables import (
-    Table,
+from entitype.common.records.record_table import (
+    RecordTable,
+    csv_of_texts,
     fields_of,
-    no_header,
+    no_header_error,
     open_table,
-    sheet_of_texts,
     text_of,
 )
-from entitype.common.text import not_encoded, unpacked
+from entitype.common.text import decompressed, encoding_error
 from entitype.pipeline import storage
-from entitype.pipeline.documents.files import stem_and_form
-from entitype.pipeline.dump.faults import changed
+from entitype.pipeline.documents.files import stem_and_format
+from entitype.pipeline.dump.errors import changed_error
 from entitype.pipeline.dump.sources import InputFile
 from entitype.pipeline.dump.splits import Records, Split
 
@@ -48,14 +48,14 @@ class _StoredFile(RecordFile):
     @classmethod
     def of(cls, source: InputFile, options: RecordOptions) -> "_StoredFile":
         if storage.size(source.name) != source.size:
-            raise changed(source.name)
+            raise changed_error(source.name)
         file = cls(Path(source.name), options)
         file.name, file.encoding = source.name, source.encoding
         return file
 
     @contextmanager
     def open(self) -> Iterator[BinaryIO]:
-        with storage.reading(self.name) as stored, unpacked(stored, self.name) as raw:
+        with storage.reading(self.name) as stored, decompressed(stored, self.name) as raw:
             yield raw
 
     def place(self, line: int) -> str:
@@ -65,55 +65,58 @@ class _StoredFile(RecordFile):
 
 
 def read_documents(split: Split, options: RecordOptions) -> Iterator[Document]:
-    stem, form = stem_and_form(split.source.name)
-    if form == "text":
+    stem, file_format = stem_and_format(split.source.name)
+    if file_format == "text":
         yield from _read_text(split, stem)
         return
     file = _StoredFile.of(split.source, options)
-    if form != "sheet":
-        table = open_table(file, str(form))
-    elif sheet := sheet_of_texts(file):
-        table = Table(sheet.records, sheet.sample, "a sheet")
+    if file_format != "csv":
+        table = open_table(file, str(file_format))
+    elif csv_file := csv_of_texts(file):
+        table = RecordTable(csv_file.records, csv_file.sample, "a sheet")
     else:
-        raise no_header(file)
+        raise no_header_error(file)
     key = _text_key(table, file)
     for line, record in _records(split, table, key, file):
         fields = fields_of(record, file, line)
         other = "" if key in fields else key_for("text", *fields)
         if other and has_prose([fields[other]]):
-            message = f"the record has {shown(other)}, where the first ones have {shown(key)}."
+            message = (
+                f"the record has {quote_value(other)}, "
+                f"where the first ones have {quote_value(key)}."
+            )
             raise file.error(line, f"{message} Give the text one name throughout the file.")
         names = (str(name) for name in map(fields.get, _NAME_FIELDS) if name not in (None, ""))
         yield Document(next(names, ""), text_of(fields.get(key), file, line))
 
 
-def _text_key(table: Table, file: RecordFile) -> str:
+def _text_key(table: RecordTable, file: RecordFile) -> str:
     if {"sitelinks", "claims"} <= table.sample.keys():
         raise file.error(0, "this is a Wikidata dump. It goes after --wikidata.")
     if not any(table.sample.values()):  # Spark writes parts without rows
         return file.options.columns.get("text", "text")
     values = table.sample[key := text_field(table.sample, file)]
     if values and not any(isinstance(value, str | list) for value in values):
-        message = f"{shown(key)} holds no text, but {shown(values[0])}."
+        message = f"{quote_value(key)} holds no text, but {quote_value(values[0])}."
         raise file.error(0, f"{message} Name the field that does with --columns text=NAME.")
     return key
 
 
-def _records(split: Split, table: Table, key: str, file: _StoredFile) -> Iterator[Record]:
+def _records(split: Split, table: RecordTable, key: str, file: _StoredFile) -> Iterator[Record]:
     """JSON Lines is entered at any line. Other splits have the share of rows that they have of
     the bytes, so that one large row group is shared too.
     """
-    source, form = split.source, stem_and_form(split.source.name)[1]
-    if form == "json" and is_json_lines(file):
+    source, file_format = split.source, stem_and_format(split.source.name)[1]
+    if file_format == "json" and is_json_lines(file):
         texts = (text for line in _lines(split, _LINE) for text in line.split("\r"))
-        for file.current in filter(is_filled, texts):
+        for file.current in filter(has_content, texts):
             yield 0, parse_json(file.current, file, 0)
         return
-    rows = parquet_length(file) if form == "parquet" else sum(1 for _ in table.records())
+    rows = parquet_length(file) if file_format == "parquet" else sum(1 for _ in table.records())
     if split.start == 0:
         file.findings.warn()
     start, end = (rows * edge // source.size for edge in (split.start, split.end))
-    if form == "parquet":
+    if file_format == "parquet":
         yield from islice(parquet_records(file, start, [key, *_NAME_FIELDS]), end - start)
     else:
         yield from islice(table.records(), start, end)
@@ -147,4 +150,4 @@ def _lines(split: Split, marker: re.Pattern[bytes]) -> Iterator[str]:
         except UnicodeError:
             opening = line[:60].decode(errors="replace")
             place = f"{split.source.name}, the line that begins {opening!r}"
-            raise not_encoded(place, "utf-8") from None
+            raise encoding_error(place, "utf-8") from None

@@ -13,14 +13,14 @@ from typing import BinaryIO, NamedTuple
 import indexed_bzip2
 import numpy as np
 
-from entitype.pipeline.dump.faults import cut_short, damaged
+from entitype.pipeline.dump.errors import damaged_error, truncated_error
 
 _BLOCK, _STREAM_END = 0x314159265359, 0x177245385090
 _MARKER_BITS, _CHECKSUM_BITS = 48, 32
 # A stream's end is its marker, a checksum, up to 7 bits of padding and the next one's "BZh9".
 _LONGEST_STREAM_END = _MARKER_BITS + _CHECKSUM_BITS + 7 + 32
 _LONGEST_BLOCK = 4 << 20
-_CHANCE_MARKERS = 3
+_FALSE_MARKERS = 3
 _READ = 1 << 17
 
 # Shifted by up to 7 bits, a marker lies in 7 bytes and fills the middle 5 of them. So its second
@@ -48,7 +48,7 @@ def read_blocks(file: BinaryIO, start: int, name: str) -> Generator[tuple[int, b
     """Yield the offset and content of each block that begins at or after the byte `start`."""
     segments = _segments(file, start, name)
     ahead: list[_Segment] = []
-    # The first marker may be a chance one. If it is a damaged block's instead, the reader of the
+    # The first marker may be a false one. If it is a damaged block's instead, the reader of the
     # block before reports that, since it reads on into this one.
     doubtful = start > 0
     while segment := ahead.pop(0) if ahead else next(segments, None):
@@ -57,14 +57,14 @@ def read_blocks(file: BinaryIO, start: int, name: str) -> Generator[tuple[int, b
             if content is not None:
                 yield segment.position, content
             if segment.is_last and (content is not None or not doubtful):
-                raise cut_short(name)
+                raise truncated_error(name)
             if content is None and not doubtful:
-                raise damaged(name, segment.position)
+                raise damaged_error(name, segment.position)
         elif not doubtful:
             if segment.length < _MARKER_BITS + _CHECKSUM_BITS:
-                raise cut_short(name)
+                raise truncated_error(name)
             if segment.length > _LONGEST_STREAM_END and not segment.is_last:
-                raise damaged(name, segment.position)
+                raise damaged_error(name, segment.position)
         doubtful = False
 
 
@@ -80,7 +80,7 @@ def _unpack_across_markers(
 ) -> tuple[bytes | None, _Segment]:
     """Join segments until they unpack. If none do, those that were looked at stay in `ahead`."""
     block = first
-    for joined in range(_CHANCE_MARKERS + 1):
+    for joined in range(_FALSE_MARKERS + 1):
         if (content := _unpack(block)) is not None:
             del ahead[:joined]
             return content, block
@@ -131,7 +131,7 @@ def _segments(file: BinaryIO, start: int, name: str) -> Iterator[_Segment]:
         buffer, start = buffer[done:], start + done
         current = (current[0] % 8, current[1]) if current else None
         if len(buffer) > _LONGEST_BLOCK:
-            raise damaged(name, start)
+            raise damaged_error(name, start)
     if current:
         yield segment(current, 8 * len(buffer), is_last=True)
 

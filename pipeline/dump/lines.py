@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from entitype.common.errors import InputError
-from entitype.pipeline.dump.faults import cut_short
+from entitype.pipeline.dump.errors import truncated_error
 from entitype.pipeline.dump.sources import InputFile
 from entitype.pipeline.dump.splits import Records, Split
 
@@ -32,7 +32,7 @@ def read_item_lines(split: Split) -> Iterator[bytes]:
             yield last
         last = line
     if records.ends_file and last and not _closes(split.source, last):
-        raise cut_short(split.source.name)
+        raise truncated_error(split.source.name)
     if last not in _NO_ITEMS:
         yield last
 

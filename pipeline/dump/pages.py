@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from xml.parsers import expat
 
 from entitype.common.errors import InputError
-from entitype.pipeline.dump.faults import cut_short
+from entitype.pipeline.dump.errors import truncated_error
 from entitype.pipeline.dump.header import Header, local_name
 from entitype.pipeline.dump.splits import Records, Split
 from entitype.pipeline.records import Page
@@ -20,7 +20,7 @@ _NO_REVISION = ("", "", "wikitext")  # timestamp, text and content model
 def read_pages(split: Split, header: Header) -> Iterator[Page]:
     """A text longer than `MAX_PAGE_LENGTH` is cut a little beyond it, for the caller to skip.
 
-    A file that is cut short raises CutShortError after its last whole page.
+    A file that is cut short raises TruncatedError after its last whole page.
     """
     records = Records(split, re.compile(b"<" + re.escape(header.page_tag.encode()) + rb"[\s>]"))
     reader = _PageReader(split.source.name)
@@ -30,7 +30,7 @@ def read_pages(split: Split, header: Header) -> Iterator[Page]:
         yield from reader.feed(content)
     if records.ends_file:
         if reader.depth > 1:
-            raise cut_short(split.source.name)
+            raise truncated_error(split.source.name)
     elif reader.page_depth:
         raise reader.fault("a page begins before this one has ended")
 

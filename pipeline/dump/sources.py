@@ -12,10 +12,15 @@ from typing import BinaryIO, Literal
 
 from entitype.common.errors import InputError
 from entitype.common.records.folders import files_in, is_one_table
-from entitype.common.text import UNICODE, detect_encoding, not_encoded
+from entitype.common.text import UNICODE, detect_encoding, encoding_error
 from entitype.pipeline import storage
 from entitype.pipeline.dump import bzip2
-from entitype.pipeline.dump.faults import CutShortError, changed, cut_short, damaged
+from entitype.pipeline.dump.errors import (
+    TruncatedError,
+    changed_error,
+    damaged_error,
+    truncated_error,
+)
 
 Packing = Literal["plain", "gzip", "bzip2"]
 Chunks = Generator[tuple[int, bytes], None, None]
@@ -51,7 +56,7 @@ class InputFile:
         Readers that start at different offsets agree on these, and none straddles `boundary`.
         """
         if storage.size(self.name) != self.size:
-            raise changed(self.name)
+            raise changed_error(self.name)
         with storage.reading(self.name) as file:
             if self.seekable:
                 yield from self._unpacked(file, start, boundary)
@@ -68,7 +73,7 @@ class InputFile:
                 for _, content in chunks:
                     if len(head := head + content[:_HEAD]) >= _HEAD:
                         break
-        except CutShortError:
+        except TruncatedError:
             if not head:
                 raise
         return head
@@ -87,7 +92,7 @@ class InputFile:
         if self.packing == "bzip2":
             with storage.reading(self.name) as file:
                 if not bzip2.ends_whole(file, self.size):
-                    raise cut_short(self.name)
+                    raise truncated_error(self.name)
 
     def _unpacked(self, file: BinaryIO, start: int, boundary: int) -> Chunks:
         if self.packing == "bzip2":
@@ -104,7 +109,9 @@ class InputFile:
             try:
                 yield position, decoder.decode(content).encode()
             except UnicodeError:
-                raise not_encoded(f"{self.name}, near byte {position:,}", self.encoding) from None
+                raise encoding_error(
+                    f"{self.name}, near byte {position:,}", self.encoding
+                ) from None
 
 
 def find_files(patterns: list[str]) -> list[str]:
@@ -174,10 +181,10 @@ def _gunzip(stored: Chunks, name: str) -> Chunks:
             try:
                 yield position, member.decompress(packed)
             except zlib.error:
-                raise damaged(name, position) from None
+                raise damaged_error(name, position) from None
             packed = member.unused_data
     if not member.eof:
-        raise cut_short(name)
+        raise truncated_error(name)
 
 
 def natural_order(name: str) -> list[tuple[str, int]]:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from entitype.common.errors import InputError
-from entitype.pipeline.dump.faults import CutShortError
+from entitype.pipeline.dump.errors import TruncatedError
 from entitype.pipeline.dump.sources import InputFile
 
 _SPLITS_WANTED = 32
@@ -96,7 +96,7 @@ class Records:
                     held, owned = held[passed:], max(0, owned - passed)
                     if position >= end and not (self._inside or owned):
                         return
-        except CutShortError:
+        except TruncatedError:
             if self._inside:
                 yield held
             raise

@@ -21,7 +21,7 @@ _COLOURS = {
 _LEGEND = ("person", "place", "organisation", "other", "date", "number", "untyped", "term")
 
 
-class Stretch(NamedTuple):
+class TextSegment(NamedTuple):
     """Some text: plain where it has no `colour`, and else a mention."""
 
     text: str
@@ -47,24 +47,24 @@ def render(corpus: Corpus, rows: Sequence[Row]) -> str:
     )
 
 
-def _stretches(row: Row) -> list[Stretch]:
-    text, place, stretches = row["text"], 0, list[Stretch]()
+def _stretches(row: Row) -> list[TextSegment]:
+    text, place, stretches = row["text"], 0, list[TextSegment]()
     spans = {span["start"]: span for span in (*row["mentions"], *row["untyped"])}
     opened = {span["start"]: span for span in row["open_mentions"]}
     for start, span in sorted((opened | spans).items()):
         words = text[start : span["end"]]
         stretch = _mention(words, span) if start in spans else _term(words, span)
-        stretches += Stretch(text[place:start]), _with_open_labels(stretch, opened.get(start))
+        stretches += TextSegment(text[place:start]), _with_open_labels(stretch, opened.get(start))
         place = span["end"]
-    return [*stretches, Stretch(text[place:])]
+    return [*stretches, TextSegment(text[place:])]
 
 
-def _term(text: str, span: Row) -> Stretch:
+def _term(text: str, span: Row) -> TextSegment:
     details = "\n".join(filter(None, (span["entity"], span["type"], "term")))
-    return Stretch(text, "term", "term", _in_words(span["type"] or ""), details)
+    return TextSegment(text, "term", "term", _in_words(span["type"] or ""), details)
 
 
-def _with_open_labels(stretch: Stretch, span: Row | None) -> Stretch:
+def _with_open_labels(stretch: TextSegment, span: Row | None) -> TextSegment:
     """The surest is shown beside the type, and all of them on pointing."""
     if not span or not span["labels"]:
         return stretch
@@ -76,9 +76,9 @@ def _in_words(type_: str) -> str:
     return type_.rpartition("/")[2].replace("_", " ")
 
 
-def _mention(text: str, span: Row) -> Stretch:
+def _mention(text: str, span: Row) -> TextSegment:
     if "type" not in span:
-        return Stretch(text, "untyped", "untyped", details="A name that got no type")
+        return TextSegment(text, "untyped", "untyped", details="A name that got no type")
     label = span["type"]
     others = " ".join(each for each in span["candidates"] if each != label)
     details = (
@@ -87,7 +87,7 @@ def _mention(text: str, span: Row) -> Stretch:
         f"{span['kind']}, found by: {span['source']}",
         others and f"also listed as: {others}",
     )
-    return Stretch(
+    return TextSegment(
         text,
         colour=_COLOURS.get(coarse_type(label), "other"),
         source=span["source"],

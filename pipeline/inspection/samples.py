@@ -19,14 +19,14 @@ _MOST_TITLES_COMPARED = 50_000
 
 def random_rows(corpus: Corpus, count: int, seed: int) -> list[Row]:
     """Rows drawn evenly from some shards, which are themselves drawn at random."""
-    chance = random.Random(seed)
+    generator = random.Random(seed)
     shards = _shards(corpus)
-    chance.shuffle(shards)
+    generator.shuffle(shards)
     drawn, rows = [], 0
     while shards and rows < max(count, _ROWS_TO_DRAW_FROM):
         drawn.append(shards.pop())
         rows += drawn[-1]["rows"]
-    places = chance.sample(range(rows), min(count, rows))
+    places = generator.sample(range(rows), min(count, rows))
     wanted = set(places)
     found = {at: row for at, row in enumerate(_only(corpus, drawn).rows(_COLUMNS)) if at in wanted}
     return [found[place] for place in places]

@@ -4,8 +4,8 @@ import numpy as np
 import pyarrow as pa
 
 from entitype.common.arrow_lists import edges_of, shifted
-from entitype.pipeline.catalog.tables import key_of
-from entitype.pipeline.columns.records import Articles, Links
+from entitype.pipeline.catalog.format import key_of
+from entitype.pipeline.columns.records import Articles, LinkColumns
 from entitype.pipeline.columns.strings import lengths, strings
 from entitype.pipeline.paragraphs import Paragraphs
 from entitype.pipeline.records import Article
@@ -65,6 +65,8 @@ def unpack(stored: pa.Table) -> Articles:
         text="".join(stored["text"].to_pylist()),
         paragraph_starts=starts,
         first_paragraphs=firsts,
-        links=Links(edges[::2], edges[1::2], targets.flatten().to_numpy(zero_copy_only=False)),
+        links=LinkColumns(
+            edges[::2], edges[1::2], targets.flatten().to_numpy(zero_copy_only=False)
+        ),
         bold=shifted(bold, origins).reshape(-1, 2),
     )

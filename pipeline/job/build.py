@@ -17,7 +17,7 @@ from entitype.common.progress import note, progress, warn
 from entitype.common.settings import differences
 from entitype.common.shards import CORPUS, NAME_TABLE_FOLDER, NAMES_FILE, OPEN_LABELS_FILE, SUBSETS
 from entitype.pipeline import storage
-from entitype.pipeline.job.claim import check_room, copy_aside, holding
+from entitype.pipeline.job.claim import check_no_overwrite, copy_aside, hold_folder
 from entitype.pipeline.job.finish import SHARD_FILES, finish, tidy
 from entitype.pipeline.job.plan import LEADS_TO, CorpusPlan, Task, make_plan
 from entitype.pipeline.job.runners.running import choose_runner, run_steps
@@ -47,7 +47,7 @@ def build_corpus(
     runner = choose_runner(beam_args)
     workspace = Workspace(storage.absolute(str(out)))
     plan, vocabulary = _check_inputs(settings, workspace)
-    with holding(workspace.out):
+    with hold_folder(workspace.out):
         _set_aside_changed_shards(workspace)
         if manifest := _finished(plan, workspace):
             note(f"{out} is up to date.")
@@ -55,7 +55,7 @@ def build_corpus(
             return manifest
         _begin(plan, vocabulary, workspace)
         _run(plan, workspace, STEPS, runner)
-        check_room(settings, workspace.out)
+        check_no_overwrite(settings, workspace.out)
         return finish(plan, workspace)
 
 
@@ -77,7 +77,7 @@ def run_phase(
     workspace = Workspace(storage.absolute(str(out)))
     if phase == names[0]:
         plan, vocabulary = _check_inputs(settings, workspace)
-        with holding(workspace.out):
+        with hold_folder(workspace.out):
             _set_aside_changed_shards(workspace)
             if _finished(plan, workspace):
                 tidy(plan, workspace)
@@ -86,7 +86,7 @@ def run_phase(
         return None
 
     plan = _stored_plan(settings, workspace)
-    with holding(workspace.out, task[0] if task else None):
+    with hold_folder(workspace.out, task[0] if task else None):
         if manifest := _finished(plan, workspace):
             return manifest if phase == names[-1] else None
         is_last, optional = phase == names[-1], [one.name for one in PHASES if one.optional]
@@ -102,14 +102,14 @@ def run_phase(
         _run(plan, workspace, [step for step in STEPS if step.phase in own], runner, task)
         if not is_last:
             return None
-        check_room(settings, workspace.out)
+        check_no_overwrite(settings, workspace.out)
         return finish(plan, workspace)
 
 
 def _check_inputs(
     settings: CorpusSettings, workspace: Workspace
 ) -> tuple[CorpusPlan, WordPieces | None]:
-    check_room(settings, workspace.out)
+    check_no_overwrite(settings, workspace.out)
     plan = make_plan(settings)
     check_type_sources(plan)
     if settings.tokenizer == TRAIN_TOKENIZER:

@@ -10,13 +10,13 @@ from entitype.common.errors import InputError
 from entitype.common.files import remove, remove_drafts
 from entitype.common.lease import lease, refuse_if_leased
 from entitype.common.output import OutputFolder, layouts
-from entitype.common.output.survey import HEAD_BYTES, require_room
+from entitype.common.output.survey import HEAD_BYTES, check_no_conflicts
 from entitype.pipeline import storage
 from entitype.pipeline.job.workspace import STAMP, WIKIDATA_TABLE, WORK
 from entitype.pipeline.settings import CorpusSettings
 
 
-def check_room(settings: CorpusSettings, out: str) -> None:
+def check_no_overwrite(settings: CorpusSettings, out: str) -> None:
     """Refuse a folder in which the corpus would replace an input, or another's file.
 
     The corpus's own word pieces may be given as its tokenizer, since they are then written again.
@@ -25,7 +25,7 @@ def check_room(settings: CorpusSettings, out: str) -> None:
     check_folder(out, layout, [*settings.dumps, *settings.types])
 
 
-def check_folder(out: str, layout: layouts.Layout, inputs: Sequence[str]) -> None:
+def check_folder(out: str, layout: layouts.FolderLayout, inputs: Sequence[str]) -> None:
     if storage.is_local(out):
         OutputFolder(Path(out), layout).check(inputs)
         for name in inputs:
@@ -35,12 +35,12 @@ def check_folder(out: str, layout: layouts.Layout, inputs: Sequence[str]) -> Non
                     "Name the input files, or choose an --out elsewhere."
                 )
     else:
-        require_room(_StoredFiles(out), layout, out)
+        check_no_conflicts(_StoredFiles(out), layout, out)
 
 
 @contextmanager
-def holding(
-    out: str, task: int | None = None, layout: layouts.Layout = layouts.CORPUS
+def hold_folder(
+    out: str, task: int | None = None, layout: layouts.FolderLayout = layouts.CORPUS
 ) -> Iterator[None]:
     """A whole job excludes all others, and an array's task all but its siblings.
 
@@ -62,7 +62,7 @@ def holding(
             _clear(folder, layout)
 
 
-def copy_aside(out: str, layout: layouts.Layout, files: list[str]) -> str:
+def copy_aside(out: str, layout: layouts.FolderLayout, files: list[str]) -> str:
     """Copy files of the folder to the first free one of OUT.1, OUT.2 and so on, and return that."""
     if storage.is_local(out):
         return str(OutputFolder(Path(out), layout).copy_aside(files))
@@ -75,7 +75,7 @@ def copy_aside(out: str, layout: layouts.Layout, files: list[str]) -> str:
     return kept
 
 
-def _clear(folder: Path, layout: layouts.Layout) -> None:
+def _clear(folder: Path, layout: layouts.FolderLayout) -> None:
     """What killed tasks leave: drafts and leases."""
     OutputFolder(folder, layout).remove_drafts()
     remove_drafts(folder, f"{WORK}/*/{STAMP}.*/*")

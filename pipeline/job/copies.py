@@ -11,7 +11,7 @@ from pathlib import Path
 from entitype.common.cache import cached
 from entitype.common.manifest import Format
 from entitype.pipeline import storage
-from entitype.pipeline.catalog.tables import CATALOG
+from entitype.pipeline.catalog.format import CATALOG
 from entitype.pipeline.job.context import Worker
 from entitype.pipeline.job.plan import Task
 from entitype.pipeline.job.workspace import Record, task_file

@@ -16,19 +16,19 @@ from entitype.common.files import fingerprint
 from entitype.common.pieces import WordPieces
 from entitype.pipeline import storage
 from entitype.pipeline.documents.files import (
+    assign_splits,
     is_document,
     open_inputs,
-    share_out,
-    stem_and_form,
+    stem_and_format,
     with_encoding,
 )
 from entitype.pipeline.documents.reading import read_documents
-from entitype.pipeline.dump.faults import CutShortError
+from entitype.pipeline.dump.errors import TruncatedError
 from entitype.pipeline.dump.header import Header, is_index, read_header
 from entitype.pipeline.dump.lines import check_wikidata
 from entitype.pipeline.dump.sources import InputFile, find_files, open_source
 from entitype.pipeline.dump.splits import PACKING_RATIO, Split, cut
-from entitype.pipeline.job.stamps import USES, code_fingerprint
+from entitype.pipeline.job.stamps import DEPENDENCIES, code_fingerprint
 from entitype.pipeline.records import Site
 from entitype.pipeline.settings import CorpusSettings
 from entitype.pipeline.wikitext import Wiki
@@ -81,7 +81,7 @@ class CorpusPlan(BaseModel):
 
     @cached_property
     def document_splits(self) -> list[list[Split]]:
-        return share_out(self.documents, self.settings.split_bytes)
+        return assign_splits(self.documents, self.settings.split_bytes)
 
     @property
     def sources(self) -> list[InputFile]:
@@ -120,7 +120,7 @@ class CorpusPlan(BaseModel):
 
         reading = asdict(self.site), settings.language, settings.namespaces, bool(self.documents)
         shares = [
-            [(split.identity, stem_and_form(split.source.name)) for split in splits]
+            [(split.identity, stem_and_format(split.source.name)) for split in splits]
             for splits in self.document_splits
         ]
         pages = product(
@@ -208,7 +208,7 @@ def make_plan(settings: CorpusSettings) -> CorpusPlan:
         tables=[(name, storage.identity(name)) for name in tables],
         table_bytes=sum(map(storage.size, tables)),
         wikidata=wikidata,
-        code={product: code_fingerprint(uses, language) for product, uses in USES.items()},
+        code={product: code_fingerprint(uses, language) for product, uses in DEPENDENCIES.items()},
     )
 
 
@@ -217,7 +217,7 @@ def _open_dump(source: InputFile, settings: CorpusSettings) -> OpenedDump:
     if not settings.keep_whole_pages:
         try:
             source.check_end()
-        except CutShortError as error:
+        except TruncatedError as error:
             raise InputError(f"{error} {KEEP_WHOLE_PAGES}") from None
     return OpenedDump(source, header)
 

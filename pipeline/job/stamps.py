@@ -30,7 +30,7 @@ _IMPORT = re.compile(r"^ *from entitype\.([\w.]+) import (\([^)]*|.*)", re.MULTI
 _NAME = re.compile(r"(?:^|,)[\s(]*(\w+)")
 
 
-class Uses(NamedTuple):
+class Dependencies(NamedTuple):
     """A task uses its `modules` with all that they import, and the `files` that match these globs.
 
     It also uses its language's table but for the parts that it `ignores`, unless that is None.
@@ -43,45 +43,49 @@ class Uses(NamedTuple):
     word_lists: tuple[str, ...] = ()
 
 
-USES = {
-    "pages": Uses(
+DEPENDENCIES = {
+    "pages": Dependencies(
         ("job.tasks.pages",),
         ("types/data/infoboxes.toml", _FAMILIES, _FIELDS),
         ("mentions",),
         _FOR_LABELS,
     ),
-    "tables": Uses(
-        ("job.tasks.tables", "wikitext.wiki"), ("types/data/dbpedia.toml", _FIELDS), _LATER_RULES
+    "tables": Dependencies(
+        ("job.tasks.type_tables", "wikitext.wiki"),
+        ("types/data/dbpedia.toml", _FIELDS),
+        _LATER_RULES,
     ),
-    "items": Uses(("job.tasks.items",)),
-    "wikidata": Uses(
+    "items": Dependencies(("job.tasks.items",)),
+    "wikidata": Dependencies(
         ("job.tasks.wikidata", "wikitext.wiki"),
         ("types/data/wikidata_*.tsv",),
         ("mentions",),
         _FOR_LABELS,
     ),
     **dict.fromkeys(
-        ("redirects", "facts", "entities", "links", "catalog"), Uses(("job.tasks.merging",))
+        ("redirects", "facts", "entities", "links", "catalog"), Dependencies(("job.tasks.merging",))
     ),
     **dict.fromkeys(
         ("candidates", "candidate-index", "holders", "terms"),
-        Uses(("job.tasks.terms",), (_FAMILIES,), ("mentions",), _FOR_LABELS),
+        Dependencies(("job.tasks.terms",), (_FAMILIES,), ("mentions",), _FOR_LABELS),
     ),
-    "open-labels": Uses(("job.tasks.open_labels",)),
-    "sample": Uses(("job.tasks.sample",)),
-    "titles": Uses(("job.tasks.titles",), (_FAMILIES,)),
-    "shards": Uses(("job.tasks.shards",), (_FAMILIES, _ABBREVIATIONS), ignores=()),
+    "open-labels": Dependencies(("job.tasks.open_labels",)),
+    "sample": Dependencies(("job.tasks.sample",)),
+    "titles": Dependencies(("job.tasks.titles",), (_FAMILIES,)),
+    "shards": Dependencies(("job.tasks.shards",), (_FAMILIES, _ABBREVIATIONS), ignores=()),
     **dict.fromkeys(
-        ("names", "phrases", "plain", "counts", "name-table"), Uses(("job.tasks.name_table",))
+        ("names", "phrases", "plain", "counts", "name-table"),
+        Dependencies(("job.tasks.name_table",)),
     ),
     **dict.fromkeys(
-        ("link-names", "link-ranges", "link-table"), Uses(("job.tasks.link_table",), (_FAMILIES,))
+        ("link-names", "link-ranges", "link-table"),
+        Dependencies(("job.tasks.link_table",), (_FAMILIES,)),
     ),
 }
 
 
 @cache
-def code_fingerprint(uses: Uses, language: str) -> str:
+def code_fingerprint(uses: Dependencies, language: str) -> str:
     files = {path for pattern in uses.files for path in (_ROOT / "pipeline").glob(pattern)}
     seen, waiting = set(_PLUMBING), [f"pipeline.{name}" for name in uses.modules]
     while waiting:

@@ -16,8 +16,8 @@ from entitype.pipeline.job.tasks.open_labels import join_label_counts
 from entitype.pipeline.job.tasks.pages import extract_pages
 from entitype.pipeline.job.tasks.sample import choose_samples
 from entitype.pipeline.job.tasks.shards import write_shards
-from entitype.pipeline.job.tasks.tables import extract_table
 from entitype.pipeline.job.tasks.titles import write_titles
+from entitype.pipeline.job.tasks.type_tables import extract_table
 from entitype.pipeline.job.tasks.wikidata import type_items
 
 

@@ -7,7 +7,7 @@ import pyarrow as pa
 from numpy.typing import ArrayLike
 
 from entitype.common.arrays import Integers, run_starts
-from entitype.common.links.format import Kind
+from entitype.common.links.format import NameKind
 from entitype.common.links.keys import link_keys, spellings_of
 from entitype.common.links.table import Arrays, priors
 from entitype.pipeline.catalog import Catalog
@@ -21,10 +21,10 @@ CANDIDATES = pa.schema((name, pa.from_numpy_dtype(np.dtype(one))) for name, one 
 
 def of_titles(titles: Strings, entities: Integers) -> Iterator[pa.Table]:
     """`Paris, Texas (film)` also goes by `Paris, Texas` and by `Paris`."""
-    yield _rows(titles, entities, Kind.TITLE)
+    yield _rows(titles, entities, NameKind.TITLE)
     for shorten in (unqualified, before_commas):
         differs = (shorter := shorten(titles)) != titles
-        yield _rows(shorter[differs], entities[differs], Kind.SHORT_TITLE)
+        yield _rows(shorter[differs], entities[differs], NameKind.SHORT_TITLE)
         titles = shorter
 
 
@@ -35,7 +35,7 @@ def of_facts(facts: pa.Table, catalog: Catalog) -> Iterator[pa.Table]:
     entities = catalog.resolve_keys(key)
     redirects, anchors = ((role == one) & (entities >= 0) for one in (Role.REDIRECT, Role.ANCHOR))
     yield from of_titles(text[redirects], entities[redirects])
-    yield _rows(text[anchors], entities[anchors], Kind.ANCHOR, count[anchors])
+    yield _rows(text[anchors], entities[anchors], NameKind.ANCHOR, count[anchors])
 
 
 def by_name(rows: pa.Table, catalog: Catalog) -> Arrays:
@@ -61,7 +61,7 @@ def by_name(rows: pa.Table, catalog: Catalog) -> Arrays:
     }
 
 
-def _rows(names: Strings, entities: Integers, kind: Kind, counts: ArrayLike = 0) -> pa.Table:
+def _rows(names: Strings, entities: Integers, kind: NameKind, counts: ArrayLike = 0) -> pa.Table:
     texts = names.tolist()
     columns = link_keys(texts), entities, spellings_of(texts), kind, counts
     typed = zip(columns, _TYPES.values(), strict=True)

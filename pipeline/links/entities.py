@@ -14,7 +14,7 @@ from entitype.common.links.keys import label_keys
 from entitype.common.links.table import Arrays
 from entitype.pipeline.catalog import Catalog
 from entitype.pipeline.catalog.facts import SEPARATOR
-from entitype.pipeline.catalog.tables import text_arrays
+from entitype.pipeline.catalog.format import text_arrays
 from entitype.pipeline.columns.strings import flattened
 from entitype.pipeline.types.families import FAMILIES, KNOWN_FAMILIES, family
 

@@ -35,7 +35,7 @@ class _Text(NamedTuple):
     reach: int  # of the longest abbreviation or month
 
 
-class Capitals:
+class CapitalsScanner:
     def __init__(self, word_lists: WordLists) -> None:
         connectors = word_lists.connectors | word_lists.particles | {"&"}
         attached = [word for word in connectors if word.endswith(("'", "’", "-"))]

@@ -9,12 +9,12 @@ from entitype.common.arrays import Integers
 from entitype.pipeline.catalog.qualifiers import unqualified
 from entitype.pipeline.columns.hashing import grouped, numbered
 from entitype.pipeline.columns.strings import Flags, Strings, containing, ending_with, holds
-from entitype.pipeline.mentions.knowledge import Knowledge
+from entitype.pipeline.mentions.batch import AnnotationBatch
+from entitype.pipeline.mentions.catalog_lookup import CatalogLookup
 from entitype.pipeline.mentions.letters import WordSet
 from entitype.pipeline.mentions.referents import NO_ENTITY, Referents
 from entitype.pipeline.mentions.settings import MentionSettings
 from entitype.pipeline.mentions.shapes import A_PERSON, Shapes
-from entitype.pipeline.mentions.sheet import Sheet
 from entitype.pipeline.mentions.type_sets import UNTYPED, TypeSets
 from entitype.pipeline.mentions.word_lists import WordLists
 from entitype.pipeline.types.families import KNOWN_FAMILIES, PERSON, PLACE, family
@@ -26,7 +26,7 @@ _LANDSCAPE = ("/location/body_of_water", "/geography", "/park", "/person")
 
 @dataclass(frozen=True)
 class Context:
-    knowledge: Knowledge
+    catalog_lookup: CatalogLookup
     types: TypeSets
     word_lists: WordLists
     shapes: Shapes
@@ -36,16 +36,19 @@ class Context:
     def given_names(self) -> WordSet:
         return WordSet(self.word_lists.given_names)
 
-    def referents(self, sheet: Sheet, articles: Integers, entities: Integers) -> Integers:
+    def referents(self, batch: AnnotationBatch, articles: Integers, entities: Integers) -> Integers:
         """Each article's one record of an entity. An untyped one is typed by its title's words."""
-        known = sheet.referents
+        known = batch.referents
         rows = np.flatnonzero(known.noted & (known.entities != NO_ENTITY))
         pairs = grouped(known.entities[rows], known.articles[rows]), grouped(entities, articles)
         numbers, firsts = numbered(np.concatenate(pairs))
         new = firsts[len(rows) :] - len(rows)
         articles, entities = articles[new], entities[new]
 
-        titles, types = self.knowledge.catalog.titles(entities), self.knowledge.types(entities)
+        titles, types = (
+            self.catalog_lookup.catalog.titles(entities),
+            self.catalog_lookup.types(entities),
+        )
         if self.settings.guesses:
             untyped = types == UNTYPED
             types[untyped] = list(map(self._guess, titles[untyped]))
@@ -53,25 +56,25 @@ class Context:
         added = Referents.of(
             types, articles=articles, names=names, titles=titles, entities=entities, noted=True
         )
-        return np.append(rows, sheet.add(added))[numbers[len(rows) :]]
+        return np.append(rows, batch.add(added))[numbers[len(rows) :]]
 
-    def other_names(self, sheet: Sheet, *, redirects: bool) -> tuple[Strings, Integers]:
+    def other_names(self, batch: AnnotationBatch, *, redirects: bool) -> tuple[Strings, Integers]:
         """The catalog's redirects to the typed referents, or else its anchors, with their rows.
 
         Most are nowhere in the article, and are left out before any other work is spent on them.
         """
-        known = sheet.referents
+        known = batch.referents
         rows = np.flatnonzero(
             known.noted & (known.types != UNTYPED) & (known.entities != NO_ENTITY)
         )
-        names = self.knowledge.catalog.aliases(known.entities[rows], redirects=redirects)
+        names = self.catalog_lookup.catalog.aliases(known.entities[rows], redirects=redirects)
         texts, rows = unqualified(names.texts) if redirects else names.texts, rows[names.owners]
-        held = sheet.may_hold(texts, known.articles[rows])
+        held = batch.may_hold(texts, known.articles[rows])
         return texts[held], rows[held]
 
-    def people(self, sheet: Sheet) -> Integers:
+    def people(self, batch: AnnotationBatch) -> Integers:
         """By their type, or by their name where the type is a label of the user's own."""
-        known = sheet.referents
+        known = batch.referents
         unclear = known.noted & (known.types != UNTYPED)
         unclear &= ~self.types.are(known.types, *KNOWN_FAMILIES)
         named = holds(
@@ -95,7 +98,7 @@ class Context:
         label = self.shapes.of_title(title)
         # `Mill Creek, Ohio` is how a settlement is titled, whatever it is named after.
         if ", " in title and (label is None or label.startswith(_LANDSCAPE)):
-            within = self.knowledge.catalog.resolve(title.rpartition(", ")[2])
+            within = self.catalog_lookup.catalog.resolve(title.rpartition(", ")[2])
             if within and within.types and family(within.types[0]) == PLACE:
                 label = _SETTLEMENT if within.types[0] in _REGIONS else _A_PLACE
         return self.types.in_use(label) if label else UNTYPED

@@ -16,11 +16,11 @@ from entitype.pipeline.columns.hashing import (
     string_hashes,
 )
 from entitype.pipeline.columns.strings import slices
+from entitype.pipeline.mentions.batch import AnnotationBatch, Marks
 from entitype.pipeline.mentions.context import Context
 from entitype.pipeline.mentions.letters import CLASSES, WORD
 from entitype.pipeline.mentions.patterns import any_of
 from entitype.pipeline.mentions.scanner import edges_of_matches
-from entitype.pipeline.mentions.sheet import Marks, Sheet
 from entitype.pipeline.mentions.type_sets import NO_LABEL
 from entitype.pipeline.types.families import COMPANY
 
@@ -48,13 +48,15 @@ class Evidence:
             voters = [numbers.get(one, NO_LABEL) for one in (label, *COMPANY.get(label, ()))]
             self._voters[number, : len(voters)] = voters
 
-    def scales(self, sheet: Sheet, marks: Marks, labels: Integers, asked: Integers) -> Scales:
+    def scales(
+        self, batch: AnnotationBatch, marks: Marks, labels: Integers, asked: Integers
+    ) -> Scales:
         """For the marks that are `asked` about, by their places in that. `labels` are the usual."""
-        paragraphs = sheet.paragraphs_of(marks.starts)
+        paragraphs = batch.paragraphs_of(marks.starts)
         present = numbered(grouped(marks.referents, paragraphs))[1]
         present = present[labels[present] != NO_LABEL]
         company = _counter(grouped(labels[present], paragraphs[present]))
-        cues = _counter(self._cues_near(sheet, marks[asked], paragraphs[asked]))
+        cues = _counter(self._cues_near(batch, marks[asked], paragraphs[asked]))
         usual, paragraphs = labels[asked], paragraphs[asked]
 
         def weigh(owners: Integers, options: Integers) -> Integers:
@@ -66,15 +68,15 @@ class Evidence:
 
         return weigh
 
-    def _cues_near(self, sheet: Sheet, marks: Marks, paragraphs: Integers) -> Hashes:
+    def _cues_near(self, batch: AnnotationBatch, marks: Marks, paragraphs: Integers) -> Hashes:
         """The label of each distinct cue word in reach, grouped by mark."""
-        firsts = np.maximum(marks.starts - _NEAR, sheet.paragraph_starts[paragraphs])
-        lasts = np.minimum(marks.ends + _NEAR, sheet.paragraph_starts[paragraphs + 1] - 1)
+        firsts = np.maximum(marks.starts - _NEAR, batch.paragraph_starts[paragraphs])
+        lasts = np.minimum(marks.ends + _NEAR, batch.paragraph_starts[paragraphs + 1] - 1)
         sides = (
             np.stack([firsts, marks.ends], 1).ravel(),
             np.stack([marks.starts, lasts], 1).ravel(),
         )
-        near = Joined.of(slices(sheet.text, *sides))
+        near = Joined.of(slices(batch.text, *sides))
         if self._spaced:
             starts, ends = stretches(CLASSES.of(near.codes) & WORD > 0)
         else:

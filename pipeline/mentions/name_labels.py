@@ -8,10 +8,10 @@ import numpy as np
 from entitype.common.arrays import Integers
 from entitype.common.names.spelling import BRACKETS, split_qualifier
 from entitype.pipeline.columns.strings import Strings, strings
+from entitype.pipeline.mentions.batch import AnnotationBatch
 from entitype.pipeline.mentions.context import Context
 from entitype.pipeline.mentions.letters import WordSet
 from entitype.pipeline.mentions.patterns import any_of
-from entitype.pipeline.mentions.sheet import Sheet
 from entitype.pipeline.open_labels.phrases import Phrases
 from entitype.pipeline.types.families import (
     KNOWN_FAMILIES,
@@ -52,11 +52,13 @@ class NameLabels:
         """By each title's qualifier, or else by its head word."""
         return strings(map(self._of_name, names.tolist(), self._first_types[types].tolist()))
 
-    def of_introductions(self, sheet: Sheet, starts: Integers, types: Integers) -> Strings:
+    def of_introductions(
+        self, batch: AnnotationBatch, starts: Integers, types: Integers
+    ) -> Strings:
         """By the noun before each mention."""
         labels = np.full(len(starts), "", object)
-        may = sheet.may_follow(starts, self._introducing) & ~sheet.has_at(starts - 2, ".,;:\n")
-        text = sheet.text
+        may = batch.may_follow(starts, self._introducing) & ~batch.has_at(starts - 2, ".,;:\n")
+        text = batch.text
         before = (
             text[max(0, start - _REACH) : start].rstrip('"“').rsplit(" ", 4)[1:]
             for start in starts[may].tolist()

@@ -9,10 +9,10 @@ from entitype.common.names.spelling import looks_like_name
 from entitype.pipeline.columns.hashing import grouped, is_in, numbered
 from entitype.pipeline.columns.strings import Columns, Flags, Strings, containing, holds, strings
 from entitype.pipeline.columns.trie import Trie
+from entitype.pipeline.mentions.batch import AnnotationBatch
 from entitype.pipeline.mentions.context import Context
-from entitype.pipeline.mentions.runs import Runs
-from entitype.pipeline.mentions.sheet import Sheet
-from entitype.pipeline.mentions.sources import Source
+from entitype.pipeline.mentions.runs import CapitalisedRuns
+from entitype.pipeline.mentions.sources import MentionSource
 
 LONGEST_NAME = 120
 _MOST_BEARERS = 8
@@ -29,44 +29,49 @@ class _Offers(Columns):
     only_if_new: Flags
 
 
-class Names:
+class EntityNames:
     """Finders add names, the surest first; `mark` then labels them all in one pass."""
 
-    def __init__(self, context: Context, sheet: Sheet) -> None:
-        self._context, self._sheet = context, sheet
+    def __init__(self, context: Context, batch: AnnotationBatch) -> None:
+        self._context, self._batch = context, batch
         self._offers = _Offers(strings([]), np.zeros(0, int), np.zeros(0, int), np.zeros(0, bool))
 
     def add(
-        self, names: Strings, referents: Integers, source: Source, *, only_if_new: bool = False
+        self,
+        names: Strings,
+        referents: Integers,
+        source: MentionSource,
+        *,
+        only_if_new: bool = False,
     ) -> None:
         """A name that is `only_if_new` counts unless its article has been given it before."""
         size = len(names)
         self._offers += _Offers(names, referents, np.full(size, source), np.full(size, only_if_new))
 
-    def mark(self, runs: Runs) -> None:
-        sheet, barred = self._sheet, self._context.word_lists.never_aliases
+    def mark(self, runs: CapitalisedRuns) -> None:
+        batch, barred = self._batch, self._context.word_lists.never_aliases
         offers = self._offers[holds(lambda one: _can_be_name(one, barred), self._offers.names)]
-        trie = Trie(offers.names, sheet.referents.articles[offers.referents])
-        starts, ends, numbers = trie.search(sheet.codes, sheet.edges)
+        trie = Trie(offers.names, batch.referents.articles[offers.referents])
+        starts, ends, numbers = trie.search(batch.codes, batch.edges)
         whole = self._are_whole(starts, ends, runs)
         starts, ends, numbers = starts[whole], ends[whole], numbers[whole]
 
         titled = is_in(runs.starts[runs.titled], starts)
         places, bearers = self._choose(_bearers(offers, trie.numbers, numbers), starts, titled)
         starts, ends, chosen = starts[places], ends[places], offers[bearers]
-        unsure = sheet.open_sentences(starts) & ~sheet.referents.primary[chosen.referents]
+        unsure = batch.open_sentences(starts) & ~batch.referents.primary[chosen.referents]
         unsure[unsure] = ~containing(chosen.names[unsure], " ")
-        kept = ~sheet.in_lower_case(chosen.names, sheet.articles_of(starts), unsure)
-        sheet.mark(starts[kept], ends[kept], chosen.sources[kept], chosen.referents[kept])
+        kept = ~batch.in_lower_case(chosen.names, batch.articles_of(starts), unsure)
+        batch.mark(starts[kept], ends[kept], chosen.sources[kept], chosen.referents[kept])
 
-    def _are_whole(self, starts: Integers, ends: Integers, runs: Runs) -> Flags:
-        sheet, word_lists = self._sheet, self._context.word_lists
-        whole = ~sheet.taken[starts]
+    def _are_whole(self, starts: Integers, ends: Integers, runs: CapitalisedRuns) -> Flags:
+        batch, word_lists = self._batch, self._context.word_lists
+        whole = ~batch.taken[starts]
         for edges in (starts, ends):
-            whole &= ~(runs.within(edges) | sheet.words.splits_word(edges))
+            whole &= ~(runs.within(edges) | batch.words.splits_word(edges))
         if word_lists.spaced or not word_lists.last_word_types:
             return whole
-        text, heads, countries = sheet.text, tuple(word_lists.last_word_types), word_lists.countries
+        text, heads, countries = batch.text, tuple(word_lists.last_word_types), word_lists.countries
 
         def ends_there(start: int, end: int) -> bool:
             return not text.startswith(heads, end) and text[start : end + 1] not in countries
@@ -78,7 +83,7 @@ class Names:
     ) -> tuple[Integers, Integers]:
         """Whom a name means at each place: the subject, or else whoever was mentioned last."""
         places, offers, referents = bearers
-        known = self._sheet.referents
+        known = self._batch.referents
         fits = ~titled[places] | self._context.may_be_people(known.types[referents])
         places, offers, referents = places[fits], offers[fits], referents[fits]
         distances = self._distances(referents, starts[places])
@@ -88,9 +93,9 @@ class Names:
 
     def _distances(self, referents: Integers, starts: Integers) -> Integers:
         """How far off each one's nearest link is. Any earlier one is nearer than a later one."""
-        sheet = self._sheet
+        batch = self._batch
         links = np.sort(
-            np.append(sheet.link_referents * _FAR + sheet.link_starts, [-1, _FAR << 30])
+            np.append(batch.link_referents * _FAR + batch.link_starts, [-1, _FAR << 30])
         )
         origins = referents * _FAR
         following = np.searchsorted(links, origins + starts)

@@ -11,21 +11,23 @@ from entitype.common.names.spelling import is_common_noun
 from entitype.common.shards import OPEN_MENTION
 from entitype.pipeline.catalog.facts import SEPARATOR
 from entitype.pipeline.columns.hashing import Slots
-from entitype.pipeline.columns.records import Mentions
+from entitype.pipeline.columns.records import MentionColumns
 from entitype.pipeline.columns.strings import Columns, Flags, Strings, holds, slices, strings
+from entitype.pipeline.mentions.batch import AnnotationBatch, Marks
 from entitype.pipeline.mentions.context import Context
 from entitype.pipeline.mentions.letters import CAPITAL
 from entitype.pipeline.mentions.name_labels import NameLabels
 from entitype.pipeline.mentions.referents import NO_ENTITY
-from entitype.pipeline.mentions.sheet import Marks, Sheet
-from entitype.pipeline.mentions.sources import Source
+from entitype.pipeline.mentions.sources import MentionSource
 from entitype.pipeline.mentions.term_index import find_terms
 from entitype.pipeline.mentions.type_sets import NO_LABEL
 from entitype.pipeline.open_labels.grammars import phrases_of
 from entitype.pipeline.types.families import NAMED_FAMILIES
 
 _KINDS = pa.array(["name", "term"])
-_FINDS_NAMES = np.array([one.kind == "name" and one != Source.NATIONALITY for one in Source])
+_FINDS_NAMES = np.array(
+    [one.kind == "name" and one != MentionSource.NATIONALITY for one in MentionSource]
+)
 
 
 @dataclass(frozen=True)
@@ -46,14 +48,14 @@ class OpenLabeller:
         self._names = NameLabels(context, self._phrases)
         self._types = pa.array(context.types.labels, pa.string())
 
-    def mentions(self, sheet: Sheet, marks: Marks, types: Integers) -> Mentions:
-        """`marks` are the sheet's in order, and `types` number the type that each was given."""
+    def mentions(self, batch: AnnotationBatch, marks: Marks, types: Integers) -> MentionColumns:
+        """`marks` are the batch's in order, and `types` number the type that each was given."""
         is_name = _FINDS_NAMES[marks.sources]
-        marks, types, known = marks[is_name], types[is_name], sheet.referents
-        labels, is_term = self._name_labels(sheet, marks), self._are_terms(sheet, marks)
+        marks, types, known = marks[is_name], types[is_name], batch.referents
+        labels, is_term = self._name_labels(batch, marks), self._are_terms(batch, marks)
         titles = known.titles[marks.referents]
         found = _Found(marks.starts, marks.ends, is_term, titles, types, labels)
-        found += self._find_terms(sheet)
+        found += self._find_terms(batch)
         has_labels = found.labels.astype(bool)
         kept = np.flatnonzero(has_labels | (found.is_term & (found.types != NO_LABEL)))
         kept = kept[np.argsort(found.starts[kept], kind="stable")]
@@ -67,13 +69,13 @@ class OpenLabeller:
             self._types.take(pa.array(found.types, mask=found.types == NO_LABEL)),
             pa.ListArray.from_arrays(split.offsets, split.values),  # empty in place of null
         ]
-        offsets = sheet.offsets_of(found.starts)
+        offsets = batch.offsets_of(found.starts)
         fields = pa.StructArray.from_arrays(details, fields=list(OPEN_MENTION)[2:])
-        return Mentions(offsets, offsets + found.ends - found.starts, fields)
+        return MentionColumns(offsets, offsets + found.ends - found.starts, fields)
 
-    def _name_labels(self, sheet: Sheet, marks: Marks) -> Strings:
+    def _name_labels(self, batch: AnnotationBatch, marks: Marks) -> Strings:
         """The catalog's, or else what the title says, or else the first noun to introduce it."""
-        known, catalog = sheet.referents, self._context.knowledge.catalog
+        known, catalog = batch.referents, self._context.catalog_lookup.catalog
         labels, used = np.full(len(known), "", object), np.zeros(len(known), bool)
         used[marks.referents] = True
         listed = used & (known.entities != NO_ENTITY)
@@ -84,7 +86,7 @@ class OpenLabeller:
 
         lacking = np.flatnonzero(~labels.astype(bool)[marks.referents])
         referents = marks.referents[lacking]
-        said = self._names.of_introductions(sheet, marks.starts[lacking], known.types[referents])
+        said = self._names.of_introductions(batch, marks.starts[lacking], known.types[referents])
         shared = said.astype(bool) & known.noted[referents]
         introduced, firsts = np.unique(referents[shared], return_index=True)
         labels[introduced] = said[shared][firsts]
@@ -92,26 +94,26 @@ class OpenLabeller:
         found[lacking] = np.where(known.noted[referents], found[lacking], said)
         return found
 
-    def _are_terms(self, sheet: Sheet, marks: Marks) -> Flags:
+    def _are_terms(self, batch: AnnotationBatch, marks: Marks) -> Flags:
         """Names that are listed in lower case are terms, as are links for `common_nouns`."""
-        titles = sheet.referents.titles[marks.referents]
-        found = holds(is_common_noun, titles, among=marks.sources == Source.LISTED)
-        lower = np.flatnonzero(~found & (sheet.classes[marks.starts] & CAPITAL == 0))
+        titles = batch.referents.titles[marks.referents]
+        found = holds(is_common_noun, titles, among=marks.sources == MentionSource.LISTED)
+        lower = np.flatnonzero(~found & (batch.classes[marks.starts] & CAPITAL == 0))
         found[lower] = holds(
-            str.islower, slices(sheet.text, marks.starts[lower], marks.ends[lower])
+            str.islower, slices(batch.text, marks.starts[lower], marks.ends[lower])
         )
         return found
 
-    def _find_terms(self, sheet: Sheet) -> _Found:
-        context, catalog = self._context, self._context.knowledge.catalog
-        starts, ends, entities = find_terms(self._terms, sheet.codes, sheet.words.bytes)
-        kept = sheet.are_free(starts, ends)
-        kept &= (sheet.classes[starts] & CAPITAL == 0) | sheet.open_sentences(starts)
+    def _find_terms(self, batch: AnnotationBatch) -> _Found:
+        context, catalog = self._context, self._context.catalog_lookup.catalog
+        starts, ends, entities = find_terms(self._terms, batch.codes, batch.words.bytes)
+        kept = batch.are_free(starts, ends)
+        kept &= (batch.classes[starts] & CAPITAL == 0) | batch.open_sentences(starts)
         entities, places = np.unique(entities[kept], return_inverse=True)
         titles, labels = catalog.titles(entities), catalog.open_labels(entities)
         bare = ~labels.astype(bool)
         labels[bare] = strings(map(self._phrases.of_term, titles[bare].tolist()))
-        sets = context.knowledge.types(entities)
+        sets = context.catalog_lookup.types(entities)
         is_miscast = context.types.are(sets, *NAMED_FAMILIES)
         types = np.where(is_miscast, NO_LABEL, context.types.first_labels[sets])
         is_term = np.ones(len(places), bool)

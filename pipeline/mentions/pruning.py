@@ -12,10 +12,10 @@ import numpy as np
 
 from entitype.common.arrays import Integers, run_starts
 from entitype.pipeline.columns.strings import Strings, lengths, numbers, strings
+from entitype.pipeline.mentions.batch import AnnotationBatch, Marks
 from entitype.pipeline.mentions.context import Context
 from entitype.pipeline.mentions.evidence import CUE_WEIGHT, Evidence
 from entitype.pipeline.mentions.letters import WordSet
-from entitype.pipeline.mentions.sheet import Marks, Sheet
 from entitype.pipeline.mentions.type_sets import NO_LABEL
 from entitype.pipeline.types.families import PLACE, family, parent
 
@@ -43,12 +43,12 @@ class Pruner:
         self._parents = np.array([numbers.get(parent(label), NO_LABEL) for label in numbers])
         self._choice = cache(self._choose_among)
 
-    def labels(self, sheet: Sheet, marks: Marks) -> Integers:
+    def labels(self, batch: AnnotationBatch, marks: Marks) -> Integers:
         """The number of each mark's type."""
-        known, types = sheet.referents, self._context.types
+        known, types = batch.referents, self._context.types
         usual = types.first_labels[known.types]
         several = np.unique(marks.referents[types.sizes[known.types[marks.referents]] > 1])
-        listed = self._choices(sheet, several)
+        listed = self._choices(batch, several)
         usual[several] = [self._numbers[choice.usual] for choice in listed]
         choices, rivals, kin = np.empty(len(known), object), *np.zeros((2, len(known)), bool)
         choices[several] = strings(listed)
@@ -57,31 +57,31 @@ class Pruner:
 
         labels, named = usual[marks.referents], np.full(len(marks), NO_LABEL)
         unsure = rivals[marks.referents]
-        unsure[unsure] = sheet.may_follow(marks.starts[unsure], self._before_names)
-        named[unsure] = self._by_noun(sheet, marks.starts[unsure], choices[marks.referents[unsure]])
+        unsure[unsure] = batch.may_follow(marks.starts[unsure], self._before_names)
+        named[unsure] = self._by_noun(batch, marks.starts[unsure], choices[marks.referents[unsure]])
 
         unsure = kin[marks.referents] & (named == NO_LABEL)
         options = [choice.kin for choice in choices[marks.referents[unsure]]]
-        labels[unsure] = self._by_evidence(sheet, marks, labels, np.flatnonzero(unsure), options)
+        labels[unsure] = self._by_evidence(batch, marks, labels, np.flatnonzero(unsure), options)
         return np.where(named == NO_LABEL, labels, named)
 
-    def _choices(self, sheet: Sheet, referents: Integers) -> list[Choice]:
-        known = sheet.referents[referents]
+    def _choices(self, batch: AnnotationBatch, referents: Integers) -> list[Choice]:
+        known = batch.referents[referents]
         shapes = map(self._context.shapes.of_name, known.names.tolist())
         choices = list(map(self._choice, shapes, known.types.tolist()))
         # An article opens by saying what its subject mainly is.
         for subject in np.flatnonzero(known.primary).tolist():
             if (choice := choices[subject]).rivals:
-                start = int(sheet.openings[known.articles[subject]])
-                opening = sheet.text[start : min(sheet.sentence_end(start), start + _DEFINITION)]
+                start = int(batch.openings[known.articles[subject]])
+                opening = batch.text[start : min(batch.sentence_end(start), start + _DEFINITION)]
                 said = map(self._noun_types.get, self._evidence.words.findall(opening))
                 options = (choice.usual, *choice.rivals)
                 if usual := next((one for one in said if one in options and parent(one)), None):
                     choices[subject] = _choice(usual, options)
         return choices
 
-    def _by_noun(self, sheet: Sheet, starts: Integers, choices: Strings) -> Integers:
-        text, words = sheet.text, self._evidence.words.findall
+    def _by_noun(self, batch: AnnotationBatch, starts: Integers, choices: Strings) -> Integers:
+        text, words = batch.text, self._evidence.words.findall
 
         def label_of(first: int, start: int, choice: Choice) -> int:
             before = words(text, first, start)
@@ -92,18 +92,18 @@ class Pruner:
                     return self._numbers[label]
             return NO_LABEL
 
-        firsts = np.maximum(starts - _BESIDE, sheet.origins[sheet.articles_of(starts)])
+        firsts = np.maximum(starts - _BESIDE, batch.origins[batch.articles_of(starts)])
         return numbers(label_of, firsts, starts, choices)
 
     def _by_evidence(
         self,
-        sheet: Sheet,
+        batch: AnnotationBatch,
         marks: Marks,
         labels: Integers,
         unsure: Integers,
         options: list[tuple[str, ...]],
     ) -> Integers:
-        weigh = self._evidence.scales(sheet, marks, labels, unsure)
+        weigh = self._evidence.scales(batch, marks, labels, unsure)
         owners = np.arange(len(unsure)).repeat(lengths(options))
         kin = np.array([self._numbers[label] for some in options for label in some], np.int64)
         weights, usual = weigh(owners, kin), labels[unsure]

@@ -1,4 +1,4 @@
-"""What the articles of a sheet mention. A referent is known by its row."""
+"""The entities that a batch of articles mentions. A referent is known by its row."""
 
 from dataclasses import dataclass
 from typing import Any

@@ -10,22 +10,22 @@ from entitype.common.arrays import Integers
 from entitype.pipeline.columns.hashing import is_in, span_hashes, string_hashes
 from entitype.pipeline.columns.places import count_before
 from entitype.pipeline.columns.strings import Flags, containing, holds, lengths, strings
-from entitype.pipeline.mentions.capitals import Capitals
+from entitype.pipeline.mentions.batch import AnnotationBatch, Spans
+from entitype.pipeline.mentions.capitals import CapitalsScanner
 from entitype.pipeline.mentions.letters import WordSet
 from entitype.pipeline.mentions.patterns import UPPER, any_of, with_capitals
-from entitype.pipeline.mentions.sheet import Sheet, Spans
 from entitype.pipeline.mentions.word_lists import WordLists
 
 
 @dataclass(frozen=True)
-class Runs(Spans):
+class CapitalisedRuns(Spans):
     """One that is `titled` follows an honorific, so that it is a person or nothing."""
 
     has_space: Flags
     titled: Flags
 
-    def unlabelled(self, sheet: Sheet) -> "Runs":
-        return self[sheet.are_free(self.starts, self.ends)]
+    def unlabelled(self, batch: AnnotationBatch) -> "CapitalisedRuns":
+        return self[batch.are_free(self.starts, self.ends)]
 
     def within(self, places: Integers) -> Flags:
         """A name that starts or ends within a run is part of a longer name."""
@@ -37,49 +37,49 @@ class RunScanner:
         self._word_lists = word_lists
         self._function_words = frozenset(with_capitals(word_lists.function_words))
         self._never_names = string_hashes(sorted(word_lists.never_names))
-        self._capitals = Capitals(word_lists)
+        self._capitals = CapitalsScanner(word_lists)
         titles = rf"(?:{any_of(word_lists.honorifics)}\.?[ -])+"
         nationality, connector = any_of(word_lists.countries), any_of(word_lists.connectors)
         self._honorifics = re.compile(rf"(?:({nationality}) )??{titles}({connector} )?(?={UPPER})")
         self._before_names = WordSet(word_lists.honorifics.union(word_lists.countries))
         self._cut = lru_cache(1 << 14)(self._cut_run)
 
-    def scan(self, sheet: Sheet) -> Runs:
-        starts, ends = self._capitals.find(sheet.codes, sheet.classes)
-        is_open = ~(sheet.taken[starts] & sheet.taken[ends - 1])
+    def scan(self, batch: AnnotationBatch) -> CapitalisedRuns:
+        starts, ends = self._capitals.find(batch.codes, batch.classes)
+        is_open = ~(batch.taken[starts] & batch.taken[ends - 1])
         starts, ends = starts[is_open], ends[is_open]
-        may_be_name = ~is_in(self._never_names, span_hashes(sheet.codes, starts, ends))
-        found = sheet.spans(starts[may_be_name], ends[may_be_name])
+        may_be_name = ~is_in(self._never_names, span_hashes(batch.codes, starts, ends))
+        found = batch.spans(starts[may_be_name], ends[may_be_name])
 
         has_space = containing(found.texts, " ")
-        ordinary = self._are_ordinary(sheet, found, has_space & sheet.open_sentences(found.starts))
+        ordinary = self._are_ordinary(batch, found, has_space & batch.open_sentences(found.starts))
         to_cut = has_space
         if not self._word_lists.capitalises_nouns:
-            may_be_titled = sheet.may_open(found.starts, self._before_names)
+            may_be_titled = batch.may_open(found.starts, self._before_names)
             to_cut = ordinary | holds(
                 self._honorifics.match, found.texts, among=has_space & may_be_titled
             )
         columns = found.starts, found.ends, found.articles, found.texts
-        whole = Runs(*columns, has_space, np.zeros(len(found), bool))[~to_cut]
+        whole = CapitalisedRuns(*columns, has_space, np.zeros(len(found), bool))[~to_cut]
         runs = whole + self._parts(found[to_cut], ordinary[to_cut])
         return runs[np.argsort(runs.starts, kind="stable")]
 
-    def _are_ordinary(self, sheet: Sheet, runs: Spans, opening: Flags) -> Flags:
+    def _are_ordinary(self, batch: AnnotationBatch, runs: Spans, opening: Flags) -> Flags:
         """Whether a sentence's first word has its capital for that reason alone."""
         firsts = runs.texts.copy()
         firsts[opening] = [text.partition(" ")[0] for text in firsts[opening]]
         if self._function_words:
             return holds(self._function_words.__contains__, firsts, among=opening)
-        return sheet.in_lower_case(firsts, runs.articles, opening)
+        return batch.in_lower_case(firsts, runs.articles, opening)
 
-    def _parts(self, runs: Spans, ordinary: Flags) -> Runs:
+    def _parts(self, runs: Spans, ordinary: Flags) -> CapitalisedRuns:
         cut = list(map(self._cut, runs.texts.tolist(), ordinary.tolist()))
         owners = np.arange(len(cut)).repeat(lengths(cut))
         parts = [part for parts in cut for part in parts]
         offsets, texts, titled = (strings([part[at] for part in parts]) for at in range(3))
         starts = runs.starts[owners] + offsets.astype(np.int64)
         spans = starts, starts + lengths(texts), runs.articles[owners], texts
-        return Runs(*spans, containing(texts, " "), titled.astype(bool))
+        return CapitalisedRuns(*spans, containing(texts, " "), titled.astype(bool))
 
     def _cut_run(self, run: str, drop_first: bool) -> tuple[tuple[int, str, bool], ...]:
         """The names in a run, with their offsets: `French President Ada Berg` holds two."""

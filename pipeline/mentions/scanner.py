@@ -11,9 +11,9 @@ import numpy as np
 
 from entitype.common.arrays import Integers, ranges
 from entitype.pipeline.columns.places import last_up_to
+from entitype.pipeline.mentions.batch import AnnotationBatch
 from entitype.pipeline.mentions.letters import ZERO, WordSet
 from entitype.pipeline.mentions.patterns import LETTER, NOTHING, any_of
-from entitype.pipeline.mentions.sheet import Sheet
 
 Matches = list[re.Match[str]]
 
@@ -26,13 +26,13 @@ class Scanner:
         self.pattern = re.compile(f"{edge}(?:{body}){edge}")
         self._openings, self._digits = WordSet(openings), digits
 
-    def matches(self, sheet: Sheet, origins: Integers, limits: Integers) -> Matches:
+    def matches(self, batch: AnnotationBatch, origins: Integers, limits: Integers) -> Matches:
         """Those in these ascending ranges that start where nothing is labelled yet."""
-        text, words = sheet.text, sheet.words
+        text, words = batch.text, batch.words
         if not self._openings.is_spaced:
             spans = zip(origins.tolist(), limits.tolist(), strict=True)
             every = (found for span in spans for found in self.pattern.finditer(text, *span))
-            return [found for found in every if not sheet.taken[found.start()]]
+            return [found for found in every if not batch.taken[found.start()]]
 
         firsts = np.searchsorted(words.starts, origins)
         sizes = np.maximum(np.searchsorted(words.ends, limits) - firsts, 0)
@@ -41,7 +41,7 @@ class Scanner:
         if self._digits:
             opens |= words.bytes[starts] == ZERO
         starts = starts[opens]
-        starts = starts[~sheet.taken[starts]]
+        starts = starts[~batch.taken[starts]]
         limits = limits[last_up_to(origins, starts)]
 
         match, matches, reached = self.pattern.match, [], 0
@@ -51,8 +51,8 @@ class Scanner:
                 matches.append(found)
         return matches
 
-    def everywhere(self, sheet: Sheet) -> Matches:
-        return self.matches(sheet, sheet.origins, sheet.limits)
+    def everywhere(self, batch: AnnotationBatch) -> Matches:
+        return self.matches(batch, batch.origins, batch.limits)
 
     @classmethod
     def of_words(cls, words: Iterable[str], unless: str = NOTHING) -> "Scanner":

@@ -5,7 +5,7 @@ from enum import IntEnum
 _KINDS = "date", "number", "nominal", "pronoun"
 
 
-class Source(IntEnum):
+class MentionSource(IntEnum):
     SUBJECT = 0
     LINK = 1
     LISTED = 2

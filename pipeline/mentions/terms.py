@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 
 from entitype.common.arrays import Integers, run_starts
 from entitype.pipeline.catalog import Catalog
+from entitype.pipeline.catalog.format import keys_of
 from entitype.pipeline.catalog.qualifiers import unqualified
-from entitype.pipeline.catalog.tables import keys_of
 from entitype.pipeline.columns.strings import (
     Columns,
     Flags,
@@ -22,12 +22,12 @@ from entitype.pipeline.columns.strings import (
     holds,
     strings,
 )
-from entitype.pipeline.mentions.knowledge import Knowledge
+from entitype.pipeline.mentions.catalog_lookup import CatalogLookup
 from entitype.pipeline.mentions.term_index import can_be_term
 from entitype.pipeline.mentions.type_sets import UNTYPED, TypeSets
 from entitype.pipeline.open_labels.grammars import phrases_of
 from entitype.pipeline.types.families import COMMON_FAMILIES, NAMED_FAMILIES
-from entitype.pipeline.types.heads import plural
+from entitype.pipeline.types.head_nouns import plural
 
 _JOB_TITLE = "title"
 _LOWER_CASE_SHARE = 1 / 3  # of the links to an entity, for it to be a common noun
@@ -38,7 +38,7 @@ _RARE_SHARE, _RARE_ARTICLES = 1 / 2000, 3
 
 
 @dataclass(frozen=True)
-class Candidates(Columns):
+class TermCandidates(Columns):
     """`links` is the number of links that show the text, or its plural."""
 
     texts: Strings
@@ -54,7 +54,7 @@ class TermFinder:
     def plurals(self, texts: Strings) -> Strings:
         return strings(plural(text, self._phrases.plurals) for text in texts.tolist())
 
-    def candidates(self, entities: Integers) -> Candidates:
+    def candidates(self, entities: Integers) -> TermCandidates:
         """The titles and anchors of those among these entities that are common nouns."""
         catalog = self._catalog
         if self._phrases.capitalises_nouns:  # what is in lower case there is a verb or adjective
@@ -69,22 +69,22 @@ class TermFinder:
         found = self._anchors(entities, titles) + self._titles(entities, titles, is_phrase)
         return self._usable(found)
 
-    def listed(self, texts: Strings, keys: NDArray[np.uint64]) -> Candidates:
+    def listed(self, texts: Strings, keys: NDArray[np.uint64]) -> TermCandidates:
         """Those that a type table spells in lower case, with the keys of their titles."""
         entities = self._catalog.resolve_keys(keys)
-        return self._usable(Candidates(texts, entities, np.zeros_like(entities))[entities >= 0])
+        return self._usable(TermCandidates(texts, entities, np.zeros_like(entities))[entities >= 0])
 
-    def _usable(self, found: Candidates) -> Candidates:
+    def _usable(self, found: TermCandidates) -> TermCandidates:
         """Without the words for types, and the texts that mostly link to something else."""
         found = found[holds(can_be_term, found.texts)]
         found = found[~holds(self._phrases.names_a_type, found.texts)]
-        meanings = Knowledge(self._catalog).meanings(found.texts)
+        meanings = CatalogLookup(self._catalog).meanings(found.texts)
         meanings = meanings[meanings.entities == found.entities[meanings.owners]]
         unclear = np.zeros(len(found), bool)
         unclear[meanings.owners] = meanings.links < _LEAST_SHARE * meanings.all_links
         return found[~unclear]
 
-    def _anchors(self, entities: Integers, titles: Strings) -> Candidates:
+    def _anchors(self, entities: Integers, titles: Strings) -> TermCandidates:
         """A link's text must be a title or a redirect, or else have several words and links.
 
         Single words behind a pipe are mostly no names for the target: `[[Election|elected]]`.
@@ -102,16 +102,16 @@ class TermFinder:
         capitalised = pa.array([text[0].upper() + text[1:] for text in texts], pa.string())
         fits = is_title | (catalog.resolve_keys(keys_of(capitalised)) == entities[owners])
         fits |= containing(texts, " ") & (counts >= _FEWEST_PIPED_LINKS)
-        return Candidates(np.where(is_title, names, texts), entities[owners], counts)[fits]
+        return TermCandidates(np.where(is_title, names, texts), entities[owners], counts)[fits]
 
-    def _titles(self, entities: Integers, titles: Strings, is_phrase: Flags) -> Candidates:
+    def _titles(self, entities: Integers, titles: Strings, is_phrase: Flags) -> TermCandidates:
         """Every title has a capital, so one word counts only if its type is no name's."""
         types = self._catalog.type_set_of[entities].astype(np.int64)
         may_be_common = (types == UNTYPED) | self._types.are(types, *COMMON_FAMILIES)
         fits = holds(_is_word, titles, among=may_be_common)
         fits |= is_phrase & ~self._types.are(types, *NAMED_FAMILIES)
         texts = strings(map(str.lower, titles[fits].tolist()))
-        return Candidates(texts, entities[fits], np.zeros(len(texts), np.int64))
+        return TermCandidates(texts, entities[fits], np.zeros(len(texts), np.int64))
 
 
 def distinct(keys: Integers, entities: Integers, links: Integers) -> tuple[Integers, Integers]:

@@ -33,7 +33,7 @@ _UNIT_SYMBOLS = _split(
 )
 
 
-class Pronouns(Settings):
+class PronounLists(Settings):
     male: Words = _NONE
     female: Words = _NONE
     thing: Words = _NONE
@@ -89,7 +89,7 @@ class WordLists(Settings):
     determiners: Words = _NONE
     articles: Words = _NONE
     copulas: Words = _NONE
-    pronouns: Pronouns = Pronouns()
+    pronouns: PronounLists = PronounLists()
 
     @cached_property
     def countries(self) -> dict[str, str]:

@@ -27,7 +27,7 @@ def article_labels(article: Article, types: Sequence[str], language: str) -> lis
     return _reader(language).labels(article, types)
 
 
-class _Reader:
+class _LabelReader:
     def __init__(self, language: str) -> None:
         rules = load_table(language).get("types", {})
         self._phrases = phrases_of(language)
@@ -96,7 +96,7 @@ class _Reader:
         return opening[found.end() :]
 
 
-_reader = cache(_Reader)
+_reader = cache(_LabelReader)
 
 
 @cache

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 
 from entitype.pipeline.open_labels.grammars import phrases_of
 from entitype.pipeline.types.maps import load_wikidata_map
-from entitype.pipeline.types.wikidata import HUMAN, Item
+from entitype.pipeline.types.wikidata import HUMAN, WikidataItem
 
 _MOST_LABELS = 4  # which leaves room for those of the item's article
 _MAPS_LANGUAGE = "en"
@@ -22,7 +22,7 @@ class ClassLabels:
             if class_ != HUMAN and _MAINTENANCE not in name
         }
 
-    def of_item(self, item: Item) -> list[str]:
+    def of_item(self, item: WikidataItem) -> list[str]:
         own = (self._labels.get(class_, ()) for class_ in (*item.occupations, *item.classes))
         return list(dict.fromkeys(label for labels in own for label in labels))[:_MOST_LABELS]
 

@@ -7,14 +7,14 @@ import pyarrow as pa
 
 from entitype.common.arrays import Integers, ranges
 from entitype.common.shards import OPEN_MENTION, SCHEMA
-from entitype.pipeline.catalog.tables import key_of
+from entitype.pipeline.catalog.format import key_of
 from entitype.pipeline.columns.characters import Bytes, codes_of
 from entitype.pipeline.columns.places import count_before, last_up_to
-from entitype.pipeline.columns.records import Articles, Mentions
+from entitype.pipeline.columns.records import Articles, MentionColumns
 from entitype.pipeline.columns.strings import slices
 from entitype.pipeline.kernels import kernel
 from entitype.pipeline.shards.sentences import sentence_stops
-from entitype.pipeline.shards.words import WordCutter, Words
+from entitype.pipeline.shards.words import TokenisedWords, WordCutter
 
 UNMASKED = pa.schema([field for field in SCHEMA if field.name not in ("input_ids", "labels")])
 
@@ -37,7 +37,7 @@ class RowCutter:
         self._words, self._max_pieces = words, max_pieces
         self.overlong_mentions = 0  # left unlabelled, since no row could hold them
 
-    def cut(self, articles: Articles, mentions: Mentions) -> tuple[pa.Table, Integers]:
+    def cut(self, articles: Articles, mentions: MentionColumns) -> tuple[pa.Table, Integers]:
         """All columns of the rows except the masked ones, and the article of each row."""
         codes, spans = codes_of(articles.text), np.stack([mentions.starts, mentions.ends], 1)
         words = self._words.cut(articles.text, codes, spans.ravel(), self._max_pieces)
@@ -76,7 +76,9 @@ class RowCutter:
         return table, owners
 
 
-def _word_columns(words: Words, edges: Integers, sentence_ends: Integers) -> dict[str, pa.Array]:
+def _word_columns(
+    words: TokenisedWords, edges: Integers, sentence_ends: Integers
+) -> dict[str, pa.Array]:
     firsts, sizes = edges[:-1], np.diff(edges)
     origins, first_pieces = words.starts[firsts].repeat(sizes), words.first_pieces[edges]
     sentences = np.searchsorted(sentence_ends, edges, "right")
@@ -89,7 +91,9 @@ def _word_columns(words: Words, edges: Integers, sentence_ends: Integers) -> dic
     }
 
 
-def _mention_columns(words: Words, edges: Integers, placed: _Placed) -> dict[str, pa.Array]:
+def _mention_columns(
+    words: TokenisedWords, edges: Integers, placed: _Placed
+) -> dict[str, pa.Array]:
     is_typed = placed.details.field("type").is_valid().to_numpy(zero_copy_only=False)
     columns = {}
     for name, chosen in (("mentions", is_typed), ("untyped", ~is_typed)):
@@ -110,7 +114,9 @@ def _mention_columns(words: Words, edges: Integers, placed: _Placed) -> dict[str
     return columns
 
 
-def _open_mention_column(words: Words, edges: Integers, found: Mentions | None) -> pa.Array:
+def _open_mention_column(
+    words: TokenisedWords, edges: Integers, found: MentionColumns | None
+) -> pa.Array:
     """Terms change no word or row, so one that splits a word or crosses rows is left out."""
     if found is None:
         return pa.array([[]] * (len(edges) - 1), SCHEMA.field("open_mentions").type)

@@ -48,7 +48,7 @@ def sentence_stops(text: str, codes: Codes) -> Integers:
     stops, words = np.zeros((2, len(signs)), np.int64)
     _find_stops(kinds, signs, stops, words)
     stops, words = stops[stops > 0], words[stops > 0]
-    # Only these few stops can be an abbreviation's, and Python is slow to judge each.
+    # Only these few stops can be an abbreviation's, and Python is slow to check each.
     sizes, is_small = stops - 1 - words, kinds[words] == _SMALL
     is_brief = (kinds[stops - 2] != _NUMBER) & ((sizes == 1) | ((sizes == 2) & ~is_small))
     is_listed = is_in(_abbreviations(), span_hashes(codes, words, stops - 1))

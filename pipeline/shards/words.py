@@ -41,7 +41,7 @@ def _hashed_words(codes: Codes, edges: Integers) -> tuple[Integers, Integers, Ha
     return starts[:count], ends[:count], hashes[:count]
 
 
-class Words(NamedTuple):
+class TokenisedWords(NamedTuple):
     """`first_pieces` has one more item than there are words: the number of pieces."""
 
     starts: Integers
@@ -63,13 +63,13 @@ class WordCutter:
         self._firsts: Integers = np.zeros(capacity, np.int64)
         self._sizes: NDArray[np.int32] = np.zeros(capacity, np.int32)
 
-    def cut(self, text: str, codes: Codes, edges: Integers, max_pieces: int) -> Words:
+    def cut(self, text: str, codes: Codes, edges: Integers, max_pieces: int) -> TokenisedWords:
         """The words of `word_spans`, each with at most `max_pieces`."""
         starts, ends, hashes = _hashed_words(codes, edges)
         numbers = self._numbers(text, starts, ends, hashes)
         sizes = np.minimum(self._sizes[numbers], max_pieces, dtype=np.int64)
         pieces = self._pieces[ranges(self._firsts[numbers], sizes)]
-        return Words(starts, ends, np.append(0, np.cumsum(sizes)), pieces)
+        return TokenisedWords(starts, ends, np.append(0, np.cumsum(sizes)), pieces)
 
     def _numbers(self, text: str, starts: Integers, ends: Integers, hashes: Hashes) -> Integers:
         numbers = self._known.find(hashes)

@@ -7,7 +7,7 @@ from functools import cache
 from entitype.pipeline.languages.rules import load_table
 from entitype.pipeline.paragraphs import Paragraphs
 from entitype.pipeline.records import Article
-from entitype.pipeline.types.heads import Heads
+from entitype.pipeline.types.head_nouns import HeadNouns
 from entitype.pipeline.types.maps import PERSON, by_name, is_within, load_map, most_specific
 
 _MAX_TYPES = 4
@@ -28,7 +28,7 @@ class _Rules:
         shared = load_map("infoboxes")
         self._infoboxes = by_name(shared["infoboxes"]) | by_name(rules.get("infoboxes", {}))
         self._kinds = frozenset(shared["kinds"])
-        self._heads = Heads(rules)
+        self._heads = HeadNouns(rules)
         self._affix = re.compile(rules.get("infobox_affix", "^infobox ?| infobox$"))
         self._person = re.compile(rules.get("person_category", _NEVER))
         self._no_entity = re.compile(rules.get("no_entity_title", _NEVER))

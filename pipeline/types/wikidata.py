@@ -15,7 +15,7 @@ _MAX_STEPS = 8  # Wikidata's upper classes are so tangled that a longer path say
 _MAX_TYPES = 4
 
 
-class Item(NamedTuple):
+class WikidataItem(NamedTuple):
     """Ids are numbers: Q5 is 5. `title` is None for a class that has no page on the wiki.
 
     Only a class keeps its `label`, which is in the wiki's language.
@@ -29,7 +29,7 @@ class Item(NamedTuple):
     label: str | None = None
 
 
-def read_item(line: bytes, database: str, language: str = "en") -> Item | None:
+def read_item(line: bytes, database: str, language: str = "en") -> WikidataItem | None:
     """Read a line of the dump, unless it has neither a page on the wiki nor a superclass.
 
     Raises ValueError for a line that should hold an item and does not.
@@ -45,7 +45,7 @@ def read_item(line: bytes, database: str, language: str = "en") -> Item | None:
         sitelink = (entity.get("sitelinks") or {}).get(database, {})
         superclasses = _values(claims, _SUBCLASS_OF)
         label = (entity.get("labels") or {}).get(language, {}) if superclasses else {}
-        item = Item(
+        item = WikidataItem(
             id=int(entity["id"][1:]),
             title=sitelink if isinstance(sitelink, str) else sitelink.get("title"),
             classes=_values(claims, _INSTANCE_OF),
@@ -92,7 +92,7 @@ class ClassGraph:
         self._kinds = _Closure("kinds", subclasses)
         self._occupations = _Closure("occupations", subclasses)
 
-    def types(self, item: Item) -> tuple[str, ...]:
+    def types(self, item: WikidataItem) -> tuple[str, ...]:
         """FIGER types, surest first."""
         if HUMAN in item.classes:
             types = [*self._occupations.types(item.occupations), PERSON]

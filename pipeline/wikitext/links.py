@@ -27,7 +27,7 @@ _NOT_PLAIN = "{"
 _CASED_PLANES = 0x20000  # the code points beyond are ideographs, or no letters
 
 
-class Links:
+class LinkMarker:
     def __init__(self, titles: Titles, link_trail: str) -> None:
         self._titles, self._link_trail = titles, link_trail
         self._inline = Inline(titles, link_trail)

@@ -18,7 +18,7 @@ from entitype.pipeline.wikitext.marks import (
     UNKNOWN_START,
     without_marks,
 )
-from entitype.pipeline.wikitext.printing import Printer, Rule, split_arguments
+from entitype.pipeline.wikitext.rendering import Rule, TemplateRenderer, split_arguments
 from entitype.pipeline.wikitext.titles import TEMPLATE, Titles, fold
 
 _OPEN, _CLOSE = b"{}"
@@ -39,7 +39,7 @@ _MODULE = re.compile(r"=\s*+\{\{([^|{}]{1,100}+)\|")
 
 
 @dataclass(slots=True)
-class Findings:
+class TemplateFacts:
     """What a page's templates say about it. The text refers to `unknown` by position."""
 
     title: str
@@ -59,7 +59,7 @@ class Templates:
         prefixes = "|".join(map(re.escape, [*_PREFIXES, *titles.names_of(TEMPLATE)]))
         self._name = re.compile(rf"\s*+(?:(?i:{prefixes}):)?([^|:{{}}]{{0,100}})")
         self._titles = titles
-        self._printer = Printer(table)
+        self._printer = TemplateRenderer(table)
         roles = {name: role for role, names in table["templates"].items() for name in names}
         self._roles: dict[str, Rule | str] = roles | table["print"]
         self._patterns = [name for name in self._roles if "*" in name or "%" in name]
@@ -69,7 +69,7 @@ class Templates:
         self._any_pattern = re.compile("|".join(f"({source})" for source in sources))
         self._identify = lru_cache(maxsize=50_000)(self._look_up)
 
-    def expand(self, text: str, findings: Findings, depth: int = 0) -> str:
+    def expand(self, text: str, findings: TemplateFacts, depth: int = 0) -> str:
         if "{" not in text:
             return text
         if not depth and "{{{" in text:
@@ -86,7 +86,9 @@ class Templates:
         kept.append(text[position:])
         return "".join(kept)
 
-    def _words(self, body: str, findings: Findings, depth: int, is_word: Callable[[], bool]) -> str:
+    def _words(
+        self, body: str, findings: TemplateFacts, depth: int, is_word: Callable[[], bool]
+    ) -> str:
         head = self._name.match(body)
         assert head  # the pattern also matches nothing
         name, role = self._identify(head[1])

@@ -12,7 +12,7 @@ from entitype.pipeline.wikitext.blocks import split_blocks
 from entitype.pipeline.wikitext.hidden_links import cut_hidden_links
 from entitype.pipeline.wikitext.holes import close_holes, has_holes
 from entitype.pipeline.wikitext.limits import check_markup, check_size, check_templates
-from entitype.pipeline.wikitext.links import Links
+from entitype.pipeline.wikitext.links import LinkMarker
 from entitype.pipeline.wikitext.marks import FORMULA, GAP, UNKNOWN, UNKNOWN_START, without_marks
 from entitype.pipeline.wikitext.prose import holds_markup, is_prose, rests_on_formulas
 from entitype.pipeline.wikitext.quotes import mark_bold
@@ -20,7 +20,7 @@ from entitype.pipeline.wikitext.semantic_links import SemanticLinks
 from entitype.pipeline.wikitext.spans import to_paragraphs
 from entitype.pipeline.wikitext.tables import cut_tables
 from entitype.pipeline.wikitext.tags import Tags
-from entitype.pipeline.wikitext.templates import Findings, Templates
+from entitype.pipeline.wikitext.templates import TemplateFacts, Templates
 from entitype.pipeline.wikitext.tidy import tidy
 from entitype.pipeline.wikitext.titles import Titles, fold
 from entitype.pipeline.wikitext.variants import choose_variants
@@ -49,7 +49,7 @@ class Wiki:
         self._tags = Tags(self.table)
         self._templates = Templates(self.table, self._titles)
         self._semantic = SemanticLinks(site, self.table["interwiki"]["languages"].split())
-        self._links = Links(self._titles, self.table["link_trail"])
+        self._links = LinkMarker(self._titles, self.table["link_trail"])
         self._back_matter = frozenset(map(fold, self.table["back_matter"]))
         self._doubtful = frozenset(map(fold, self.table["maybe_back_matter"]))
         names = f"(?:{_SWITCH}|(?i:{'|'.join(map(re.escape, self.table['switches']))}))"
@@ -80,7 +80,7 @@ class Wiki:
         Raises PageSkipped for a page beyond the limits.
         """
         check_size(page.text)
-        findings = Findings(self.normalise(page.title))
+        findings = TemplateFacts(self.normalise(page.title))
         text = self._tags.cut_opaque(without_marks(page.text).replace("\r", ""))
         check_templates(text)
         text = self._templates.expand(text, findings)

@@ -5,15 +5,15 @@ import pyarrow as pa
 
 from entitype.common.arrays import Integers
 from entitype.common.masking import MaskedRows, mask_rows
-from entitype.pretrain.data.batches import NO_ROWS, Batch
-from entitype.pretrain.data.case import Cases
+from entitype.pretrain.data.batches import NO_ROWS, MaskedBatch
+from entitype.pretrain.data.case import CaseAugmenter
 from entitype.pretrain.data.draws import RowDraws
-from entitype.pretrain.data.names import Names
+from entitype.pretrain.data.name_swapping import NameSwapper
 from entitype.pretrain.data.word_batches import WordBatch
-from entitype.pretrain.data.words import hide_words
+from entitype.pretrain.data.word_masking import mask_words
 from entitype.pretrain.run.plan import TrainingPlan
 
-AnyBatch = Batch | WordBatch
+AnyBatch = MaskedBatch | WordBatch
 
 
 class RowBatcher:
@@ -21,18 +21,18 @@ class RowBatcher:
 
     def __init__(self, plan: TrainingPlan) -> None:
         self.settings, self.mask_id = plan.settings, plan.pieces.mask_id
-        self.names = Names(plan.corpus) if self.settings.masking.swap else None
-        self.cases = Cases(plan.pieces) if self.settings.masking.case else None
+        self.names = NameSwapper(plan.corpus) if self.settings.masking.swap else None
+        self.cases = CaseAugmenter(plan.pieces) if self.settings.masking.case else None
 
-    def __call__(self, table: pa.Table, draws: RowDraws) -> Batch:
+    def __call__(self, table: pa.Table, draws: RowDraws) -> MaskedBatch:
         settings, masked, words = self.settings, NO_ROWS, None
         if len(table):
             masked = self._masked(table, draws.epochs)
             if self.cases:
                 masked = self.cases.vary(masked, settings.masking.case, draws)
             if rate := settings.masking.words:
-                masked, words = hide_words(masked, rate, draws, self.mask_id)
-        return Batch.of(masked, words, window=settings.model.window, pad=settings.compile)
+                masked, words = mask_words(masked, rate, draws, self.mask_id)
+        return MaskedBatch.of(masked, words, window=settings.model.window, pad=settings.compile)
 
     def _masked(self, table: pa.Table, epochs: Integers) -> MaskedRows:
         masking = self.settings.masking

@@ -17,7 +17,7 @@ NO_ROWS = MaskedRows(*np.zeros((3, 0), np.int64))
 
 
 @dataclass(frozen=True)
-class Batch:
+class MaskedBatch:
     """`labels` has one entry for each wanted token. The two counts leave padding out.
 
     The wanted tokens at `hidden` have no type: they stand for the pieces in `words`. A window that
@@ -34,7 +34,7 @@ class Batch:
     @classmethod
     def of(
         cls, rows: MaskedRows, words: Integers | None = None, *, window: int, pad: bool = False
-    ) -> "Batch":
+    ) -> "MaskedBatch":
         """Pack rows, cutting those longer than `window`. `pad` rounds up to one of a few sizes."""
         tokens = len(rows.input_ids)
         # Every rank must make every pass and give every weight a gradient, if only of zeros.
@@ -56,16 +56,16 @@ class Batch:
         types, hidden, pieces = map(torch.from_numpy, answers)
         return cls(packed, types, hidden, pieces, tokens, labelled)
 
-    def to(self, device: torch.device) -> "Batch":
+    def to(self, device: torch.device) -> "MaskedBatch":
         return self._moved(lambda tensor: tensor.to(device, non_blocking=True))
 
-    def pin_memory(self) -> "Batch":
+    def pin_memory(self) -> "MaskedBatch":
         """Called by torch's loader, so that the copy to a GPU overlaps with its work."""
         return self._moved(Tensor.pin_memory)
 
-    def _moved(self, move: Move) -> "Batch":
+    def _moved(self, move: Move) -> "MaskedBatch":
         tensors = move(self.labels), move(self.hidden), move(self.words)
-        return Batch(self.packed.moved(move), *tensors, self.tokens, self.labelled)
+        return MaskedBatch(self.packed.moved(move), *tensors, self.tokens, self.labelled)
 
 
 def _padded_size(tokens: int) -> int:

@@ -22,7 +22,7 @@ def case_changes(rate: float, draws: RowDraws, rows: Integers, places: Integers)
     return np.searchsorted(rate * _SHARES, draws.uniform(rows, places, Purpose.CASE), "right")
 
 
-class Cases:
+class CaseAugmenter:
     """A changed word is cut into pieces anew, as a tagger's input would be, and keeps its label."""
 
     def __init__(self, pieces: WordPieces) -> None:

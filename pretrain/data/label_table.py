@@ -25,7 +25,7 @@ _FEWEST_LABELS = 100
 SAMPLED_LABELS = 4096
 
 
-class Candidates(NamedTuple):
+class LabelCandidates(NamedTuple):
     """`numbers` are sorted places in the table, and `priors` are added to their scores."""
 
     numbers: Integers
@@ -61,7 +61,7 @@ class LabelTable:
     def sources_of(self, span: Mapping[str, Any]) -> int:
         return sum({source for _, source in _labels(span, self.types)})
 
-    def candidates(self, sentences: pa.Table, seed: Sequence[int]) -> Candidates:
+    def candidates(self, sentences: pa.Table, seed: Sequence[int]) -> LabelCandidates:
         """The sentences' own labels and a sample of the others, for a sampled softmax.
 
         A drawn label stands for all that were not drawn, so the sum over candidates is unbiased.
@@ -75,7 +75,7 @@ class LabelTable:
             numbers = np.union1d(np.array(own, np.int64), drawn)
             weights = np.where(np.isin(numbers, own), 1, size / SAMPLED_LABELS)
         priors = np.log(weights * self.priors[numbers])
-        return Candidates(
+        return LabelCandidates(
             numbers, self.vectors[numbers], priors.astype(np.float32), self.sources[numbers]
         )
 

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from entitype.common.arrays import Integers, ranges
 from entitype.common.arrow_lists import edges_of, lists_of, shifted
 from entitype.common.masking import NO_LABEL
-from entitype.pretrain.data.sentences import SCORED_COLUMNS, Scored, Sentences, hashed
+from entitype.pretrain.data.sentences import SCORED_COLUMNS, SelectionSpans, Sentences, hashed
 from entitype.pretrain.model.places import ALONE, FIRST, INSIDE, LAST, OUTSIDE
 
 SPAN_COLUMNS = [*SCORED_COLUMNS, "word_starts", "open_mentions"]
@@ -65,7 +65,7 @@ class LabelledWords(Sentences):
         super().__init__(rows)
         self._types = pa.array(types, pa.string())
 
-    def scored(self) -> Scored:
+    def scored(self) -> SelectionSpans:
         """A span counts by its open labels, or by its type where it has none.
 
         It counts for less among many others, or lists would crowd out prose.
@@ -76,7 +76,7 @@ class LabelledWords(Sentences):
         sizes = np.diff(edges_of(labels))
         plain = np.flatnonzero(sizes == 0)
         weights = np.where(spans.kinds[kept] == _TERM, _TERM_WEIGHT, 1)
-        return Scored(
+        return SelectionSpans(
             sentences,
             hashed(spans.entities.take(kept)),
             weights / np.sqrt(np.bincount(sentences)[sentences]),

@@ -13,11 +13,11 @@ from entitype.common.tensors.backbone import Backbone
 from entitype.pretrain.data.batchers import AnyBatch, RowBatcher
 from entitype.pretrain.data.cache import CachedRows, cached_labels
 from entitype.pretrain.data.draws import RowDraws
-from entitype.pretrain.data.order import RowOrder, SentenceOrder, deal
+from entitype.pretrain.data.order import RowOrder, SentenceOrder, balance_rows
 from entitype.pretrain.data.word_batches import WordBatcher
 from entitype.pretrain.encoder.api import Encoder
 from entitype.pretrain.encoder.transformer import Transformer
-from entitype.pretrain.launchers import Place
+from entitype.pretrain.launchers import RankInfo
 from entitype.pretrain.run.plan import TrainingPlan
 from entitype.pretrain.run.signals import STOP_SIGNALS
 
@@ -42,19 +42,19 @@ def fitting_tokens(memory: int, backbone: Backbone) -> int:
     return min(_GPU_PASS_TOKENS, int(fitting))
 
 
-def share_out(
-    lengths: Integers, place: Place, limit: int, passes: int | None = None
+def rank_rows(
+    lengths: Integers, place: RankInfo, limit: int, passes: int | None = None
 ) -> list[Integers]:
     """This rank's part of some rows, a list for each pass. All ranks get as many passes."""
     passes = passes or max(1, math.ceil(lengths.sum() / (limit * place.world_size)))
-    return deal(lengths, passes * place.world_size)[place.rank :: place.world_size]
+    return balance_rows(lengths, passes * place.world_size)[place.rank :: place.world_size]
 
 
 class StepBatches(Dataset[list[AnyBatch]]):
     """Item n holds this rank's passes of step n, and depends on no earlier step."""
 
     def __init__(
-        self, plan: TrainingPlan, encoder: Encoder, place: Place, device: torch.device
+        self, plan: TrainingPlan, encoder: Encoder, place: RankInfo, device: torch.device
     ) -> None:
         settings, kind = plan.settings, encoder.architecture
         self.settings, self.place, self.device = settings, place, device
@@ -76,7 +76,7 @@ class StepBatches(Dataset[list[AnyBatch]]):
     def __getitem__(self, step: int) -> list[AnyBatch]:
         rows, epochs = self.order.step(step)
         lengths, accumulation = self.rows.lengths[rows], self.settings.batch.accumulation
-        parts = share_out(lengths, self.place, self.limit, accumulation)
+        parts = rank_rows(lengths, self.place, self.limit, accumulation)
         return self._batches(step, rows, epochs, parts)
 
     def stream(self, steps: range) -> Generator[list[AnyBatch], None, None]:

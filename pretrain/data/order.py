@@ -59,7 +59,7 @@ def _shuffle(rows: int, seed: int, epoch: int) -> Integers:
     return np.random.default_rng([seed, epoch]).permutation(rows)
 
 
-def deal(lengths: Integers, parts: int) -> list[Integers]:
+def balance_rows(lengths: Integers, parts: int) -> list[Integers]:
     """Deal rows into parts with about as many tokens each. With few rows, some parts are empty.
 
     Rows go out from the longest down, back and forth across the parts.

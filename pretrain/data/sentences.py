@@ -21,7 +21,7 @@ SCORED_COLUMNS = [
 SLOTS = 1 << 26
 
 
-class Scored(NamedTuple):
+class SelectionSpans(NamedTuple):
     """The spans by which sentences are chosen. Entities and labels are numbers below SLOTS."""
 
     sentences: Integers
@@ -82,12 +82,14 @@ class Sentences:
         )
         return pa.record_batch(list(columns), schema=schema)
 
-    def scored(self) -> Scored:
+    def scored(self) -> SelectionSpans:
         """Each typed name, with its type."""
         names = self.mentions.filter(self.is_name)
         entities, types = hashed(names.field("entity")), names.field("label").to_numpy()
         sentences = self.holding("mentions")[self.is_name]
-        return Scored(sentences, entities, np.ones(len(names)), np.arange(len(names)), types)
+        return SelectionSpans(
+            sentences, entities, np.ones(len(names)), np.arange(len(names)), types
+        )
 
     def spans(self, column: str) -> tuple[Integers, Integers]:
         """In words."""

@@ -14,7 +14,7 @@ from entitype.common.masking import NO_LABEL
 from entitype.common.windows import Window
 from entitype.pretrain.data.case import CHANGES, case_changes
 from entitype.pretrain.data.draws import RowDraws
-from entitype.pretrain.data.label_table import Candidates, LabelTable
+from entitype.pretrain.data.label_table import LabelCandidates, LabelTable
 from entitype.pretrain.model.packing import Move
 from entitype.pretrain.model.transformer import CasedPieces, PaddedRows
 
@@ -35,7 +35,7 @@ class SpanTargets:
 
     @classmethod
     def of(
-        cls, spans: list[dict[str, Any]], words: Integers, table: LabelTable, among: Candidates
+        cls, spans: list[dict[str, Any]], words: Integers, table: LabelTable, among: LabelCandidates
     ) -> "SpanTargets":
         own = [table.labels_of(span) for span in spans]
         places = np.searchsorted(among.numbers, [number for labels in own for number in labels])
@@ -88,7 +88,7 @@ class WordBatcher:
     table: LabelTable
     case: float = 0.0
 
-    def __call__(self, sentences: pa.Table, draws: RowDraws, among: Candidates) -> WordBatch:
+    def __call__(self, sentences: pa.Table, draws: RowDraws, among: LabelCandidates) -> WordBatch:
         numbers = np.arange(len(sentences))
         changes = case_changes(self.case, draws, numbers, 0 * numbers).tolist()
         windows, sizes = list[Window](), list[int]()

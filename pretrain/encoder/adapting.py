@@ -21,14 +21,14 @@ _SHAPE = {"width", "layers", "residual_layers", "heads", "feed_forward", "window
 
 
 @dataclass(frozen=True)
-class Origin:
+class BaseEncoder:
     """The encoder that a run starts from. A transformer has no `shape`, and is the backbone."""
 
     folder: Path
     shape: dict[str, Any]
 
     @classmethod
-    def find(cls, name: str) -> "Origin":
+    def find(cls, name: str) -> "BaseEncoder":
         folder = find_encoder(name)
         config = ENCODER.read(folder)
         if "transformer" in config:

@@ -25,7 +25,7 @@ from entitype.pretrain.encoder.formats import (
     find_encoder,
 )
 from entitype.pretrain.encoder.transformer import Transformer
-from entitype.pretrain.model.network import Network
+from entitype.pretrain.model.network import ConvolutionalNetwork
 from entitype.pretrain.model.span_scorer import SpanScorer
 from entitype.pretrain.model.transformer import TransformerNetwork
 
@@ -134,7 +134,7 @@ class Encoder:
         """(words,) The share of the top layer's attention, from all words, that goes to each."""
         return self.architecture.attention(list(map(self.cut, words)))
 
-    def tunable(self, layers: int | None = None) -> Network | TransformerNetwork:
+    def tunable(self, layers: int | None = None) -> ConvolutionalNetwork | TransformerNetwork:
         """A copy of the network to fine-tune."""
         return self.architecture.tunable(layers)
 

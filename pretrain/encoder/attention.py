@@ -9,13 +9,15 @@ from torch import Tensor
 
 from entitype.common.windows import cut_document
 from entitype.pretrain.model.attention import AttentionBlock
-from entitype.pretrain.model.network import Network
+from entitype.pretrain.model.network import ConvolutionalNetwork
 from entitype.pretrain.model.packing import PackedRows
 from entitype.pretrain.model.transformer import PaddedRows, TransformerNetwork
 
 
 @torch.no_grad()
-def attention_received(network: Network, words: Sequence[Sequence[int]]) -> NDArray[np.float64]:
+def attention_received(
+    network: ConvolutionalNetwork, words: Sequence[Sequence[int]]
+) -> NDArray[np.float64]:
     """A word counts by its most attended piece, since a sum would favour long words."""
     firsts = np.cumsum([0, *map(len, words)])
     received, done = np.zeros(firsts[-1]), 0

@@ -16,7 +16,7 @@ from entitype.common.settings import check_settings
 from entitype.pretrain.encoder.attention import attention_received
 from entitype.pretrain.encoder.formats import ENCODER, WEIGHTS_FILE
 from entitype.pretrain.model.lexicon import WordCounts
-from entitype.pretrain.model.network import Network, TypePredictor
+from entitype.pretrain.model.network import ConvolutionalNetwork, TypePredictor
 from entitype.pretrain.model.settings import ModelSettings
 
 _LEXICON_NAMES = [f"lexicon.{field}" for field in WordCounts._fields]
@@ -52,7 +52,7 @@ class Convolutional:
     def attention(self, words: Sequence[Sequence[int]]) -> NDArray[np.float64]:
         return attention_received(self.model.network, words)
 
-    def tunable(self, layers: int | None = None) -> Network:
+    def tunable(self, layers: int | None = None) -> ConvolutionalNetwork:
         """A copy of the network's first layers. The attention block is the last."""
         network = deepcopy(self.model.network)
         if layers is not None and layers <= self.settings.layers:

@@ -15,7 +15,7 @@ from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
 from entitype.common.model_files import ModelFiles
-from entitype.common.tensors.backbone import Backbone, reading_half
+from entitype.common.tensors.backbone import Backbone, encoder_part
 from entitype.common.tensors.devices import choose_device
 from entitype.pretrain.encoder.formats import LABEL_MODEL_FILE
 
@@ -61,7 +61,7 @@ class LabelModel:
         ids = pad_sequence(list(map(torch.tensor, cut)), batch_first=True, padding_value=-1)
         ids = ids.to(device)
         real = ids >= 0
-        output = reading_half(self._model)(
+        output = encoder_part(self._model)(
             input_ids=ids.where(real, backbone.frame.padding), attention_mask=real.long()
         )
         return F.normalize((output.last_hidden_state * real[:, :, None]).sum(1))

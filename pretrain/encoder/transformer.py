@@ -17,7 +17,7 @@ from entitype.common.errors import InputError
 from entitype.common.files import fingerprint
 from entitype.common.model_files import ModelFiles, quiet_transformers
 from entitype.common.settings import check_settings
-from entitype.common.tensors.backbone import Backbone, reading_half
+from entitype.common.tensors.backbone import Backbone, encoder_part
 from entitype.pretrain.encoder.attention import top_attention_received
 from entitype.pretrain.encoder.formats import ENCODER, HEADS_FILE, WEIGHTS_FILE
 from entitype.pretrain.encoder.label_model import LabelModel
@@ -75,7 +75,7 @@ class Transformer:
     def tunable(self, layers: int | None = None) -> TransformerNetwork:
         """A copy with all its layers, whatever `layers` is, but with no decoder."""
         network = deepcopy(self.model.network, {id(self.backbone): self.backbone})
-        network.whole = reading_half(network.whole)  # tied weights could not be saved
+        network.whole = encoder_part(network.whole)  # tied weights could not be saved
         return network
 
     def span_scorer(self, labels: Sequence[str], device: torch.device) -> SpanScorer:

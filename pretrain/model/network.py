@@ -27,7 +27,7 @@ class States(NamedTuple):
     attended: Tensor
 
 
-class Network(nn.Module):
+class ConvolutionalNetwork(nn.Module):
     """Embeddings, dilated convolutions and one attention block."""
 
     def __init__(self, settings: ModelSettings, *, vocabulary: int) -> None:
@@ -114,7 +114,7 @@ class TypePredictor(nn.Module):
 
     def __init__(self, settings: ModelSettings, *, vocabulary: int, types: int) -> None:
         super().__init__()
-        self.network = Network(settings, vocabulary=vocabulary)
+        self.network = ConvolutionalNetwork(settings, vocabulary=vocabulary)
         self.type_head = nn.Linear(settings.width, types)
 
     def forward(self, packed: PackedRows) -> Tensor:

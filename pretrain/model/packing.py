@@ -14,7 +14,7 @@ Move = Callable[[Tensor], Tensor]
 
 
 @dataclass(frozen=True)
-class Runs:
+class RowLengths:
     """How many tokens each row has.
 
     `lengths` stays on the host, so that slicing by it never waits for a GPU. `offsets` is
@@ -25,12 +25,12 @@ class Runs:
     offsets: Tensor
 
     @classmethod
-    def of(cls, lengths: Integers) -> "Runs":
+    def of(cls, lengths: Integers) -> "RowLengths":
         offsets = np.concatenate([[0], np.cumsum(lengths)]).astype(np.int32)
         return cls(lengths.tolist(), torch.from_numpy(offsets))
 
-    def moved(self, move: Move) -> "Runs":
-        return Runs(self.lengths, move(self.offsets))
+    def moved(self, move: Move) -> "RowLengths":
+        return RowLengths(self.lengths, move(self.offsets))
 
 
 @dataclass(frozen=True)
@@ -45,9 +45,9 @@ class PackedRows:
     ids: Tensor
     before: Tensor
     after: Tensor
-    rows: Runs
+    rows: RowLengths
     wanted: Tensor
-    wanted_rows: Runs
+    wanted_rows: RowLengths
 
     @classmethod
     def of(cls, ids: Integers, lengths: Integers, wanted: Integers | None = None) -> "PackedRows":
@@ -59,9 +59,9 @@ class PackedRows:
             ids=torch.from_numpy(ids),
             before=torch.from_numpy(places - np.repeat(ends - lengths, lengths)),
             after=torch.from_numpy(np.repeat(ends - 1, lengths) - places),
-            rows=Runs.of(lengths),
+            rows=RowLengths.of(lengths),
             wanted=torch.from_numpy(wanted),
-            wanted_rows=Runs.of(np.diff(np.searchsorted(wanted, ends), prepend=0)),
+            wanted_rows=RowLengths.of(np.diff(np.searchsorted(wanted, ends), prepend=0)),
         )
 
     def moved(self, move: Move) -> "PackedRows":

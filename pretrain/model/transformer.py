@@ -10,8 +10,8 @@ import torch
 from torch import Tensor, nn
 
 from entitype.common.pieces import CASES, with_case
-from entitype.common.tensors.backbone import Backbone, reading_half
-from entitype.common.windows import Frame, Padded, Window, read_windows
+from entitype.common.tensors.backbone import Backbone, encoder_part
+from entitype.common.windows import PaddedWindows, SpecialTokens, Window, read_windows
 from entitype.pretrain.model.packing import Move
 from entitype.pretrain.model.places import PLACES
 from entitype.pretrain.model.settings import TransformerSettings
@@ -32,14 +32,14 @@ class CasedPieces:
         return with_case(word, self.backbone.cut([word])[0])
 
 
-def cased_frame(backbone: Backbone) -> Frame:
+def cased_special_tokens(backbone: Backbone) -> SpecialTokens:
     opening, closing, padding = backbone.frame
-    return Frame(opening * CASES, closing * CASES, padding * CASES)
+    return SpecialTokens(opening * CASES, closing * CASES, padding * CASES)
 
 
 @dataclass(frozen=True)
 class PaddedRows:
-    """`Padded`, as tensors."""
+    """`PaddedWindows`, as tensors."""
 
     ids: Tensor
     real: Tensor
@@ -47,7 +47,9 @@ class PaddedRows:
 
     @classmethod
     def of(cls, windows: Sequence[Window], backbone: Backbone) -> "PaddedRows":
-        return cls(*map(torch.from_numpy, Padded.of(windows, cased_frame(backbone))))
+        return cls(
+            *map(torch.from_numpy, PaddedWindows.of(windows, cased_special_tokens(backbone)))
+        )
 
     def moved(self, move: Move) -> "PaddedRows":
         return PaddedRows(move(self.ids), move(self.real), move(self.wanted))
@@ -62,7 +64,7 @@ class TransformerNetwork(nn.Module):
         for name in ("pooler", "decoder"):  # kept only so that the saved model is whole
             if unused := getattr(self.whole, name, None):
                 unused.requires_grad_(False)
-        self.frame = cased_frame(backbone)
+        self.frame = cased_special_tokens(backbone)
         self.room = backbone.room(self.whole, settings.window)
         self.layers = min(_TOP_LAYERS, backbone.depth)
         for dropout in (one for one in self.whole.modules() if isinstance(one, nn.Dropout)):
@@ -80,7 +82,7 @@ class TransformerNetwork(nn.Module):
         return torch.stack([layer.flatten(0, 1).index_select(0, rows.wanted) for layer in top], 1)
 
     def outputs(self, ids: Tensor, real: Tensor, **wanted: bool) -> Any:
-        model = reading_half(self.whole)
+        model = encoder_part(self.whole)
         embedded = model.get_input_embeddings()(ids // CASES) + self.cases(ids % CASES)
         return model(inputs_embeds=embedded, attention_mask=real.long(), **wanted)
 
@@ -88,7 +90,7 @@ class TransformerNetwork(nn.Module):
         """(wanted, layers, width) for some windows at a time."""
         device, windows = self.cases.weight.device, iter(windows)
 
-        def network(padded: Padded) -> Tensor:
+        def network(padded: PaddedWindows) -> Tensor:
             return self.forward(PaddedRows(*(torch.as_tensor(one).to(device) for one in padded)))
 
         while some := list(islice(windows, _WINDOWS_SORTED)):

@@ -19,7 +19,7 @@ State = dict[str, dict[str, "Tensor"]]
 
 
 @dataclass(frozen=True)
-class Checkpoint:
+class CheckpointFolder:
     """A folder with one safetensors file for each kind of state."""
 
     folder: Path
@@ -28,7 +28,7 @@ class Checkpoint:
     version: int
 
     @classmethod
-    def open(cls, folder: Path) -> "Checkpoint | None":
+    def open(cls, folder: Path) -> "CheckpointFolder | None":
         """None if the folder is half-written or damaged. One of a newer format is refused."""
         try:
             json.loads((folder / CHECKPOINT.file_name).read_bytes())
@@ -46,9 +46,9 @@ class Checkpoint:
         return {kind: load_file(_file(self.folder, kind)) for kind in self.kinds}
 
 
-def latest_checkpoint(folder: Path) -> Checkpoint | None:
+def latest_checkpoint(folder: Path) -> CheckpointFolder | None:
     for path in reversed(_by_step(folder).values()):
-        if checkpoint := Checkpoint.open(path):
+        if checkpoint := CheckpointFolder.open(path):
             return checkpoint
         warn(f"{path} is half-written or damaged, and is passed over.")
     return None

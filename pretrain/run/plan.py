@@ -14,7 +14,7 @@ from entitype.common.model_files import ModelFiles
 from entitype.common.pieces import WordPieces
 from entitype.common.settings import check_settings, differences
 from entitype.common.shards import CORPUS, Corpus
-from entitype.pretrain.encoder.adapting import Origin
+from entitype.pretrain.encoder.adapting import BaseEncoder
 from entitype.pretrain.encoder.formats import ENCODER, ENCODER_FOLDER, output_folders
 from entitype.pretrain.settings import PretrainSettings
 
@@ -81,8 +81,8 @@ class TrainingPlan:
         return ModelFiles.find(self.settings.backbone) if self.settings.backbone else None
 
     @cached_property
-    def origin(self) -> Origin | None:
-        return Origin.find(self.settings.start_from) if self.settings.start_from else None
+    def origin(self) -> BaseEncoder | None:
+        return BaseEncoder.find(self.settings.start_from) if self.settings.start_from else None
 
     @cached_property
     def steps(self) -> int:

@@ -17,9 +17,9 @@ from entitype.pretrain.data.batchers import AnyBatch
 from entitype.pretrain.deepspeed_json import read_deepspeed_json
 from entitype.pretrain.run.checkpoints import State
 from entitype.pretrain.settings import PretrainSettings
-from entitype.pretrain.training.objective import FindingSpans, Objective, TypingMentions
+from entitype.pretrain.training.objective import Objective, SpanObjective, TypingObjective
 from entitype.pretrain.training.ranks import Ranks, is_lost_rank
-from entitype.pretrain.training.schedule import rate_share
+from entitype.pretrain.training.schedule import learning_rate_factor
 
 _MOMENTS = ("exp_avg", "exp_avg_sq")
 _PRECISION_SECTIONS = {"bf16", "bfloat16", "fp16", "torch_autocast"}
@@ -62,14 +62,14 @@ class Engine:
         device = ranks.device
         self._weights = {n: w for n, w in model.to(device).named_parameters() if w.requires_grad}
         self._adam = _adam(self._weights, settings)
-        if isinstance(model, FindingSpans) and device.type == "cpu":
+        if isinstance(model, SpanObjective) and device.type == "cpu":
             # The fused kernel has a slow backward pass for short rows on a CPU.
             model.network.whole.set_attn_implementation("eager")
-        if isinstance(model, TypingMentions) and settings.compile:
+        if isinstance(model, TypingObjective) and settings.compile:
             torch.compiler.config.recompile_limit = _MOST_COMPILED_SHAPES
             model.network.convolutions.compile(dynamic=False)
         # The convolutional presets for a CPU are too narrow to gain from bfloat16.
-        bf16 = has_bfloat16(device) and (device.type != "cpu" or isinstance(model, FindingSpans))
+        bf16 = has_bfloat16(device) and (device.type != "cpu" or isinstance(model, SpanObjective))
         config = engine_config(settings, bf16=bf16)
         try:
             self._engine, *_ = deepspeed.initialize(
@@ -100,7 +100,7 @@ class Engine:
             self._engine.lr_scheduler.step(step)
             self.learning_rate = float(self._adam.param_groups[0]["lr"])
         else:
-            share = rate_share(self.settings.schedule, step, self.steps)
+            share = learning_rate_factor(self.settings.schedule, step, self.steps)
             self.learning_rate = share * self.settings.optimizer.learning_rate
         self._set_rate(self.learning_rate)
         return self._update(batches, labelled)

@@ -13,14 +13,14 @@ from entitype.common.output import OutputFolder, layouts
 from entitype.common.progress import note, warn
 from entitype.common.shards import Corpus
 from entitype.pretrain.data.lexicon import word_counts
-from entitype.pretrain.encoder.adapting import Origin
+from entitype.pretrain.encoder.adapting import BaseEncoder
 from entitype.pretrain.encoder.api import Encoder
 from entitype.pretrain.encoder.convolutional import Convolutional
 from entitype.pretrain.encoder.formats import CHECKPOINT, NAMES_FOLDER, output_folders
 from entitype.pretrain.encoder.transformer import Transformer
 from entitype.pretrain.model.lexicon import WordCounts
 from entitype.pretrain.model.spans import has_span_head
-from entitype.pretrain.run.checkpoints import Checkpoint
+from entitype.pretrain.run.checkpoints import CheckpointFolder
 from entitype.pretrain.run.plan import TrainingPlan, settings_of
 
 _NAMES_BYTES = 100_000_000  # as many as a tagger keeps by default
@@ -43,7 +43,7 @@ def copy_names(plan: TrainingPlan) -> None:
         table.save(folder)
 
 
-def warn_of_older_lexicon(checkpoint: Checkpoint, plan: TrainingPlan) -> None:
+def warn_of_older_lexicon(checkpoint: CheckpointFolder, plan: TrainingPlan) -> None:
     if checkpoint.version == 1 and plan.settings.model.lexicon:
         warn("This run began with an older lexicon, and now has the name table's counts.")
 
@@ -78,11 +78,11 @@ def export_checkpoint(
     """The settings are the checkpoint's own. It does not know where local inputs lie."""
     OutputFolder(out, layouts.ENCODER).check(filter(None, [folder, corpus, backbone, start_from]))
     CHECKPOINT.read(folder)
-    if not (checkpoint := Checkpoint.open(folder)):
+    if not (checkpoint := CheckpointFolder.open(folder)):
         raise InputError(f"The checkpoint at {folder} is damaged. Export another one.")
     settings = settings_of(checkpoint.history, folder)
     if start_from:
-        backbone = Origin.find(start_from).implied.get("backbone")
+        backbone = BaseEncoder.find(start_from).implied.get("backbone")
     # The hub may have another model under the name of a local folder. Its ids are kept with "@".
     if settings.backbone and "@" not in settings.backbone and not backbone:
         flag = "--start-from" if checkpoint.history["start_from"] else "--backbone"

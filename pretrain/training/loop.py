@@ -12,7 +12,7 @@ from entitype.pretrain.data.cache import CachedRows, prepare_cache
 from entitype.pretrain.data.loader import StepBatches
 from entitype.pretrain.encoder.api import Encoder
 from entitype.pretrain.encoder.formats import CHECKPOINTS_FOLDER, ENCODER_FOLDER, output_folders
-from entitype.pretrain.run.checkpoints import Checkpoint, latest_checkpoint, save_checkpoint
+from entitype.pretrain.run.checkpoints import CheckpointFolder, latest_checkpoint, save_checkpoint
 from entitype.pretrain.run.plan import TrainingPlan
 from entitype.pretrain.run.signals import StopRequest
 from entitype.pretrain.training.engine import Engine
@@ -56,7 +56,7 @@ def train(plan: TrainingPlan, ranks: Ranks, stop: StopRequest) -> bool:
         return True
 
 
-def _find_start(plan: TrainingPlan) -> Checkpoint | None:
+def _find_start(plan: TrainingPlan) -> CheckpointFolder | None:
     checkpoint = latest_checkpoint(plan.out / CHECKPOINTS_FOLDER)
     if checkpoint:
         for change in plan.check_continues(checkpoint.history):
@@ -71,7 +71,9 @@ def _find_start(plan: TrainingPlan) -> Checkpoint | None:
 class _Trainer:
     """`step` counts the steps taken, and `tokens` the tokens that they read on all ranks."""
 
-    def __init__(self, plan: TrainingPlan, ranks: Ranks, checkpoint: Checkpoint | None) -> None:
+    def __init__(
+        self, plan: TrainingPlan, ranks: Ranks, checkpoint: CheckpointFolder | None
+    ) -> None:
         self.plan, self.settings, self.ranks = plan, plan.settings, ranks
         history = checkpoint.history if checkpoint else {}
         self.step: int = history.get("steps", 0)

@@ -8,7 +8,7 @@ from torch import Tensor, nn
 
 from entitype.common.labels import kinds_of
 from entitype.common.masking import NO_LABEL
-from entitype.pretrain.data.batches import Batch
+from entitype.pretrain.data.batches import MaskedBatch
 from entitype.pretrain.data.word_batches import SpanTargets, WordBatch
 from entitype.pretrain.encoder.api import Encoder
 from entitype.pretrain.model.network import TypePredictor
@@ -35,8 +35,8 @@ class Objective(nn.Module):
     @staticmethod
     def of(encoder: Encoder, settings: PretrainSettings) -> "Objective":
         if isinstance(encoder.model, NamePredictor):
-            return FindingSpans(encoder.model, settings, encoder.labels)
-        return TypingMentions(encoder.model, settings, encoder.labels)
+            return SpanObjective(encoder.model, settings, encoder.labels)
+        return TypingObjective(encoder.model, settings, encoder.labels)
 
     def _typed(self, states: Tensor, labels: Tensor) -> tuple[Tensor, Tensor]:
         scores = self.type_head(states)
@@ -46,7 +46,7 @@ class Objective(nn.Module):
         return loss, scores
 
 
-class FindingSpans(Objective):
+class SpanObjective(Objective):
     """Each word's place in a span, and each span's labels.
 
     The type head, which `entitype type` uses, learns from the network without changing it.
@@ -69,7 +69,7 @@ class FindingSpans(Objective):
         return self.weights.boundaries * places + labels + types, scores
 
 
-class TypingMentions(Objective):
+class TypingObjective(Objective):
     """The type of each piece of a mention, which may be hidden, and any other hidden pieces."""
 
     def __init__(
@@ -80,7 +80,7 @@ class TypingMentions(Objective):
         table = model.network.pieces.weight
         self.word_head = _WordHead(*table.shape) if settings.masking.words else None
 
-    def forward(self, batch: Batch) -> tuple[Tensor, Tensor]:
+    def forward(self, batch: MaskedBatch) -> tuple[Tensor, Tensor]:
         states = self.network(batch.packed).attended
         loss, scores = self._typed(states, batch.labels)
         if self.word_head:

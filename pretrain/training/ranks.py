@@ -15,7 +15,7 @@ import torch.distributed as dist
 
 from entitype.common.errors import EntitypeError, InputError
 from entitype.common.tensors.devices import job_device, out_of_memory
-from entitype.pretrain.launchers import LOOPBACK, Place
+from entitype.pretrain.launchers import LOOPBACK, RankInfo
 from entitype.pretrain.training.cpu import tune_cpu
 
 T = TypeVar("T")
@@ -26,7 +26,7 @@ _PATIENCE = timedelta(days=7)
 class Ranks:
     """Ranks talk over gloo, host to host, so agreeing never waits for a GPU."""
 
-    def __init__(self, place: Place, device: torch.device, timeout: timedelta) -> None:
+    def __init__(self, place: RankInfo, device: torch.device, timeout: timedelta) -> None:
         self.place, self.device, self.timeout = place, device, timeout
         self.is_first = place.rank == 0
         self._prompt = dist.new_group(backend="gloo", timeout=timeout)
@@ -59,7 +59,7 @@ class Ranks:
 
 
 @contextmanager
-def join_ranks(place: Place, timeout_minutes: float) -> Iterator[Ranks]:
+def join_ranks(place: RankInfo, timeout_minutes: float) -> Iterator[Ranks]:
     """Meet the other ranks, and make DeepSpeed ready to use them."""
     on_gpu = torch.cuda.is_available()
     # Slurm may show each task only its own GPU.
@@ -117,7 +117,7 @@ def is_lost_rank(error: Exception) -> bool:
     return isinstance(error, dist.DistError) or "gloo" in str(error)
 
 
-def _private_store(place: Place, timeout: timedelta) -> dist.Store | None:  # type: ignore[name-defined]
+def _private_store(place: RankInfo, timeout: timedelta) -> dist.Store | None:  # type: ignore[name-defined]
     """Where the ranks of one machine meet. Torch's own store listens on every interface."""
     if place.world_size == 1:
         return dist.HashStore()  # type: ignore[attr-defined]

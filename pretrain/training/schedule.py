@@ -8,7 +8,7 @@ from entitype.pretrain.settings import ScheduleSettings
 _LOWEST_EXPONENTIAL_FINAL = 1e-4
 
 
-def rate_share(schedule: ScheduleSettings, step: int, steps: int) -> float:
+def learning_rate_factor(schedule: ScheduleSettings, step: int, steps: int) -> float:
     """The share of the peak rate that step `step` of `steps`, counted from 0, trains at."""
     warmup = round(schedule.warmup * steps)
     if step < warmup:

@@ -10,7 +10,7 @@ from pathlib import Path
 from entitype.common.progress import note
 from entitype.pretrain.data.cache import prepare_cache
 from entitype.pretrain.encoder.formats import CHECKPOINTS_FOLDER, ENCODER_FOLDER, output_folders
-from entitype.pretrain.launchers import find_place
+from entitype.pretrain.launchers import find_rank_info
 from entitype.pretrain.run.checkpoints import latest_checkpoint
 from entitype.pretrain.run.plan import OtherRunError, TrainingPlan
 from entitype.pretrain.run.signals import StopRequest
@@ -43,7 +43,7 @@ def prepare_data(plan: TrainingPlan, stop: StopRequest) -> bool:
 
 def run(plan: TrainingPlan, stop: StopRequest) -> bool:
     """Train as this process's rank. Returns False if a signal stopped the run before its end."""
-    place = find_place()
+    place = find_rank_info()
     if plan.is_done():
         if place.rank == 0:
             note(f"{plan.out / ENCODER_FOLDER} is already trained.")

@@ -16,20 +16,20 @@ from entitype.common.masking import NO_LABEL, MaskedRows
 from entitype.common.model_files import ModelFiles
 from entitype.common.tensors.devices import device_name
 from entitype.pretrain.data.batchers import AnyBatch
-from entitype.pretrain.data.batches import Batch
+from entitype.pretrain.data.batches import MaskedBatch
 from entitype.pretrain.data.draws import RowDraws
 from entitype.pretrain.data.label_table import SAMPLED_LABELS, TOP_LEVEL, LabelTable
 from entitype.pretrain.data.labelled_words import LABELLED_WORDS
-from entitype.pretrain.data.loader import pass_tokens, share_out
+from entitype.pretrain.data.loader import pass_tokens, rank_rows
 from entitype.pretrain.data.type_labels import type_labels
 from entitype.pretrain.data.word_batches import WordBatcher
-from entitype.pretrain.data.words import hide_words
+from entitype.pretrain.data.word_masking import mask_words
 from entitype.pretrain.encoder.transformer import Transformer
-from entitype.pretrain.launchers import Place
+from entitype.pretrain.launchers import RankInfo
 from entitype.pretrain.model.network import TypePredictor
 from entitype.pretrain.model.places import OUTSIDE
 from entitype.pretrain.settings import PretrainSettings
-from entitype.pretrain.training.objective import FindingSpans, Objective, TypingMentions
+from entitype.pretrain.training.objective import Objective, SpanObjective, TypingObjective
 from entitype.pretrain.training.ranks import join_ranks
 from entitype.pretrain.training.start import private_compile_caches
 
@@ -67,7 +67,7 @@ def time_steps(settings: PretrainSettings, shape: RowShape, gpus: int | None) ->
     with (
         private_compile_caches(),
         redirect_stdout(sys.stderr),
-        join_ranks(Place(), settings.timeout_minutes) as alone,
+        join_ranks(RankInfo(), settings.timeout_minutes) as alone,
     ):
         from entitype.pretrain.training.engine import Engine
 
@@ -85,7 +85,7 @@ def time_steps(settings: PretrainSettings, shape: RowShape, gpus: int | None) ->
         lengths = np.full(settings.batch.rows, shape.tokens)
         accumulation = settings.batch.accumulation if on_gpu else None
         limit = pass_tokens(device, getattr(model.network, "backbone", None))
-        passes = share_out(lengths, Place(world_size=ranks), limit, accumulation)
+        passes = rank_rows(lengths, RankInfo(world_size=ranks), limit, accumulation)
         idle = min(seconds(rows(0)) for _ in range(3))
         count, whole, enough = 1, len(passes[0]), idle + max(idle, _LONG_PASS_SECONDS)
         while seconds(batch := rows(count)) < enough and count < whole:
@@ -121,7 +121,7 @@ def _transformer(settings: PretrainSettings, shape: RowShape) -> tuple[Objective
         sentences = pa.Table.from_pylist([row] * count, LABELLED_WORDS)
         return batcher(sentences, _draws(count), table.candidates(sentences, [0]))
 
-    return FindingSpans(kind.model, settings, _LABELS), rows
+    return SpanObjective(kind.model, settings, _LABELS), rows
 
 
 def _convolutions(settings: PretrainSettings, shape: RowShape) -> tuple[Objective, _Rows]:
@@ -132,10 +132,10 @@ def _convolutions(settings: PretrainSettings, shape: RowShape) -> tuple[Objectiv
         ids = random.integers(shape.vocabulary, size=count * shape.tokens)
         labels = np.where(random.random(len(ids)) < shape.labelled, 0, NO_LABEL)
         plain = MaskedRows(ids, labels, np.full(count, shape.tokens))
-        masked, words = hide_words(plain, settings.masking.words, _draws(count), mask_id=0)
-        return Batch.of(masked, words, window=settings.model.window)
+        masked, words = mask_words(plain, settings.masking.words, _draws(count), mask_id=0)
+        return MaskedBatch.of(masked, words, window=settings.model.window)
 
-    return TypingMentions(model, settings, _LABELS), rows
+    return TypingObjective(model, settings, _LABELS), rows
 
 
 def _draws(count: int) -> RowDraws:

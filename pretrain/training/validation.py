@@ -10,11 +10,11 @@ from numpy.typing import NDArray
 
 from entitype.common.arrays import Integers
 from entitype.common.masking import NO_LABEL, mask_rows
-from entitype.pretrain.data.batches import NO_ROWS, Batch
+from entitype.pretrain.data.batches import NO_ROWS, MaskedBatch
 from entitype.pretrain.data.cache import CachedRows
 from entitype.pretrain.data.draws import RowDraws
-from entitype.pretrain.data.label_table import Candidates
-from entitype.pretrain.data.loader import StepBatches, share_out
+from entitype.pretrain.data.label_table import LabelCandidates
+from entitype.pretrain.data.loader import StepBatches, rank_rows
 from entitype.pretrain.data.word_batches import WordBatcher
 from entitype.pretrain.model.places import ALONE, FIRST
 from entitype.pretrain.run.plan import TrainingPlan
@@ -34,7 +34,7 @@ def validate(
         return {}
     ranks, batcher = engine.ranks, batches.batcher
     counts: Counter[str] = Counter()
-    tables = map(rows.take, share_out(rows.lengths, ranks.place, batches.limit))
+    tables = map(rows.take, rank_rows(rows.lengths, ranks.place, batches.limit))
     if isinstance(batcher, WordBatcher):
         candidates = batcher.table.candidates(rows.take(np.arange(len(rows.lengths))), [_MASK_SEED])
         scored = (_score_words(engine, batcher, table, candidates) for table in tables)
@@ -51,7 +51,7 @@ def validate(
 
 
 def _score_words(
-    engine: Engine, batcher: WordBatcher, table: pa.Table, candidates: Candidates
+    engine: Engine, batcher: WordBatcher, table: pa.Table, candidates: LabelCandidates
 ) -> dict[str, Any]:
     """Nothing is hidden from a transformer, and its loss is that of training."""
     zeros = np.zeros(len(table), np.int64)
@@ -73,7 +73,7 @@ def _score(engine: Engine, plan: TrainingPlan, table: pa.Table) -> dict[str, Any
     masked = NO_ROWS
     if len(table):
         masked = mask_rows(table, rates=settings.masking, mask_id=mask_id, seed=_MASK_SEED)
-    batch = Batch.of(masked, window=settings.model.window).to(engine.ranks.device)
+    batch = MaskedBatch.of(masked, window=settings.model.window).to(engine.ranks.device)
     _, scores = engine.predict(batch)  # a rank with no rows predicts too, as ZeRO 3 needs
     if not len(table):
         return {}

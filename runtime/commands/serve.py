@@ -20,8 +20,8 @@ from entitype.formats.flags import (
     TaggerArgument,
 )
 from entitype.formats.limits import TEXT_CHARACTERS
-from entitype.formats.output.form import Form
-from entitype.formats.results import Names, Tagging
+from entitype.formats.output.output_format import OutputFormat
+from entitype.formats.results import NameListOptions, Tagging
 from entitype.formats.type_names import read_find
 from entitype.runtime.serving.limits import Limits
 
@@ -79,7 +79,7 @@ def serve_command(
             min_score=min_score,
             join_lines=join_lines,
             find=tuple(read_find(find, read.encoding).items()) if find else (),
-            names=Names.of(names, read),
+            names=NameListOptions.of(names, read),
             link=link,
         )
         access = Access.of(host, without_token=without_token)
@@ -92,8 +92,8 @@ def serve_command(
                     "need none."
                 )
             limits = Limits(max_bytes, max_characters, max_queue)
-            form = loaded.completed(Form(ids=bool(tagging.lists)))
-            run_server(loaded.tag, form, listener, access, limits)
+            output_format = loaded.completed(OutputFormat(ids=bool(tagging.lists)))
+            run_server(loaded.tag, output_format, listener, access, limits)
 
     kept = [one for one in inspect.signature(serve).parameters.values() if one.name not in without]
     serve.__signature__ = inspect.Signature(kept)  # type: ignore[attr-defined]

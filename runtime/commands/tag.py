@@ -19,8 +19,8 @@ from entitype.formats.flags import (
     reads_files,
 )
 from entitype.formats.labelled.options import ReadOptions
-from entitype.formats.output.form import Form
-from entitype.formats.results import Names, Tagging
+from entitype.formats.output.output_format import OutputFormat
+from entitype.formats.results import NameListOptions, Tagging
 
 
 @reads_files
@@ -56,7 +56,11 @@ def tag(
 
     files = find_files(names or ["-"])
     tagging = Tagging(
-        tagger, min_score=min_score, join_lines=join_lines, names=Names.of(listed, read), link=link
+        tagger,
+        min_score=min_score,
+        join_lines=join_lines,
+        names=NameListOptions.of(listed, read),
+        link=link,
     )
     behind = (one for file in files for one in files_behind(file))
     output = Destination(out, [*(names or ()), *tagging.lists, *behind])
@@ -65,7 +69,7 @@ def tag(
     try:
         loaded = load(tagging)
         tag_stream(
-            Request(files, read, tagging, loaded.completed(Form(ids=bool(tagging.lists)))),
+            Request(files, read, tagging, loaded.completed(OutputFormat(ids=bool(tagging.lists)))),
             output,
             partial(starmap, loaded.tag),
         )

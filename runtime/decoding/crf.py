@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from entitype.common.arrays import Integers, ranges
-from entitype.formats.results import Assessed, ScoredSpan
+from entitype.formats.results import ScoredSentence, ScoredSpan
 from entitype.formats.sentences import Span
 from entitype.runtime.decoding.bioes import Bioes, TagProbabilities
 from entitype.runtime.decoding.lattice import Doubles, Order, best_path, sum_paths
@@ -65,8 +65,8 @@ class CrfDecoder:
                 found[numbers[number]].append(Span(start, end, kind))
         return found
 
-    def assess(self, passes: Iterable[TagScores], lengths: Integers) -> list[Assessed]:
-        found = [Assessed([], 1.0) for _ in lengths]
+    def assess(self, passes: Iterable[TagScores], lengths: Integers) -> list[ScoredSentence]:
+        found = [ScoredSentence([], 1.0) for _ in lengths]
         for numbers, scores in _joined(passes):
             lattice = self._lattice(scores, lengths[numbers])
             path, alone, given = map(lattice.unpacked, self._path_probabilities(lattice))
@@ -74,7 +74,7 @@ class CrfDecoder:
             given[firsts] = alone[firsts]
             of_runs = np.minimum(np.multiply.reduceat(given, firsts), 1.0)
             least = np.minimum.reduceat(of_runs, np.searchsorted(firsts, lattice.starts))
-            own = [Assessed([], certainty) for certainty in least.tolist()]
+            own = [ScoredSentence([], certainty) for certainty in least.tolist()]
             probabilities = of_runs.tolist()
             for run, number, start, end, kind in self._entities(firsts, kinds, lattice):
                 own[number].spans.append(ScoredSpan(start, end, kind, probabilities[run]))

@@ -1,10 +1,10 @@
-"""Entities from a classifier that judges each word alone, by the likeliest legal run of labels."""
+"""Entities from a classifier that labels each word alone, by the likeliest legal run of labels."""
 
 from collections.abc import Sequence
 
 import numpy as np
 
-from entitype.formats.results import Assessed, ScoredSpan
+from entitype.formats.results import ScoredSentence, ScoredSpan
 from entitype.formats.tags import OUTSIDE, Tag, find_spans
 from entitype.runtime.decoding.lattice import Doubles
 
@@ -34,7 +34,7 @@ class LabelChain:
         self.breaks = ~joins * ILLEGAL ** np.add.outer(cannot_close * 1, cannot_open * 1)
         self.moves = self.joins + self.breaks
 
-    def assess(self, probabilities: Doubles) -> Assessed:
+    def assess(self, probabilities: Doubles) -> ScoredSentence:
         """One sentence's (words, labels)."""
         weights, forward, backward = self._sums(probabilities)
         path = [self.labels[number] for number in self._best_path(weights)[1:-1]]
@@ -48,7 +48,7 @@ class LabelChain:
             spans.append(ScoredSpan(start, end, kind, min(1.0, float(probability))))
         outside = (forward * backward)[1:-1, self.kinds == ""].sum(1)
         of_outside = outside[[not label.type for label in path]].tolist()
-        return Assessed(spans, min([1.0, *of_outside, *(span.score for span in spans)]))
+        return ScoredSentence(spans, min([1.0, *of_outside, *(span.score for span in spans)]))
 
     def tag_probabilities(self, probabilities: Doubles) -> Doubles:
         """(words, labels) -> (words, tags), for the BIOES tags of the types in sorted order."""

@@ -10,18 +10,18 @@ import numpy as np
 
 from entitype.common.arrays import Floats, Integers
 from entitype.common.pieces import TOKENIZER_FILE, with_case
-from entitype.common.windows import Frame, Padded
+from entitype.common.windows import PaddedWindows, SpecialTokens
 from entitype.runtime.exported.graphs import MODEL_FILE, Graph
-from entitype.runtime.exported.lexicon import WordCounts
+from entitype.runtime.exported.lexicon import ExportedLexicon
 from entitype.runtime.features.inputs import Arrays, Inputs
 from entitype.runtime.features.text import Text
-from entitype.runtime.features.word_states import Reading, WordStates
+from entitype.runtime.features.word_states import WindowSettings, WordStates
 
 _WORDS_REMEMBERED = 1 << 16
 
 
 @dataclass(frozen=True)
-class Cutting:
+class Tokenisation:
     """A word is cut by itself, after `prefix`. With `cased`, each id also holds the word's case."""
 
     prefix: str
@@ -35,9 +35,9 @@ class ContextualStates(Inputs[tuple[Floats, Floats]]):
 
     kind = "states"
     folder: Path
-    reading: Reading
-    cutting: Cutting
-    frame: Frame
+    reading: WindowSettings
+    cutting: Tokenisation
+    frame: SpecialTokens
     has_lexicon: bool = False
 
     def prepare(self, text: Text) -> tuple[Floats, Floats]:
@@ -55,8 +55,8 @@ class ContextualStates(Inputs[tuple[Floats, Floats]]):
     @classmethod
     def load(cls, stored: dict[str, Any], folder: Path) -> Self:
         opening, closing, padding = stored["frame"]
-        frame = Frame(np.array(opening, np.int64), np.array(closing, np.int64), padding)
-        reading, cutting = Reading(**stored["reading"]), Cutting(**stored["cutting"])
+        frame = SpecialTokens(np.array(opening, np.int64), np.array(closing, np.int64), padding)
+        reading, cutting = WindowSettings(**stored["reading"]), Tokenisation(**stored["cutting"])
         loaded = cls(folder, reading, cutting, frame, stored["has_lexicon"])
         loaded._states  # noqa: B018, so that a damaged file shows now
         return loaded
@@ -76,7 +76,7 @@ class ContextualStates(Inputs[tuple[Floats, Floats]]):
         tokenizer.no_truncation()
         tokenizer.encode_special_tokens = True  # "[SEP]" in a text stays text
         graph, cutting = Graph(self.folder / MODEL_FILE), self.cutting
-        lexicon = WordCounts.load(self.folder) if self.has_lexicon else None
+        lexicon = ExportedLexicon.load(self.folder) if self.has_lexicon else None
 
         @lru_cache(maxsize=_WORDS_REMEMBERED)
         def cut(word: str) -> Sequence[int]:
@@ -84,7 +84,7 @@ class ContextualStates(Inputs[tuple[Floats, Floats]]):
             pieces: list[int] = found or [cutting.unknown]
             return with_case(word, pieces) if cutting.cased else pieces
 
-        def network(padded: Padded) -> Floats:
+        def network(padded: PaddedWindows) -> Floats:
             arrays = {"input_ids": padded.ids, "attention_mask": padded.real.astype(np.int64)}
             counts = {"word_counts": lexicon.of(padded.ids, padded.real)} if lexicon else {}
             [states] = graph(arrays | counts)

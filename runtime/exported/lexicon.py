@@ -13,7 +13,7 @@ from entitype.common.arrays import Floats, Integers, find
 from entitype.common.names.keys import POWERS
 
 
-class WordCounts(NamedTuple):
+class ExportedLexicon(NamedTuple):
     """`spelling` has each piece's key, its number of letters, and 1 if it goes on with a word."""
 
     spelling: Integers

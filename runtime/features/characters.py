@@ -17,7 +17,7 @@ _END_LENGTH = 20
 
 
 @dataclass(frozen=True)
-class Spellings:
+class WordCharacters:
     """The characters of a text's forms, end to end."""
 
     characters: Integers
@@ -27,7 +27,7 @@ class Spellings:
 
 
 @dataclass
-class CharacterIds(Inputs[Spellings]):
+class CharacterIds(Inputs[WordCharacters]):
     """The `known` characters are numbered from 1."""
 
     kind = "characters"
@@ -43,13 +43,13 @@ class CharacterIds(Inputs[Spellings]):
     def numbering(self) -> Numbering:
         return Numbering(self.known)
 
-    def prepare(self, text: Text) -> Spellings:
+    def prepare(self, text: Text) -> WordCharacters:
         spelled = [self._spell(form) for form in text.forms]
         lengths = np.array([len(word) for word in spelled], dtype=np.int64)
         characters = self.numbering("".join(spelled))
-        return Spellings(characters, lengths.cumsum() - lengths, lengths, text.form_of)
+        return WordCharacters(characters, lengths.cumsum() - lengths, lengths, text.form_of)
 
-    def arrays(self, prepared: Spellings, rows: Integers) -> Arrays:
+    def arrays(self, prepared: WordCharacters, rows: Integers) -> Arrays:
         """Each distinct word is a row of `characters`, padded with -1."""
         forms, form_of = np.unique(prepared.form_of[rows], return_inverse=True)
         lengths = prepared.lengths[forms, None]

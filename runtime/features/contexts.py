@@ -21,7 +21,7 @@ document's sentences as fill a window."""
 _NEAR_WORDS = 32
 
 
-class Stretch(NamedTuple):
+class ContextSpan(NamedTuple):
     """The `wanted` words are read within `context`. Both are places in one run of all words."""
 
     wanted: range
@@ -41,9 +41,9 @@ def words_by_document(sentences: Iterable[Sentence]) -> list[Document]:
     return [[sentence.tokens for sentence in group] for group in documents(sentences)]
 
 
-def stretches(
+def context_spans(
     texts: Iterable[Document], pieces: Pieces, context: Context, size: int
-) -> Iterator[Stretch]:
+) -> Iterator[ContextSpan]:
     """Every word is wanted once, in order, and with the rest of its sentence."""
     end = 0
     for document in texts:
@@ -55,13 +55,13 @@ def stretches(
             edges = [*_passage_starts(edges, pieces, size), end]
         near = _NEAR_WORDS * (context == "near")
         for first, last in pairwise(edges):
-            yield Stretch(
+            yield ContextSpan(
                 range(first, last), range(max(start, first - near), min(end, last + near))
             )
 
 
 def word_windows(
-    pieces: Pieces, stretch: Stretch, size: int, *, every_piece: bool = False
+    pieces: Pieces, stretch: ContextSpan, size: int, *, every_piece: bool = False
 ) -> Iterator[WordWindow]:
     """Windows of at most `size`, which want each wanted word's first piece, or its every piece."""
     wanted, context = stretch

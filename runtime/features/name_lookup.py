@@ -14,7 +14,7 @@ LOOKUP_FOLDER = "lookup"
 _ROLES = np.array([1, 0, 2, 3])  # inside, first, last and alone, in the order of BIOES tags
 
 
-class LookedUp(NamedTuple):
+class ListMatches(NamedTuple):
     """`match` is each token's row of `types`, whose last row is zeros, and `roles` is one-hot."""
 
     types: Floats
@@ -22,7 +22,7 @@ class LookedUp(NamedTuple):
     roles: Floats
 
 
-def look_up(table: NameTable, text: Text) -> LookedUp:
+def look_up(table: NameTable, text: Text) -> ListMatches:
     """A cell's use in this table is the `Case` of its entry. The last column is for no type."""
     names, starts, ends = find_matches(table, text.forms, text.form_of, text.lengths)
     owners, cases, labels, _ = table.cells(names)
@@ -48,4 +48,4 @@ def look_up(table: NameTable, text: Text) -> LookedUp:
     match, roles = np.full(len(tokens), -1), np.zeros((len(tokens), len(_ROLES)), np.float32)
     match[covered] = own
     roles[covered, _ROLES[(covered == starts[own]) + 2 * (covered == ends[own] - 1)]] = 1
-    return LookedUp(types / types.sum(1, keepdims=True).clip(1), match, roles)
+    return ListMatches(types / types.sum(1, keepdims=True).clip(1), match, roles)

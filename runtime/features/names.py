@@ -9,7 +9,7 @@ from entitype.common.arrays import Floats, Integers, ranges
 from entitype.common.names.matching import Matches, find_matches
 from entitype.common.names.table import NameTable
 from entitype.runtime.features.inputs import Arrays, Inputs
-from entitype.runtime.features.name_lookup import LOOKUP_FOLDER, LookedUp, look_up
+from entitype.runtime.features.name_lookup import LOOKUP_FOLDER, ListMatches, look_up
 from entitype.runtime.features.name_profiles import Profiler, Profiles
 from entitype.runtime.features.text import Text
 
@@ -19,7 +19,7 @@ _PLACES = 4  # inside, first, last, alone
 _EDGES = 3 * _PLACES + 1
 
 
-class Matched(NamedTuple):
+class TokenMatches(NamedTuple):
     """`best` and `word` are each token's rows of the profiles, whose last row is zeros."""
 
     whole: Floats
@@ -27,12 +27,12 @@ class Matched(NamedTuple):
     best: Integers
     word: Integers
     edges: Floats
-    looked_up: LookedUp | None
+    looked_up: ListMatches | None
     hidden: float = 0.0
     """The share of the listed names that training hides."""
 
 
-class NameMatches(Inputs[Matched]):
+class NameMatches(Inputs[TokenMatches]):
     """A user's list also has a `lookup`."""
 
     kind = "names"
@@ -41,7 +41,7 @@ class NameMatches(Inputs[Matched]):
         self.table, self.lookup, self._profiler = table, lookup, Profiler(table)
         self.width = sum(self._profiler.widths) + _EDGES
 
-    def prepare(self, text: Text) -> Matched:
+    def prepare(self, text: Text) -> TokenMatches:
         matches = find_matches(self.table, text.forms, text.form_of, text.lengths)
         names, rows = np.unique(matches.names, return_inverse=True)
         profiles = self._profiler.of(names)
@@ -53,9 +53,9 @@ class NameMatches(Inputs[Matched]):
             np.concatenate([one, np.zeros((1, one.shape[1]), np.float32)]) for one in profiles[:2]
         )
         looked_up = None if self.lookup is None else look_up(self.lookup, text)
-        return Matched(whole, part, best, word, edges, looked_up)
+        return TokenMatches(whole, part, best, word, edges, looked_up)
 
-    def arrays(self, prepared: Matched, rows: Integers) -> Arrays:
+    def arrays(self, prepared: TokenMatches, rows: Integers) -> Arrays:
         whole, part, best, word, edges, looked_up, _ = prepared
         arrays = {"names": np.concatenate([whole[best[rows]], part[word[rows]], edges[rows]], 1)}
         if looked_up:

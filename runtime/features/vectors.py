@@ -12,14 +12,14 @@ from entitype.runtime.features.text import Text
 from entitype.runtime.features.vector_table import VECTORS, VectorTable
 
 
-class Lookups(NamedTuple):
+class VectorRows(NamedTuple):
     """For each token, its row in the table and its row of learned changes."""
 
     vectors: Integers
     changes: Integers
 
 
-class WordVectors(Inputs[Lookups]):
+class WordVectors(Inputs[VectorRows]):
     """`learned_rows` are the rows of the table that have a change, in ascending order."""
 
     kind = "vectors"
@@ -27,16 +27,16 @@ class WordVectors(Inputs[Lookups]):
     def __init__(self, table: VectorTable, learned_rows: Integers) -> None:
         self.table, self.learned_rows = table, learned_rows
 
-    def prepare(self, text: Text) -> Lookups:
+    def prepare(self, text: Text) -> VectorRows:
         rows = self.table.find(text.forms)
-        return Lookups(rows[text.form_of], self.changes_of(rows)[text.form_of])
+        return VectorRows(rows[text.form_of], self.changes_of(rows)[text.form_of])
 
     def changes_of(self, rows: Integers) -> Integers:
         """For some rows of the table, their rows of learned changes."""
         places, is_learned = find(self.learned_rows, rows)
         return np.where(is_learned, places + 1, UNKNOWN)
 
-    def arrays(self, prepared: Lookups, rows: Integers) -> Arrays:
+    def arrays(self, prepared: VectorRows, rows: Integers) -> Arrays:
         vectors = self.table.vectors(prepared.vectors[rows])
         return {"vectors": vectors, "changes": prepared.changes[rows]}
 

@@ -7,14 +7,14 @@ from typing import Literal
 import numpy as np
 
 from entitype.common.arrays import Floats, run_starts
-from entitype.common.windows import Frame, Padded, read_windows
+from entitype.common.windows import PaddedWindows, SpecialTokens, read_windows
 from entitype.runtime.features.contexts import (
     Context,
     Document,
     Pieces,
     WordWindow,
+    context_spans,
     equal_words,
-    stretches,
     word_windows,
     words_by_document,
 )
@@ -28,7 +28,7 @@ _WINDOWS_AT_ONCE = 1024
 
 
 @dataclass(frozen=True)
-class Reading:
+class WindowSettings:
     """How a model reads words. `size` is the most pieces in a window, without its frame.
 
     The share `document_pooling` of a word's state is the mean over that word in its document.
@@ -46,10 +46,10 @@ class Reading:
 class WordStates:
     """`network` gives (wanted, layers, width) for a pass of windows."""
 
-    reading: Reading
+    reading: WindowSettings
     cut: Callable[[Sequence[str]], Pieces]
-    frame: Frame
-    network: Callable[[Padded], Floats]
+    frame: SpecialTokens
+    network: Callable[[PaddedWindows], Floats]
     device: str = "cpu"
 
     def __call__(self, text: Text) -> Floats:
@@ -62,7 +62,7 @@ class WordStates:
         pieces = [of_forms[form] for form in text.form_of.tolist()]
         windows = [
             window
-            for stretch in stretches(texts, pieces, reading.context, reading.size)
+            for stretch in context_spans(texts, pieces, reading.context, reading.size)
             for window in word_windows(
                 pieces, stretch, reading.size, every_piece=reading.pooling != "first"
             )

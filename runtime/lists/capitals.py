@@ -8,7 +8,7 @@ from entitype.common.abbreviations.table import load_table
 _LONGEST_SMALL_WORD = 4  # a headline leaves such words as `with` in lower case
 
 
-class Capitals:
+class SentenceCapitals:
     """Those of a sentence. `words` are its document's, and `edges` the tokens of listed names."""
 
     def __init__(self, tokens: Sequence[str], words: Container[str], edges: Container[int]) -> None:

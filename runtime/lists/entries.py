@@ -9,7 +9,7 @@ import regex
 import xxhash
 
 from entitype.common.names.index import KeyGroups
-from entitype.common.names.keys import Keys, Words, fold
+from entitype.common.names.keys import HashedWords, Keys, fold
 from entitype.common.names.lists import Entry
 from entitype.common.names.spelling import (
     BRACKETS,
@@ -63,7 +63,7 @@ class Entries:
             own_kinds = (kinds.setdefault(one.types or (UNTYPED,), len(kinds)) for one in entries)
             kind_of.append(np.fromiter(own_kinds, np.int32))
             bare = {at: name for at, one in enumerate(entries) if (name := _unqualified(one.name))}
-            usable, bare_keys = Words.of(list(bare.values())).as_names()
+            usable, bare_keys = HashedWords.of(list(bare.values())).as_names()
             keys += [own_keys, bare_keys]
             numbers += [count + np.arange(len(entries)), count + np.fromiter(bare, int)[usable]]
             count += len(entries)
@@ -85,10 +85,10 @@ class Entries:
     def _readings(self, group: int, spelled: str) -> list[Reading]:
         """Those with the most signs first. Entries in the text's own case exclude the others."""
         bare, qualified = _BySigns(), _BySigns()
-        size = len(Words.of([spelled]).keys)
+        size = len(HashedWords.of([spelled]).keys)
         for entry in map(self._entry, self.index.members(group)):
             short = _unqualified(entry.name)
-            is_short = short and len(Words.of([short]).keys) == size
+            is_short = short and len(HashedWords.of([short]).keys) == size
             for signs in signs_around(short if is_short else entry.name, spelled):
                 (qualified if is_short else bare).setdefault(signs, []).append(entry)
         if len({entry.types[0] for own in qualified.values() for entry in own}) == 1:

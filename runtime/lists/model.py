@@ -8,17 +8,17 @@ from itertools import accumulate
 
 import numpy as np
 
-from entitype.common.names.keys import Words, word_end
+from entitype.common.names.keys import HashedWords, word_end
 from entitype.common.names.list_files import ListFile
 from entitype.common.names.matching import find_phrases
 from entitype.common.names.spelling import spelled_by
 from entitype.common.progress import note
 from entitype.common.records.options import RecordOptions
-from entitype.formats.results import Assessed, Names, ScoredSpan
+from entitype.formats.results import NameListOptions, ScoredSentence, ScoredSpan
 from entitype.formats.segmenter import Segmenter
 from entitype.formats.sentences import Sentence, documents
 from entitype.runtime.decoding.bioes import Bioes, TagProbabilities
-from entitype.runtime.lists.capitals import Capitals
+from entitype.runtime.lists.capitals import SentenceCapitals
 from entitype.runtime.lists.entries import Entries, Listed, Reading, agreed_id
 
 _TYPES_SHOWN = 8
@@ -30,16 +30,18 @@ class ListModel:
 
     needs: frozenset[str] = frozenset()
 
-    def __init__(self, file: ListFile, read: Names) -> None:
+    def __init__(self, file: ListFile, read: NameListOptions) -> None:
         options = RecordOptions(encoding=read.encoding, columns=dict(read.columns))
         self.entries = Entries(file.entries(options, with_ids=True))
         self.types, self.segmenter = self.entries.types, Segmenter(bare_names=True)
         shown = ", ".join(self.types[:_TYPES_SHOWN]) + ", …" * (len(self.types) > _TYPES_SHOWN)
         note(f"{file.path}: {len(self.entries):,} entries, of the types {shown}.")
 
-    def assess(self, sentences: Sequence[Sentence]) -> list[Assessed]:
+    def assess(self, sentences: Sequence[Sentence]) -> list[ScoredSentence]:
         found = list(self._find(sentences))
-        return [Assessed(own, min((span.score for span in own), default=1.0)) for own in found]
+        return [
+            ScoredSentence(own, min((span.score for span in own), default=1.0)) for own in found
+        ]
 
     def tag_probabilities(self, sentences: Sequence[Sentence]) -> TagProbabilities:
         tags, found = Bioes(self.types), zip(sentences, self._find(sentences), strict=True)
@@ -51,7 +53,9 @@ class ListModel:
     def _find(self, sentences: Sequence[Sentence]) -> Iterator[list[ScoredSpan]]:
         texts = [_JOINER.sub(" ", " ".join(sentence.tokens)) for sentence in sentences]
         matches: list[list[tuple[int, int, int]]] = [[] for _ in texts]
-        for place, start, last_word, group in find_phrases(self.entries.index, Words.of(texts)):
+        for place, start, last_word, group in find_phrases(
+            self.entries.index, HashedWords.of(texts)
+        ):
             matches[place].append((start, word_end(texts[place], last_word), group))
         rest = zip(texts, matches, strict=True)
         for document in documents(sentences):
@@ -73,7 +77,7 @@ class ListModel:
             if (place := _tokens_of(reading, text, start, end, starts))
         ]
         edges = {at for first, last, _, _ in possible for at in (first, last - 1)}
-        capitals, free = Capitals(tokens, words, edges), 0
+        capitals, free = SentenceCapitals(tokens, words, edges), 0
         for first, last, (_, _, entries, common_nouns), spelled in possible:
             if first >= free and entries != common_nouns and capitals.mislead(first, last):
                 entries = common_nouns

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from entitype.common.arrays import Floats
-from entitype.formats.results import Assessed
+from entitype.formats.results import ScoredSentence
 from entitype.formats.segmenter import Segmenter
 from entitype.formats.sentences import Sentence
 from entitype.formats.tags import Tag, find_spans
@@ -33,7 +33,7 @@ class ClassifierModel:
         self.inside_opens = self._opens_with_inside() if inside_opens is None else inside_opens
         self._chain = LabelChain(labels, inside_opens=self.inside_opens)
 
-    def assess(self, sentences: Sequence[Sentence]) -> list[Assessed]:
+    def assess(self, sentences: Sequence[Sentence]) -> list[ScoredSentence]:
         return list(map(self._chain.assess, self._probabilities(sentences)))
 
     def tag_probabilities(self, sentences: Sequence[Sentence]) -> TagProbabilities:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 
-from entitype.formats.results import Assessed
+from entitype.formats.results import ScoredSentence
 from entitype.formats.segmenter import Segmenter
 from entitype.formats.sentences import Sentence
 from entitype.runtime.decoding.bioes import TagProbabilities
@@ -27,9 +27,11 @@ class CrfModel:
         self._calibration = calibration
         self.types, self.needs, self.segmenter = list(decoder.tags.types), syntax.needs, segmenter
 
-    def assess(self, sentences: Sequence[Sentence]) -> list[Assessed]:
+    def assess(self, sentences: Sequence[Sentence]) -> list[ScoredSentence]:
         found = self._decoder.assess(self._scores(sentences), lengths_of(sentences))
-        return [Assessed(calibrated(spans, self._calibration), least) for spans, least in found]
+        return [
+            ScoredSentence(calibrated(spans, self._calibration), least) for spans, least in found
+        ]
 
     def tag_probabilities(self, sentences: Sequence[Sentence]) -> TagProbabilities:
         return self._decoder.tag_probabilities(self._scores(sentences), lengths_of(sentences))

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Protocol
 
-from entitype.formats.results import Assessed
+from entitype.formats.results import ScoredSentence
 from entitype.formats.segmenter import Segmenter
 from entitype.formats.sentences import Sentence
 from entitype.runtime.decoding.bioes import TagProbabilities
@@ -14,6 +14,6 @@ class Model(Protocol):
     needs: frozenset[str]
     segmenter: Segmenter
 
-    def assess(self, sentences: Sequence[Sentence]) -> list[Assessed]: ...
+    def assess(self, sentences: Sequence[Sentence]) -> list[ScoredSentence]: ...
 
     def tag_probabilities(self, sentences: Sequence[Sentence]) -> TagProbabilities: ...

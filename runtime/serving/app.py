@@ -13,16 +13,18 @@ from fastapi.middleware.trustedhost import TrustedHostMiddleware
 from fastapi.responses import HTMLResponse
 from starlette.requests import ClientDisconnect
 
-from entitype.formats.output.form import Form
+from entitype.formats.output.output_format import OutputFormat
 from entitype.runtime.serving.access import TOKEN_VARIABLE, Access
 from entitype.runtime.serving.batcher import Batcher
 from entitype.runtime.serving.limits import Limits
-from entitype.runtime.serving.messages import Refusal, TaggedText, Texts, answer_of, read_texts
+from entitype.runtime.serving.messages import Refusal, TaggedText, Texts, read_texts, response_body
 
 _JSON = "application/json"
 
 
-def new_app(batcher: Batcher, form: Form, access: Access, limits: Limits) -> FastAPI:
+def new_app(
+    batcher: Batcher, output_format: OutputFormat, access: Access, limits: Limits
+) -> FastAPI:
     # FastAPI's own pages load their scripts from another host.
     app = FastAPI(title="entitype", version="1", docs_url=None, redoc_url=None)
     app.add_middleware(TrustedHostMiddleware, allowed_hosts=access.hosts, www_redirect=False)
@@ -47,7 +49,7 @@ def new_app(batcher: Batcher, form: Form, access: Access, limits: Limits) -> Fas
                     raise ClientDisconnect
         if (items := answer.result()) is None:
             raise HTTPException(500, "The tagger failed on these texts. See the server's log.")
-        return Response(answer_of(items, form), media_type=_JSON)
+        return Response(response_body(items, output_format), media_type=_JSON)
 
     @app.get("/health", operation_id="health")
     async def health() -> dict[str, str]:

@@ -11,9 +11,9 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 
 from entitype.common.progress import warn
-from entitype.formats.results import Item
+from entitype.formats.results import TaggedItem
 
-Tag = Callable[[Sequence[str]], list[Item]]
+Tag = Callable[[Sequence[str]], list[TaggedItem]]
 
 # A batch has as many characters as the tagger gets through in this time, within these bounds.
 _SECONDS, _SMALLEST, _LARGEST = 0.25, 2_000, 60_000
@@ -25,14 +25,16 @@ class _Job:
 
     def __init__(self, texts: Sequence[str]) -> None:
         self.texts, self.left = deque(texts), sum(map(_size, texts))
-        self.items: list[Item] = []
-        self.answer: asyncio.Future[list[Item] | None] = asyncio.get_running_loop().create_future()
+        self.items: list[TaggedItem] = []
+        self.answer: asyncio.Future[list[TaggedItem] | None] = (
+            asyncio.get_running_loop().create_future()
+        )
 
     def take(self) -> str:
         self.left -= _size(self.texts[0])
         return self.texts.popleft()
 
-    def add(self, items: list[Item] | None) -> None:
+    def add(self, items: list[TaggedItem] | None) -> None:
         self.items += items or ()
         if not self.answer.done() and (items is None or not self.texts):
             self.answer.set_result(None if items is None else self.items)
@@ -47,7 +49,7 @@ class Batcher:
         self._working: asyncio.Task[None] | None = None
         self._room, self._head_was_passed = _SMALLEST, False
 
-    def submit(self, texts: Sequence[str]) -> asyncio.Future[list[Item] | None]:
+    def submit(self, texts: Sequence[str]) -> asyncio.Future[list[TaggedItem] | None]:
         """An item for each text, or None if the tagger fails. Cancelling it drops what is left."""
         job = _Job(texts)
         if not texts:
@@ -82,7 +84,7 @@ class Batcher:
         self._line = sorted(line, key=batch.__contains__)  # who had a turn goes to the back
         return batch
 
-    def _tag_parts(self, parts: list[list[str]]) -> list[list[Item] | None]:
+    def _tag_parts(self, parts: list[list[str]]) -> list[list[TaggedItem] | None]:
         """If the batch fails, each request's part is tried alone."""
         texts, started = [text for part in parts for text in part], time.perf_counter()
         try:

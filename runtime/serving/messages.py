@@ -6,9 +6,9 @@ import orjson
 from fastapi import HTTPException, Request
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from entitype.formats.output.form import Form
-from entitype.formats.output.tables import write_jsonl
-from entitype.formats.results import Item
+from entitype.formats.output.output_format import OutputFormat
+from entitype.formats.output.structured import write_jsonl
+from entitype.formats.results import TaggedItem
 from entitype.runtime.serving.limits import Limits
 
 _EXAMPLE = 'Send JSON like {"texts": ["Ada left Oslo."]}.'
@@ -63,10 +63,10 @@ async def read_texts(request: Request, limits: Limits) -> list[str]:
     return texts
 
 
-def answer_of(items: list[Item], form: Form) -> str:
+def response_body(items: list[TaggedItem], output_format: OutputFormat) -> str:
     """The lines that `tag` would write, as one list."""
     records = [item._replace(fields={"text": item.text}) for item in items]
-    lines = "".join(write_jsonl([records], form))
+    lines = "".join(write_jsonl([records], output_format))
     return "[" + lines.rstrip("\n").replace("\n", ",") + "]"
 
 

@@ -5,7 +5,7 @@ import socket
 import uvicorn
 
 from entitype.common.progress import note
-from entitype.formats.output.form import Form
+from entitype.formats.output.output_format import OutputFormat
 from entitype.runtime.serving.access import Access, url_of
 from entitype.runtime.serving.app import new_app
 from entitype.runtime.serving.batcher import Batcher, Tag
@@ -13,11 +13,11 @@ from entitype.runtime.serving.limits import Limits
 
 
 def run_server(
-    tag: Tag, form: Form, listener: socket.socket, access: Access, limits: Limits
+    tag: Tag, output_format: OutputFormat, listener: socket.socket, access: Access, limits: Limits
 ) -> None:
     """On TERM or Ctrl-C, uvicorn answers what it has accepted, and then raises the signal again."""
     config = uvicorn.Config(
-        new_app(Batcher(tag), form, access, limits),
+        new_app(Batcher(tag), output_format, access, limits),
         access_log=False,  # an address may hold text
         log_level="warning",
         http="h11",  # httptools is a little faster, but takes headers of any size

@@ -5,9 +5,9 @@ from collections import Counter
 
 import numpy as np
 
-from entitype.common.names.cells import added_up
+from entitype.common.names.cells import sum_cells
 from entitype.common.names.counting import listed_cells
-from entitype.common.names.keys import Words, name_keys
+from entitype.common.names.keys import HashedWords, name_keys
 from entitype.common.names.table import NameTable, as_arrays
 from entitype.common.names.uses import UNTYPED, Use
 
@@ -32,12 +32,12 @@ def words_of(text):
 
 
 def key_of(name):
-    words = Words.of([name]).keys
+    words = HashedWords.of([name]).keys
     return int(name_keys(words, np.array([0]), np.array([len(words)]))[0])
 
 
 def table_of(names, counts=1):
-    cells = added_up(listed_cells(names, Use.TITLE, UNTYPED, counts))
+    cells = sum_cells(listed_cells(names, Use.TITLE, UNTYPED, counts))
     return NameTable([], as_arrays(cells))
 
 

@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 
-def sheet(rows, **dialect):
+def csv_text(rows, **dialect):
     writer = csv.DictWriter(out := io.StringIO(), list(rows[0]), **dialect)
     writer.writeheader()
     writer.writerows(rows)

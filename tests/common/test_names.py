@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 
 from entitype.common.errors import InputError
 from entitype.common.names import cells, merge
-from entitype.common.names.cells import added_up, cells_of
+from entitype.common.names.cells import cells_of, sum_cells
 from entitype.common.names.index import KeyIndex
-from entitype.common.names.keys import LONGEST_NAME, Words
+from entitype.common.names.keys import LONGEST_NAME, HashedWords
 from entitype.common.names.matching import find_matches
 from entitype.common.names.table import NAME_TABLE, NameTable, as_arrays
 from entitype.common.names.uses import HELD_OUT, Use
@@ -27,7 +27,7 @@ counted = st.tuples(keys, st.integers(0, HELD_OUT + max(Use)), labels, st.intege
 
 @given(st.lists(texts, max_size=6))
 def test_words_start_where_plain_python_finds_them_and_equal_words_share_a_key(given_texts):
-    found, expected = Words.of(given_texts), placed_words("\n".join(given_texts))
+    found, expected = HashedWords.of(given_texts), placed_words("\n".join(given_texts))
     assert found.starts.tolist() == [place for place, _ in expected]
     pairs = set(zip(found.keys.tolist(), (letters for _, letters in expected), strict=True))
     assert len(pairs) == len(set(found.keys)) == len({letters for _, letters in expected})
@@ -91,7 +91,7 @@ def test_any_number_of_partitions_gives_the_sums_of_a_counter(tmp_path_factory, 
         patch.setattr(merge, "_CELLS_A_PARTITION", 1)
         patch.setattr(cells, "_CELLS_HELD", 3)
         NAME_TABLE.write(folder, merge.merge_cells(parts, "AB", folder, cells=partitions - 1))
-        in_memory = NameTable("AB", as_arrays(added_up(parts)))
+        in_memory = NameTable("AB", as_arrays(sum_cells(parts)))
     table = NameTable.open(folder)
     assert all_cells(table) == expected
     assert table.arrays["keys"].tolist() == sorted({key for key, *_ in rows})
@@ -102,7 +102,7 @@ def test_any_number_of_partitions_gives_the_sums_of_a_counter(tmp_path_factory, 
 def test_pruning_keeps_whole_the_commonest_names_that_fit(rows, most_bytes):
     key, use, label, count = zip(*rows, strict=True)
     given_cells = cells_of(np.array(key, np.uint64), words=1, use=use, labels=label, counts=count)
-    table = NameTable("AB", as_arrays(added_up([given_cells])))
+    table = NameTable("AB", as_arrays(sum_cells([given_cells])))
     whole, pruned = all_cells(table), table.pruned(most_bytes)
     totals = Counter()
     for key, _, _, count in sorted(rows):
@@ -125,7 +125,7 @@ def test_a_common_phrase_that_is_seldom_a_name_is_pruned_first():
         cells_of(in_the, words=2, use=Use.TITLE),
         cells_of(oslo, words=1, use=Use.MENTION, counts=2),
     ]
-    assert NameTable([], as_arrays(added_up(parts))).pruned(40).arrays["keys"] == oslo
+    assert NameTable([], as_arrays(sum_cells(parts))).pruned(40).arrays["keys"] == oslo
 
 
 def test_a_table_that_was_cut_short_is_refused(tmp_path):

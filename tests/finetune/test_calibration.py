@@ -9,7 +9,7 @@ import torch
 
 from entitype.finetune import Sentence, Tagger
 from entitype.finetune.tagger.storage import TaggerParts
-from entitype.finetune.training.calibrating import fit_scaling
+from entitype.finetune.training.calibration import fit_scaling
 from entitype.formats.labelled import read_sentences
 from entitype.formats.results import ScoredSpan
 from entitype.runtime.decoding.calibration import calibrated

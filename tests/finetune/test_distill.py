@@ -7,9 +7,9 @@ import pytest
 from entitype.common.shards import Corpus
 from entitype.finetune import Sentence, Tagger
 from entitype.finetune.distillation import teacher as teaching
+from entitype.finetune.distillation.augmentation import augmented_copies
 from entitype.finetune.distillation.overlap import LabelledText
 from entitype.finetune.distillation.similar import similar_sentences
-from entitype.finetune.distillation.swapping import varied_copies
 from entitype.formats.labelled import read_sentences
 from entitype.formats.sentences import Span
 from tests.finetune.toy import NAMES, SMALL, VERBS, train, write_corpus
@@ -134,7 +134,7 @@ def test_labelled_sentences_and_a_corpus_are_learned_together(folder, tmp_path, 
 def test_copies_keep_their_contexts_and_types_and_take_the_teachers_names():
     gold = [Sentence(["Ada", "left", "San", "Remo", "."], [Span(0, 1, "PER"), Span(2, 4, "LOC")])]
     taught = [Sentence(["Jon", "Lie", "in", "Oslo"], [Span(0, 2, "PER"), Span(3, 4, "LOC")])] * 5
-    copies = varied_copies(gold, taught, count=100, seed=0)
+    copies = augmented_copies(gold, taught, count=100, seed=0)
     assert copies[0] == gold
     assert {
         (" ".join(s.tokens), *((" ".join(s.tokens[a:b]), kind) for a, b, kind in s.entities))

@@ -11,7 +11,7 @@ from safetensors.torch import load_file
 from entitype.finetune import Tagger
 from entitype.finetune import settings as tagger_settings
 from entitype.finetune.layers.emissions import Emissions
-from entitype.finetune.models.network import Network
+from entitype.finetune.models.network import TaggerNetwork
 from entitype.finetune.settings import TrainingSettings
 from entitype.finetune.training.checkpoint import Checkpoint
 from entitype.finetune.training.defaults import current_defaults
@@ -36,7 +36,7 @@ def test_the_batch_follows_from_the_sentences_that_are_trained_on(size, sample, 
 
 
 @pytest.mark.parametrize(("given", "batch"), [([], 4), (["training.batch=32"], 32)])
-def test_a_given_setting_wins_and_a_third_of_a_small_file_judges(given, batch, tmp_path):
+def test_a_given_setting_wins_and_a_third_of_a_small_file_is_held_out(given, batch, tmp_path):
     settings = tagger_settings.load(None, ["features=shape", "network.units=2", "epochs=1", *given])
     train_tagger(settings, tmp_path / "out", train=write_corpus(tmp_path / "train.conllu"))
     config = stored(tmp_path / "out")
@@ -88,7 +88,7 @@ def test_the_final_tagger_is_the_mean_of_its_later_epochs(tmp_path, monkeypatch)
 
 def test_the_running_mean_weighs_later_epochs_more(tmp_path, monkeypatch):
     train_epoch, ends, rising = Trainer.train_epoch, [], count(1)
-    monkeypatch.setattr(Network, "judge", lambda *_: next(rising))
+    monkeypatch.setattr(TaggerNetwork, "evaluate", lambda *_: next(rising))
     monkeypatch.setattr(
         Trainer, "train_epoch", lambda *given: ends.append(train_epoch(*given)) or ends[-1]
     )

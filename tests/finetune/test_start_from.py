@@ -9,7 +9,7 @@ import pytest
 from entitype.common import InputError
 from entitype.finetune import Tagger
 from entitype.finetune import settings as tagger_settings
-from entitype.finetune.training.origin import Origin
+from entitype.finetune.training.base_tagger import BaseTagger
 from entitype.finetune.training.parts import read_files
 from entitype.finetune.training.run import train_tagger
 from entitype.formats.labelled import ReadOptions, read_sentences
@@ -77,7 +77,9 @@ def test_a_file_that_labels_only_a_new_type_adds_it_and_keeps_the_old(origin, tm
 
 def test_a_file_of_new_types_is_silent_about_the_old_ones(origin, tmp_path, capsys):
     old, days = origin.parent / "train.conllu", write_days(tmp_path / "days.conll")
-    files = Origin.open(str(origin), "cpu").completed(read_files([old, days], old, None, READ), ())
+    files = BaseTagger.open(str(origin), "cpu").completed(
+        read_files([old, days], old, None, READ), ()
+    )
     assert files["train"].file[:-12] == read_sentences(old)
     assert {tuple(span.type for span in s.entities) for s in files["train"].file[-12:]} == {
         ("PER", "LOC", "DAY")
@@ -86,7 +88,7 @@ def test_a_file_of_new_types_is_silent_about_the_old_ones(origin, tmp_path, caps
     assert ("train.conllu labels no DAY" in err, "broken trees" in err) == (True, False)
 
 
-def test_without_a_dev_file_no_sentence_that_it_learned_judges(origin, tmp_path):
+def test_without_a_dev_file_no_sentence_that_it_learned_is_held_out(origin, tmp_path):
     old, days = origin.parent / "train.conllu", write_days(tmp_path / "days.conll")
     days.write_text(days.read_text().replace(" B-DAY", "s B-DAY"))
     settings = tagger_settings.load(None, ["epochs=1"], {"start_from": str(origin)})

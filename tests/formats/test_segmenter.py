@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from entitype.formats.labelled.reading import Reading, read_sentences
+from entitype.formats.labelled.reading import SentenceStream, read_sentences
 from entitype.formats.segmenter import Segmenter
 from entitype.formats.segmenter.atoms import ATOM, find_atoms
 from entitype.formats.sentences import Sentence
@@ -172,7 +172,7 @@ def test_real_text_is_split_into_the_treebanks_own_tokens(shared_data, corpus, l
     folder = shared_data / "ner" / corpus
     segmenter = Segmenter.learn(read_sentences(folder / "test.conllu.gz"))
     found = total = 0
-    for sentence in Reading(folder / "dev.conllu.gz", labelled=False):
+    for sentence in SentenceStream(folder / "dev.conllu.gz", labelled=False):
         text, offsets = sentence.surface
         found += len({token[1:] for token in tokens_of(segmenter, text)} & set(offsets))
         total += len(offsets)

@@ -4,7 +4,7 @@ import subprocess
 import pytest
 
 from entitype.formats.labelled import read_sentences
-from entitype.pipeline.types.tables import read_table
+from entitype.pipeline.types.type_tables import read_table
 from tests.launch.toy import DEMO_DATA, ENTITYPE
 
 

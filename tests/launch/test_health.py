@@ -5,8 +5,8 @@ from entitype.launch.health.reports import (
     MEETING,
     MULTIPLYING,
     Report,
-    hindmost,
-    places,
+    describe_ranks,
+    furthest_behind,
 )
 
 NODES = {"a": 2, "b": 2}
@@ -14,7 +14,7 @@ NODES = {"a": 2, "b": 2}
 
 def blamed(*steps):
     reports = [Report("ab"[rank // 2], rank, step) for rank, step in enumerate(steps)]
-    return places(hindmost(reports, NODES))
+    return describe_ranks(furthest_behind(reports, NODES))
 
 
 def test_the_rank_that_the_others_wait_for_is_blamed():

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from entitype.common.shards import SCHEMA
-from entitype.pipeline.columns.records import Mentions
+from entitype.pipeline.columns.records import MentionColumns
 from entitype.pipeline.job.articles import ArticleBatch, unpack
 
 DETAILS = pa.struct(list(SCHEMA.field("mentions").type.value_type)[4:])
@@ -53,4 +53,4 @@ def mention_columns(columns, paragraphs):
     origins = columns.paragraph_starts[:-1].repeat(list(map(len, paragraphs)))
     mentions = [mention for found in paragraphs for mention in found]
     starts, ends = (origins + np.array([one[at] for one in mentions], int) for at in (0, 1))
-    return Mentions(starts, ends, pa.array([one._asdict() for one in mentions], DETAILS))
+    return MentionColumns(starts, ends, pa.array([one._asdict() for one in mentions], DETAILS))

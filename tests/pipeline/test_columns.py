@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from entitype.common.names.counting import known_phrases
 from entitype.common.names.index import KeyIndex
-from entitype.common.names.keys import Words, phrases, room_before
+from entitype.common.names.keys import HashedWords, phrases, room_before
 from entitype.pipeline.columns.characters import CharacterTable, Joined, codes_of, stretches
 from entitype.pipeline.columns.hashing import grouped, numbered, places_in, string_hashes
 from entitype.pipeline.columns.name_keys import name_words, sift_phrases
@@ -57,13 +57,13 @@ def test_a_trie_finds_the_leftmost_longest_strings_of_each_group(groups):
 
 @given(st.lists(st.text("abA1éßﬁ\u0301北の .\n😀", max_size=12) | st.just("ﬁx" * 70), max_size=5))
 def test_the_words_of_names_are_those_that_numpy_finds(texts):
-    for found, expected in zip(name_words(texts), Words.of(texts), strict=True):
+    for found, expected in zip(name_words(texts), HashedWords.of(texts), strict=True):
         assert found.tolist() == expected.tolist()
 
 
 @given(st.text("abc", max_size=60), st.lists(st.integers(0, 60), max_size=3), st.integers(1, 4))
 def test_the_sifted_phrases_are_those_that_numpy_finds(letters, stops, step):
-    keys = Words.of(list(letters)).keys
+    keys = HashedWords.of(list(letters)).keys
     room = room_before(np.sort(np.minimum(np.array(stops, int), len(keys))), len(keys))
     every = np.unique(np.concatenate([found for _, _, found in phrases(keys, room)]))
     known = KeyIndex(every[::step].copy())

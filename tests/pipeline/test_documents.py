@@ -16,13 +16,13 @@ from entitype.common.names.uses import HELD_OUT, Use
 from entitype.common.records.options import RecordOptions
 from entitype.common.shards import Corpus
 from entitype.pipeline.documents import articles, reading
-from entitype.pipeline.documents.files import open_inputs, share_out, with_encoding
+from entitype.pipeline.documents.files import assign_splits, open_inputs, with_encoding
 from entitype.pipeline.documents.reading import Document, read_documents
 from entitype.pipeline.dump.splits import cut
 from entitype.pipeline.job.build import run_phase
 from entitype.pipeline.settings import PHASES, CorpusSettings
 from tests.common.name_tables import cells_named
-from tests.common.tables import parquet, sheet
+from tests.common.tables import csv_text, parquet
 from tests.pipeline.wikis import build, contents, dump, page
 
 QUICK = CorpusSettings(tokenizer="train", vocabulary_size=200, workers=1)
@@ -49,8 +49,11 @@ def read(path, content, split_bytes=None, encoding=None):
         ("a.parquet", parquet([{"id": 1, "text": text} for text in TEXTS])),
         ("a.parquet", parquet([{"text": text} for text in TEXTS], row_group_size=7)),
         ("a.json", json.dumps([{"id": "a1", "body": text} for text in TEXTS], indent=1)),
-        ("a.csv", sheet([{"title": "A day", "text": text} for text in TEXTS])),
-        ("a.tsv", sheet([{"id": 1, "content": t} for t in TEXTS], delimiter="\t").encode("utf-16")),
+        ("a.csv", csv_text([{"title": "A day", "text": text} for text in TEXTS])),
+        (
+            "a.tsv",
+            csv_text([{"id": 1, "content": t} for t in TEXTS], delimiter="\t").encode("utf-16"),
+        ),
         ("a.txt", "\n\n".join(TEXTS)),
         ("a.txt", "\n \n\n".join(TEXTS).replace("\n", "\r\n").encode("cp1252")),
         ("a.txt.gz", gzip.compress("\n\n".join(TEXTS).encode("utf-16"), mtime=0)),
@@ -110,7 +113,7 @@ def test_wrapped_lines_are_joined_and_headings_are_not():
 def test_small_files_share_a_task_and_a_large_one_is_shared_out(tmp_path):
     for name, size in {"1": 400, "2": 400, "3": 0, "4": 400, "10": 3000}.items():
         (tmp_path / f"{name}.txt").write_text("a" * size)
-    tasks = share_out(list(open_inputs([str(tmp_path)])), 1024)
+    tasks = assign_splits(list(open_inputs([str(tmp_path)])), 1024)
     found = [[Path(split.source.name).stem for split in splits] for splits in tasks]
     assert found == [["1", "2"], ["4"], ["10"], ["10"], ["10"]]
 
@@ -169,7 +172,7 @@ def test_small_splits_in_a_job_array_give_the_same_corpus(company, tmp_path, cap
 
 def test_columns_and_encoding_describe_documents_and_type_tables(entitype, tmp_path):
     rows = [{"author": "Jon Lie", "message": "Ada saw Świnoujście."}]
-    (tmp_path / "a.csv").write_bytes(sheet(rows).encode())
+    (tmp_path / "a.csv").write_bytes(csv_text(rows).encode())
     (tmp_path / "t.csv").write_bytes("term,title,type\nŚwinoujście,Dr,port city".encode("latin2"))
     inputs = tmp_path / "a.csv", "--types", tmp_path / "t.csv", "--out", tmp_path / "out"
     flags = "--columns", "text=message,name=term", "--encoding", "latin2"

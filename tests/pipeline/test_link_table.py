@@ -11,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from entitype.common.errors import InputError
-from entitype.common.links.format import LINK_TABLE, Kind
+from entitype.common.links.format import LINK_TABLE, NameKind
 from entitype.common.links.keys import link_keys, spellings_of
 from entitype.common.links.table import LinkTable
 from entitype.pipeline.links import entities
@@ -57,11 +57,13 @@ def test_every_name_has_its_titles_and_counts_through_redirects(built, is_stored
     counts, kinds = Counter((shown, target) for _, target, shown in LINKS), {}
     for name, title in {**{title: title for title in TITLES}, **REDIRECTS}.items():
         short = name.partition(" (")[0]
-        kinds |= dict.fromkeys([(short, title), (short.split(", ")[0], title)], Kind.SHORT_TITLE)
-        kinds[name, title] = Kind.TITLE
+        kinds |= dict.fromkeys(
+            [(short, title), (short.split(", ")[0], title)], NameKind.SHORT_TITLE
+        )
+        kinds[name, title] = NameKind.TITLE
     expected = {
         (*link_keys([name]), *spellings_of([name]), title): (
-            kinds.get((name, title), Kind.ANCHOR),
+            kinds.get((name, title), NameKind.ANCHOR),
             counts[name, title],
         )
         for name, title in {*counts, *kinds}

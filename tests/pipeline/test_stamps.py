@@ -23,7 +23,7 @@ def fingerprints(root):
         patch.setattr(rules, "_FOLDER", root / "pipeline/languages")
         patch.setattr(stamps, "load_table", rules.load_table.__wrapped__)
         uncached = stamps.code_fingerprint.__wrapped__
-        return {product: uncached(stamps.USES[product], "en") for product in WORK_OF}
+        return {product: uncached(stamps.DEPENDENCIES[product], "en") for product in WORK_OF}
 
 
 @pytest.mark.parametrize(
@@ -66,11 +66,15 @@ def test_imports_are_found_as_pythons_own_parser_finds_them():
 
 def test_every_product_and_every_rule_table_is_listed():
     assert {
-        product: f"entitype.pipeline.{uses.modules[0]}" for product, uses in stamps.USES.items()
+        product: f"entitype.pipeline.{uses.modules[0]}"
+        for product, uses in stamps.DEPENDENCIES.items()
     } == {product: function.__module__ for product, function in WORK_OF.items()}
     folder = ROOT / "pipeline"
     listed = {
-        path for uses in stamps.USES.values() for one in uses.files for path in folder.glob(one)
+        path
+        for uses in stamps.DEPENDENCIES.values()
+        for one in uses.files
+        for path in folder.glob(one)
     }
     tables = {path for suffix in ("toml", "tsv") for path in folder.rglob(f"*.{suffix}")}
     tables.add(folder / "../common/abbreviations/languages.json")

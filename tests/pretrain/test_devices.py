@@ -9,7 +9,7 @@ import torch
 from entitype.common import EntitypeError
 from entitype.common.tensors.devices import gpus_given
 from entitype.finetune import Tagger
-from entitype.finetune.models.network import Network
+from entitype.finetune.models.network import TaggerNetwork
 from entitype.pretrain.model.attention import _suits_fused_kernel
 
 TAGGER = Path(__file__).parents[1] / "samples" / "tagger-v1"
@@ -53,6 +53,6 @@ def test_a_full_device_is_not_blamed_on_the_tagger(monkeypatch):
     def full(*_):
         raise torch.OutOfMemoryError("CUDA out of memory.")
 
-    monkeypatch.setattr(Network, "to", full)
+    monkeypatch.setattr(TaggerNetwork, "to", full)
     with pytest.raises(EntitypeError, match="is out of memory"):
         Tagger.load(TAGGER)

@@ -1,7 +1,7 @@
 import pytest
 
 from entitype.common.errors import InputError
-from entitype.pretrain.launchers import Place, find_place
+from entitype.pretrain.launchers import RankInfo, find_rank_info
 
 SRUN = {
     "SLURM_JOB_ID": "812",
@@ -30,26 +30,29 @@ LAUNCHED = {
     ],
 )
 def test_sruns_tasks_meet_on_their_first_node(hosts, first):
-    place = find_place(SRUN | {"SLURM_STEP_NODELIST": hosts})
+    place = find_rank_info(SRUN | {"SLURM_STEP_NODELIST": hosts})
     assert (place.rank, place.local_rank, place.world_size, place.address) == (5, 1, 8, first)
 
 
 def test_jobs_and_steps_on_one_node_get_ports_of_their_own():
     changes = {}, {"SLURM_JOB_ID": "813"}, {"SLURM_STEP_ID": "1"}
-    assert len({find_place(SRUN | change).port for change in changes}) == 3
+    assert len({find_rank_info(SRUN | change).port for change in changes}) == 3
 
 
 def test_a_batch_script_without_srun_is_one_rank():
-    assert find_place({"SLURM_NTASKS": "8", "SLURM_PROCID": "0", "SLURM_JOB_ID": "1"}) == Place()
+    assert (
+        find_rank_info({"SLURM_NTASKS": "8", "SLURM_PROCID": "0", "SLURM_JOB_ID": "1"})
+        == RankInfo()
+    )
 
 
 def test_a_launcher_inside_srun_wins():
-    assert find_place(SRUN | LAUNCHED) == Place(3, 0, 4, "a", 9)
+    assert find_rank_info(SRUN | LAUNCHED) == RankInfo(3, 0, 4, "a", 9)
 
 
 def test_a_missing_variable_is_named():
     with pytest.raises(InputError, match="MASTER_ADDR"):
-        find_place({"RANK": "1", "LOCAL_RANK": "1", "WORLD_SIZE": "2"})
+        find_rank_info({"RANK": "1", "LOCAL_RANK": "1", "WORLD_SIZE": "2"})
 
 
 @pytest.mark.parametrize(
@@ -62,5 +65,5 @@ def test_a_missing_variable_is_named():
     ],
 )
 def test_the_ranks_of_one_machine_meet_on_loopback(variables):
-    assert find_place(variables).address == "127.0.0.1"
-    assert find_place(LAUNCHED | {"LOCAL_SIZE": "2"}).address == "a"
+    assert find_rank_info(variables).address == "127.0.0.1"
+    assert find_rank_info(LAUNCHED | {"LOCAL_SIZE": "2"}).address == "a"

@@ -4,7 +4,7 @@ import pytest
 import torch
 
 from entitype.pretrain import Encoder
-from entitype.pretrain.run.checkpoints import Checkpoint
+from entitype.pretrain.run.checkpoints import CheckpointFolder
 from tests.pretrain.runs import SAMPLES
 
 
@@ -31,7 +31,7 @@ def test_a_version_1_encoder_still_finds_the_words_of_its_lexicon():
 
 
 def test_a_version_1_checkpoint_holds_its_encoders_weights_and_moments_for_each():
-    checkpoint = Checkpoint.open(SAMPLES / "checkpoint-v1")
+    checkpoint = CheckpointFolder.open(SAMPLES / "checkpoint-v1")
     encoder = Encoder.load(SAMPLES / "encoder-v1", "cpu")
     state, weights = checkpoint.state(), encoder.model.state_dict()
     assert checkpoint.history["steps"] == encoder.history["steps"] == 150
@@ -66,7 +66,7 @@ def test_a_version_2_checkpoint_is_exported_as_its_runs_encoder(entitype, tmp_pa
 
 def test_a_version_3_checkpoint_holds_its_encoders_trained_weights():
     [folder] = (SAMPLES / "run-v3/checkpoints").iterdir()
-    trained = Checkpoint.open(folder).state()["weight"]
+    trained = CheckpointFolder.open(folder).state()["weight"]
     weights = Encoder.load(SAMPLES / "run-v3", "cpu").model.state_dict()
     assert "span_head.weight" in trained
     torch.testing.assert_close(trained, {name: weights[name] for name in trained}, atol=0, rtol=0)

@@ -4,7 +4,7 @@ import pytest
 
 from entitype.common.errors import InputError
 from entitype.pretrain.settings import PRESETS, ScheduleSettings, load
-from entitype.pretrain.training.schedule import rate_share
+from entitype.pretrain.training.schedule import learning_rate_factor
 
 
 @pytest.fixture
@@ -121,5 +121,5 @@ def test_a_wrong_deepspeed_json_is_named(with_json, config, message):
 )
 def test_the_rate_climbs_then_falls_to_its_final_share(decay, quarter, end):
     schedule = ScheduleSettings(warmup=0.2, decay=decay, final=0.1)
-    shares = [rate_share(schedule, step, 100) for step in (0, 9, 20, 40, 100)]
+    shares = [learning_rate_factor(schedule, step, 100) for step in (0, 9, 20, 40, 100)]
     assert shares == pytest.approx([0.05, 0.5, 1, quarter, end], abs=1e-4)

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from entitype.common.errors import InputError
 from entitype.common.names import list_files
-from entitype.formats.results import Assessed, Names, ScoredSpan
+from entitype.formats.results import NameListOptions, ScoredSentence, ScoredSpan
 from entitype.formats.segmenter import Segmenter
 from entitype.runtime import Sentence, Tagger
 
@@ -164,11 +164,11 @@ class EveryLongWord:
             [ScoredSpan(at, at + 1, "PER", 0.9) for at, word in enumerate(s.tokens) if word[2:]]
             for s in sentences
         )
-        return [Assessed(own, 0.9) for own in spans]
+        return [ScoredSentence(own, 0.9) for own in spans]
 
 
 def test_the_list_goes_first_and_the_tagger_settles_what_it_leaves_open(tmp_path):
-    tagger = Tagger(EveryLongWord(), Names.of(saved(tmp_path, AMBIGUOUS)))
+    tagger = Tagger(EveryLongWord(), NameListOptions.of(saved(tmp_path, AMBIGUOUS)))
     text = "in Jordan or Lyon an Apple-made il2 or Mira"
     assert "Apple-made" in tagger.segmenter.split(text)[0].texts
     expected = [

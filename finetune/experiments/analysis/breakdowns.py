@@ -37,11 +37,11 @@ def types(gold: Sequence[Sentence]) -> Parts:
 def seen_in(names: Container[str]) -> Parts:
     return Parts(
         ["seen", "unseen"],
-        lambda sentence, span: "seen" if wording(sentence, span) in names else "unseen",
+        lambda sentence, span: "seen" if surface_form(sentence, span) in names else "unseen",
     )
 
 
-def wording(sentence: Sentence, span: Span) -> str:
+def surface_form(sentence: Sentence, span: Span) -> str:
     return without_spaces("".join(sentence.tokens[span.start : span.end]))
 
 

@@ -10,13 +10,13 @@ from entitype.finetune.experiments.analysis.attention import most_attended
 from entitype.finetune.experiments.analysis.mistakes import describe_mistakes
 from entitype.finetune.experiments.experiment import Run
 from entitype.finetune.experiments.results import Result
-from entitype.finetune.experiments.summary import Cell, Table
+from entitype.finetune.experiments.summary import Cell, CorpusResults
 from entitype.finetune.training.parts import choose_sentences
 from entitype.formats.sentences import Sentence
 from entitype.pretrain import Encoder
 
 
-def analyse(table: Table, pretraining: Container[str] | None) -> dict[str, Any] | None:
+def analyse(table: CorpusResults, pretraining: Container[str] | None) -> dict[str, Any] | None:
     """`pretraining` holds the wordings of the pretraining corpus's mentions."""
     name = next((name for name in ("test", "dev") if name in table.gold), None)
     if name is None:
@@ -68,5 +68,5 @@ def _system(
 def _seen_in_training(run: Run, result: Result, train: Sequence[Sentence]) -> breakdowns.Parts:
     holds_none_back = "dev" in run.sets or "refit_epochs" in result.metrics
     chosen, _ = choose_sentences(train, result.settings, has_dev=holds_none_back)
-    names = {breakdowns.wording(train[n], span) for n in chosen for span in train[n].entities}
+    names = {breakdowns.surface_form(train[n], span) for n in chosen for span in train[n].entities}
     return breakdowns.seen_in(names)

@@ -23,7 +23,7 @@ _NO_METADATA = dict.fromkeys(("Creator", "Date", "Format", "Type"))
 Look = dict[str, Any]
 
 
-def choose_looks(systems: Iterable[str]) -> dict[str, Look]:
+def choose_styles(systems: Iterable[str]) -> dict[str, Look]:
     """Each system's properties in matplotlib. Its `gid` is its class in the page."""
     pairs = zip(systems, cycle(product(_HATCHES, _COLOURS)))
     return {

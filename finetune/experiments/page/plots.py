@@ -6,7 +6,7 @@ from itertools import zip_longest
 from statistics import fmean
 from typing import Literal, NamedTuple
 
-from entitype.finetune.experiments.tables import Record
+from entitype.finetune.experiments.report_tables import Record
 
 Values = Mapping[str, Sequence[float | None]]
 

@@ -3,9 +3,9 @@
 from itertools import count
 
 from entitype.common.templates import template
-from entitype.finetune.experiments.page.drawing import choose_looks, draw
+from entitype.finetune.experiments.page.drawing import choose_styles, draw
 from entitype.finetune.experiments.page.plots import plots, size_plots
-from entitype.finetune.experiments.tables import Record, greedy_table, legend, score_tables
+from entitype.finetune.experiments.report_tables import Record, greedy_table, legend, score_tables
 
 _CONTEXT_WORDS = 25
 
@@ -13,7 +13,7 @@ _CONTEXT_WORDS = 25
 def render_page(summary: Record) -> str:
     page = template(__file__, "page.html.jinja")
     names = dict.fromkeys(n for corpus in summary["corpora"].values() for n in corpus["systems"])
-    looks, drawn = choose_looks(names), count()
+    looks, drawn = choose_styles(names), count()
     page.globals.update(plots=plots, score_tables=score_tables, stretches=stretches)
     page.globals.update(looks=looks, svg=lambda plot: draw(plot, looks, str(next(drawn))))
     return page.render(

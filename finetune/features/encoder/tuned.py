@@ -14,7 +14,12 @@ from entitype.finetune.features.frozen import MixedLayers
 from entitype.finetune.features.hf.model import tuning_rate
 from entitype.finetune.features.vocabulary import Vocabulary
 from entitype.pretrain import Encoder
-from entitype.runtime.features.contexts import Context, stretches, word_windows, words_by_document
+from entitype.runtime.features.contexts import (
+    Context,
+    context_spans,
+    word_windows,
+    words_by_document,
+)
 from entitype.runtime.features.text import Text
 
 _RATE = 1e-3
@@ -47,7 +52,7 @@ class TunedEncoder(MixedLayers[Passages]):
         cut = [self.encoder.cut(form) for form in text.forms]
         words = [cut[form] for form in text.form_of.tolist()]
         size = self.encoder.window
-        read = list(stretches(words_by_document(text.sentences), words, self.context, size))
+        read = list(context_spans(words_by_document(text.sentences), words, self.context, size))
         windows = [[one.window for one in word_windows(words, stretch, size)] for stretch in read]
         firsts = [stretch.wanted.start for stretch in read]
         of_sentence = np.searchsorted(firsts, np.cumsum(text.lengths) - text.lengths, "right") - 1

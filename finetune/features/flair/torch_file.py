@@ -26,7 +26,7 @@ _TYPES = {
 }
 
 
-class Inert(dict[Any, Any]):
+class Placeholder(dict[Any, Any]):
     """Stands in for an object of any class. `state` is what the pickle would have set in it."""
 
     state: Any = None
@@ -57,7 +57,7 @@ class StoredTensor:
 
 
 def read_torch_file(path: Path) -> Any:
-    """Plain values, `StoredTensor`s and `Inert`s. Raises ValueError for any other kind of file."""
+    """Plain values, `StoredTensor`s and `Placeholder`s. Any other file raises ValueError."""
     try:
         with path.open("rb") as file:
             return _read_zip(file) if file.peek(2).startswith(b"PK") else _read_stream(file)
@@ -70,7 +70,7 @@ def read_torch_file(path: Path) -> Any:
 def _read_zip(file: IO[bytes]) -> Any:
     with zipfile.ZipFile(file) as archive:
         root = archive.namelist()[0].partition("/")[0]
-        reader = _Reader(archive.open(f"{root}/data.pkl"))
+        reader = _SafeUnpickler(archive.open(f"{root}/data.pkl"))
         value = reader.load()
         for key, storage in reader.storages.items():
             storage.content = archive.read(f"{root}/data/{key}")
@@ -79,13 +79,13 @@ def _read_zip(file: IO[bytes]) -> Any:
 
 def _read_stream(file: IO[bytes]) -> Any:
     """The layout before torch 1.6: five pickles, then each storage after its length."""
-    if _Reader(file).load() != _OLD_MAGIC:
+    if _SafeUnpickler(file).load() != _OLD_MAGIC:
         raise ValueError("torch did not write it")
     for _ in ("protocol", "system"):
-        _Reader(file).load()
-    reader = _Reader(file)
+        _SafeUnpickler(file).load()
+    reader = _SafeUnpickler(file)
     value = reader.load()
-    for storage in map(reader.storages.__getitem__, _Reader(file).load()):
+    for storage in map(reader.storages.__getitem__, _SafeUnpickler(file).load()):
         size = int.from_bytes(file.read(8), "little") * storage.dtype.itemsize
         storage.content = file.read(size)
         if not 0 < size == len(storage.content):
@@ -93,7 +93,7 @@ def _read_stream(file: IO[bytes]) -> Any:
     return value
 
 
-class _Reader(pickle.Unpickler):
+class _SafeUnpickler(pickle.Unpickler):
     def __init__(self, file: IO[bytes]) -> None:
         super().__init__(file)
         self.storages: dict[str, _Storage] = {}
@@ -108,7 +108,9 @@ class _Reader(pickle.Unpickler):
                 return lambda *fields: StoredTensor(*fields[:4])
             case "_codecs", "encode":  # how protocol 2 spells bytes
                 return lambda text, _: text.encode("latin-1")
-        return type("Inert", (Inert,), {})  # a new class, since a pickle can set its attributes
+        return type(
+            "Inert", (Placeholder,), {}
+        )  # a new class, since a pickle can set its attributes
 
     def persistent_load(self, reference: Any) -> _Storage:
         _, dtype, key, *_ = reference

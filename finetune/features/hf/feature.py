@@ -22,7 +22,7 @@ from entitype.runtime.features.contexts import (
     Context,
     Document,
     WordWindow,
-    stretches,
+    context_spans,
     words_by_document,
 )
 from entitype.runtime.features.text import Text
@@ -55,19 +55,19 @@ class FrozenTransformer(HuggingFace[Layers], FrozenLayers):
         transformer = self.transformer
         transformer.model.to(self.device)
         pieces = transformer.backbone.cut([word for words in chain(*documents) for word in words])
-        read = stretches(documents, pieces, self.context, transformer.room)
+        read = context_spans(documents, pieces, self.context, transformer.room)
         windows = [window for stretch in read for window in transformer.windows(pieces, stretch)]
         return transformer.read(windows, len(pieces))
 
 
-class Readings(NamedTuple):
+class SentenceWindows(NamedTuple):
     """Each sentence's windows, and the sentence of each token."""
 
     windows: list[list[WordWindow]]
     sentence_of: Integers
 
 
-class TunedTransformer(HuggingFace[Readings]):
+class TunedTransformer(HuggingFace[SentenceWindows]):
     """A batch draws sentences from all over, so each is read with only its nearest context."""
 
     def _build(self, argument: str, vocabulary: Vocabulary) -> None:
@@ -76,14 +76,14 @@ class TunedTransformer(HuggingFace[Readings]):
         self.model = self.transformer.model
         self.model.own_rate = self.settings.hf_learning_rate or tuning_rate(self.width)
 
-    def prepare(self, text: Text) -> Readings:
+    def prepare(self, text: Text) -> SentenceWindows:
         pieces = self.transformer.backbone.cut([word for s in text.sentences for word in s.tokens])
         texts, room = words_by_document(text.sentences), self.transformer.room
-        read = stretches(texts, pieces, self.context, room)
+        read = context_spans(texts, pieces, self.context, room)
         windows = [list(self.transformer.windows(pieces, stretch)) for stretch in read]
-        return Readings(windows, np.repeat(np.arange(len(text.lengths)), text.lengths))
+        return SentenceWindows(windows, np.repeat(np.arange(len(text.lengths)), text.lengths))
 
-    def forward(self, prepared: Readings, rows: Integers) -> Tensor:
+    def forward(self, prepared: SentenceWindows, rows: Integers) -> Tensor:
         windows = [w for n in np.unique(prepared.sentence_of[rows]) for w in prepared.windows[n]]
         words = np.unique(np.concatenate([window.words for window in windows]))
         renumbered = [w._replace(words=np.searchsorted(words, w.words)) for w in windows]

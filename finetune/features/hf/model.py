@@ -10,10 +10,10 @@ from torch import Tensor
 
 from entitype.common.errors import InputError
 from entitype.common.model_files import ModelFiles
-from entitype.common.tensors.backbone import Backbone, reading_half
-from entitype.common.windows import Padded, read_windows
+from entitype.common.tensors.backbone import Backbone, encoder_part
+from entitype.common.windows import PaddedWindows, read_windows
 from entitype.finetune.settings import InputSettings
-from entitype.runtime.features.contexts import Pieces, Stretch, WordWindow, word_windows
+from entitype.runtime.features.contexts import ContextSpan, Pieces, WordWindow, word_windows
 
 _TOP_LAYERS = 4
 
@@ -25,10 +25,10 @@ class Transformer:
         self.source, self.settings = ModelFiles.find(name), settings
         self.backbone = backbone = Backbone(self.source)
         self.layers = _choose_layers(settings.hf_layers, backbone.depth, name)
-        self.model = reading_half(backbone.load(max(1, *self.layers)))
+        self.model = encoder_part(backbone.load(max(1, *self.layers)))
         self.width, self.room = backbone.width, backbone.room(self.model, settings.hf_window)
 
-    def windows(self, pieces: Pieces, stretch: Stretch) -> Iterator[WordWindow]:
+    def windows(self, pieces: Pieces, stretch: ContextSpan) -> Iterator[WordWindow]:
         every_piece = self.settings.hf_pooling == "mean"
         return word_windows(pieces, stretch, self.room, every_piece=every_piece)
 
@@ -39,7 +39,7 @@ class Transformer:
         if not windows:
             return vectors
 
-        def network(padded: Padded) -> Tensor:
+        def network(padded: PaddedWindows) -> Tensor:
             ids, real, wanted = (torch.as_tensor(one, device=device) for one in padded)
             with torch.autocast(device.type, torch.bfloat16, enabled=self.settings.hf_bfloat16):
                 layers = hidden_layers(self.model, self.layers, ids, real)

@@ -13,8 +13,8 @@ from entitype.finetune.features.base import FileFeature
 from entitype.finetune.features.names.sources import open_names
 from entitype.finetune.features.names.votes import Votes
 from entitype.finetune.features.vocabulary import Vocabulary
-from entitype.runtime.features.name_lookup import LookedUp
-from entitype.runtime.features.names import Matched
+from entitype.runtime.features.name_lookup import ListMatches
+from entitype.runtime.features.names import TokenMatches
 from entitype.runtime.features.text import Text
 
 # A list that was made from the training names has every one, and would teach that no other exists.
@@ -22,7 +22,7 @@ from entitype.runtime.features.text import Text
 _LISTED, _HIDDEN = (0.75, 0.95), (0.0, 0.5)
 
 
-class Names(FileFeature[Matched]):
+class NameFeature(FileFeature[TokenMatches]):
     """It is pruned before training, so the tagger learns on what it carries.
 
     Only a user's list has weights, which are its `votes`.
@@ -39,7 +39,7 @@ class Names(FileFeature[Matched]):
             self.fingerprint = fingerprint(self.fingerprint, lookup.fingerprint)
             self.votes = Votes(lookup.labels, vocabulary.types)
 
-    def prepare(self, text: Text) -> Matched:
+    def prepare(self, text: Text) -> TokenMatches:
         matched = self.inputs.prepare(text)
         if text.reused and (matched.best < 0).all():
             warn(f"A labelled file has none of the names in {self.name}. Check that list.")
@@ -48,10 +48,12 @@ class Names(FileFeature[Matched]):
             return matched._replace(hidden=float(np.interp(share, _LISTED, _HIDDEN)))
         return matched
 
-    def forward(self, prepared: Matched, rows: Integers) -> Tensor:
+    def forward(self, prepared: TokenMatches, rows: Integers) -> Tensor:
         return self.tensor(self.inputs.arrays(prepared, rows)["names"])
 
-    def vote(self, vectors: Tensor, prepared: Matched, rows: Integers) -> tuple[Tensor, Tensor]:
+    def vote(
+        self, vectors: Tensor, prepared: TokenMatches, rows: Integers
+    ) -> tuple[Tensor, Tensor]:
         """Its `vectors`, and the list's scores for the tags. Training may hide names from both."""
         assert self.votes
         assert prepared.looked_up
@@ -68,7 +70,7 @@ class Names(FileFeature[Matched]):
         self.inputs.save(folder)
 
 
-def _listed_share(looked_up: LookedUp, text: Text) -> float:
+def _listed_share(looked_up: ListMatches, text: Text) -> float:
     """How many of a labelled text's entities the lookup finds, from their start to their end."""
     firsts, ends = (np.flatnonzero(looked_up.roles[:, [role, 3]].any(1)) for role in (0, 2))
     found = set(zip(firsts.tolist(), (ends + 1).tolist(), strict=True))

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pyarrow as pa
 
-from entitype.common.names.cells import CELLS, added_up
+from entitype.common.names.cells import CELLS, sum_cells
 from entitype.common.names.counting import listed_cells
 from entitype.common.names.keys import NAMES_AT_ONCE
 from entitype.common.names.list_files import ListFile
@@ -38,5 +38,5 @@ def listed_names(path: Path, options: RecordOptions) -> NameMatches:
         needed = pa.array(map(needed_case, names), pa.uint8())
         cases.append(whole.set_column(CELLS.get_field_index("use"), "use", needed))
     return NameMatches(
-        *(NameTable(list(numbers), as_arrays(added_up(one))) for one in (titles, cases))
+        *(NameTable(list(numbers), as_arrays(sum_cells(one))) for one in (titles, cases))
     )

@@ -13,14 +13,14 @@ from entitype.finetune.features.vocabulary import Vocabulary
 from entitype.runtime.features.numbering import UNKNOWN
 from entitype.runtime.features.text import Text
 from entitype.runtime.features.vector_table import MISSING, VECTORS
-from entitype.runtime.features.vectors import Lookups, WordVectors
+from entitype.runtime.features.vectors import VectorRows, WordVectors
 
 LOW_COVERAGE = 50.0
 # Larger vectors, such as spaCy's Spanish ones, saturate an LSTM's gates, which then hardly learn.
 _LARGEST_DEVIATION = 0.5
 
 
-class Vectors(FileFeature[Lookups]):
+class Vectors(FileFeature[VectorRows]):
     """The table stays as it is, so words that training never saw keep their vectors.
 
     What is learned is a change to add: one for all the words without a vector and, with
@@ -38,13 +38,13 @@ class Vectors(FileFeature[Lookups]):
         self.changes = nn.Embedding(1 + len(learned), self.width, padding_idx=UNKNOWN, sparse=True)
         nn.init.zeros_(self.changes.weight)
 
-    def prepare(self, text: Text) -> Lookups:
+    def prepare(self, text: Text) -> VectorRows:
         found = self.inputs.prepare(text)
         if text.reused:
             self._report(100 * float(np.mean(found.vectors != MISSING)))
         return found
 
-    def forward(self, prepared: Lookups, rows: Integers) -> Tensor:
+    def forward(self, prepared: VectorRows, rows: Integers) -> Tensor:
         arrays = self.inputs.arrays(prepared, rows)
         changes: Tensor = self.changes(self.tensor(arrays["changes"]))
         return changes.add(self.tensor(arrays["vectors"]), alpha=self.scale)

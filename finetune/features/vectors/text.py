@@ -16,7 +16,7 @@ Entry = tuple[str, NDArray[np.float32]]
 
 HEADER = re.compile(r"\s*(\d+)[ \t]+(\d+)\s*")
 
-_LINES_TO_JUDGE = 50
+_SAMPLE_LINES = 50
 _QUOTED_CELL = re.compile(r'(?<![^ ])"(.*?)"(?![^ ])')
 # Bytes that are no text, as Python escapes them; and those of a character that was cut in two.
 _UNDECODED = re.compile("[\udc80-\udcff]")
@@ -35,7 +35,7 @@ def text_entries(path: Path, encoding: str | None = None) -> Iterator[Entry]:
         for number, line in enumerate(_lines(path, encoding), 1)
         if line.strip()
     )
-    head = list(islice(lines, _LINES_TO_JUDGE))
+    head = list(islice(lines, _SAMPLE_LINES))
     header = HEADER.fullmatch(head[0][1]) if head else None
     if header or (head and _numbers_the_columns(head[0][1])):
         del head[0]

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from itertools import pairwise
 
-from entitype.formats.labelled.source import Source
+from entitype.formats.labelled.source import SentenceFile
 
 # Weibo's 京1 has its place in a word, and WikiANN's en:Oslo its language.
 _PLACE, _LANGUAGE = re.compile(r"(?<=.)[0-9]{1,9}$"), re.compile(r"^[a-z]{2,6}(?:-[a-z]+)*:(?=.)")
@@ -21,7 +21,7 @@ def find_affix(words: Sequence[str]) -> Affix:
     return _PLACE if is_placed and not "".join(words).isascii() else None
 
 
-def report_affix(affix: Affix, source: Source) -> None:
+def report_affix(affix: Affix, source: SentenceFile) -> None:
     if affix:
         detail = "every word carries its language or its position, which is taken off."
         source.report("files with marks on their words", 0, detail)

@@ -10,12 +10,12 @@ import orjson
 
 from entitype.common.records.file import Record
 from entitype.formats.labelled.readers.objects import LabelNames
-from entitype.formats.labelled.source import Source
+from entitype.formats.labelled.source import SentenceFile
 
 _BATCH_ROWS = 1000
 
 
-def labelled_parquet(source: Source) -> tuple[Iterator[Record], LabelNames]:
+def labelled_parquet(source: SentenceFile) -> tuple[Iterator[Record], LabelNames]:
     from entitype.common.records.parquet import parquet_records, parquet_schema
 
     stored = orjson.loads((parquet_schema(source).metadata or {}).get(b"huggingface", "{}"))
@@ -31,7 +31,7 @@ def is_dataset(path: Path) -> bool:
     return bool(hub_id) and not Path(name).parent.exists()
 
 
-def dataset_records(source: Source) -> tuple[Iterator[Record], LabelNames]:
+def dataset_records(source: SentenceFile) -> tuple[Iterator[Record], LabelNames]:
     import datasets
 
     from entitype.common.records.parquet import python_values

@@ -3,10 +3,10 @@
 import re
 from collections.abc import Sequence
 
-from entitype.common.records.file import shown
+from entitype.common.records.file import quote_value
 from entitype.formats import limits
 from entitype.formats.labelled.overlaps import flatten
-from entitype.formats.labelled.source import Source
+from entitype.formats.labelled.source import SentenceFile
 from entitype.formats.sentences import Span
 
 _NAME = r"[^()*|\s]"
@@ -19,7 +19,7 @@ def is_bracket_cell(cell: str) -> bool:
 
 
 def bracket_spans(
-    cells: Sequence[str], words: Sequence[str], lines: Sequence[int], source: Source
+    cells: Sequence[str], words: Sequence[str], lines: Sequence[int], source: SentenceFile
 ) -> list[Span]:
     """The entities of a sentence. Of nested ones the shortest is kept, as in the Syn-LSTM paper."""
     spans: list[Span] = []
@@ -28,7 +28,9 @@ def bracket_spans(
         if cell in ("*", "_", "-", ""):
             continue
         if not is_bracket_cell(cell):
-            raise source.error(lines[index], f"{shown(cell)} is no entity bracket. Correct it.")
+            raise source.error(
+                lines[index], f"{quote_value(cell)} is no entity bracket. Correct it."
+            )
         for bracket in _BRACKET.finditer(cell):
             if bracket["opens"]:
                 opened.append((bracket["opens"], index))
@@ -38,7 +40,7 @@ def bracket_spans(
                 continue
             fitting = [at for at, (kind, _) in enumerate(opened) if bracket["closes"] in ("", kind)]
             if not fitting:
-                message = f"{shown(cell)} closes an entity that was not opened. Correct it."
+                message = f"{quote_value(cell)} closes an entity that was not opened. Correct it."
                 raise source.error(lines[index], message)
             kind, start = opened.pop(fitting[-1])
             spans.append(Span(start, index + 1, kind))

@@ -3,22 +3,24 @@
 from collections.abc import Iterator, Sequence
 from itertools import accumulate, pairwise
 
-from entitype.common.records.file import shown
+from entitype.common.records.file import quote_value
 from entitype.formats.labelled.readers.affixes import report_affix, without_affix
 from entitype.formats.labelled.readers.brackets import bracket_spans
 from entitype.formats.labelled.readers.decoder import TagDecoder
-from entitype.formats.labelled.readers.layout import Layout, detect_layout
+from entitype.formats.labelled.readers.layout import ColumnLayout, detect_layout
 from entitype.formats.labelled.readers.rows import Block, Rows
 from entitype.formats.labelled.readers.surface import surface_of
-from entitype.formats.labelled.readers.table import Table
-from entitype.formats.labelled.readers.tag_column import Kind, value_of
-from entitype.formats.labelled.source import Source
-from entitype.formats.labelled.spreadsheet import as_written
+from entitype.formats.labelled.readers.table import TokenTable
+from entitype.formats.labelled.readers.tag_column import TagKind, value_of
+from entitype.formats.labelled.source import SentenceFile
+from entitype.formats.labelled.spreadsheet import unescape_formula
 from entitype.formats.sentences import Sentence, Surface
 from entitype.formats.tags import EMPTY_CELLS, as_number
 
 
-def read_columns(table: Table, source: Source, labels: Sequence[str] = ()) -> Iterator[Sentence]:
+def read_columns(
+    table: TokenTable, source: SentenceFile, labels: Sequence[str] = ()
+) -> Iterator[Sentence]:
     layout = detect_layout(table, source)
     source.layout.append(layout.describe(table))
     report_affix(layout.affix, source)
@@ -33,7 +35,7 @@ def read_columns(table: Table, source: Source, labels: Sequence[str] = ()) -> It
             if role in layout.columns
         }
         if ours:
-            used = {role: list(map(as_written, values)) for role, values in used.items()}
+            used = {role: list(map(unescape_formula, values)) for role, values in used.items()}
         words = without_affix(used.pop("word"), layout.affix)
         used = {role: v for role, v in used.items() if not EMPTY_CELLS.issuperset(v)}
         entities = []
@@ -41,7 +43,7 @@ def read_columns(table: Table, source: Source, labels: Sequence[str] = ()) -> It
             marks: Sequence[str] = cells[tags.column]
             if tags.key is not None:
                 marks = [value_of(cell, tags.key) for cell in marks]
-            if tags.kind is Kind.BRACKETS:
+            if tags.kind is TagKind.BRACKETS:
                 entities = bracket_spans(marks, words, block.lines, source)
             else:
                 entities = decoder.spans(marks, block.lines)
@@ -60,7 +62,7 @@ def read_columns(table: Table, source: Source, labels: Sequence[str] = ()) -> It
 
 
 def _heads(
-    heads: list[str] | None, indices: Sequence[str], lines: Sequence[int], source: Source
+    heads: list[str] | None, indices: Sequence[str], lines: Sequence[int], source: SentenceFile
 ) -> list[int] | None:
     """Heads refer to words by number, so they hold only where the numbers run without a gap."""
     numbers = _integers(indices)
@@ -68,7 +70,7 @@ def _heads(
     if numbers != list(range(first, first + len(numbers))):
         at = next(at for at, number in enumerate(numbers) if number != at + first)
         outcome = "; its tree is left out" if heads else ""
-        detail = f"the word's number is {shown(indices[at])}, not {at + first}{outcome}."
+        detail = f"the word's number is {quote_value(indices[at])}, not {at + first}{outcome}."
         source.report("sentences with misnumbered words", lines[at], detail)
         return None
     return _integers(heads) if heads and first else None
@@ -82,7 +84,7 @@ def _integers(cells: Sequence[str]) -> list[int]:
         return list(map(as_number, cells))
 
 
-def _surface(block: Block, words: Sequence[str], layout: Layout) -> Surface:
+def _surface(block: Block, words: Sequence[str], layout: ColumnLayout) -> Surface:
     """A written word may have several tokens: "don't" has "do" and "n't", "del" "de" and "el"."""
     misc, forms, groups, text, at = layout.columns.get("misc"), [], [], "", 0
     while at < len(words):

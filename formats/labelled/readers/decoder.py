@@ -3,9 +3,9 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from entitype.common.records.file import shown
+from entitype.common.records.file import quote_value
 from entitype.common.records.findings import Findings
-from entitype.formats.labelled.source import Source
+from entitype.formats.labelled.source import SentenceFile
 from entitype.formats.sentences import Span
 from entitype.formats.tags import (
     INTEGER,
@@ -23,7 +23,7 @@ _BAD_SEQUENCES = "bad tag sequences"
 class TagDecoder:
     """Decodes the sentences of one file in turn. Call `finish` after the last."""
 
-    def __init__(self, source: Source, labels: Sequence[str] = ()) -> None:
+    def __init__(self, source: SentenceFile, labels: Sequence[str] = ()) -> None:
         self._source = source
         self._labels = source.options.labels or labels
         self._tags: dict[str, Tag] = {}
@@ -57,7 +57,7 @@ class TagDecoder:
             text = self._label(int(float(text)), line)
         tag = parse_tag(text)
         if tag != OUTSIDE and tag.type in NO_TYPES - {"O"}:
-            detail = f"the tag {shown(text)} names no type; it is read as O."
+            detail = f"the tag {quote_value(text)} names no type; it is read as O."
             self._source.report("tags without a type", line, detail)
             return OUTSIDE
         if tag != OUTSIDE and self._source.options.plain_tags:
@@ -68,9 +68,9 @@ class TagDecoder:
         if len(self._first) > 1:
             raise self._source.error(
                 line,
-                f"the tag {shown(self._first[False])} has no B- or I-, but "
-                f"{shown(self._first[True])} has. Correct the tag, or pass --plain-tags if the "
-                "file's tags are bare types.",
+                f"the tag {quote_value(self._first[False])} has no B- or I-, but "
+                f"{quote_value(self._first[True])} has. Correct the tag, or pass --plain-tags "
+                "if the file's tags are bare types.",
             )
         self._tags[cell] = tag
         return tag

@@ -4,16 +4,28 @@ from collections.abc import Callable, Sequence
 from itertools import islice
 from typing import Any
 
-from entitype.common.records.fields import given_key, key_for, mostly, named, sample_of, text_field
+from entitype.common.records.fields import (
+    columns_for_role,
+    given_key,
+    key_for,
+    mostly,
+    sample_of,
+    text_field,
+)
 from entitype.formats.labelled.readers.spans import written_spans
-from entitype.formats.labelled.readers.tag_column import Kind, TagColumn, choose, kind_of
-from entitype.formats.labelled.source import Source
+from entitype.formats.labelled.readers.tag_column import (
+    TagColumn,
+    TagKind,
+    choose_tag_column,
+    kind_of,
+)
+from entitype.formats.labelled.source import SentenceFile
 from entitype.formats.tags import is_tag
 
 _Test = Callable[[Any], bool]
 
 
-def detect_fields(sample: Sequence[dict[str, Any]], source: Source) -> dict[str, str]:
+def detect_fields(sample: Sequence[dict[str, Any]], source: SentenceFile) -> dict[str, str]:
     """Each role's key."""
     values, chosen = sample_of(sample), source.options.columns
     given = [role for role in chosen if chosen[role] != "none"]
@@ -23,7 +35,7 @@ def detect_fields(sample: Sequence[dict[str, Any]], source: Source) -> dict[str,
         """Take the best-named key whose values mostly fit; or else the only `unnamed` one."""
         free = [key for key in values if key not in keys.values() and values[key]]
         free = [key for key in free if mostly([v for v in values[key] if v] or values[key], fits)]
-        usual = [free[at] for at in named(names or role, free)]
+        usual = [free[at] for at in columns_for_role(names or role, free)]
         filled = [key for key in free if any(values[key])]
         others = [
             key for key in filled if unnamed and mostly([v for v in values[key] if v], unnamed)
@@ -72,9 +84,11 @@ def split_tags(value: str) -> list[str]:
     return value.replace(",", " ").split()
 
 
-def _tag_key(values: dict[str, list[Any]], keys: dict[str, str], source: Source) -> str | None:
+def _tag_key(
+    values: dict[str, list[Any]], keys: dict[str, str], source: SentenceFile
+) -> str | None:
     names = [key for key in values if key not in keys.values()]
-    usual, found = named("tag", names), []
+    usual, found = columns_for_role("tag", names), []
     tokens = sum(len(v) for v in values.get(keys.get("word", ""), []) if isinstance(v, list))
     for position, key in enumerate(names):
         cells = _cells(values[key])
@@ -83,12 +97,12 @@ def _tag_key(values: dict[str, list[Any]], keys: dict[str, str], source: Source)
         if (
             kind
             and len(cells) >= tokens / 2
-            and (position in usual or (listed and kind is not Kind.NUMBERS))
+            and (position in usual or (listed and kind is not TagKind.NUMBERS))
         ):
             found.append(TagColumn(position, key, kind, cells))
     # Numbers under a name such as ner_tags beat phrase chunks that are spelled out.
-    found = [column for column in found if column.kind is not Kind.CHUNKS] or found
-    best = choose(found, names, source)
+    found = [column for column in found if column.kind is not TagKind.CHUNKS] or found
+    best = choose_tag_column(found, names, source)
     return best.key if best else None
 
 

@@ -7,8 +7,8 @@ from html.parser import HTMLParser
 from typing import Any
 
 from entitype.common.records.fields import text_field
-from entitype.common.records.file import shown
-from entitype.formats.labelled.source import Source
+from entitype.common.records.file import quote_value
+from entitype.formats.labelled.source import SentenceFile
 
 Region = dict[str, Any]
 
@@ -16,7 +16,7 @@ _PATH = re.compile(r"\w[\w-]*://\S+|/data/(?:upload|local-files)/.+|\S*/\S*\.[a-
 _BLOCKS = re.compile(r"p|div|li|t[dhr]|h[1-6]|section|article|blockquote|pre|title")
 
 
-def from_task(task: dict[str, Any], source: Source, line: int) -> Iterator[dict[str, Any]]:
+def from_task(task: dict[str, Any], source: SentenceFile, line: int) -> Iterator[dict[str, Any]]:
     """Nothing, if nobody has annotated it."""
     versions = _versions(task, "annotations") or _versions(task, "completions")
     if not versions and source.options.use_predictions:
@@ -38,15 +38,16 @@ def from_task(task: dict[str, Any], source: Source, line: int) -> Iterator[dict[
     yield {**texts, "id": task.get("id"), "spans": spans}
 
 
-def refuse_paths(texts: list[tuple[int, Any]], source: Source) -> None:
+def refuse_paths(texts: list[tuple[int, Any]], source: SentenceFile) -> None:
     """A project may keep its texts in files, and then exports only where they are."""
     paths = [(line, text) for line, text in texts if _PATH.fullmatch(str(text))]
     if 2 * len(paths) > len(texts):
         line, text = paths[0]
         raise source.error(
             line,
-            f"the task holds the path of a file, {shown(text)}, and not its text. Put each file's "
-            "text in place of its path, or import the texts themselves into Label Studio.",
+            f"the task holds the path of a file, {quote_value(text)}, and not its text. "
+            "Put each file's text in place of its path, or import the texts themselves into "
+            "Label Studio.",
         )
 
 
@@ -72,7 +73,7 @@ class _Page(HTMLParser):
         if _BLOCKS.fullmatch(tag) and self._counted[-1:].strip():
             self._breaks += {len(self._counted)} - {*self._breaks[-1:]}
 
-    def resolve_offsets(self, span: Region, source: Source, line: int) -> Region:
+    def resolve_offsets(self, span: Region, source: SentenceFile, line: int) -> Region:
         """The span's words nearest to its offset. Older exports have none, but only XPaths."""
         words, offsets = (
             str(span.get("text", "")).replace("\\n", " ").split(),
@@ -86,7 +87,9 @@ class _Page(HTMLParser):
                 else [(near, offsets.get("end", near))]
             )
         if len(found) != 1:
-            message = f"the span {shown(span.get('text'))} has no one place in the page's text."
+            message = (
+                f"the span {quote_value(span.get('text'))} has no one place in the page's text."
+            )
             raise source.error(line, f"{message} Export it from a newer Label Studio.")
         start, end = found[0]
         start, end = start + bisect_right(self._breaks, start), end + bisect_left(self._breaks, end)

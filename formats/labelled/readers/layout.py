@@ -4,27 +4,27 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from entitype.common.records.fields import given_column, named, simplified
-from entitype.common.records.file import shown
+from entitype.common.records.fields import columns_for_role, given_column, normalise_field_name
+from entitype.common.records.file import quote_value
 from entitype.formats.labelled.readers.affixes import Affix, find_affix
 from entitype.formats.labelled.readers.sample import STANDARDS, Sample, samples
-from entitype.formats.labelled.readers.table import Table
+from entitype.formats.labelled.readers.table import TokenTable
 from entitype.formats.labelled.readers.tag_column import (
-    Kind,
     TagColumn,
-    choose,
+    TagKind,
+    choose_tag_column,
     kind_of,
     tag_columns,
     value_of,
 )
-from entitype.formats.labelled.source import Source
+from entitype.formats.labelled.source import SentenceFile
 
 _ROLES = ("document", "sentence", "word", "pos", "head", "relation")
 
 Roles = dict[str, int]
 
 
-class Layout(NamedTuple):
+class ColumnLayout(NamedTuple):
     """`columns` gives each role's position. An "index" starts again in every sentence.
 
     `seen` has the cells of each column in a sample. Each word carries the `affix`, if any.
@@ -37,7 +37,7 @@ class Layout(NamedTuple):
     seen: list[set[str]]
     affix: Affix
 
-    def describe(self, table: Table) -> str:
+    def describe(self, table: TokenTable) -> str:
         roles = [f"{r} {self.columns[r] + 1}" for r in _ROLES if r in self.columns]
         if self.tags:
             key = f" under {self.tags.key}" if self.tags.key else ""
@@ -47,12 +47,12 @@ class Layout(NamedTuple):
         return f"{self.standard or shape + header} ({', '.join(roles)})"
 
 
-def detect_layout(table: Table, source: Source) -> Layout:
-    """Judge by the first rows that show entities, which need not be at the top."""
+def detect_layout(table: TokenTable, source: SentenceFile) -> ColumnLayout:
+    """Uses the first rows that show entities, which need not be at the top."""
     first = None
     for sample in samples(table):
         layout = _layout(sample, table.names, source)
-        if not source.wants_labels or (layout.tags and layout.tags.kind > Kind.OUTSIDE):
+        if not source.wants_labels or (layout.tags and layout.tags.kind > TagKind.OUTSIDE):
             return layout
         if first is None or (layout.tags and not first.tags):
             first = layout
@@ -69,7 +69,7 @@ def detect_layout(table: Table, source: Source) -> Layout:
     return first
 
 
-def _layout(sample: Sample, names: Sequence[str], source: Source) -> Layout:
+def _layout(sample: Sample, names: Sequence[str], source: SentenceFile) -> ColumnLayout:
     given = source.options.columns
     roles = dict(STANDARDS.get(sample.standard) or _by_header(sample, names[: sample.width]))
     if "pos" in roles and sample.is_empty(roles["pos"]):
@@ -87,11 +87,11 @@ def _layout(sample: Sample, names: Sequence[str], source: Source) -> Layout:
     if "tag" in given:
         tags = None if given["tag"] == "none" else _given_tags(found, sample, names, source)
     elif brackets:
-        tags = TagColumn(brackets, None, Kind.BRACKETS, sample.cells[brackets])
+        tags = TagColumn(brackets, None, TagKind.BRACKETS, sample.cells[brackets])
     else:
-        tags = choose(found, names, source)
+        tags = choose_tag_column(found, names, source)
     if not sample.standard:
-        taken = {c.column for c in found if c.kind not in (Kind.NUMBERS, Kind.BARE)}
+        taken = {c.column for c in found if c.kind not in (TagKind.NUMBERS, TagKind.BARE)}
         _by_content(sample, roles, taken | {tags.column if tags else -1}, has_names=bool(names))
     if "word" not in roles:
         raise source.error(0, "no column holds words. Name it with --columns word=COLUMN.")
@@ -99,7 +99,7 @@ def _layout(sample: Sample, names: Sequence[str], source: Source) -> Layout:
     if len(set(words)) == 1 and len(words) > 9:
         raise source.error(
             0,
-            f"every word is {shown(words[0])}. Fill a skeleton file with its text first, "
+            f"every word is {quote_value(words[0])}. Fill a skeleton file with its text first, "
             "or name the words' column with --columns word=COLUMN.",
         )
     columns = {
@@ -108,7 +108,7 @@ def _layout(sample: Sample, names: Sequence[str], source: Source) -> Layout:
         if given.get(role) != "none" and not (role == "pos" and sample.is_empty(column))
     }
     seen = list(map(set, sample.cells))
-    return Layout(sample.standard, sample.width, columns, tags, seen, find_affix(words))
+    return ColumnLayout(sample.standard, sample.width, columns, tags, seen, find_affix(words))
 
 
 def _free(sample: Sample, roles: Roles) -> list[int]:
@@ -119,9 +119,9 @@ def _by_header(sample: Sample, names: Sequence[str]) -> Roles:
     roles = {
         role: columns[0]
         for role in (*_ROLES, "misc")
-        if (columns := [c for c in named(role, names) if not sample.is_empty(c)])
+        if (columns := [c for c in columns_for_role(role, names) if not sample.is_empty(c)])
     }
-    if "word" not in roles and "text" in (simple := [simplified(name) for name in names]):
+    if "word" not in roles and "text" in (simple := [normalise_field_name(name) for name in names]):
         roles["word"] = simple.index("text")
     return roles
 
@@ -129,14 +129,14 @@ def _by_header(sample: Sample, names: Sequence[str]) -> Roles:
 def _may_be_tags(found: TagColumn, sample: Sample, roles: Roles, names: Sequence[str]) -> bool:
     if found.column in {column for role, column in roles.items() if role != "misc"}:
         return False
-    if found.kind is Kind.NUMBERS:
+    if found.kind is TagKind.NUMBERS:
         is_last = found.column == sample.width - 1 and not sample.standard and not names
-        return is_last or found.column in named("tag", names)
+        return is_last or found.column in columns_for_role("tag", names)
     return sample.width > 1
 
 
 def _given_tags(
-    found: list[TagColumn], sample: Sample, names: Sequence[str], source: Source
+    found: list[TagColumn], sample: Sample, names: Sequence[str], source: SentenceFile
 ) -> TagColumn | None:
     given = source.options.columns["tag"]
     keyed = [c for c, cells in enumerate(sample.cells) if any(f"{given}=" in x for x in cells)]
@@ -146,9 +146,9 @@ def _given_tags(
     else:
         column = given_column("tag", names, sample.width, source)
         if within := [c for c in found if c.column == column and c.key is not None]:
-            return choose(within, names, source)
+            return choose_tag_column(within, names, source)
         cells, key = sample.cells[column], None
-    return TagColumn(column, key, kind_of(cells, trusted=True) or Kind.BARE, cells)
+    return TagColumn(column, key, kind_of(cells, trusted=True) or TagKind.BARE, cells)
 
 
 def _by_content(sample: Sample, roles: Roles, taken: set[int], *, has_names: bool) -> None:

@@ -1,4 +1,4 @@
-"""Lists in a sheet's cells, as JSON, Python, pandas and NumPy write them."""
+"""Lists in a CSV file's cells, as JSON, Python, pandas and NumPy write them."""
 
 import ast
 import re
@@ -8,10 +8,10 @@ from typing import Any
 
 import orjson
 
-from entitype.common.records.file import shown
+from entitype.common.records.file import quote_value
 from entitype.common.records.json_files import parse_json
 from entitype.formats import limits
-from entitype.formats.labelled.source import Source
+from entitype.formats.labelled.source import SentenceFile
 
 _LIST = re.compile(r"""(?s)(?:array\()?[\[(]\s*(?:(?:['"\d[{(]|-\d|[\w.]+\(|nan|None).*)?[\])]""")
 # NumPy writes no commas, so they mean nothing here.
@@ -26,7 +26,7 @@ def is_list(cell: str) -> bool:
     return bool(_LIST.fullmatch(cell)) and (cell[0] != "(" or cell.lstrip("(")[0] == "'")
 
 
-def parse_list(cell: str, source: Source, line: int) -> Any:
+def parse_list(cell: str, source: SentenceFile, line: int) -> Any:
     if (cell := cell.strip()) in ("", "nan", "NaN", "None"):
         return None
     with suppress(orjson.JSONDecodeError):
@@ -35,7 +35,9 @@ def parse_list(cell: str, source: Source, line: int) -> Any:
     with suppress(ValueError, SyntaxError):
         [whole] = _items(iter(_PIECE.findall(cell)), "", limits.NESTING)
         return whole
-    raise source.error(line, f"{shown(cell)} is no whole list. Export the data as JSON Lines.")
+    raise source.error(
+        line, f"{quote_value(cell)} is no whole list. Export the data as JSON Lines."
+    )
 
 
 def _items(pieces: Iterator[str], closer: str, depth: int) -> list[Any]:

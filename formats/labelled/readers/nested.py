@@ -4,15 +4,15 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from entitype.common.records.fields import key_for
-from entitype.common.records.file import Record, shown
+from entitype.common.records.file import Record, quote_value
 from entitype.formats.labelled.readers.label_studio import from_task
-from entitype.formats.labelled.source import Source
+from entitype.formats.labelled.source import SentenceFile
 from entitype.formats.tags import is_tag
 
 Flat = dict[str, Any]
 
 
-def flat_records(records: Iterable[Record], source: Source) -> Iterator[tuple[int, Flat]]:
+def flat_records(records: Iterable[Record], source: SentenceFile) -> Iterator[tuple[int, Flat]]:
     for line, record in records:
         match record:
             case _ if record in (None, [], {}):
@@ -35,7 +35,7 @@ def flat_records(records: Iterable[Record], source: Source) -> Iterator[tuple[in
                 yield from ((line, flat) for flat in _flat(record, source, line))
 
 
-def _flat(record: Any, source: Source, line: int) -> Iterator[Flat]:
+def _flat(record: Any, source: SentenceFile, line: int) -> Iterator[Flat]:
     match record:
         case {"": _}:  # pandas' index
             yield from _flat({key: record[key] for key in record if key}, source, line)
@@ -59,7 +59,7 @@ def _flat(record: Any, source: Source, line: int) -> Iterator[Flat]:
         case _:
             raise source.error(
                 line,
-                f"{shown(record)} is no record. Each must be an object, "
+                f"{quote_value(record)} is no record. Each must be an object, "
                 'like {"tokens": [...], "ner_tags": [...]}.',
             )
 

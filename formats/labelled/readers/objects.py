@@ -1,17 +1,17 @@
-"""Records with tokens and tags, or with a text and offsets, from JSON, Parquet or a sheet."""
+"""Records with tokens and tags, or with a text and offsets, from JSON, Parquet or CSV."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain, islice, starmap
 from typing import Any
 
 from entitype.common.records.fields import key_for
-from entitype.common.records.file import Record, shown
+from entitype.common.records.file import Record, quote_value
 from entitype.formats.labelled.readers.affixes import Affix, find_affix, report_affix, without_affix
 from entitype.formats.labelled.readers.decoder import TagDecoder
 from entitype.formats.labelled.readers.fields import detect_fields, split_tags
 from entitype.formats.labelled.readers.label_studio import refuse_paths
 from entitype.formats.labelled.readers.nested import Flat, flat_records
-from entitype.formats.labelled.readers.offset_units import Marked, MarkedText
+from entitype.formats.labelled.readers.offset_units import RawSpan, RawText
 from entitype.formats.labelled.readers.offsets import text_sentences
 from entitype.formats.labelled.readers.spans import marked_spans, written_spans
 from entitype.formats.labelled.readers.surface import surface_of
@@ -20,7 +20,7 @@ from entitype.formats.labelled.readers.token_spans import (
     refuse_doubtful_ends,
     token_spans,
 )
-from entitype.formats.labelled.source import Source
+from entitype.formats.labelled.source import SentenceFile
 from entitype.formats.sentences import Sentence, Span
 from entitype.formats.tags import as_number
 
@@ -31,12 +31,14 @@ _SAMPLE_RECORDS = 1000
 
 
 def read_objects(
-    records: Iterator[Record], source: Source, names: LabelNames | None = None
+    records: Iterator[Record], source: SentenceFile, names: LabelNames | None = None
 ) -> Iterator[Sentence]:
     objects = flat_records(records, source)
     if not (sample := list(islice(objects, _SAMPLE_RECORDS))):
         return
-    reader = _Reader(detect_fields([record for _, record in sample], source), source, names or {})
+    reader = _ObjectReader(
+        detect_fields([record for _, record in sample], source), source, names or {}
+    )
     if "Label Studio" in source.layout:
         refuse_paths([(line, r.get(reader.keys.get("text", ""))) for line, r in sample], source)
     by_characters = reader.counts_characters(sample)
@@ -52,8 +54,8 @@ def read_objects(
     reader.decoder.finish()
 
 
-class _Reader:
-    def __init__(self, keys: dict[str, str], source: Source, names: LabelNames) -> None:
+class _ObjectReader:
+    def __init__(self, keys: dict[str, str], source: SentenceFile, names: LabelNames) -> None:
         self.keys, self.source, self.names = keys, source, names
         self.decoder = TagDecoder(source, names.get(keys.get("tag", ""), ()))
         self.affix: Affix = None
@@ -88,14 +90,14 @@ class _Reader:
             document, before = document + (name is None or name != before), name
             yield record, line, document
 
-    def text(self, record: Flat, line: int, document: int = 0) -> MarkedText:
+    def text(self, record: Flat, line: int, document: int = 0) -> RawText:
         text = self._text(record, line)
         tokens = self._tokens(record, line) if record.get(self.keys.get("word", "")) else ()
         breaks = [sentence.start for sentence in written_spans(record.get("sents"))]
         counting = "utf-16" if record.get("offsets") == "utf-16" else None
         marked, ids = self._marked(record, text, line), self._ids(record)
         breaks = breaks if min(breaks, default=-1) >= 0 else []
-        return MarkedText(text, marked, line, ids, document, tokens, breaks, counting)
+        return RawText(text, marked, line, ids, document, tokens, breaks, counting)
 
     def sentence(self, record: Flat, line: int, document: int) -> Sentence:
         keys, source = self.keys, self.source
@@ -132,7 +134,11 @@ class _Reader:
     def _required(self, record: Flat, role: str, kind: Any, line: int) -> Any:
         key = self.keys[role]
         if not isinstance(value := record.get(key), kind):
-            fault = "is missing" if value is None else f"holds {shown(value)}, unlike other records"
+            fault = (
+                "is missing"
+                if value is None
+                else f"holds {quote_value(value)}, unlike other records"
+            )
             raise self.source.error(line, f'"{key}" {fault}. Correct or remove the record.')
         return value
 
@@ -148,7 +154,9 @@ class _Reader:
         if set(map(type, values)) <= {str}:
             return values
         if nested := [value for value in values if isinstance(value, list | dict)]:
-            message = f"{shown(nested[0])} is neither a word nor a tag. Give one sentence a record."
+            message = (
+                f"{quote_value(nested[0])} is neither a word nor a tag. Give one sentence a record."
+            )
             raise self.source.error(line, message)
         return ["" if value is None else str(value) for value in values]
 
@@ -170,13 +178,13 @@ class _Reader:
         if "tag" in self.keys:
             tags = self._parallel(record, "tag", tokens, line) or []
             if "" in tags:
-                detail = f"{shown(tokens[tags.index('')])} has no tag; it is read as O."
+                detail = f"{quote_value(tokens[tags.index('')])} has no tag; it is read as O."
                 self.source.report("words without a tag", line, detail)
             return self.decoder.spans(tags, [line] * len(tags))
         marked = self._marked(record, f"{' '.join(tokens)} {''.join(tokens)}", line)
         return token_spans(marked, tokens, self.source, line)
 
-    def _marked(self, record: Flat, text: str, line: int) -> list[Marked]:
+    def _marked(self, record: Flat, text: str, line: int) -> list[RawSpan]:
         if not self.source.wants_labels:
             return []
         if record.get(key := self.keys["spans"]) is None:

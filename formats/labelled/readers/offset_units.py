@@ -1,4 +1,4 @@
-"""What a file's character offsets count, judged by how well its spans then fit their texts."""
+"""The unit of a file's offsets, chosen by how well the spans then fit their texts."""
 
 import re
 from bisect import bisect_right
@@ -7,9 +7,9 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import accumulate, islice
 from typing import NamedTuple
 
-from entitype.common.records.file import shown
+from entitype.common.records.file import quote_value
 from entitype.common.text import INVISIBLE
-from entitype.formats.labelled.source import Source
+from entitype.formats.labelled.source import SentenceFile
 from entitype.formats.sentences import Span
 
 _ASTRAL, _CR_LF = "[\U00010000-\U0010ffff]", "\r\n"
@@ -38,18 +38,18 @@ _CLAUSE_MARKS = "，。、；：！？"
 _TEXTS_AT_ONCE, _IMPOSSIBLE = 1000, 3
 
 
-class Marked(NamedTuple):
+class RawSpan(NamedTuple):
     """A span as the file has it, and the words that the file quotes for it, if it does."""
 
     span: Span
     quoted: str | None = None
 
 
-class MarkedText(NamedTuple):
+class RawText(NamedTuple):
     """The file may give the text's `tokens`, where its sentences start, and what offsets count."""
 
     text: str
-    marked: Sequence[Marked]
+    marked: Sequence[RawSpan]
     line: int = 0
     ids: Mapping[str, object] = {}
     document: int = 0
@@ -74,24 +74,24 @@ class _Fit(NamedTuple):
     cuts: int
 
 
-class _Judged(NamedTuple):
+class _Fitted(NamedTuple):
     """The `best` ways tie, and the first of them is read."""
 
-    text: MarkedText
+    text: RawText
     fits: dict[_Way, _Fit]
     best: list[_Way]
 
 
 def resolve_offsets(
-    texts: Iterable[MarkedText], source: Source
-) -> Iterator[tuple[MarkedText, list[Span]]]:
+    texts: Iterable[RawText], source: SentenceFile
+) -> Iterator[tuple[RawText, list[Span]]]:
     """One tool writes a file, so each text's evidence serves for the others."""
     faults, rest = Counter[_Way](), iter(texts)
     while batch := [(text, _fits(text, source)) for text in islice(rest, _TEXTS_AT_ONCE)]:
         for _, fits in batch:
             faults.update({way: fit.faults for way, fit in fits.items() if len(fits) > 1})
-        judged = [_Judged(text, fits, _best(fits, faults)) for text, fits in batch]
-        cuts = [text.line for text, fits, best in judged for _ in range(fits[best[0]].cuts)]
+        fitted = [_Fitted(text, fits, _best(fits, faults)) for text, fits in batch]
+        cuts = [text.line for text, fits, best in fitted for _ in range(fits[best[0]].cuts)]
         total = sum(len(text.marked) for text, _ in batch)
         if len(cuts) > max(1, total / 2) and not source.options.offsets:
             raise source.error(
@@ -99,8 +99,8 @@ def resolve_offsets(
                 f"{len(cuts):,} of {total:,} spans start or end inside a word. If that is meant, "
                 "pass --offsets characters; if they count words, --offsets tokens.",
             )
-        _refuse_ties(judged, source)
-        for one in judged:
+        _refuse_ties(fitted, source)
+        for one in fitted:
             yield one.text, [_span(one, at, source) for at in range(len(one.text.marked))]
 
 
@@ -112,7 +112,7 @@ def agrees(words: str, quoted: str) -> bool:
 
 
 def offsets_in(text: str, counting: str) -> Sequence[int]:
-    """Each offset in the text, as that counting has it."""
+    """Each offset in the text, counted in that unit."""
     patterns = _COUNTINGS[counting][0].items()
     extras = [(m.end(), extra) for pattern, extra in patterns for m in re.finditer(pattern, text)]
     if not extras:
@@ -123,7 +123,7 @@ def offsets_in(text: str, counting: str) -> Sequence[int]:
     return list(accumulate(widths))
 
 
-def _fits(text: MarkedText, source: Source) -> dict[_Way, _Fit]:
+def _fits(text: RawText, source: SentenceFile) -> dict[_Way, _Fit]:
     options, fits = source.options, dict[_Way, _Fit]()
     given = options.offsets if options.offsets in _COUNTINGS else text.counting
     inclusives = [options.inclusive_ends] if given or options.inclusive_ends else [False, True]
@@ -135,7 +135,7 @@ def _fits(text: MarkedText, source: Source) -> dict[_Way, _Fit]:
     return fits
 
 
-def _fit(marked_text: MarkedText, units: Sequence[int], inclusive: bool) -> _Fit:
+def _fit(marked_text: RawText, units: Sequence[int], inclusive: bool) -> _Fit:
     text, spans, faults, cuts = marked_text.text, list[Span | None](), 0, set[tuple[int, int]]()
     for (first, last, kind), quoted in marked_text.marked:
         start, end = (bisect_right(units, at) - 1 for at in (first, last + inclusive))
@@ -166,11 +166,11 @@ def _best(fits: dict[_Way, _Fit], faults: Counter[_Way]) -> list[_Way]:
     return [way for way, rank in ranks.items() if rank == least]
 
 
-def _refuse_ties(batch: Sequence[_Judged], source: Source) -> None:
+def _refuse_ties(batch: Sequence[_Fitted], source: SentenceFile) -> None:
     """Any shift fits a text without spaces, so a rare way must also have something for it."""
-    differing, likely = Counter[_Way](), defaultdict[_Way, list[tuple[_Judged, int]]](list)
-    for judged in batch:
-        text, fits, (first, *others) = judged
+    differing, likely = Counter[_Way](), defaultdict[_Way, list[tuple[_Fitted, int]]](list)
+    for fitted in batch:
+        text, fits, (first, *others) = fitted
         for way in others:
             for at, (one, other) in enumerate(zip(fits[first].spans, fits[way].spans, strict=True)):
                 if not one or not other or one == other:
@@ -178,33 +178,35 @@ def _refuse_ties(batch: Sequence[_Judged], source: Source) -> None:
                 differing[way] += 1
                 ends_well = one.end != other.end and AFTER_A_NAME.match(text.text, other.end)
                 if ends_well or (way.inclusive == first.inclusive and _is_likely(way, text, other)):
-                    likely[way].append((judged, at))
+                    likely[way].append((fitted, at))
     doubts = [way for way, found in likely.items() if len(found) >= min(2, differing[way] / 3)]
     if doubts:
-        judged, at = likely[doubts[0]][0]
-        raise _doubt(judged, at, [judged.best[0], *(w for w in judged.best if w in doubts)], source)
+        fitted, at = likely[doubts[0]][0]
+        raise _doubt(fitted, at, [fitted.best[0], *(w for w in fitted.best if w in doubts)], source)
 
 
-def _is_likely(way: _Way, text: MarkedText, span: Span) -> bool:
+def _is_likely(way: _Way, text: RawText, span: Span) -> bool:
     """Among characters of three bytes, offsets in bytes seldom fit by chance."""
     words = text.text[span.start : span.end]
     is_wide = len(words) > 1 and len(words.encode()) > 2 * len(words)
     return way.counting in _USUAL or (way.counting == "bytes" and is_wide)
 
 
-def _doubt(judged: _Judged, at: int, ways: Sequence[_Way], source: Source) -> Exception:
-    text, (start, end, _) = judged.text, judged.text.marked[at].span
+def _doubt(fitted: _Fitted, at: int, ways: Sequence[_Way], source: SentenceFile) -> Exception:
+    text, (start, end, _) = fitted.text, fitted.text.marked[at].span
     spans: dict[Span | None, _Way] = {}
     for way in sorted(ways, key=lambda way: way.inclusive):
-        spans.setdefault(judged.fits[way].spans[at], way)
-    readings = [f"{shown(text.text[s.start : s.end])} with {way}" for s, way in spans.items() if s]
+        spans.setdefault(fitted.fits[way].spans[at], way)
+    readings = [
+        f"{quote_value(text.text[s.start : s.end])} with {way}" for s, way in spans.items() if s
+    ]
     message = f"the span {start} to {end} is {', and '.join(readings)}. Pass the right flags."
     return source.error(text.line, message)
 
 
-def _span(judged: _Judged, at: int, source: Source) -> Span:
+def _span(fitted: _Fitted, at: int, source: SentenceFile) -> Span:
     """Quoted words settle any doubt. Without them, a shift of every span is never guessed."""
-    text, fits, best = judged
+    text, fits, best = fitted
     (start, end, _), quoted = text.marked[at]
     plain = next(iter(fits))
     for way in [*best, *fits] if quoted else best[:1]:
@@ -212,12 +214,16 @@ def _span(judged: _Judged, at: int, source: Source) -> Span:
             continue
         inclusive = way.inclusive > plain.inclusive
         if way != plain and (inclusive or way.counting == "from-1") and not quoted:
-            raise _doubt(judged, at, [way, plain], source)
+            raise _doubt(fitted, at, [way, plain], source)
         if inclusive or span != fits[plain].spans[at]:
             unit = _COUNTINGS[way.counting][1] + ", with their last" * inclusive
-            detail = f"the offsets of {shown(text.text[span.start : span.end])} count {unit}"
+            detail = f"the offsets of {quote_value(text.text[span.start : span.end])} count {unit}"
             source.report(f"spans in {unit}", text.line, f"{detail}; converted.")
         return span.with_id(text.marked[at].span.id)
-    there = f"{shown(text.text[start:end])}, not {shown(quoted)}" if quoted else "beyond the text"
+    there = (
+        f"{quote_value(text.text[start:end])}, not {quote_value(quoted)}"
+        if quoted
+        else "beyond the text"
+    )
     there = there if start < end else "no span"
     raise source.error(text.line, f"characters {start} to {end} are {there}. Correct the offsets.")

@@ -4,16 +4,16 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
 
-from entitype.common.records.file import shown
+from entitype.common.records.file import quote_value
 from entitype.formats import limits
 from entitype.formats.labelled.overlaps import flatten
-from entitype.formats.labelled.readers.offset_units import MarkedText, resolve_offsets
+from entitype.formats.labelled.readers.offset_units import RawText, resolve_offsets
 from entitype.formats.labelled.readers.surface import surface_of
-from entitype.formats.labelled.source import Source
+from entitype.formats.labelled.source import SentenceFile
 from entitype.formats.sentences import Sentence, Span, Surface, spans_within
 
 
-def text_sentences(texts: Iterable[MarkedText], source: Source) -> Iterator[Sentence]:
+def text_sentences(texts: Iterable[RawText], source: SentenceFile) -> Iterator[Sentence]:
     """Words are cut at the edges of entities, and no sentence ends inside one.
 
     A file that is read for tagging gives its texts whole, without tokens, for the tagger to
@@ -29,14 +29,14 @@ def text_sentences(texts: Iterable[MarkedText], source: Source) -> Iterator[Sent
         yield Sentence([], document=text.document, line=text.line, place=place, surface=surface)
 
 
-def _within_limit(text: MarkedText, source: Source) -> MarkedText:
+def _within_limit(text: RawText, source: SentenceFile) -> RawText:
     if len(text.text) > limits.TEXT_CHARACTERS:
         limit = f"{limits.TEXT_CHARACTERS:,} characters"
         raise source.error(text.line, f"the text is over {limit}, which is the limit. Split it.")
     return text
 
 
-def _sentences(marked: MarkedText, spans: list[Span], source: Source) -> Iterator[Sentence]:
+def _sentences(marked: RawText, spans: list[Span], source: SentenceFile) -> Iterator[Sentence]:
     text, line, place = marked.text, marked.line, source.place(marked.line)
     for at in (span.start for span in spans if span.start == span.end):
         source.report("blank entities", line, f"the span at character {at} is blank; left out.")
@@ -63,7 +63,7 @@ def _sentences(marked: MarkedText, spans: list[Span], source: Source) -> Iterato
         yield Sentence(tokens[first:last], own, marked.document, line=line, place=place)
 
 
-def _split(marked: MarkedText) -> tuple[list[tuple[int, int]], Sequence[int]]:
+def _split(marked: RawText) -> tuple[list[tuple[int, int]], Sequence[int]]:
     """The words, and where sentences start. A text with its own tokens has only its own breaks."""
     text, tokens = marked.text, [token for token in marked.tokens if token.strip()]
     if tokens and (surface := surface_of(tokens, text)).text == text:
@@ -76,7 +76,7 @@ def _split(marked: MarkedText) -> tuple[list[tuple[int, int]], Sequence[int]]:
 
 
 def _cut(
-    words: list[tuple[int, int]], spans: Sequence[Span], text: str, source: Source, line: int
+    words: list[tuple[int, int]], spans: Sequence[Span], text: str, source: SentenceFile, line: int
 ) -> list[tuple[int, int]]:
     edges = sorted({edge for span in spans for edge in span[:2]})
     pieces = []
@@ -84,7 +84,7 @@ def _cut(
         within = edges[bisect_right(edges, start) : bisect_left(edges, end)]
         pieces += list(pairwise([start, *within, end]))
         if cuts := [edge for edge in within if text[edge - 1 : edge + 1].isalnum()]:
-            parts = f"{shown(text[start : cuts[0]])} and {shown(text[cuts[0] : end])}"
+            parts = f"{quote_value(text[start : cuts[0]])} and {quote_value(text[cuts[0] : end])}"
             detail = f"an entity's edge is inside a word, which is cut into {parts}."
             source.report("spans off the token grid", line, detail)
     return pieces

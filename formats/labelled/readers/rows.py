@@ -5,20 +5,20 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from unicodedata import normalize
 
-from entitype.common.records.file import shown
+from entitype.common.records.file import quote_value
 from entitype.formats import limits
-from entitype.formats.labelled.readers.layout import Layout
+from entitype.formats.labelled.readers.layout import ColumnLayout
 from entitype.formats.labelled.readers.sample import NOT_A_WORD
 from entitype.formats.labelled.readers.table import (
     DOCUMENT_ID,
     METADATA,
-    Table,
+    TokenTable,
     split_at_spaces,
     starts_document,
 )
-from entitype.formats.labelled.readers.tag_column import Kind, value_of
+from entitype.formats.labelled.readers.tag_column import TagKind, value_of
 from entitype.formats.labelled.readers.widths import repair_row
-from entitype.formats.labelled.source import Source
+from entitype.formats.labelled.source import SentenceFile
 from entitype.formats.labelled.spreadsheet import is_error_value
 from entitype.formats.tags import is_tag
 
@@ -42,7 +42,7 @@ class Block:
 class Rows:
     """Sorts rows into comments, markers and words, and mends or refuses those of another width."""
 
-    def __init__(self, table: Table, layout: Layout, source: Source) -> None:
+    def __init__(self, table: TokenTable, layout: ColumnLayout, source: SentenceFile) -> None:
         self.table, self.layout, self.source = table, layout, source
         self.word = layout.columns["word"]
         self.tags = layout.tags if layout.tags and layout.tags.key is None else None
@@ -108,7 +108,8 @@ class Rows:
             before = self.ids.get(role, "")
             if value and (value := normalize("NFKC", value).removesuffix(".0")) != before:
                 if role == "sentence" and self.block.rows and value.isdigit() != before.isdigit():
-                    detail = f"the id {shown(value)} after {shown(before)} starts a new sentence."
+                    ids = f"{quote_value(value)} after {quote_value(before)}"
+                    detail = f"the id {ids} starts a new sentence."
                     self.source.report("odd sentence ids", line, detail)
                 if role == "sentence":
                     self._refuse_return(line, value, cells[self.word])
@@ -116,7 +117,7 @@ class Rows:
                 yield from self._close(new_document=role == "document")
 
     def _refuse_return(self, line: int, value: str, word: str) -> None:
-        """Joined files use their ids again. In a sheet that was sorted, sentences are in pieces."""
+        """Joined files use their ids again. Sorting a CSV file scatters its sentences."""
         document, rows = self.ids.get("document", ""), self.block.rows
         if rows:
             stop = rows[-1][self.word].strip()[-1:]
@@ -126,7 +127,7 @@ class Rows:
             self.whole.setdefault((document, self.ids.get("sentence", "")), is_whole)
         if (document, value) not in self.whole or (word in value and not value.isdigit()):
             return  # a column of sentences may hold their texts
-        again = f"the sentence id {shown(value)} comes back after other ids"
+        again = f"the sentence id {quote_value(value)} comes back after other ids"
         if not self.whole[document, value] or word.islower():
             raise self.source.error(
                 line,
@@ -164,7 +165,9 @@ class Rows:
         if between or not text.strip("\x1a") or only_ids or (word == "-X-" and tag in ("O", "-X-")):
             return "skip" if "sentence" in self.layout.columns else "sentence"
         if not self.started and self._is_title(cells, tag):
-            self.source.report("title rows", line, f"{shown(text)} is taken for a title or header.")
+            self.source.report(
+                "title rows", line, f"{quote_value(text)} is taken for a title or header."
+            )
             return "skip"
         return "word"
 
@@ -175,17 +178,17 @@ class Rows:
             return not is_error_value(cells[0])
         if not self.tags:
             return len(cells) != self.layout.width or text.startswith("# ")
-        bare = self.tags.kind is not Kind.MARKED and (tag.isupper() or tag.isdigit())
+        bare = self.tags.kind is not TagKind.MARKED and (tag.isupper() or tag.isdigit())
         if len(cells) == self.layout.width and (tag in self.seen_tags or bare):
             return False
         hashtag = bool(self.block.rows) and len(text.split()) == 1
         return not hashtag and not (is_tag(tag) and len(cells) >= self.layout.width)
 
     def _is_title(self, cells: list[str], tag: str) -> bool:
-        if self.table.has_header or not self.tags or self.tags.kind is Kind.BRACKETS:
+        if self.table.has_header or not self.tags or self.tags.kind is TagKind.BRACKETS:
             return False
         self.titles += 1
-        narrow = len(cells) != self.layout.width or self.tags.kind is not Kind.BARE
+        narrow = len(cells) != self.layout.width or self.tags.kind is not TagKind.BARE
         tagged = tag.isdigit() or tag in ("o", "_", "-") or any(map(is_tag, cells))
         spaced = len(cells) == 1 and is_tag(split_at_spaces(cells[0])[-1])
         left_blank = not tag and self.tags.cells.count("") > _MOST_TITLE_ROWS
@@ -196,7 +199,7 @@ class Rows:
         cells = repair_row(cells, self.layout, self.table.separator, self.source, line)
         word = cells[self.word].strip()
         if tags and tags.key is None and not cells[tags.column].strip() and self.source.labelled:
-            report("words without a tag", line, f"{shown(word)} has no tag; it is read as O.")
+            report("words without a tag", line, f"{quote_value(word)} has no tag; it is read as O.")
         if is_error_value(word):
             detail = f"{word} is a spreadsheet's error in place of a word. Import cells as text."
             report("words that a spreadsheet destroyed", line, detail)
@@ -207,7 +210,7 @@ class Rows:
         return cells[column].strip(" ") if column is not None and column < len(cells) else ""
 
 
-def too_long(source: Source, line: int) -> Exception:
+def too_long(source: SentenceFile, line: int) -> Exception:
     return source.error(
         line,
         f"the sentence has over {limits.SENTENCE_TOKENS:,} tokens, which is the limit. Put an "

@@ -7,7 +7,7 @@ from itertools import groupby, pairwise
 
 from entitype.formats.labelled.readers.brackets import is_bracket_cell
 from entitype.formats.labelled.readers.known_tags import POS_TAGS
-from entitype.formats.labelled.readers.table import METADATA, Table, starts_document
+from entitype.formats.labelled.readers.table import METADATA, TokenTable, starts_document
 from entitype.formats.tags import EMPTY_CELLS, as_number, is_tag, parse_tag
 
 # CoNLL-U's ranges, such as 2-3, and its empty nodes, such as 8.1, are not words.
@@ -27,7 +27,7 @@ _ROWS = 3000
 class Sample:
     """`blocks` are the runs of rows between empty lines, and `cells` the same by columns."""
 
-    def __init__(self, blocks: list[list[list[str]]], table: Table) -> None:
+    def __init__(self, blocks: list[list[list[str]]], table: TokenTable) -> None:
         if table.separator == " " and not table.names:
             blocks = _without_ends_of_types(blocks)
         rows = [row for block in blocks for row in block]
@@ -99,7 +99,7 @@ class Sample:
         return trees > 0.8 * len(self.blocks) and not counter
 
 
-def samples(table: Table) -> Iterator[Sample]:
+def samples(table: TokenTable) -> Iterator[Sample]:
     """One stretch of the file after another, without comments."""
     blocks: list[list[list[str]]] = [[]]
     size = 0

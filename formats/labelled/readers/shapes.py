@@ -1,27 +1,29 @@
-"""Sheets that hold a sentence in each row, and records that hold a word each."""
+"""CSV files that hold a sentence in each row, and records that hold a word each."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from itertools import chain, islice, zip_longest
 
-from entitype.common.records.fields import Sample, has_prose, key_for, mostly, named
-from entitype.common.records.file import Record, shown
+from entitype.common.records.fields import Sample, columns_for_role, has_prose, key_for, mostly
+from entitype.common.records.file import Record, quote_value
 from entitype.common.records.findings import Findings
 from entitype.common.records.quoting import Row
-from entitype.common.records.tables import sheet_of_texts
+from entitype.common.records.record_table import csv_of_texts
 from entitype.formats.labelled.readers.columns import read_columns
 from entitype.formats.labelled.readers.fields import split_tags
 from entitype.formats.labelled.readers.lists import is_list, parse_list
 from entitype.formats.labelled.readers.objects import LabelNames, read_objects
-from entitype.formats.labelled.readers.table import Table, open_table, split_by
-from entitype.formats.labelled.source import Source
+from entitype.formats.labelled.readers.table import TokenTable, open_table, split_by
+from entitype.formats.labelled.source import SentenceFile
 from entitype.formats.sentences import Sentence
 from entitype.formats.tags import is_tag
 
 
-def read_table(source: Source) -> Iterator[Sentence]:
-    if (sheet := sheet_of_texts(source)) and not has_a_word_a_row(sheet.sample, source):
-        table = Table(sheet.rows, split_by(sheet.separator), names=sheet.header and sheet.names)
+def read_table(source: SentenceFile) -> Iterator[Sentence]:
+    if (csv_file := csv_of_texts(source)) and not has_a_word_a_row(csv_file.sample, source):
+        table = TokenTable(
+            csv_file.rows, split_by(csv_file.separator), names=csv_file.header and csv_file.names
+        )
     else:
         table = open_table(source)
     rows = [cells for _, cells in islice(_data_rows(table), 50)]
@@ -30,11 +32,15 @@ def read_table(source: Source) -> Iterator[Sentence]:
     filled = [list(filter(None, cells)) if table.names else cells for cells in columns]
     lists = [at for at, cells in enumerate(filled) if mostly(cells, is_list)]
     lists += [
-        at for at in named("spans", table.names) if filled[at:] and mostly(filled[at], _is_object)
+        at
+        for at in columns_for_role("spans", table.names)
+        if filled[at:] and mostly(filled[at], _is_object)
     ]
     tags = [at for at, cells in enumerate(columns) if mostly(cells, _is_tags)]
     has_texts = "text" in source.options.columns or (
-        named("text", table.names) and not named("word", table.names) and not source.wants_labels
+        columns_for_role("text", table.names)
+        and not columns_for_role("word", table.names)
+        and not source.wants_labels
     )
     has_texts = has_texts and not any(mostly(cells, is_tag) for cells in columns)
     if table.separator == " " or not (tags or has_texts or len(lists) > (not table.names)):
@@ -52,7 +58,8 @@ def read_table(source: Source) -> Iterator[Sentence]:
 
 
 def read_records(
-    open_records: Callable[[Source], tuple[Iterator[Record], LabelNames]], source: Source
+    open_records: Callable[[SentenceFile], tuple[Iterator[Record], LabelNames]],
+    source: SentenceFile,
 ) -> Iterator[Sentence]:
     records, names = open_records(source)
     sample = list(islice(records, 20))
@@ -64,14 +71,16 @@ def read_records(
 
     def rows() -> Iterator[Row]:
         for line, record in open_records(replace(source, findings=Findings(), layout=[]))[0]:
-            found = map(record.get, keys) if isinstance(record, dict) else [shown(record)]
+            found = map(record.get, keys) if isinstance(record, dict) else [quote_value(record)]
             yield line, ["" if value is None else str(value) for value in found]
 
-    labels = next((names[keys[at]] for at in named("tag", keys) if keys[at] in names), ())
-    return read_columns(Table(rows, "with a word a record", names=keys), source, labels)
+    labels = next(
+        (names[keys[at]] for at in columns_for_role("tag", keys) if keys[at] in names), ()
+    )
+    return read_columns(TokenTable(rows, "with a word a record", names=keys), source, labels)
 
 
-def has_a_word_a_row(sample: Sample, source: Source) -> bool:
+def has_a_word_a_row(sample: Sample, source: SentenceFile) -> bool:
     """Words with tags, or single words in a column of words that has no texts beside it."""
     words = source.options.columns.get("word") or key_for("word", *sample)
     cells = sample.get(words) or sample.get(key_for("text", *sample), ())
@@ -87,7 +96,7 @@ def has_a_word_a_row(sample: Sample, source: Source) -> bool:
     )
 
 
-def _data_rows(table: Table) -> Iterator[Row]:
+def _data_rows(table: TokenTable) -> Iterator[Row]:
     return (row for row in table.rows() if "".join(row[1]).strip())
 
 
@@ -99,7 +108,9 @@ def _is_tags(cell: str) -> bool:
     return len(tags := split_tags(cell)) > 1 and all(map(is_tag, tags))
 
 
-def _records(table: Table, names: list[str], lists: list[int], source: Source) -> Iterator[Record]:
+def _records(
+    table: TokenTable, names: list[str], lists: list[int], source: SentenceFile
+) -> Iterator[Record]:
     for line, cells in _data_rows(table):
         if "".join(cells[len(names) :]).strip():
             message = f"the row has {len(cells)} cells, not {len(names)}. Put its text in quotes."

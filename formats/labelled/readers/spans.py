@@ -5,16 +5,16 @@ from itertools import zip_longest
 from typing import Any, NamedTuple
 
 from entitype.common.records.fields import key_for
-from entitype.common.records.file import shown
-from entitype.formats.labelled.readers.offset_units import Marked
-from entitype.formats.labelled.source import Source
+from entitype.common.records.file import quote_value
+from entitype.formats.labelled.readers.offset_units import RawSpan
+from entitype.formats.labelled.source import SentenceFile
 from entitype.formats.sentences import Span
 from entitype.formats.tags import as_number
 
 _ROLES = ("start", "end", "length", "type", "range")
 
 
-class Written(NamedTuple):
+class SpanFields(NamedTuple):
     """An offset that is missing is -1, and a label that is missing, rather than null, is `...`."""
 
     item: Any
@@ -24,21 +24,23 @@ class Written(NamedTuple):
     quoted: str | None = None
 
 
-def marked_spans(value: Any, text: str, source: Source, line: int) -> Iterator[Marked]:
+def marked_spans(value: Any, text: str, source: SentenceFile, line: int) -> Iterator[RawSpan]:
     """Offsets stay as the file has them. A span without a label has an empty type."""
     labels = source.options.labels
     for item, start, end, label, quoted in written_spans(value, text):
         if label is ... and source.default_type:
             label = source.default_type
         if not 0 <= start <= end or label is ...:
-            message = f"{shown(item)} is no span. Give it a start, a later end and a label."
+            message = f"{quote_value(item)} is no span. Give it a start, a later end and a label."
             raise source.error(line, message)
         for kind in label or [None] if isinstance(label, list) else [label]:
             kind = labels[kind] if isinstance(kind, int) and 0 <= kind < len(labels) else kind
             if not isinstance(kind, str | None):
-                message = f"the label {shown(kind)} is no name. Name numbered labels with --labels."
+                message = (
+                    f"the label {quote_value(kind)} is no name. Name numbered labels with --labels."
+                )
                 raise source.error(line, message)
-            yield Marked(Span(start, end, (kind or "").strip()).with_id(_id(item, quoted)), quoted)
+            yield RawSpan(Span(start, end, (kind or "").strip()).with_id(_id(item, quoted)), quoted)
 
 
 def _id(item: Any, quoted: str | None) -> str | None:
@@ -55,7 +57,7 @@ def _id(item: Any, quoted: str | None) -> str | None:
 
 def written_spans(
     item: Any, text: str = "", label: Any = ..., quoted: str | None = None
-) -> Iterator[Written]:
+) -> Iterator[SpanFields]:
     """What holds a span may give its label and its words, as in `{"PER": {"Ada": [[0, 3]]}}`."""
     match item:
         case None:
@@ -67,24 +69,24 @@ def written_spans(
         case dict():
             yield from _in_object(item, text, label, quoted)
         case [[start, end], str() as kind] | [str() as kind, [start, end]]:
-            yield Written(item, as_number(start), as_number(end), kind)
+            yield SpanFields(item, as_number(start), as_number(end), kind)
         case list() if all(isinstance(part, list | dict | None) for part in item):
             for part in item:
                 yield from written_spans(part, text, label, quoted)
         case list():
             yield _in_list(item, text, label, quoted)
         case _:
-            yield Written(item)
+            yield SpanFields(item)
 
 
 def _in_object(
     item: dict[str, Any], text: str, label: Any, quoted: str | None
-) -> Iterator[Written]:
+) -> Iterator[SpanFields]:
     found = {role: item[key] for role in _ROLES if (key := key_for(role, *item))}
     if (start := as_number(found.get("start"))) >= 0:
         length = as_number(found.get("length"))
         end = as_number(found.get("end", start + length if length >= 0 else None))
-        spans = [Written(item, start, end, found.get("type", label), quoted)]
+        spans = [SpanFields(item, start, end, found.get("type", label), quoted)]
     elif "type" in found and "range" in found:
         spans = list(written_spans(found["range"], text, found["type"]))
     else:
@@ -100,17 +102,17 @@ def _in_object(
         yield span._replace(item=item, quoted=words if quotes else span.quoted)
 
 
-def _in_list(item: list[Any], text: str, label: Any, quoted: str | None) -> Written:
+def _in_list(item: list[Any], text: str, label: Any, quoted: str | None) -> SpanFields:
     """Two offsets side by side, with the label and perhaps the words before or after them."""
     firsts = [at for at in range(len(item) - 1) if min(map(as_number, item[at : at + 2])) >= 0]
     if not firsts:
-        return Written(item)
+        return SpanFields(item)
     at = min(firsts, key=lambda at: isinstance(item[at], str))
     start, end = map(as_number, item[at : at + 2])
     others = [*item[:at], *item[at + 2 :]]
     if others[1:] and (quotes := [o for o in others if _may_quote(o, text, end - start)]):
         others.remove(quoted := quotes[-1])
-    return Written(item, start, end, others[0] if others else label, quoted)
+    return SpanFields(item, start, end, others[0] if others else label, quoted)
 
 
 def _may_quote(words: Any, text: str, size: int) -> bool:

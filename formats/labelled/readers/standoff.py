@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from itertools import groupby
 from xml.parsers import expat
 
-from entitype.common.records.file import shown
+from entitype.common.records.file import quote_value
 from entitype.formats import limits
-from entitype.formats.labelled.readers.offset_units import Marked, MarkedText
+from entitype.formats.labelled.readers.offset_units import RawSpan, RawText
 from entitype.formats.labelled.readers.offsets import text_sentences
-from entitype.formats.labelled.source import Source
+from entitype.formats.labelled.source import SentenceFile
 from entitype.formats.sentences import Sentence, Span
 from entitype.formats.tags import as_number
 
@@ -20,13 +20,13 @@ PUBTATOR_TEXT = re.compile(r"(?P<id>[^\s|]+)\|(?P<part>[a-z])\|(?P<text>.*)")
 _NO_ID = ("", "-", "-1")
 
 
-def read_i2b2(source: Source) -> Iterator[Sentence]:
+def read_i2b2(source: SentenceFile) -> Iterator[Sentence]:
     """One note: its TEXT, and TAGS with `start`, `end` and `TYPE`."""
     source.layout.append("i2b2 XML")
     parser = expat.ParserCreate()
     path: list[str] = []
     texts: list[list[str]] = []
-    marked: list[Marked] = []
+    marked: list[RawSpan] = []
 
     def enter(name: str, attributes: dict[str, str]) -> None:
         line = parser.CurrentLineNumber
@@ -58,21 +58,23 @@ def read_i2b2(source: Source) -> Iterator[Sentence]:
     yield from _one_text("".join(texts[0]), marked, source)
 
 
-def _one_text(text: str, marked: list[Marked], source: Source) -> Iterator[Sentence]:
-    return text_sentences([MarkedText(text, marked, ids={"id": source.path.stem})], source)
+def _one_text(text: str, marked: list[RawSpan], source: SentenceFile) -> Iterator[Sentence]:
+    return text_sentences([RawText(text, marked, ids={"id": source.path.stem})], source)
 
 
-def _tag(name: str, attributes: dict[str, str], source: Source, line: int) -> Iterator[Marked]:
+def _tag(
+    name: str, attributes: dict[str, str], source: SentenceFile, line: int
+) -> Iterator[RawSpan]:
     values = {key.lower(): value.strip() for key, value in attributes.items()}
     offsets = values.get("spans") or f"{values.get('start')}~{values.get('end')}"
     if not (match := re.fullmatch(r"(\d{1,9})(?:\.0)?~(\d{1,9})(?:\.0)?", offsets)):
         source.report("tags without offsets", line, f"<{name}> has no start and end; left out.")
         return
     span = Span(int(match[1]), int(match[2]), values.get("type") or name)
-    yield Marked(span, values.get("text"))
+    yield RawSpan(span, values.get("text"))
 
 
-def read_brat(source: Source) -> Iterator[Sentence]:
+def read_brat(source: SentenceFile) -> Iterator[Sentence]:
     """An .ann file, and the .txt file of the same name."""
     source.layout.append("brat")
     marked = []
@@ -80,25 +82,29 @@ def read_brat(source: Source) -> Iterator[Sentence]:
         if not row.startswith("T") or not source.wants_labels:
             continue
         if not (entity := BRAT_ENTITY.fullmatch(row)):
-            raise source.error(line, f"{shown(row)} is no entity of brat's. Correct the line.")
+            raise source.error(
+                line, f"{quote_value(row)} is no entity of brat's. Correct the line."
+            )
         offsets = [int(number) for number in re.split("[ ;]", entity["offsets"])]
         if len(offsets) > 2:
-            detail = f"{shown(entity['text'])} has gaps; it is read from its start to its end."
+            detail = (
+                f"{quote_value(entity['text'])} has gaps; it is read from its start to its end."
+            )
             source.report("entities with gaps", line, detail)
         span = Span(min(offsets), max(offsets), entity["type"])
-        marked.append(Marked(span, entity["text"] if len(offsets) == 2 else None))
-    written = Source(source.path.with_suffix(".txt"), source.options, source.findings)
+        marked.append(RawSpan(span, entity["text"] if len(offsets) == 2 else None))
+    written = SentenceFile(source.path.with_suffix(".txt"), source.options, source.findings)
     text = written.whole_text("Split it.", ends=True)  # brat's offsets count each CR
     yield from _one_text(text, marked, source)
 
 
-def read_pubtator(source: Source) -> Iterator[Sentence]:
+def read_pubtator(source: SentenceFile) -> Iterator[Sentence]:
     """Lines of `id|t|title` and `id|a|abstract`, then one for each entity or relation."""
     source.layout.append("PubTator")
     return text_sentences(_abstracts(source), source)
 
 
-def _abstracts(source: Source) -> Iterator[MarkedText]:
+def _abstracts(source: SentenceFile) -> Iterator[RawText]:
     rows = ((line, row) for line, row in enumerate(source.lines(), 1) if row.strip())
     by_id = groupby(rows, key=lambda row: re.split(r"[|\s]", row[1], maxsplit=1)[0])
     for document, (name, group) in enumerate(by_id):
@@ -112,11 +118,11 @@ def _abstracts(source: Source) -> Iterator[MarkedText]:
                 ):
                     span = Span(as_number(start), as_number(end), kind.strip())
                     known = more[0].strip() if more else ""
-                    marked.append(Marked(span.with_id(None if known in _NO_ID else known), words))
+                    marked.append(RawSpan(span.with_id(None if known in _NO_ID else known), words))
                 case [_, relation, _, _, *_] if parts and not relation.isdigit():
                     pass
                 case _:
-                    message = f"{shown(row)} is no title, nor an entity of the title above."
+                    message = f"{quote_value(row)} is no title, nor an entity of the title above."
                     raise source.error(line, f"{message} Correct the line.")
         marked = marked if source.wants_labels else []
-        yield MarkedText("\n".join(parts), marked, own[0][0], {"id": name}, document)
+        yield RawText("\n".join(parts), marked, own[0][0], {"id": name}, document)

@@ -6,12 +6,12 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import dropwhile, islice
 
-from entitype.common.records.fields import named
-from entitype.common.records.file import shown
+from entitype.common.records.csv_files import FRAME
+from entitype.common.records.fields import columns_for_role
+from entitype.common.records.file import quote_value
 from entitype.common.records.quoting import Quoting, Row, split_rows
-from entitype.common.records.sheets import FRAME
 from entitype.formats import limits
-from entitype.formats.labelled.source import Source
+from entitype.formats.labelled.source import SentenceFile
 from entitype.formats.tags import is_tag
 
 METADATA = re.compile(r"#\s*[\w.:-]+(?: \w+)?\s+=(?:\s|$)")
@@ -29,7 +29,7 @@ _TITLE_ROWS = 20
 
 
 @dataclass(frozen=True)
-class Table:
+class TokenTable:
     """`rows` starts anew at each call, below the header. `names` come from that, or from keys."""
 
     rows: Callable[[], Iterator[Row]]
@@ -40,7 +40,7 @@ class Table:
     names: Sequence[str] = ()
 
 
-def open_table(source: Source) -> Table:
+def open_table(source: SentenceFile) -> TokenTable:
     head = list(islice((line for line in source.lines() if line.strip()), 500))
     if not head:
         raise source.error(0, "the file is empty. Check the path.")
@@ -65,7 +65,7 @@ def open_table(source: Source) -> Table:
             raise source.error(line, message)
     candidates = (line for line in source.lines() if "doc" in line or "DOC" in line)
     header, names = _find_header(top, separator, source)
-    return Table(
+    return TokenTable(
         lambda: _body(rows(), header, names),
         split_by(separator) + " and quoted" * (quoting != "none"),
         separator,
@@ -87,7 +87,7 @@ def _body(rows: Iterator[Row], header: int = 0, names: Sequence[str] = ()) -> It
 
 
 def split_by(separator: str) -> str:
-    return f"split by {_SEPARATORS.get(separator, shown(separator))}"
+    return f"split by {_SEPARATORS.get(separator, quote_value(separator))}"
 
 
 def starts_document(text: str) -> bool:
@@ -123,7 +123,7 @@ def find_separator(lines: Sequence[str]) -> str:
     return next((s for s, merit in merits.items() if s != "\t" and merit > max(0, best - 0.2)), " ")
 
 
-def _inline_table(head: Sequence[str], source: Source) -> Table | None:
+def _inline_table(head: Sequence[str], source: SentenceFile) -> TokenTable | None:
     """A sentence a line, as `Ada|NNP|B-PER left|VBD|O` or `Ada/PER left/O`."""
     head = [line for line in head[:20] if not FRAME.fullmatch(line)] or head
     items = [item for line in head for item in split_at_spaces(line)[:100]]
@@ -140,14 +140,14 @@ def _inline_table(head: Sequence[str], source: Source) -> Table | None:
             yield from ((line, item.rsplit(mark, marks)) for item in split_at_spaces(text))
             yield line, []
 
-    return Table(lambda: _body(rows()), f"joined by {mark}, with a sentence a line", mark)
+    return TokenTable(lambda: _body(rows()), f"joined by {mark}, with a sentence a line", mark)
 
 
 def _masked(quoted: re.Match[str]) -> str:
     return quoted[1] if is_tag(quoted[1]) else "x"
 
 
-def _quoting(source: Source, separator: str) -> Quoting:
+def _quoting(source: SentenceFile, separator: str) -> Quoting:
     if source.options.quotes is False or (separator == " " and not source.options.quotes):
         return "none"
     if any('"\\""' in line.split(separator) for line in source.lines() if "\\" in line):
@@ -155,7 +155,7 @@ def _quoting(source: Source, separator: str) -> Quoting:
     return "excel" if source.options.quotes or _is_quoted(source, separator) else "none"
 
 
-def _is_quoted(source: Source, separator: str) -> bool:
+def _is_quoted(source: SentenceFile, separator: str) -> bool:
     """Whether quotation marks wrap cells, as in a spreadsheet's files, or are words themselves."""
     edge = re.escape(separator)
     wrapped = re.compile(rf'(?:^|(?<={edge})) *"(?!\t)((?:[^"]|"")*+)" *(?={edge}|$)')
@@ -177,7 +177,7 @@ def _is_quoted(source: Source, separator: str) -> bool:
     return evidence and not within
 
 
-def _find_header(top: Sequence[Row], separator: str, source: Source) -> tuple[int, list[str]]:
+def _find_header(top: Sequence[Row], separator: str, source: SentenceFile) -> tuple[int, list[str]]:
     """The row that names the columns. Titles above it are reported."""
     wanted = set(source.options.columns.values())
     for position, (line, cells) in enumerate(top):
@@ -190,18 +190,28 @@ def _find_header(top: Sequence[Row], separator: str, source: Source) -> tuple[in
         names = [cell.strip() for cell in cells]
         if any(name.isdigit() or name == "_" for name in names):
             continue  # a row of CoNLL-U, whose word may well be "text" or "sentence"
-        words = named("word", names) or named("text", names)
-        others = {at for role in ("tag", "spans", "sentence", "pos") for at in named(role, names)}
+        words = columns_for_role("word", names) or columns_for_role("text", names)
+        others = {
+            at
+            for role in ("tag", "spans", "sentence", "pos")
+            for at in columns_for_role(role, names)
+        }
         by_name = any(name in wanted for name in names)
-        ids = named("sentence", names) or named("document", names) or named("id", names)
-        tags_by_id = ids and named("tag", names) and len(cells) == len(top[-1][1])
-        # Unlabelled sheets may name nothing but their text.
-        sheet = not source.wants_labels and position == 0 and separator != " "
+        ids = (
+            columns_for_role("sentence", names)
+            or columns_for_role("document", names)
+            or columns_for_role("id", names)
+        )
+        tags_by_id = ids and columns_for_role("tag", names) and len(cells) == len(top[-1][1])
+        # Unlabelled CSV files may name nothing but their text.
+        may_be_text_only = not source.wants_labels and position == 0 and separator != " "
         comment = cells[0] == "#" and len(cells) != len(top[-1][1])
-        if not comment and (by_name or tags_by_id or (words and (sheet or others - {words[0]}))):
+        if not comment and (
+            by_name or tags_by_id or (words and (may_be_text_only or others - {words[0]}))
+        ):
             for above, title in top[:position]:
                 if not title[0].startswith("#"):
-                    detail = f"{shown(' '.join(title).strip())} is above the header; skipped."
+                    detail = f"{quote_value(' '.join(title).strip())} is above the header; skipped."
                     source.report("rows above the header", above, detail)
             return line, names
     return 0, []

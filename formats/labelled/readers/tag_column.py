@@ -6,17 +6,17 @@ from collections.abc import Iterator, Sequence
 from enum import IntEnum
 from typing import NamedTuple
 
-from entitype.common.records.fields import named
+from entitype.common.records.fields import columns_for_role
 from entitype.formats.labelled.readers.brackets import is_bracket_cell
 from entitype.formats.labelled.readers.known_tags import CHUNK_TYPES, POS_TAGS
-from entitype.formats.labelled.source import Source
+from entitype.formats.labelled.source import SentenceFile
 from entitype.formats.tags import EMPTY_CELLS, INTEGER, OUTSIDE, is_tag, parse_tag
 
 # Bars part the items of MISC. After a space or comma, only a key or a whole tag starts another.
 _BETWEEN_ITEMS = re.compile(r"\s*\|\s*|[\s,;](?=[\w:-]++ ?=)|(?<!=)\s(?=[BIESLU]-\w|O$)")
 
 
-class Kind(IntEnum):
+class TagKind(IntEnum):
     """What a column's cells look like. A later kind is likelier to hold the entities."""
 
     NUMBERS = 1
@@ -32,7 +32,7 @@ class TagColumn(NamedTuple):
 
     column: int
     key: str | None
-    kind: Kind
+    kind: TagKind
     cells: Sequence[str]
 
     def __str__(self) -> str:
@@ -54,7 +54,7 @@ def _items(cell: str) -> list[str]:
     return cell.split("|")
 
 
-def kind_of(cells: Sequence[str], *, trusted: bool = False) -> Kind | None:
+def kind_of(cells: Sequence[str], *, trusted: bool = False) -> TagKind | None:
     """The kind of tags that these are, if any. A `trusted` column is known to hold tags."""
     counts = Counter(cell.strip() for cell in cells)
     filled = {cell: count for cell, count in counts.items() if cell not in EMPTY_CELLS}
@@ -62,30 +62,34 @@ def kind_of(cells: Sequence[str], *, trusted: bool = False) -> Kind | None:
     marked = {cell: count for cell, count in filled.items() if is_tag(cell) and cell != "O"}
     outside = sum(filled.get(cell, 0) for cell in "Oo0")
     if any("(" in cell for cell in filled) and all(map(is_bracket_cell, filled)):
-        return Kind.BRACKETS if trusted or len(filled) > 1 or total < len(cells) else None
+        return TagKind.BRACKETS if trusted or len(filled) > 1 or total < len(cells) else None
     if marked and sum(marked.values()) + outside >= 0.7 * total:
         chunks = sum(n for cell, n in marked.items() if parse_tag(cell).type in CHUNK_TYPES)
-        return Kind.CHUNKS if chunks > 0.8 * sum(marked.values()) else Kind.MARKED
+        return TagKind.CHUNKS if chunks > 0.8 * sum(marked.values()) else TagKind.MARKED
     if filled and all(map(INTEGER.fullmatch, filled)):
-        return Kind.NUMBERS
+        return TagKind.NUMBERS
     if outside == total:
-        return Kind.OUTSIDE if total or trusted else None
+        return TagKind.OUTSIDE if total or trusted else None
     if trusted:
-        return None if sum(filled.get(pos, 0) for pos in POS_TAGS) > len(cells) / 2 else Kind.BARE
+        return (
+            None if sum(filled.get(pos, 0) for pos in POS_TAGS) > len(cells) / 2 else TagKind.BARE
+        )
     commonest = max(filled, key=filled.__getitem__)
     capitals = "O" in filled and all(cell.isupper() and cell not in POS_TAGS for cell in filled)
-    return Kind.BARE if commonest in ("O", "o") or capitals else None
+    return TagKind.BARE if commonest in ("O", "o") or capitals else None
 
 
 def tag_columns(columns: Sequence[Sequence[str]], names: Sequence[str]) -> Iterator[TagColumn]:
     """Every place in a sample that could hold tags."""
-    usual = named("tag", names)
+    usual = columns_for_role("tag", names)
     for column, cells in enumerate(columns):
         keys = _keys(cells)
         for key in keys:
             values = [value_of(cell, key) for cell in cells]
             kind = kind_of(values, trusted=True)
-            if kind is Kind.MARKED or (kind and kind > Kind.CHUNKS and named("tag", [key])):
+            if kind is TagKind.MARKED or (
+                kind and kind > TagKind.CHUNKS and columns_for_role("tag", [key])
+            ):
                 yield TagColumn(column, key, kind, values)
         if keys:
             continue
@@ -93,16 +97,18 @@ def tag_columns(columns: Sequence[Sequence[str]], names: Sequence[str]) -> Itera
             yield TagColumn(column, None, kind, cells)
 
 
-def choose(found: Sequence[TagColumn], names: Sequence[str], source: Source) -> TagColumn | None:
+def choose_tag_column(
+    found: Sequence[TagColumn], names: Sequence[str], source: SentenceFile
+) -> TagColumn | None:
     """The one column that holds the entities; an error where two could."""
     if not found:
         return None
     kind = max(column.kind for column in found)
     best = [column for column in found if column.kind is kind]
     labels = [c.key or (names[c.column] if c.column < len(names) else "") for c in best]
-    if len(usual := named("tag", labels)) == 1:
+    if len(usual := columns_for_role("tag", labels)) == 1:
         return best[usual[0]]
-    if kind <= Kind.OUTSIDE:
+    if kind <= TagKind.OUTSIDE:
         return best[usual[0] if usual else -1]
     outer = max(best, key=lambda column: len(_labelled(column)))
     rivals = [other for other in best if other.cells != outer.cells and not _nested(other, outer)]

@@ -3,18 +3,20 @@
 from collections.abc import Sequence
 from unicodedata import category
 
-from entitype.common.records.file import shown
+from entitype.common.records.file import quote_value
 from entitype.formats.labelled.overlaps import flatten
-from entitype.formats.labelled.readers.offset_units import AFTER_A_NAME, Marked, MarkedText, agrees
+from entitype.formats.labelled.readers.offset_units import AFTER_A_NAME, RawSpan, RawText, agrees
 from entitype.formats.labelled.readers.surface import surface_of
-from entitype.formats.labelled.source import Source
+from entitype.formats.labelled.source import SentenceFile
 from entitype.formats.sentences import Span
 
 # Among more spans than this, inclusive ends show themselves by an entity of one token.
 _FEW_SPANS = 50
 
 
-def token_spans(marked: list[Marked], tokens: list[str], source: Source, line: int) -> list[Span]:
+def token_spans(
+    marked: list[RawSpan], tokens: list[str], source: SentenceFile, line: int
+) -> list[Span]:
     inclusive = source.options.inclusive_ends
     spans = [span._replace(end=span.end + 1) if inclusive else span for span, _ in marked]
     for start, end, _ in spans:
@@ -28,7 +30,7 @@ def token_spans(marked: list[Marked], tokens: list[str], source: Source, line: i
     return flatten(spans, source, line, lambda span: " ".join(tokens[span.start : span.end]))
 
 
-def count_characters(sample: Sequence[MarkedText], source: Source) -> bool:
+def count_characters(sample: Sequence[RawText], source: SentenceFile) -> bool:
     """Whether the spans of records with both tokens and a text count the text's characters."""
     doubt, on_edges = None, True
     for record in sample:
@@ -43,7 +45,9 @@ def count_characters(sample: Sequence[MarkedText], source: Source) -> bool:
                 return agrees(letters, quoted)
             on_edges = on_edges and start in starts and end in ends
             if not doubt and not agrees(words, letters):
-                message = f"the span {start} to {end} is {shown(letters)} or {shown(words)}."
+                message = (
+                    f"the span {start} to {end} is {quote_value(letters)} or {quote_value(words)}."
+                )
                 hint = "Pass --offsets characters or --offsets tokens."
                 doubt = source.error(record.line, f"{message} {hint}")
     if doubt and on_edges:
@@ -51,7 +55,7 @@ def count_characters(sample: Sequence[MarkedText], source: Source) -> bool:
     return False
 
 
-def refuse_doubtful_ends(sample: Sequence[MarkedText], source: Source, *, usual: bool) -> None:
+def refuse_doubtful_ends(sample: Sequence[RawText], source: SentenceFile, *, usual: bool) -> None:
     """Spans of tokens that seem to stop one short. With the file's keys, that may be `usual`."""
     spans = [(record, *mark) for record in sample for mark in record.marked]
     if not spans or any(span.end >= len(record.tokens) for record, span, _ in spans):
@@ -66,12 +70,13 @@ def refuse_doubtful_ends(sample: Sequence[MarkedText], source: Source, *, usual:
         record, (start, end, _), _ = spans[0]
         raise source.error(
             record.line,
-            f"the span {start} to {end} may be {shown(' '.join(record.tokens[start : end + 1]))}. "
+            f"the span {start} to {end} may be "
+            f"{quote_value(' '.join(record.tokens[start : end + 1]))}. "
             "If so, pass --inclusive-ends; if it stops before the last of these, --offsets tokens.",
         )
 
 
-def _stop_short_of_punctuation(sample: Sequence[MarkedText]) -> bool:
+def _stop_short_of_punctuation(sample: Sequence[RawText]) -> bool:
     """Chinese has no capitals, and a token for each character, so hardly a name of one token."""
     following = [
         record.tokens[span.end : span.end + 2]

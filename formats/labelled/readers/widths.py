@@ -2,11 +2,11 @@
 
 import re
 
-from entitype.common.records.file import shown
-from entitype.formats.labelled.readers.layout import Layout
+from entitype.common.records.file import quote_value
+from entitype.formats.labelled.readers.layout import ColumnLayout
 from entitype.formats.labelled.readers.sample import RAGGED
 from entitype.formats.labelled.readers.table import split_at_spaces
-from entitype.formats.labelled.source import Source
+from entitype.formats.labelled.source import SentenceFile
 from entitype.formats.tags import is_tag
 
 # After a tag, these are a link, a score or a remark, and no part of the type.
@@ -14,7 +14,7 @@ _NO_TYPE = re.compile(r"[_#?:=]|\d\.\d|\d{3}|\bQ\d|^-+$")
 
 
 def repair_row(
-    cells: list[str], layout: Layout, separator: str, source: Source, line: int
+    cells: list[str], layout: ColumnLayout, separator: str, source: SentenceFile, line: int
 ) -> list[str]:
     if len(cells) == 1 and len(spaced := split_at_spaces(cells[0])) == layout.width:
         return spaced
@@ -29,14 +29,14 @@ def repair_row(
     if row is None:
         raise source.error(
             line,
-            f"{shown(cells)} is a row of {len(cells)} among rows of {layout.width} cells. "
+            f"{quote_value(cells)} is a row of {len(cells)} among rows of {layout.width} cells. "
             "Correct the row, or name the right separator with --separator.",
         )
     return row
 
 
 def _narrowed(
-    cells: list[str], layout: Layout, separator: str, source: Source, line: int
+    cells: list[str], layout: ColumnLayout, separator: str, source: SentenceFile, line: int
 ) -> list[str] | None:
     """The extra cells belong to the word, to the tag or to neither. The other columns tell."""
     width, word, tags = layout.width, layout.columns["word"], layout.tags
@@ -61,13 +61,13 @@ def _narrowed(
         key=lambda row: sum(row[column] in layout.seen[column] for column in others),
     )
     if row[word] not in (cells[word], separator):
-        detail = f"the row has {len(cells)} cells; {shown(row[word])} is read as one word."
+        detail = f"the row has {len(cells)} cells; {quote_value(row[word])} is read as one word."
         source.report("words that hold the separator", line, detail)
     if tags and tags.key is None and " " in row[tag].strip():
-        detail = f"the row has {len(cells)} cells; {shown(row[tag])} is read as one tag."
+        detail = f"the row has {len(cells)} cells; {quote_value(row[tag])} is read as one tag."
         source.report("types that hold the separator", line, detail)
     if len(row) > width:
-        detail = f"{shown(row[width:])} is beyond the {width} columns; ignored."
+        detail = f"{quote_value(row[width:])} is beyond the {width} columns; ignored."
         source.report("rows with extra cells", line, detail)
     return row[:width]
 
@@ -81,7 +81,7 @@ def _go_on_with_type(more: list[str], tag: str, word: str) -> bool:
     return bool(more) and tag != "O" and not odd
 
 
-def _widened(cells: list[str], layout: Layout) -> list[str] | None:
+def _widened(cells: list[str], layout: ColumnLayout) -> list[str] | None:
     padding = [""] * (layout.width - len(cells))
     tag = layout.tags.column if layout.tags else len(cells)
     if len(cells) <= layout.columns["word"] or (tag >= len(cells) > 1 and is_tag(cells[-1])):

@@ -1,7 +1,7 @@
 """The finished catalog, mapped by each worker."""
 
 from entitype.pipeline.catalog import Catalog
-from entitype.pipeline.catalog.tables import ARRAYS, CATALOG, array_file
+from entitype.pipeline.catalog.format import ARRAYS, CATALOG, array_file
 from entitype.pipeline.job.context import Worker
 from entitype.pipeline.job.copies import local_folder
 from entitype.pipeline.job.workspace import CATALOG_FOLDER

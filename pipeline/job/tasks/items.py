@@ -11,11 +11,11 @@ from entitype.pipeline.dump.splits import Split
 from entitype.pipeline.job.context import Worker
 from entitype.pipeline.job.plan import Task
 from entitype.pipeline.job.workspace import task_file
-from entitype.pipeline.types.wikidata import Item, read_item
+from entitype.pipeline.types.wikidata import WikidataItem, read_item
 
 _IDS = pa.list_(pa.int64())
 _TYPES = pa.int64(), pa.string(), _IDS, _IDS, _IDS, pa.string()
-ITEMS = pa.schema(zip(Item._fields, _TYPES, strict=True))
+ITEMS = pa.schema(zip(WikidataItem._fields, _TYPES, strict=True))
 _ITEMS_PER_BATCH = 20_000
 
 
@@ -30,7 +30,7 @@ def extract_items(worker: Worker, task: Task) -> None:
     worker.workspace.complete(task, [file], {"counts": {"items_with_a_page": with_page}})
 
 
-def _read_items(split: Split, database: str, language: str) -> Iterator[Item]:
+def _read_items(split: Split, database: str, language: str) -> Iterator[WikidataItem]:
     for line in read_item_lines(split):
         try:
             item = read_item(line, database, language)

@@ -12,8 +12,8 @@ import pyarrow as pa
 
 from entitype.pipeline.catalog import Catalog, merge
 from entitype.pipeline.catalog.facts import FACTS
+from entitype.pipeline.catalog.format import CATALOG, as_stored
 from entitype.pipeline.catalog.redirects import Keys, Redirects
-from entitype.pipeline.catalog.tables import CATALOG, as_stored
 from entitype.pipeline.job.context import Worker
 from entitype.pipeline.job.plan import Task
 from entitype.pipeline.job.ranges import read_arrays, read_range, write_arrays, write_ranges

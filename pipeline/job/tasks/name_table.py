@@ -11,7 +11,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from entitype.common.names.cells import CELLS, added_up
+from entitype.common.names.cells import CELLS, sum_cells
 from entitype.common.names.counting import ROW_COLUMNS, NamedRows, PlainWords, phrase_keys
 from entitype.common.names.index import KeyIndex
 from entitype.common.names.merge import join_ranges
@@ -63,7 +63,7 @@ def count_plain_phrases(worker: Worker, task: Task) -> None:
 
 
 def add_counts(worker: Worker, task: Task) -> None:
-    arrays = as_arrays(added_up(read_range(worker, task.part, "names", "plain")))
+    arrays = as_arrays(sum_cells(read_range(worker, task.part, "names", "plain")))
     worker.workspace.complete(task, [write_arrays(worker, task, arrays)], {})
 
 
@@ -106,4 +106,4 @@ def _plain_words(worker: Worker, part: int) -> Iterator[PlainWords]:
 
 
 def _write_cells(worker: Worker, task: Task, parts: Iterable[pa.Table]) -> str:
-    return write_ranges(worker, task, CELLS, [added_up(parts)])
+    return write_ranges(worker, task, CELLS, [sum_cells(parts)])

@@ -12,7 +12,7 @@ from entitype.pipeline.catalog.facts import FACTS, FACTS_PER_BATCH, OWN_ARTICLE_
 from entitype.pipeline.catalog.link_facts import LinkFacts
 from entitype.pipeline.documents.articles import articles_of
 from entitype.pipeline.documents.reading import read_documents
-from entitype.pipeline.dump.faults import CutShortError
+from entitype.pipeline.dump.errors import TruncatedError
 from entitype.pipeline.dump.header import Header
 from entitype.pipeline.dump.pages import MAX_PAGE_LENGTH, read_pages
 from entitype.pipeline.dump.splits import Split
@@ -64,7 +64,7 @@ class PageReader:
                     found = self._sort(page)
                 if found:
                     yield found
-        except CutShortError as error:
+        except TruncatedError as error:
             if not self._keep_whole_pages:
                 raise InputError(f"{error} {KEEP_WHOLE_PAGES}") from None
             self.cut_short = [split.source.identity]

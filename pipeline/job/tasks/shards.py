@@ -21,7 +21,7 @@ from entitype.pipeline.job.tasks.skips import Skips
 from entitype.pipeline.job.tasks.terms import open_terms
 from entitype.pipeline.job.workspace import SHARDS, task_file
 from entitype.pipeline.mentions import Annotator
-from entitype.pipeline.mentions.listing import Listing
+from entitype.pipeline.mentions.gazetteer import Gazetteer
 from entitype.pipeline.shards.rows import RowCutter
 from entitype.pipeline.shards.tally import Tally
 
@@ -89,7 +89,7 @@ class _Labeller:
             catalog, worker.plan.wiki(), settings.mentions, open_terms(worker)
         )
         any_case = settings.mentions.common_nouns
-        self._listing = Listing(catalog, any_case=any_case) if worker.plan.documents else None
+        self._listing = Gazetteer(catalog, any_case=any_case) if worker.plan.documents else None
         sample = worker.workspace.record(worker.plan.tasks["sample"][0])
         self._first_training_key: int = sample["first_training_key"]
 

@@ -13,7 +13,7 @@ import pyarrow as pa
 from entitype.common.arrays import Integers
 from entitype.common.files import checksum
 from entitype.pipeline.catalog.facts import Role
-from entitype.pipeline.catalog.tables import keys_of
+from entitype.pipeline.catalog.format import keys_of
 from entitype.pipeline.columns.characters import codes_of
 from entitype.pipeline.columns.hashing import Slots, grouped, numbered
 from entitype.pipeline.columns.places import last_up_to

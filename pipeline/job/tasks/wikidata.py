@@ -11,15 +11,15 @@ import numpy as np
 from entitype.common.errors import InputError
 from entitype.pipeline import storage
 from entitype.pipeline.catalog.facts import FACTS, FACTS_PER_BATCH, Facts
-from entitype.pipeline.catalog.tables import key_of
+from entitype.pipeline.catalog.format import key_of
 from entitype.pipeline.job.context import Worker
 from entitype.pipeline.job.plan import Task
 from entitype.pipeline.job.ranges import write_arrays
-from entitype.pipeline.job.tasks.tables import write_type_facts
+from entitype.pipeline.job.tasks.type_tables import write_type_facts
 from entitype.pipeline.job.workspace import QUICKLY, WIKIDATA_TABLE, task_file
 from entitype.pipeline.open_labels.wikidata import ClassLabels
-from entitype.pipeline.types.tables import written
-from entitype.pipeline.types.wikidata import ClassGraph, Item
+from entitype.pipeline.types.type_tables import written
+from entitype.pipeline.types.wikidata import ClassGraph, WikidataItem
 
 
 def type_items(worker: Worker, task: Task) -> None:
@@ -38,10 +38,13 @@ def type_items(worker: Worker, task: Task) -> None:
 
     graph = ClassGraph((one, up) for one, above in stored("id", "superclasses") for up in above)
 
-    def with_pages() -> Iterator[tuple[str, Item]]:
-        for number, title, classes, occupations, above, _ in stored(*Item._fields):
+    def with_pages() -> Iterator[tuple[str, WikidataItem]]:
+        for number, title, classes, occupations, above, _ in stored(*WikidataItem._fields):
             if title:
-                yield title, Item(number, title, tuple(classes), tuple(occupations), tuple(above))
+                yield (
+                    title,
+                    WikidataItem(number, title, tuple(classes), tuple(occupations), tuple(above)),
+                )
 
     used = set[int]()
     for title, classes, occupations in stored("title", "classes", "occupations"):

@@ -12,15 +12,15 @@ from entitype.pipeline.columns.strings import (
     holds,
     strings,
 )
+from entitype.pipeline.mentions.batch import AnnotationBatch
 from entitype.pipeline.mentions.context import Context
-from entitype.pipeline.mentions.names import Names
-from entitype.pipeline.mentions.sheet import Sheet
-from entitype.pipeline.mentions.sources import Source
+from entitype.pipeline.mentions.names import EntityNames
+from entitype.pipeline.mentions.sources import MentionSource
 from entitype.pipeline.types.families import PERSON, PLACE
 
 
-def add_aliases(context: Context, sheet: Sheet, names: Names) -> None:
-    known, suffixes = sheet.referents, context.word_lists.company_suffixes
+def add_aliases(context: Context, batch: AnnotationBatch, names: EntityNames) -> None:
+    known, suffixes = batch.referents, context.word_lists.company_suffixes
     noted = np.flatnonzero(known.noted)
     own = known.names[noted]
     placed = containing(own, ", ") & context.types.are(known.types[noted], PLACE, PERSON, "")
@@ -29,35 +29,37 @@ def add_aliases(context: Context, sheet: Sheet, names: Names) -> None:
     heads = before_commas(own[placed])
     shorter = strings(name.rpartition(" ")[0].rstrip(",") for name in own[firms])
 
-    redirects, targets = context.other_names(sheet, redirects=True)
+    redirects, targets = context.other_names(batch, redirects=True)
     fit = ~context.are_nationalities(redirects, known.names[targets], known.types[targets])
 
     texts = np.concatenate([own, heads, shorter, redirects[fit]])
     referents = np.concatenate([noted, noted[placed], noted[firms], targets[fit]])
     order = np.argsort(referents, kind="stable")
-    names.add(texts[order], referents[order], Source.ALIAS)
+    names.add(texts[order], referents[order], MentionSource.ALIAS)
 
-    links = sheet.marks[sheet.marks.sources == Source.LINK]
-    texts = sheet.spans(links.starts, links.ends).texts
+    links = batch.marks[batch.marks.sources == MentionSource.LINK]
+    texts = batch.spans(links.starts, links.ends).texts
     others = np.flatnonzero(texts != known.names[links.referents])
-    others = others[name_alone(context, sheet, texts[others], links.referents[others])]
-    names.add(texts[others], links.referents[others], Source.ALIAS)
+    others = others[name_alone(context, batch, texts[others], links.referents[others])]
+    names.add(texts[others], links.referents[others], MentionSource.ALIAS)
 
 
-def name_alone(context: Context, sheet: Sheet, texts: Strings, referents: Integers) -> Flags:
+def name_alone(
+    context: Context, batch: AnnotationBatch, texts: Strings, referents: Integers
+) -> Flags:
     """Whether links' texts name their targets even without the link.
 
     Not so in `[[2004 Summer Olympics|Athens]]`, where the dump mostly uses the text for something
     else or has it as a title, nor in `[[Siege of Charleston|Charleston]]`.
     """
-    known, connectors = sheet.referents, context.word_lists.connectors
+    known, connectors = batch.referents, context.word_lists.connectors
 
     def follows_connector(text: str, name: str) -> bool:
         return name.endswith(f" {text}") and name[: -len(text) - 1].rpartition(" ")[2] in connectors
 
     things = ~context.types.are(known.types[referents], PLACE, PERSON)
     alone = ~holds(follows_connector, texts, known.names[referents], among=things)
-    meanings = context.knowledge.meanings(texts)
+    meanings = context.catalog_lookup.meanings(texts)
     has_claim = meanings.is_title.copy()
     has_claim[meanings.firsts()] = True
     is_other = meanings.entities != known.entities[referents[meanings.owners]]

@@ -6,13 +6,13 @@ from functools import partial
 import numpy as np
 
 from entitype.pipeline.columns.strings import holds
+from entitype.pipeline.mentions.batch import AnnotationBatch
 from entitype.pipeline.mentions.context import Context
 from entitype.pipeline.mentions.letters import ALPHABETIC
 from entitype.pipeline.mentions.patterns import LETTER, any_of, with_capitals
 from entitype.pipeline.mentions.referents import Referents
 from entitype.pipeline.mentions.scanner import Scanner, edges_of_matches
-from entitype.pipeline.mentions.sheet import Sheet
-from entitype.pipeline.mentions.sources import Source
+from entitype.pipeline.mentions.sources import MentionSource
 from entitype.pipeline.mentions.word_lists import WordLists
 from entitype.pipeline.types.families import DATE
 
@@ -22,7 +22,7 @@ _ROMAN = [tens + units for tens in ("", "X", "XX") for units in _UNITS]
 _NO_MORE_DIGITS = r"(?![.,:]\d)"
 
 
-class Dates:
+class DateFinder:
     def __init__(self, word_lists: WordLists) -> None:
         ordinal_ending = any_of(word_lists.ordinal_endings)
         parts = {
@@ -56,12 +56,12 @@ class Dates:
         self._scanner = Scanner(body, openings, digits=True)
         self.is_date = self._scanner.pattern.fullmatch
 
-    def mark(self, context: Context, sheet: Sheet) -> None:
-        starts, ends = edges_of_matches(self._scanner.everywhere(sheet))
-        worded = sheet.classes[starts] & sheet.classes[ends - 1] & ALPHABETIC > 0
-        kept = ~holds(partial(_is_part_of_name, sheet.text), starts, ends, among=worded)
-        a_date = sheet.add(Referents.of(np.array([context.types.alone(DATE)])))
-        sheet.mark(starts[kept], ends[kept], Source.DATE, a_date.repeat(kept.sum()))
+    def mark(self, context: Context, batch: AnnotationBatch) -> None:
+        starts, ends = edges_of_matches(self._scanner.everywhere(batch))
+        worded = batch.classes[starts] & batch.classes[ends - 1] & ALPHABETIC > 0
+        kept = ~holds(partial(_is_part_of_name, batch.text), starts, ends, among=worded)
+        a_date = batch.add(Referents.of(np.array([context.types.alone(DATE)])))
+        batch.mark(starts[kept], ends[kept], MentionSource.DATE, a_date.repeat(kept.sum()))
 
 
 def _is_part_of_name(text: str, start: int, end: int) -> bool:

@@ -11,13 +11,13 @@ import numpy as np
 from entitype.common.arrays import Integers
 from entitype.pipeline.columns.hashing import places_in
 from entitype.pipeline.columns.strings import holds, numbers, strings
+from entitype.pipeline.mentions.batch import AnnotationBatch, Spans
 from entitype.pipeline.mentions.context import Context
 from entitype.pipeline.mentions.letters import WordSet
 from entitype.pipeline.mentions.referents import Referents
-from entitype.pipeline.mentions.runs import Runs
+from entitype.pipeline.mentions.runs import CapitalisedRuns
 from entitype.pipeline.mentions.shapes import A_PERSON
-from entitype.pipeline.mentions.sheet import Sheet, Spans
-from entitype.pipeline.mentions.sources import Source
+from entitype.pipeline.mentions.sources import MentionSource
 from entitype.pipeline.mentions.type_sets import UNTYPED
 from entitype.pipeline.types.families import PERSON, PLACE, family
 
@@ -26,7 +26,7 @@ _NUMBERED = ("/event", "/military", "/award", "/organization/sports_league")
 _NUMBER = re.compile(r"(?<![\w,.])(?:\d{4}(?:[-–/]\d\d)?|\d{1,3}[a-zºª]{1,2}) \Z")
 
 
-class Guesses:
+class TypeGuesser:
     def __init__(self, context: Context) -> None:
         self._word_lists, self._shapes, self._types = (
             context.word_lists,
@@ -35,9 +35,9 @@ class Guesses:
         )
         self._introductions = WordSet(context.word_lists.introduced_types, last=True)
 
-    def mark(self, context: Context, sheet: Sheet, runs: Runs) -> None:
+    def mark(self, context: Context, batch: AnnotationBatch, runs: CapitalisedRuns) -> None:
         """A name keeps its first guess for the rest of its article."""
-        types, hashes = self._guess(sheet, runs), sheet.hashes(runs)
+        types, hashes = self._guess(batch, runs), batch.hashes(runs)
         typed = np.flatnonzero(types != UNTYPED)
         firsts = np.append(typed, len(runs))[places_in(hashes[typed], hashes)]
         later = firsts <= np.arange(len(runs))
@@ -45,33 +45,35 @@ class Guesses:
         added = Referents.of(
             types[new], articles=runs.articles[new], names=runs.texts[new], noted=True
         )
-        sheet.mark(runs.starts[later], runs.ends[later], Source.GUESS, sheet.add(added)[referents])
+        batch.mark(
+            runs.starts[later], runs.ends[later], MentionSource.GUESS, batch.add(added)[referents]
+        )
 
-    def from_introductions(self, sheet: Sheet, names: Spans) -> Integers:
+    def from_introductions(self, batch: AnnotationBatch, names: Spans) -> Integers:
         """The types that the word or two before names give them."""
         types = np.full(len(names), UNTYPED)
-        may = sheet.may_follow(names.starts, self._introductions)
-        may &= ~sheet.has_at(names.starts - 2, ".,;:\n")
-        introduced = partial(self._introduced, sheet.text)
+        may = batch.may_follow(names.starts, self._introductions)
+        may &= ~batch.has_at(names.starts - 2, ".,;:\n")
+        introduced = partial(self._introduced, batch.text)
         types[may] = numbers(introduced, names.texts[may], names.starts[may])
         return types
 
-    def _guess(self, sheet: Sheet, runs: Runs) -> Integers:
+    def _guess(self, batch: AnnotationBatch, runs: CapitalisedRuns) -> Integers:
         types, could_be_person = np.full(len(runs), UNTYPED), self._shapes.could_be_person
         people = holds(lambda text: could_be_person(text.split()), runs.texts, among=runs.titled)
-        people &= ~sheet.in_lower_case(runs.texts, runs.articles, people)
+        people &= ~batch.in_lower_case(runs.texts, runs.articles, people)
         types[people] = self._types.in_use(A_PERSON)
 
         shaped = runs.has_space & ~runs.titled
         labels = strings(map(self._shapes.of_name, runs.texts[shaped].tolist()))
         shaped[shaped] = has_label = labels.astype(bool)
         edges = runs.starts[shaped], runs.ends[shaped]
-        types[shaped] = numbers(partial(self._if_whole, sheet.text), labels[has_label], *edges)
+        types[shaped] = numbers(partial(self._if_whole, batch.text), labels[has_label], *edges)
 
         others = ~runs.titled & ~shaped
-        introduced, ends = self.from_introductions(sheet, runs[others]), runs.ends[others]
+        introduced, ends = self.from_introductions(batch, runs[others]), runs.ends[others]
         # A work's title may go on in lower case, as in `the novel Gone with the Wind`.
-        goes_on = sheet.has_at(ends, " ") & ~sheet.has_at(ends + 1, "(")
+        goes_on = batch.has_at(ends, " ") & ~batch.has_at(ends + 1, "(")
         whole = self._types.are(introduced, PERSON, PLACE) | ~goes_on
         types[others] = np.where(whole, introduced, UNTYPED)
         return types

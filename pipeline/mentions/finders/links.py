@@ -5,60 +5,66 @@ import numpy as np
 from entitype.common.arrays import Integers
 from entitype.common.names.spelling import ends_in_lower_case, looks_like_name
 from entitype.pipeline.columns.strings import Flags, Strings, containing, holds, lengths
+from entitype.pipeline.mentions.batch import AnnotationBatch, Spans
 from entitype.pipeline.mentions.context import Context
-from entitype.pipeline.mentions.finders.dates import Dates
-from entitype.pipeline.mentions.finders.guesses import Guesses
-from entitype.pipeline.mentions.finders.nationalities import Nationalities
+from entitype.pipeline.mentions.finders.dates import DateFinder
+from entitype.pipeline.mentions.finders.guesses import TypeGuesser
+from entitype.pipeline.mentions.finders.nationalities import NationalityFinder
 from entitype.pipeline.mentions.names import LONGEST_NAME
-from entitype.pipeline.mentions.sheet import Sheet, Spans
-from entitype.pipeline.mentions.sources import Source
+from entitype.pipeline.mentions.sources import MentionSource
 from entitype.pipeline.mentions.type_sets import UNTYPED
 from entitype.pipeline.types.families import COMMON_FAMILIES
 
 _EDGES = ' ,;:"“”«»'
 
 
-class Links:
+class LinkFinder:
     def __init__(
-        self, context: Context, nationalities: Nationalities, guesses: Guesses, dates: Dates
+        self,
+        context: Context,
+        nationalities: NationalityFinder,
+        guesses: TypeGuesser,
+        dates: DateFinder,
     ) -> None:
         self._context, self._nationalities = context, nationalities
         self._guesses, self._dates = guesses, dates
         self._determiners = tuple(f"{word} " for word in context.word_lists.determiners)
         self._possessives = tuple(context.word_lists.possessives)
 
-    def read(self, sheet: Sheet) -> None:
+    def read(self, batch: AnnotationBatch) -> None:
         """Note whom the articles link to, and label the links unless that is switched off."""
         context = self._context
-        links, entities = self._names(sheet)
-        referents = context.referents(sheet, links.articles, entities)
-        sheet.note_links(referents, links.starts)
-        types = self._types(sheet, links, referents)
-        names = sheet.referents.names[referents]
+        links, entities = self._names(batch)
+        referents = context.referents(batch, links.articles, entities)
+        batch.note_links(referents, links.starts)
+        types = self._types(batch, links, referents)
+        names = batch.referents.names[referents]
         others = np.flatnonzero(links.texts != names)
         words = others[context.are_nationalities(links.texts[others], names[others], types[others])]
         referents[words] = self._nationalities.of_links(
-            sheet, links[words], referents[words], types[words]
+            batch, links[words], referents[words], types[words]
         )
         if context.settings.links:
-            sheet.mark(links.starts, links.ends, Source.LINK, referents)
+            batch.mark(links.starts, links.ends, MentionSource.LINK, referents)
 
-    def _names(self, sheet: Sheet) -> tuple[Spans, Integers]:
+    def _names(self, batch: AnnotationBatch) -> tuple[Spans, Integers]:
         """The links whose text is a name, and their entities."""
-        knowledge, given = self._context.knowledge, sheet.articles.links
-        starts = sheet.places_of(given.starts)
-        links, targets = sheet.spans(starts, starts + given.ends - given.starts), given.targets
+        catalog_lookup, given = self._context.catalog_lookup, batch.articles.links
+        starts = batch.places_of(given.starts)
+        links, targets = batch.spans(starts, starts + given.ends - given.starts), given.targets
         if not self._context.settings.common_nouns:
             capitalised = ~holds(str.islower, links.texts)
             links, targets = links[capitalised], targets[capitalised]
         self._trim(links, targets)
-        entities, sizes = knowledge.resolve(targets.tolist()), links.ends - links.starts
+        entities, sizes = catalog_lookup.resolve(targets.tolist()), links.ends - links.starts
         usable = (entities >= 0) & (sizes > 0) & (sizes <= LONGEST_NAME)
         links, entities = links[usable], entities[usable]
 
-        wanted = self._are_names(sheet, links, entities)
+        wanted = self._are_names(batch, links, entities)
         if self._context.settings.common_nouns:
-            wanted |= holds(str.islower, links.texts, among=knowledge.types(entities) != UNTYPED)
+            wanted |= holds(
+                str.islower, links.texts, among=catalog_lookup.types(entities) != UNTYPED
+            )
         wanted &= ~holds(self._dates.is_date, links.texts, among=wanted)
         return links[wanted], entities[wanted]
 
@@ -86,34 +92,34 @@ class Links:
             kept = kept[:-2].rstrip()
         return kept
 
-    def _are_names(self, sheet: Sheet, links: Spans, entities: Integers) -> Flags:
+    def _are_names(self, batch: AnnotationBatch, links: Spans, entities: Integers) -> Flags:
         """Whether a capital makes a link a name: not so in `French history`, or `Water is wet`."""
         context, texts = self._context, links.texts
-        types, named = context.knowledge.types(entities), holds(looks_like_name, texts)
+        types, named = context.catalog_lookup.types(entities), holds(looks_like_name, texts)
         common = named & ((types == UNTYPED) | context.types.are(types, *COMMON_FAMILIES))
         named &= ~holds(ends_in_lower_case, texts, among=common)
 
-        unmarked = sheet.caseless[links.articles] | context.word_lists.capitalises_nouns
+        unmarked = batch.caseless[links.articles] | context.word_lists.capitalises_nouns
         unmarked &= common & named & (types != UNTYPED)
         named[unmarked] = context.settings.common_nouns
 
-        unsure = common & named & ~unmarked & sheet.open_sentences(links.starts)
+        unsure = common & named & ~unmarked & batch.open_sentences(links.starts)
         unsure[unsure] = ~containing(texts[unsure], " ")
         unsure = holds(lambda text: text[1:].islower(), texts, among=unsure)
-        named &= ~sheet.in_lower_case(texts, links.articles, unsure)
-        return named & ~context.knowledge.mostly_lower_case(entities, unsure)
+        named &= ~batch.in_lower_case(texts, links.articles, unsure)
+        return named & ~context.catalog_lookup.mostly_lower_case(entities, unsure)
 
-    def _types(self, sheet: Sheet, links: Spans, referents: Integers) -> Integers:
+    def _types(self, batch: AnnotationBatch, links: Spans, referents: Integers) -> Integers:
         """Each link's referent's. An untyped one is typed by the first link to introduce it."""
-        types = sheet.referents.types[referents]
+        types = batch.referents.types[referents]
         if not self._context.settings.guesses:
             return types
         untyped = np.flatnonzero(types == UNTYPED)
-        guessed = self._guesses.from_introductions(sheet, links[untyped])
+        guessed = self._guesses.from_introductions(batch, links[untyped])
         typed, guessed = untyped[guessed != UNTYPED], guessed[guessed != UNTYPED]
         retyped, firsts = np.unique(referents[typed], return_index=True)
-        sheet.referents.types[retyped] = guessed[firsts]
-        since = np.zeros(len(sheet.referents), np.int64)
+        batch.referents.types[retyped] = guessed[firsts]
+        since = np.zeros(len(batch.referents), np.int64)
         since[retyped] = typed[firsts]
         is_known = np.arange(len(links)) >= since[referents]
-        return np.where(is_known, sheet.referents.types[referents], UNTYPED)
+        return np.where(is_known, batch.referents.types[referents], UNTYPED)

@@ -8,14 +8,14 @@ from entitype.pipeline.catalog.qualifiers import unqualified
 from entitype.pipeline.columns.hashing import GROUP_STEP, HashTable, Slots, grouped, slot_of
 from entitype.pipeline.columns.strings import Flags
 from entitype.pipeline.kernels import kernel
+from entitype.pipeline.mentions.batch import AnnotationBatch
+from entitype.pipeline.mentions.catalog_lookup import Meanings
 from entitype.pipeline.mentions.context import Context
 from entitype.pipeline.mentions.finders.titles import mark_known
-from entitype.pipeline.mentions.knowledge import Meanings
-from entitype.pipeline.mentions.names import Names
+from entitype.pipeline.mentions.names import EntityNames
 from entitype.pipeline.mentions.referents import NO_ENTITY, Referents
-from entitype.pipeline.mentions.runs import Runs
-from entitype.pipeline.mentions.sheet import Sheet
-from entitype.pipeline.mentions.sources import Source
+from entitype.pipeline.mentions.runs import CapitalisedRuns
+from entitype.pipeline.mentions.sources import MentionSource
 from entitype.pipeline.mentions.type_sets import UNTYPED
 from entitype.pipeline.types.families import COMMON_FAMILIES
 
@@ -24,48 +24,48 @@ _MOST_SEARCHED = 1000
 _LEAST_SHARE = 0.3
 
 
-def mark_neighbours(context: Context, sheet: Sheet, runs: Runs) -> None:
+def mark_neighbours(context: Context, batch: AnnotationBatch, runs: CapitalisedRuns) -> None:
     """An article has thousands of neighbours and few unlabelled names, so start from the names."""
 
     def are_neighbours(meanings: Meanings) -> Flags:
         asked = HashTable(4 * len(meanings))
         numbers, _ = asked.add(grouped(meanings.entities, runs.articles[meanings.owners]))
-        articles, entities = _followed(sheet)
+        articles, entities = _followed(batch)
         reached = np.zeros(asked.size + 1, bool)
-        _reach(asked.slots, articles, *context.knowledge.catalog.out_links(entities), reached)
+        _reach(asked.slots, articles, *context.catalog_lookup.catalog.out_links(entities), reached)
         return reached[numbers + 1] & (meanings.links >= _LEAST_SHARE * meanings.all_links)
 
-    mark_known(context, sheet, runs, Source.NEIGHBOUR, are_neighbours)
+    mark_known(context, batch, runs, MentionSource.NEIGHBOUR, are_neighbours)
 
 
-def add_neighbours(context: Context, sheet: Sheet, names: Names) -> None:
+def add_neighbours(context: Context, batch: AnnotationBatch, names: EntityNames) -> None:
     """A script without capitals shows no names to start from, so search for the titles."""
-    if not sheet.caseless.any():
+    if not batch.caseless.any():
         return
-    knowledge, (articles, followed) = context.knowledge, _followed(sheet)
+    catalog_lookup, (articles, followed) = context.catalog_lookup, _followed(batch)
     owners, found = [], []
-    for article in np.flatnonzero(sheet.caseless):
-        links, starts, sizes = knowledge.catalog.out_links(followed[articles == article])
+    for article in np.flatnonzero(batch.caseless):
+        links, starts, sizes = catalog_lookup.catalog.out_links(followed[articles == article])
         reached, paths = np.unique(links[ranges(starts, sizes)], return_counts=True)
         ids = reached[np.argsort(-paths, kind="stable")[:_MOST_SEARCHED]].astype(np.int64)
-        types = knowledge.types(ids)
+        types = catalog_lookup.types(ids)
         ids = ids[(types != UNTYPED) & ~context.types.are(types, *COMMON_FAMILIES)]
-        held = sheet.may_hold(
-            unqualified(knowledge.catalog.titles(ids)), np.full(len(ids), article)
+        held = batch.may_hold(
+            unqualified(catalog_lookup.catalog.titles(ids)), np.full(len(ids), article)
         )
         found.append(ids[held])
         owners.append(np.full(held.sum(), article))
     entities, articles = np.concatenate(found), np.concatenate(owners)
-    titles, types = knowledge.catalog.titles(entities), knowledge.types(entities)
+    titles, types = catalog_lookup.catalog.titles(entities), catalog_lookup.types(entities)
     new = Referents.of(
         types, articles=articles, names=unqualified(titles), titles=titles, entities=entities
     )
-    names.add(new.names, sheet.add(new), Source.NEIGHBOUR, only_if_new=True)
+    names.add(new.names, batch.add(new), MentionSource.NEIGHBOUR, only_if_new=True)
 
 
-def _followed(sheet: Sheet) -> tuple[Integers, Integers]:
+def _followed(batch: AnnotationBatch) -> tuple[Integers, Integers]:
     """Pairs of an article and an entity whose links are followed for it."""
-    known = sheet.referents
+    known = batch.referents
     rows = np.flatnonzero(known.noted & (known.entities != NO_ENTITY) & ~known.primary)
     rows = rows[np.argsort(known.articles[rows], kind="stable")]
     articles = known.articles[rows]

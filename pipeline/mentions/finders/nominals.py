@@ -6,11 +6,11 @@ from collections.abc import Iterator
 import numpy as np
 
 from entitype.common.names.spelling import split_qualifier
+from entitype.pipeline.mentions.batch import AnnotationBatch
 from entitype.pipeline.mentions.context import Context
 from entitype.pipeline.mentions.patterns import UPPER, any_of, with_capitals
 from entitype.pipeline.mentions.scanner import Scanner
-from entitype.pipeline.mentions.sheet import Sheet
-from entitype.pipeline.mentions.sources import Source
+from entitype.pipeline.mentions.sources import MentionSource
 from entitype.pipeline.mentions.type_sets import UNTYPED
 from entitype.pipeline.mentions.word_lists import WordLists
 from entitype.pipeline.types.families import PERSON, parent
@@ -18,7 +18,7 @@ from entitype.pipeline.types.families import PERSON, parent
 _DEFINITION_REACH, _DETERMINER_REACH, _AFTER = 90, 8, 12
 
 
-class Nominals:
+class NominalFinder:
     def __init__(self, word_lists: WordLists) -> None:
         self._word_lists = word_lists
         nouns = any_of(word_lists.noun_types)
@@ -35,18 +35,18 @@ class Nominals:
             with_capitals(word_lists.determiners),
         ).pattern
 
-    def mark(self, context: Context, sheet: Sheet) -> None:
-        known, types, found = sheet.referents, context.types, list[int]()
+    def mark(self, context: Context, batch: AnnotationBatch) -> None:
+        known, types, found = batch.referents, context.types, list[int]()
         things = known.primary & (known.types != UNTYPED) & ~types.are(known.types, PERSON)
         for subject in np.flatnonzero(things).tolist():
             article, label = known.articles[subject], types.sets[known.types[subject]][0]
-            origin, start = int(sheet.origins[article]), int(sheet.openings[article])
-            defined = sheet.sentence_end(start)
-            nouns = self._nouns(known.titles[subject], label, sheet.text, start, defined)
-            for start, end in self._phrases(sheet.texts[article], nouns, defined - origin):
+            origin, start = int(batch.origins[article]), int(batch.openings[article])
+            defined = batch.sentence_end(start)
+            nouns = self._nouns(known.titles[subject], label, batch.text, start, defined)
+            for start, end in self._phrases(batch.texts[article], nouns, defined - origin):
                 found += origin + start, origin + end, subject
         starts, ends, subjects = np.array(found, np.int64).reshape(-1, 3).T.copy()
-        sheet.mark(starts, ends, Source.NOMINAL, subjects)
+        batch.mark(starts, ends, MentionSource.NOMINAL, subjects)
 
     def _phrases(self, text: str, nouns: set[str], start: int) -> Iterator[tuple[int, int]]:
         """An article has a noun or two, and far fewer of them than of `the`."""

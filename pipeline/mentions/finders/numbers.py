@@ -4,12 +4,12 @@ import re
 
 import numpy as np
 
+from entitype.pipeline.mentions.batch import AnnotationBatch
 from entitype.pipeline.mentions.context import Context
 from entitype.pipeline.mentions.patterns import LETTER, any_of, with_capitals
 from entitype.pipeline.mentions.referents import Referents
 from entitype.pipeline.mentions.scanner import Scanner, edges_of_matches
-from entitype.pipeline.mentions.sheet import Sheet
-from entitype.pipeline.mentions.sources import Source
+from entitype.pipeline.mentions.sources import MentionSource
 from entitype.pipeline.mentions.word_lists import WordLists
 from entitype.pipeline.types import families
 
@@ -21,7 +21,7 @@ _RANGE_END = r"(?:[-–]| \w{1,3} )[\d.,]{1,24}"
 _LABELS = families.CARDINAL, families.PERCENT, families.MONEY, families.MEASURE, families.ORDINAL
 
 
-class Numbers:
+class NumberFinder:
     def __init__(self, word_lists: WordLists) -> None:
         cardinals = with_capitals(word_lists.cardinals)
         cardinal, scale = any_of(cardinals), any_of(word_lists.scales)
@@ -42,14 +42,14 @@ class Numbers:
             rf"(?!(?<={LETTER}){LETTER})"
         ).match
 
-    def mark(self, context: Context, sheet: Sheet) -> None:
-        matches, text, unit = self._scanner.everywhere(sheet), sheet.text, self._unit
+    def mark(self, context: Context, batch: AnnotationBatch) -> None:
+        matches, text, unit = self._scanner.everywhere(batch), batch.text, self._unit
         starts, ends = edges_of_matches(matches)
         ordinal = np.array([bool(found["ordinal"]) for found in matches], bool)
         sorts = np.where(ordinal, _LABELS.index(families.ORDINAL), _LABELS.index(families.MONEY))
-        others = ~ordinal & ~sheet.has_at(starts - 1, "".join(_CURRENCY_SIGNS))
+        others = ~ordinal & ~batch.has_at(starts - 1, "".join(_CURRENCY_SIGNS))
         sorts[others] = [
             found.lastindex if (found := unit(text, end)) else 0 for end in ends[others].tolist()
         ]
-        values = sheet.add(Referents.of(np.array(list(map(context.types.alone, _LABELS)))))
-        sheet.mark(starts, ends, Source.NUMBER, values[sorts])
+        values = batch.add(Referents.of(np.array(list(map(context.types.alone, _LABELS)))))
+        batch.mark(starts, ends, MentionSource.NUMBER, values[sorts])

@@ -4,11 +4,11 @@ import numpy as np
 
 from entitype.common.arrays import Integers
 from entitype.pipeline.columns.strings import Flags, holds
+from entitype.pipeline.mentions.batch import AnnotationBatch
 from entitype.pipeline.mentions.context import Context
 from entitype.pipeline.mentions.patterns import with_capitals
 from entitype.pipeline.mentions.scanner import Scanner, edges_of_matches
-from entitype.pipeline.mentions.sheet import Sheet
-from entitype.pipeline.mentions.sources import Source
+from entitype.pipeline.mentions.sources import MentionSource
 from entitype.pipeline.mentions.type_sets import UNTYPED
 from entitype.pipeline.mentions.word_lists import WordLists
 from entitype.pipeline.types.families import PERSON, PLACE
@@ -20,7 +20,7 @@ _ARTICLE = 6
 _VEHICLES = "product"  # a ship is "she"
 
 
-class Pronouns:
+class PronounFinder:
     def __init__(self, word_lists: WordLists) -> None:
         pronouns = word_lists.pronouns
         self._male, self._female, self._thing, self._group = (
@@ -28,13 +28,13 @@ class Pronouns:
             for words in (pronouns.male, pronouns.female, pronouns.thing, pronouns.group)
         )
 
-    def mark(self, context: Context, sheet: Sheet) -> None:
+    def mark(self, context: Context, batch: AnnotationBatch) -> None:
         """A subject's gender is that of the pronouns in its article's opening."""
-        known = sheet.referents
+        known = batch.referents
         subjects = known[known.primary & (known.types != UNTYPED)]
         articles, types = subjects.articles, subjects.types
         male, female, thing, group = (
-            _count_in_openings(sheet, articles, scanner)
+            _count_in_openings(batch, articles, scanner)
             for scanner in (self._male, self._female, self._thing, self._group)
         )
         people = context.types.are(types, PERSON)
@@ -43,73 +43,77 @@ class Pronouns:
         women, things = ships | (people & (female > male)), ~people & ~ships
         groups = ~context.types.are(types, PLACE, _VEHICLES) & (group > thing + male + female)
 
-        _mark_people(context, sheet, articles[people & ~women], self._male)
-        _mark_people(context, sheet, articles[women], self._female)
-        _mark_things(sheet, articles[things], self._thing)
-        _mark_things(sheet, articles[things & groups], self._group)
+        _mark_people(context, batch, articles[people & ~women], self._male)
+        _mark_people(context, batch, articles[women], self._female)
+        _mark_things(batch, articles[things], self._thing)
+        _mark_things(batch, articles[things & groups], self._group)
 
 
-def _count_in_openings(sheet: Sheet, articles: Integers, scanner: Scanner) -> Integers:
-    origins = sheet.origins[articles]
-    limits = np.minimum(origins + _OPENING, sheet.limits[articles])
-    starts, _ = edges_of_matches(scanner.matches(sheet, origins, limits))
-    return np.bincount(sheet.articles_of(starts), minlength=len(sheet.origins))[articles]
+def _count_in_openings(batch: AnnotationBatch, articles: Integers, scanner: Scanner) -> Integers:
+    origins = batch.origins[articles]
+    limits = np.minimum(origins + _OPENING, batch.limits[articles])
+    starts, _ = edges_of_matches(scanner.matches(batch, origins, limits))
+    return np.bincount(batch.articles_of(starts), minlength=len(batch.origins))[articles]
 
 
-def _mark_people(context: Context, sheet: Sheet, articles: Integers, scanner: Scanner) -> None:
+def _mark_people(
+    context: Context, batch: AnnotationBatch, articles: Integers, scanner: Scanner
+) -> None:
     """Each pronoun, unless the last person named in its sentence is someone else."""
-    starts, ends = _find(sheet, articles, scanner)
-    known = sheet.referents
+    starts, ends = _find(batch, articles, scanner)
+    known = batch.referents
     is_person = known.primary | context.types.are(known.types, PERSON)
-    people = sheet.marks[is_person[sheet.marks.referents]]
+    people = batch.marks[is_person[batch.marks.referents]]
     people = people[np.argsort(people.starts)]
     last = np.searchsorted(people.starts, starts)
     named_until = np.append(0, people.ends)[last]
     is_other = np.append(False, ~known.primary[people.referents])[last]
     near = is_other & (starts - named_until < _REACH)
     taken = holds(
-        lambda end, start: sheet.sentence_end(end) >= start, named_until, starts, among=near
+        lambda end, start: batch.sentence_end(end) >= start, named_until, starts, among=near
     )
-    _mark(sheet, starts[~taken], ends[~taken])
+    _mark(batch, starts[~taken], ends[~taken])
 
 
-def _mark_things(sheet: Sheet, articles: Integers, scanner: Scanner) -> None:
+def _mark_things(batch: AnnotationBatch, articles: Integers, scanner: Scanner) -> None:
     """`It` can be anything, so only while the subject is the topic.
 
     It is that in a sentence that it leads, and in the next if the pronoun leads there.
     """
-    starts, ends = _find(sheet, articles, scanner)
-    own = np.sort(sheet.marks.starts[sheet.referents.primary[sheet.marks.referents]])
-    own = np.append(0, own[_lead(sheet, own)])
+    starts, ends = _find(batch, articles, scanner)
+    own = np.sort(batch.marks.starts[batch.referents.primary[batch.marks.referents]])
+    own = np.append(0, own[_lead(batch, own)])
     latest = own[np.searchsorted(own, starts) - 1]
-    latest = np.maximum(latest, sheet.openings[sheet.articles_of(starts)])
+    latest = np.maximum(latest, batch.openings[batch.articles_of(starts)])
 
     topic, kept = 0, []
-    columns = starts.tolist(), latest.tolist(), _lead(sheet, starts).tolist()
+    columns = starts.tolist(), latest.tolist(), _lead(batch, starts).tolist()
     for at, (start, named, leads) in enumerate(zip(*columns, strict=True)):
         topic = max(topic, named)
         if start - topic > _REACH:
             continue
-        topic_end = sheet.sentence_end(topic)
+        topic_end = batch.sentence_end(topic)
         if start > topic_end:
-            if start - topic_end > _PREAMBLE or sheet.sentence_end(topic_end + 2) < start:
+            if start - topic_end > _PREAMBLE or batch.sentence_end(topic_end + 2) < start:
                 continue
             if not leads and start - topic_end > _PREAMBLE // 3:
                 continue
             topic = start
         kept.append(at)
-    _mark(sheet, starts[kept], ends[kept])
+    _mark(batch, starts[kept], ends[kept])
 
 
-def _find(sheet: Sheet, articles: Integers, scanner: Scanner) -> tuple[Integers, Integers]:
-    return edges_of_matches(scanner.matches(sheet, sheet.origins[articles], sheet.limits[articles]))
+def _find(
+    batch: AnnotationBatch, articles: Integers, scanner: Scanner
+) -> tuple[Integers, Integers]:
+    return edges_of_matches(scanner.matches(batch, batch.origins[articles], batch.limits[articles]))
 
 
-def _mark(sheet: Sheet, starts: Integers, ends: Integers) -> None:
-    sheet.mark(starts, ends, Source.PRONOUN, sheet.subjects[sheet.articles_of(starts)])
+def _mark(batch: AnnotationBatch, starts: Integers, ends: Integers) -> None:
+    batch.mark(starts, ends, MentionSource.PRONOUN, batch.subjects[batch.articles_of(starts)])
 
 
-def _lead(sheet: Sheet, starts: Integers) -> Flags:
+def _lead(batch: AnnotationBatch, starts: Integers) -> Flags:
     """Whether mentions open their sentence or main clause, with at most an article before them."""
     before = np.maximum(starts[:, None] - 1 - np.arange(_ARTICLE), 0)
-    return np.asarray(sheet.has_at(before.ravel(), ".,\n。，").reshape(before.shape).any(axis=1))
+    return np.asarray(batch.has_at(before.ravel(), ".,\n。，").reshape(before.shape).any(axis=1))

@@ -5,33 +5,33 @@ from collections.abc import Sequence
 from entitype.common.arrays import Integers
 from entitype.pipeline.columns.hashing import grouped, places_in, string_hashes
 from entitype.pipeline.columns.strings import Strings, flattened
+from entitype.pipeline.mentions.batch import AnnotationBatch
 from entitype.pipeline.mentions.context import Context
-from entitype.pipeline.mentions.names import Names
-from entitype.pipeline.mentions.runs import Runs
-from entitype.pipeline.mentions.sheet import Sheet
-from entitype.pipeline.mentions.sources import Source
+from entitype.pipeline.mentions.names import EntityNames
+from entitype.pipeline.mentions.runs import CapitalisedRuns
+from entitype.pipeline.mentions.sources import MentionSource
 from entitype.pipeline.mentions.word_lists import WordLists
 
 
-def add_surnames(context: Context, sheet: Sheet, names: Names) -> None:
-    names.add(*_all_surnames(context, sheet), Source.SURNAME)
+def add_surnames(context: Context, batch: AnnotationBatch, names: EntityNames) -> None:
+    names.add(*_all_surnames(context, batch), MentionSource.SURNAME)
 
 
-def mark_surnames(context: Context, sheet: Sheet, runs: Runs) -> None:
+def mark_surnames(context: Context, batch: AnnotationBatch, runs: CapitalisedRuns) -> None:
     """The same for people whom later finders met without a link. The last one has the name."""
-    surnames, people = _all_surnames(context, sheet)
+    surnames, people = _all_surnames(context, batch)
     surnames, people = surnames[::-1], people[::-1]
-    borne = grouped(string_hashes(surnames), sheet.referents.articles[people])
-    bearers = places_in(borne, sheet.hashes(runs))
+    borne = grouped(string_hashes(surnames), batch.referents.articles[people])
+    bearers = places_in(borne, batch.hashes(runs))
     runs, people = runs[bearers >= 0], people[bearers[bearers >= 0]]
-    kept = ~sheet.in_lower_case(runs.texts, runs.articles, sheet.open_sentences(runs.starts))
-    sheet.mark(runs.starts[kept], runs.ends[kept], Source.SURNAME, people[kept])
+    kept = ~batch.in_lower_case(runs.texts, runs.articles, batch.open_sentences(runs.starts))
+    batch.mark(runs.starts[kept], runs.ends[kept], MentionSource.SURNAME, people[kept])
 
 
-def _all_surnames(context: Context, sheet: Sheet) -> tuple[Strings, Integers]:
+def _all_surnames(context: Context, batch: AnnotationBatch) -> tuple[Strings, Integers]:
     """With their bearers."""
-    people = context.people(sheet)
-    parted = map(context.shapes.name_parts, sheet.referents.names[people].tolist())
+    people = context.people(batch)
+    parted = map(context.shapes.name_parts, batch.referents.names[people].tolist())
     owners, surnames = flattened([_surnames(context.word_lists, parts) for parts in parted])
     return surnames, people[owners]
 

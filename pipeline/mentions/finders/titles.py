@@ -8,11 +8,11 @@ from entitype.common.arrays import Integers
 from entitype.pipeline.catalog.qualifiers import unqualified
 from entitype.pipeline.columns.hashing import Hashes, grouped, is_in, string_hashes
 from entitype.pipeline.columns.strings import Flags, Strings, holds
+from entitype.pipeline.mentions.batch import AnnotationBatch
+from entitype.pipeline.mentions.catalog_lookup import Meanings
 from entitype.pipeline.mentions.context import Context
-from entitype.pipeline.mentions.knowledge import Meanings
-from entitype.pipeline.mentions.runs import Runs
-from entitype.pipeline.mentions.sheet import Sheet
-from entitype.pipeline.mentions.sources import Source
+from entitype.pipeline.mentions.runs import CapitalisedRuns
+from entitype.pipeline.mentions.sources import MentionSource
 from entitype.pipeline.mentions.type_sets import UNTYPED
 from entitype.pipeline.types.families import COMMON_FAMILIES, PERSON, PLACE
 
@@ -20,60 +20,64 @@ _LEAST_SHARE = 0.7
 _FEWEST_LINKS = 3
 
 
-def mark_titles(context: Context, sheet: Sheet, runs: Runs) -> None:
+def mark_titles(context: Context, batch: AnnotationBatch, runs: CapitalisedRuns) -> None:
     def are_sure(meanings: Meanings) -> Flags:
-        links, types = meanings.links, context.knowledge.types(meanings.entities)
+        links, types = meanings.links, context.catalog_lookup.types(meanings.entities)
         # Every common word is also some album's title, so one word needs more evidence.
         as_title = (links > 0) | runs.has_space[meanings.owners] | context.types.are(types, PLACE)
         sure: Flags = np.where(meanings.is_title, as_title, links >= _FEWEST_LINKS)
         sure &= (types != UNTYPED) & (links >= _LEAST_SHARE * meanings.all_links)
         return sure
 
-    mark_known(context, sheet, runs, Source.TITLE, are_sure)
+    mark_known(context, batch, runs, MentionSource.TITLE, are_sure)
 
 
 def mark_known(
-    context: Context, sheet: Sheet, runs: Runs, source: Source, fit: Callable[[Meanings], Flags]
+    context: Context,
+    batch: AnnotationBatch,
+    runs: CapitalisedRuns,
+    source: MentionSource,
+    fit: Callable[[Meanings], Flags],
 ) -> None:
     """Label runs by their first meaning to `fit`, but for words that may be something else here."""
-    knowledge, given_names = context.knowledge, context.word_lists.given_names
-    meanings = knowledge.meanings(runs.texts)
+    catalog_lookup, given_names = context.catalog_lookup, context.word_lists.given_names
+    meanings = catalog_lookup.meanings(runs.texts)
     words = np.zeros(len(runs), bool)
     words[meanings.owners] = True
     words &= ~runs.has_space & ~runs.titled & (runs.ends - runs.starts > 1)
     words &= ~holds(given_names.__contains__, runs.texts, among=words)
-    words &= ~sheet.in_lower_case(runs.texts, runs.articles, words)
+    words &= ~batch.in_lower_case(runs.texts, runs.articles, words)
 
     meanings = meanings[(words | runs.has_space)[meanings.owners]]
     meanings = meanings[fit(meanings)]
     meanings = meanings[meanings.firsts()]
     found, entities = runs[meanings.owners], meanings.entities
-    types = knowledge.types(entities)
+    types = catalog_lookup.types(entities)
     kept = (types != UNTYPED) & ~context.types.are(types, *COMMON_FAMILIES)
     kept &= ~found.titled | context.types.are(types, PERSON)
-    kept &= ~knowledge.mostly_lower_case(entities, kept & ~found.has_space)
+    kept &= ~catalog_lookup.mostly_lower_case(entities, kept & ~found.has_space)
     found, entities = found[kept], entities[kept]
 
     # The people are those known by the time that the article's first single word is reached.
-    first_words = sheet.limits.copy()
+    first_words = batch.limits.copy()
     np.minimum.at(first_words, runs.articles[words], runs.starts[words])
     early = found.starts < first_words[found.articles]
-    met = unqualified(knowledge.catalog.titles(entities[early]))
-    others = runs[runs.has_space & sheet.may_open(runs.starts, context.given_names)]
-    known = sheet.referents
+    met = unqualified(catalog_lookup.catalog.titles(entities[early]))
+    others = runs[runs.has_space & batch.may_open(runs.starts, context.given_names)]
+    known = batch.referents
     noted = np.flatnonzero(known.noted)
     surnames = _surnames(
         context,
         np.concatenate([others.texts, known.names[noted], met]),
         np.concatenate([others.articles, known.articles[noted], found.articles[early]]),
     )
-    kept = found.has_space | ~is_in(surnames, sheet.hashes(found))
+    kept = found.has_space | ~is_in(surnames, batch.hashes(found))
     found, entities = found[kept], entities[kept]
 
-    referents = context.referents(sheet, found.articles, entities)
-    known = sheet.referents[referents]
+    referents = context.referents(batch, found.articles, entities)
+    known = batch.referents[referents]
     kept = ~context.are_nationalities(found.texts, known.names, known.types)
-    sheet.mark(found.starts[kept], found.ends[kept], source, referents[kept])
+    batch.mark(found.starts[kept], found.ends[kept], source, referents[kept])
 
 
 def _surnames(context: Context, names: Strings, articles: Integers) -> Hashes:

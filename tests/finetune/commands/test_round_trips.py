@@ -13,7 +13,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from tests.common.tables import json_lines, sheet
+from tests.common.tables import csv_text, json_lines
 
 PIECES = ['"', '""', '\\"', "\\", ",", ";", "|", "\n", "\r\n", "'", "#", " ", "ø", "é", "data", "7"]
 
@@ -109,7 +109,7 @@ def spark_parquet(rows, path):
 
 
 def excel(rows, path, delimiter, encoding):
-    path.write_bytes(sheet(as_cells(rows), delimiter=delimiter).encode(encoding))
+    path.write_bytes(csv_text(as_cells(rows), delimiter=delimiter).encode(encoding))
     return as_cells(rows)
 
 

@@ -79,7 +79,7 @@ def test_pretraining_mentions_match_however_their_words_are_cut(tmp_path):
     CORPUS.write(tmp_path, {"fingerprint": "mentions-test", "shards": shards})
     sentence = Sentence(["St", ".", "John", "'s"])
     for mentions in (CorpusMentions(tmp_path), CorpusMentions(tmp_path)):  # made, then cached
-        assert breakdowns.wording(sentence, Span(0, 4, "LOC")) in mentions
+        assert breakdowns.surface_form(sentence, Span(0, 4, "LOC")) in mentions
         assert [name in mentions for name in ("Åsa", "Oslo", "Lyon")] == [True, False, False]
 
 

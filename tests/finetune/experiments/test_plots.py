@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from entitype.finetune.experiments.page.drawing import choose_looks, draw
+from entitype.finetune.experiments.page.drawing import choose_styles, draw
 from entitype.finetune.experiments.page.plots import Plot, size_plots
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning", "error::RuntimeWarning")
@@ -15,7 +15,7 @@ NAMES = ["$x^$", r"\$5", "_first", "<i>&amp;", '<g id="s0">', "人名", "ארג�
 
 
 def drawn(kind, labels, values):
-    return draw(Plot(kind, "Title", "Caption", labels, values), choose_looks(values), "salt")
+    return draw(Plot(kind, "Title", "Caption", labels, values), choose_styles(values), "salt")
 
 
 def texts(svg, path="text"):
@@ -83,7 +83,7 @@ def test_a_plot_with_little_to_show_keeps_its_labels(kind, values):
 
 
 def test_twenty_one_systems_look_different():
-    looks = choose_looks(map(str, range(21))).values()
+    looks = choose_styles(map(str, range(21))).values()
     assert len({(look["color"], look["linestyle"]) for look in looks}) == 21
 
 

@@ -15,9 +15,9 @@ from entitype.common.records.file import RecordFile
 from entitype.common.records.options import RecordOptions
 from entitype.finetune.features.names.sources import open_names
 from entitype.pipeline.dump.sources import find_files
-from entitype.pipeline.types.tables import read_table
+from entitype.pipeline.types.type_tables import read_table
 from tests.common.name_tables import all_cells, key_of
-from tests.common.tables import json_lines, parquet, sheet
+from tests.common.tables import csv_text, json_lines, parquet
 
 TYPED = [("aspirin", "DRUG"), ("Smith, Jøhn", "PER"), ("vitamin D", "DRUG")]
 NAMES = [name for name, _ in TYPED]
@@ -184,7 +184,7 @@ def test_types_that_differ_only_in_spelling_are_reported(tmp_path, capsys):
     assert "line 2: 'LOC' and 'loc' count as two types" in capsys.readouterr().err
 
 
-@pytest.mark.parametrize("write", [parquet, sheet, json_lines])
+@pytest.mark.parametrize("write", [parquet, csv_text, json_lines])
 def test_a_partitioned_folder_is_one_list(tmp_path, write):
     for name, type_ in [("Oslo", "LOC"), ("Ada", "PER")]:
         (tmp_path / f"type={type_}").mkdir()

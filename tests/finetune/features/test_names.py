@@ -9,7 +9,7 @@ import torch
 from entitype.common.names.table import NameTable
 from entitype.common.names.uses import Use
 from entitype.finetune import Tagger
-from entitype.finetune.features.names.feature import Names
+from entitype.finetune.features.names.feature import NameFeature
 from entitype.finetune.features.vocabulary import Vocabulary
 from entitype.finetune.settings import InputSettings
 from entitype.formats.evaluation import score
@@ -119,7 +119,9 @@ def votes_of(feature, sentences, *, reused=False):
 
 def listed_feature(tmp_path, content):
     (tmp_path / "names.csv").write_text(f"name,type\n{content}")
-    return Names(str(tmp_path / "names.csv"), InputSettings(), Vocabulary({}, [], [], ["A", "B"]))
+    return NameFeature(
+        str(tmp_path / "names.csv"), InputSettings(), Vocabulary({}, [], [], ["A", "B"])
+    )
 
 
 def test_an_untrained_list_votes_as_a_lookup_does(tmp_path):

@@ -9,11 +9,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from entitype.common.errors import InputError
-from entitype.formats.documents.file import Wanted
+from entitype.formats.documents.file import OutputNeeds
 from entitype.formats.documents.inputs import Documents, find_files
 from entitype.formats.documents.plain import unwrapped
 from entitype.formats.labelled import ReadOptions
-from tests.common.tables import sheet
+from tests.common.tables import csv_text
 
 ROWS = [
     {"id": "007", "date": "2024-01-02", "text": 'Dear all,\nAda said "no"; then\tleft.'},
@@ -24,7 +24,7 @@ ROWS = [
 def read(path, content=None, wanted=None, **options):
     if content is not None:
         path.write_bytes(content if isinstance(content, bytes) else content.encode())
-    documents = Documents(find_files([str(path)]), ReadOptions(**options), wanted or Wanted())
+    documents = Documents(find_files([str(path)]), ReadOptions(**options), wanted or OutputNeeds())
     return [record for batch in documents.batches() for record in batch]
 
 
@@ -35,15 +35,15 @@ def fields(*arguments, **options):
 @pytest.mark.parametrize(
     ("name", "content"),
     [
-        ("a.csv", sheet(ROWS)),
-        ("no-suffix", sheet(ROWS)),
-        ("a.csv", sheet(ROWS, quoting=csv.QUOTE_ALL).encode("utf-8-sig")),
-        ("a.csv", "sep=;\n" + sheet(ROWS, delimiter=";") + ";;\n"),
-        ("a.csv", "Data\nBy Ada, Oslo, 2024\n\n" + sheet(ROWS)),
-        ("a.txt", sheet(ROWS, delimiter="\t").encode("utf-16")),
-        ("a.csv.gz", gzip.compress(sheet(ROWS).encode(), mtime=0)),
-        ("a.csv", f"```csv\n{sheet(ROWS)}```\n"),
-        ("no-suffix", f"```\n{sheet(ROWS)}```\n"),
+        ("a.csv", csv_text(ROWS)),
+        ("no-suffix", csv_text(ROWS)),
+        ("a.csv", csv_text(ROWS, quoting=csv.QUOTE_ALL).encode("utf-8-sig")),
+        ("a.csv", "sep=;\n" + csv_text(ROWS, delimiter=";") + ";;\n"),
+        ("a.csv", "Data\nBy Ada, Oslo, 2024\n\n" + csv_text(ROWS)),
+        ("a.txt", csv_text(ROWS, delimiter="\t").encode("utf-16")),
+        ("a.csv.gz", gzip.compress(csv_text(ROWS).encode(), mtime=0)),
+        ("a.csv", f"```csv\n{csv_text(ROWS)}```\n"),
+        ("no-suffix", f"```\n{csv_text(ROWS)}```\n"),
         ("a.jsonl", "".join(json.dumps(row) + "\n" for row in ROWS)),
         ("a.json", json.dumps(ROWS, indent=1)),
         ("a.json", json.dumps({"data": ROWS})),
@@ -61,7 +61,7 @@ CELLS = st.text('ab ,;"\n\t=é', max_size=8)
 def test_any_cells_that_the_csv_module_wrote_come_back(tmp_path, cells, separator):
     rows = [{"text": text, "id": "x", "note": note} for text, note in cells]
     try:
-        found = fields(tmp_path / "a.csv", sheet(rows, delimiter=separator))
+        found = fields(tmp_path / "a.csv", csv_text(rows, delimiter=separator))
     except InputError as error:  # the lines of a cell have the tabs of whole rows
         found = (
             "--quotes" in str(error)
@@ -146,7 +146,7 @@ def test_records_of_tokens_keep_their_fields_and_gain_their_text(tmp_path):
 
 def test_so_do_rows_of_tokens_in_a_sheet(tmp_path):
     row = {"id": "1", "tokens": "['Ada', 'left']"}
-    assert fields(tmp_path / "a.csv", sheet([row])) == [row | {"text": "Ada left"}]
+    assert fields(tmp_path / "a.csv", csv_text([row])) == [row | {"text": "Ada left"}]
 
 
 def test_globs_and_folders_give_their_files_in_order_and_lines_name_their_file(tmp_path):
@@ -160,13 +160,15 @@ def test_globs_and_folders_give_their_files_in_order_and_lines_name_their_file(t
 
 def test_an_empty_file_among_others_adds_nothing(tmp_path):
     (tmp_path / "a.csv").touch()
-    (tmp_path / "b.csv").write_text(sheet(ROWS))
-    documents = Documents(find_files([str(tmp_path)]), ReadOptions(), Wanted())
+    (tmp_path / "b.csv").write_text(csv_text(ROWS))
+    documents = Documents(find_files([str(tmp_path)]), ReadOptions(), OutputNeeds())
     assert (documents.id_name, set(documents.schema().names)) == ("id", set(ROWS[0]))
 
 
 def test_wrapped_plain_text_comes_by_the_paragraph(tmp_path):
-    found = read(tmp_path / "a", "Ada\r\nleft.\r\n \r\n\r\nIt rained.", Wanted(paragraphs=True))
+    found = read(
+        tmp_path / "a", "Ada\r\nleft.\r\n \r\n\r\nIt rained.", OutputNeeds(paragraphs=True)
+    )
     assert [record.unit for record in found] == ["Ada\nleft.", "It rained."]
 
 

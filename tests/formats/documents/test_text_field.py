@@ -5,11 +5,11 @@ import pyarrow.parquet as pq
 import pytest
 
 from entitype.common.errors import InputError
-from tests.common.tables import json_lines, parquet, sheet
+from tests.common.tables import csv_text, json_lines, parquet
 from tests.formats.documents.test_documents import fields, read
 
 TEXT = "Ada Berg left Oslo on Monday."
-WRITERS = {"a.csv": sheet, "a.jsonl": json_lines, "a.parquet": parquet}
+WRITERS = {"a.csv": csv_text, "a.jsonl": json_lines, "a.parquet": parquet}
 
 
 @pytest.mark.parametrize("name", WRITERS)
@@ -54,7 +54,7 @@ def test_a_date_is_no_text_whatever_its_name(tmp_path):
     records = [{"data": "2024-01-02 10:00", "testo": TEXT}]
     assert read(tmp_path / "a.jsonl", json_lines(records))[0].unit == TEXT
     with pytest.raises(InputError, match="--columns text=NAME"):  # its header could be a record
-        read(tmp_path / "a.csv", sheet(records))
+        read(tmp_path / "a.csv", csv_text(records))
 
 
 def test_paragraphs_beside_an_author_are_asked_for_and_joined(tmp_path):

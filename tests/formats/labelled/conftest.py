@@ -1,14 +1,14 @@
 import pytest
 
 from entitype.formats.labelled.options import ReadOptions
-from entitype.formats.labelled.reading import Reading
+from entitype.formats.labelled.reading import SentenceStream
 
 
 class Read:
     """A file's sentences, and what reading it found."""
 
     def __init__(self, path, **options):
-        reading = Reading(path, ReadOptions(**options))
+        reading = SentenceStream(path, ReadOptions(**options))
         self.sentences = list(reading)
         self.layout = reading.layout
         self.findings = reading.findings

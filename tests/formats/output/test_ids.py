@@ -11,23 +11,27 @@ import pyarrow.parquet as pq
 import pytest
 
 from entitype.formats.labelled.reading import read_sentences
-from entitype.formats.output.form import Form
+from entitype.formats.output.output_format import OutputFormat
 from entitype.formats.output.tagged import write_tagged
-from entitype.formats.results import Entity, Item, RankedType
+from entitype.formats.results import Entity, RankedType, TaggedItem
 from entitype.formats.sentences import Sentence, Span
 
 TEXT = "Ada Berg takes B12"
 KNOWN = {"id": "D1|D2", "title": 'Vitamin B-12 "<?>"', "link_score": 0.5, "wikidata_id": "Q7"}
 PLAIN, LINKED = Entity(0, 8, "Ada Berg", "PER", 1.0), Entity(15, 18, "B12", "DRUG", 0.75)
 SPLIT = Sentence(TEXT.split(), [Span(0, 2, "PER"), Span(3, 4, "DRUG")])
-ITEM = Item(TEXT, [PLAIN, LINKED._replace(**KNOWN)], 1, sentences=[SPLIT], fields={"text": TEXT})
+ITEM = TaggedItem(
+    TEXT, [PLAIN, LINKED._replace(**KNOWN)], 1, sentences=[SPLIT], fields={"text": TEXT}
+)
 EXPECTED = [PLAIN._asdict() | dict.fromkeys(KNOWN), LINKED._asdict() | KNOWN]
 
 
 def written(to, item=ITEM, **more):
     schema = pa.schema({"text": pa.string()})
-    form = Form(to, types=["PER", "DRUG"], schema=schema, ids=True, links=True)._replace(**more)
-    parts = list(write_tagged([[item]], form))
+    output_format = OutputFormat(
+        to, types=["PER", "DRUG"], schema=schema, ids=True, links=True
+    )._replace(**more)
+    parts = list(write_tagged([[item]], output_format))
     return b"".join(parts) if to == "parquet" else "".join(parts).removeprefix("\ufeff")
 
 

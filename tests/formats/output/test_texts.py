@@ -2,20 +2,20 @@ import csv
 import json
 from html.parser import HTMLParser
 
-from entitype.formats.output.form import Form
+from entitype.formats.output.output_format import OutputFormat
 from entitype.formats.output.tagged import write_tagged
-from entitype.formats.results import Entity, Item
+from entitype.formats.results import Entity, TaggedItem
 
 TEXT = '=1+1 <script>alert("x")</script> &amp; \x1b[2J\u2028{{ 7 * 7 }}'
 TYPE = '"><img src=x>'
 TAGGED = [
-    Item(TEXT, [Entity(0, 13, TEXT[:13], TYPE, 0.25)], 1, fields={"text": TEXT}),
-    Item("", [], 2, fields={"text": ""}),
+    TaggedItem(TEXT, [Entity(0, 13, TEXT[:13], TYPE, 0.25)], 1, fields={"text": TEXT}),
+    TaggedItem("", [], 2, fields={"text": ""}),
 ]
 
 
 def written(to):
-    return "".join(write_tagged([TAGGED], Form(to, types=[TYPE], for_terminal=True)))
+    return "".join(write_tagged([TAGGED], OutputFormat(to, types=[TYPE], for_terminal=True)))
 
 
 class Page(HTMLParser):

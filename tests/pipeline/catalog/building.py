@@ -6,9 +6,9 @@ import pyarrow as pa
 from entitype.common.partitions import by_range
 from entitype.pipeline.catalog import Catalog, merge
 from entitype.pipeline.catalog.facts import Facts
+from entitype.pipeline.catalog.format import key_of
 from entitype.pipeline.catalog.link_facts import LinkFacts
 from entitype.pipeline.catalog.redirects import Redirects
-from entitype.pipeline.catalog.tables import key_of
 
 
 def merge_facts(batches, folder, ranges=1):

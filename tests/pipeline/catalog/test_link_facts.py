@@ -4,8 +4,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from entitype.pipeline.catalog.facts import Role
+from entitype.pipeline.catalog.format import key_of
 from entitype.pipeline.catalog.link_facts import LinkFacts
-from entitype.pipeline.catalog.tables import key_of
 from entitype.pipeline.records import Article, Link, Paragraph
 
 BARE = {"Oslo": "Oslo", "Oslo (ship)": "Oslo", "Å (a) (b)": "Å (a)", "(film)": "(film)"}

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from entitype.common.errors import InputError
 from entitype.pipeline.dump import bzip2
-from entitype.pipeline.dump.faults import CutShortError
+from entitype.pipeline.dump.errors import TruncatedError
 from entitype.pipeline.dump.header import read_header
 from entitype.pipeline.dump.lines import read_item_lines
 from entitype.pipeline.dump.pages import read_pages
@@ -120,14 +120,14 @@ def test_a_file_cut_short_gives_its_whole_pages_and_then_an_error(
     tmp_path, form, missing, split_bytes
 ):
     found = []
-    with pytest.raises(CutShortError, match="cut short"):
+    with pytest.raises(TruncatedError, match="cut short"):
         found.extend(pages_in(tmp_path / "dump", FORMS[form]()[:-missing], split_bytes))
     assert len(found) > 40
     assert [(one.title, one.text) for one in found] == list(TEXTS.items())[: len(found)]
 
 
 def test_a_multistream_file_that_lacks_only_its_last_stream_is_cut_short(tmp_path):
-    with pytest.raises(CutShortError):
+    with pytest.raises(TruncatedError):
         list(pages_in(tmp_path / "dump", bz2.compress(XML.removesuffix(FOOTER.encode()))))
 
 
@@ -191,5 +191,5 @@ def test_each_wikidata_item_is_read_once(tmp_path, content, split_bytes):
 @pytest.mark.parametrize("split_bytes", [None, 1000])
 @pytest.mark.parametrize("missing", [2, 500])
 def test_a_wikidata_dump_cut_short_is_refused(tmp_path, missing, split_bytes):
-    with pytest.raises(CutShortError):
+    with pytest.raises(TruncatedError):
         lines_in(tmp_path / "items", ARRAY[:-missing], split_bytes)

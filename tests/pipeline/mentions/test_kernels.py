@@ -10,12 +10,12 @@ from hypothesis import strategies as st
 
 from entitype.pipeline.columns.characters import codes_of
 from entitype.pipeline.columns.hashing import HashTable, grouped, span_hashes
-from entitype.pipeline.mentions.capitals import Capitals
+from entitype.pipeline.mentions.batch import AnnotationBatch
+from entitype.pipeline.mentions.capitals import CapitalsScanner
 from entitype.pipeline.mentions.finders.neighbours import _reach
 from entitype.pipeline.mentions.letters import CLASSES, FoldedWords
 from entitype.pipeline.mentions.patterns import LETTER, UPPER, any_of, with_capitals
-from entitype.pipeline.mentions.sheet import Sheet
-from entitype.pipeline.mentions.sources import Source
+from entitype.pipeline.mentions.sources import MentionSource
 from entitype.pipeline.mentions.word_lists import WordLists
 from entitype.pipeline.records import Article, Paragraph
 from tests.pipeline.labelling import as_columns
@@ -51,7 +51,7 @@ def run_pattern(word_lists):
 @cache
 def twins(language):
     word_lists = WordLists(**wiki(language).table.get("mentions", {}))
-    return Capitals(word_lists), run_pattern(word_lists)
+    return CapitalsScanner(word_lists), run_pattern(word_lists)
 
 
 WORDS = "Ada Berg A U.S. St Dr of the de la d' l' L' al- für The It 's College May mai km 5 1234 é"
@@ -71,17 +71,17 @@ def test_runs_of_capitals_are_the_matches_of_the_pattern(language, parts):
 
 @given(st.lists(st.tuples(st.integers(2, 20), st.integers(1, 5))))
 def test_a_span_is_marked_unless_an_earlier_one_has_any_of_it(spans):
-    sheet = Sheet(as_columns([Article("A", [Paragraph("a" * 30)])]))
+    batch = AnnotationBatch(as_columns([Article("A", [Paragraph("a" * 30)])]))
     starts, sizes = np.array(spans, int).reshape(-1, 2).T.copy()
-    assert sheet.are_free(starts, starts + sizes).all()
-    sheet.mark(starts, starts + sizes, Source.LINK, np.arange(len(spans)))
+    assert batch.are_free(starts, starts + sizes).all()
+    batch.mark(starts, starts + sizes, MentionSource.LINK, np.arange(len(spans)))
     taken, expected = set(), []
     for number, (start, size) in enumerate(spans):
         if taken.isdisjoint(span := range(start, start + size)):
             taken.update(span)
             expected.append(number)
-    assert sheet.marks.referents.tolist() == expected
-    assert set(np.flatnonzero(sheet.taken)) == taken
+    assert batch.marks.referents.tolist() == expected
+    assert set(np.flatnonzero(batch.taken)) == taken
 
 
 @given(st.text("aB1é .北\n"))

@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from entitype.pipeline.mentions import Annotator, MentionSettings, listing
-from entitype.pipeline.mentions.listing import Listing
+from entitype.pipeline.mentions import Annotator, MentionSettings, gazetteer
+from entitype.pipeline.mentions.gazetteer import Gazetteer
 from entitype.pipeline.records import Article, Paragraph
 from tests.pipeline.catalog.building import build_catalog
 from tests.pipeline.labelling import annotate, as_columns
@@ -32,7 +32,7 @@ def label(tmp_path_factory):
 
     def label(text, common_nouns=False):
         article = Article("Notes", [Paragraph("First."), Paragraph(text)])
-        index = Listing(catalog, any_case=common_nouns)
+        index = Gazetteer(catalog, any_case=common_nouns)
         found = annotate(annotators[common_nouns], article, listing=index)[1]
         return {text[one.start : one.end]: one.type for one in found if one.source == "listed"}
 
@@ -76,8 +76,8 @@ phrases = st.lists(st.sampled_from(["a", "b", "ab", "é"]), min_size=1, max_size
 def test_the_finds_are_those_of_trying_every_run_of_words(tmp_path_factory, names, documents):
     catalog = build_catalog(tmp_path_factory.mktemp("names"), [], {}, dict.fromkeys(names, "T"))
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(listing, "NAMES_AT_ONCE", 2)
-        index = Listing(catalog, any_case=False)
+        patch.setattr(gazetteer, "NAMES_AT_ONCE", 2)
+        index = Gazetteer(catalog, any_case=False)
     columns = as_columns([Article("A", list(map(Paragraph, texts))) for texts in documents])
     expected = [
         (origin + start, origin + end, text[start:end])

@@ -11,7 +11,7 @@ from entitype.pipeline.open_labels.grammars import phrases_of
 from entitype.pipeline.open_labels.wikidata import ClassLabels
 from entitype.pipeline.records import Page
 from entitype.pipeline.types.articles import article_types
-from entitype.pipeline.types.wikidata import Item
+from entitype.pipeline.types.wikidata import WikidataItem
 from tests.pipeline.mentions.small_wiki import wiki
 
 WORDS = ["of", "and", ",", "de", "und", "rivers", "Fluss", "tipo", "type", "s", "-", "(", "是", ""]
@@ -132,6 +132,9 @@ def test_any_words_give_tidy_labels_or_none(language, words):
 def test_wikidata_classes_are_read_as_phrases_and_maintenance_is_none():
     names = {1: "city in Peru", 2: "Wikimedia list article", 3: "film actor", 5: "human"}
     english = ClassLabels(names.items(), "en")
-    assert english.of_item(Item(9, "Vega", classes=(1, 2))) == ["city"]
-    assert english.of_item(Item(9, "Ada", (5,), occupations=(3,))) == ["actor", "film actor"]
-    assert ClassLabels([(1, "Река")], "ru").of_item(Item(9, "Вега", (1,))) == ["река"]
+    assert english.of_item(WikidataItem(9, "Vega", classes=(1, 2))) == ["city"]
+    assert english.of_item(WikidataItem(9, "Ada", (5,), occupations=(3,))) == [
+        "actor",
+        "film actor",
+    ]
+    assert ClassLabels([(1, "Река")], "ru").of_item(WikidataItem(9, "Вега", (1,))) == ["река"]

@@ -2,7 +2,7 @@ import pytest
 
 from entitype.pipeline.records import Article, Paragraph
 from entitype.pipeline.types.articles import article_types
-from entitype.pipeline.types.tables import read_table
+from entitype.pipeline.types.type_tables import read_table
 from tests.pipeline.wikitext.reading import SAMPLE, articles_of, parse
 
 

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from entitype.pipeline.types.wikidata import ClassGraph, Item, read_item
+from entitype.pipeline.types.wikidata import ClassGraph, WikidataItem, read_item
 
 HUMAN, CITY, FILM, FOOD, LIST = 5, 515, 11424, 2095, 13406463
 SINGER, POET, NOVELIST, SCIENTIST = 177220, 49757, 6625963, 901
@@ -40,7 +40,7 @@ def test_only_pages_of_the_wiki_and_classes_are_read():
     assert read_item(line({"P31": [claim(CITY)]}, "dewiki"), "enwiki") is None
     assert read_item(line({"P279": [claim(CITY)]}, id_="P7"), "enwiki") is None
     assert read_item(b"[\n", "enwiki") is None
-    assert read_item(line({"P279": [claim(CITY)]}, "dewiki"), "enwiki") == Item(
+    assert read_item(line({"P279": [claim(CITY)]}, "dewiki"), "enwiki") == WikidataItem(
         1, None, (), (), (CITY,)
     )
 
@@ -54,15 +54,19 @@ def test_a_broken_line_is_an_error(broken):
 @pytest.mark.parametrize(
     ("edges", "item", "expected"),
     [
-        ([(A, B), (B, A), (B, C), (C, CITY)], Item(1, "x", (A,)), "/location/city"),
-        ([(A, B), (B, A)], Item(1, "x", (A,)), ""),
-        ([(A, CITY), (A, B), (B, FILM)], Item(1, "x", (A,)), "/location/city"),
-        ([(A, LIST), (LIST, FILM)], Item(1, "x", (A,)), ""),
-        ([(A, FOOD)], Item(1, "x", superclasses=(A,)), "/food"),
-        ([], Item(1, "x", superclasses=(CITY,)), ""),
-        ([(A, SINGER)], Item(1, "x", (HUMAN,), (A,)), "/person/musician"),
-        ([(A, SCIENTIST), (SCIENTIST, POET)], Item(1, "x", (HUMAN,), (A,)), "/person"),
-        ([], Item(1, "x", (HUMAN,), (SINGER, POET, NOVELIST)), "/person/author /person/musician"),
+        ([(A, B), (B, A), (B, C), (C, CITY)], WikidataItem(1, "x", (A,)), "/location/city"),
+        ([(A, B), (B, A)], WikidataItem(1, "x", (A,)), ""),
+        ([(A, CITY), (A, B), (B, FILM)], WikidataItem(1, "x", (A,)), "/location/city"),
+        ([(A, LIST), (LIST, FILM)], WikidataItem(1, "x", (A,)), ""),
+        ([(A, FOOD)], WikidataItem(1, "x", superclasses=(A,)), "/food"),
+        ([], WikidataItem(1, "x", superclasses=(CITY,)), ""),
+        ([(A, SINGER)], WikidataItem(1, "x", (HUMAN,), (A,)), "/person/musician"),
+        ([(A, SCIENTIST), (SCIENTIST, POET)], WikidataItem(1, "x", (HUMAN,), (A,)), "/person"),
+        (
+            [],
+            WikidataItem(1, "x", (HUMAN,), (SINGER, POET, NOVELIST)),
+            "/person/author /person/musician",
+        ),
     ],
 )
 def test_the_nearest_listed_class_gives_the_type(edges, item, expected):
@@ -76,7 +80,7 @@ def test_the_map_alone_types_most_real_items_that_are_not_people(shared_data):
     )
     graph = ClassGraph([])
     typed = [
-        bool(graph.types(Item(0, "x", tuple(int(class_[1:]) for class_ in classes))))
+        bool(graph.types(WikidataItem(0, "x", tuple(int(class_[1:]) for class_ in classes))))
         for classes in items.values()
         if "Q5" not in classes
     ]
@@ -113,4 +117,4 @@ def test_both_generations_of_real_dump_lines_are_typed(shared_data, file, expect
 )
 def test_a_simplified_dump_gives_the_same_item(claims, sitelink):
     line = json.dumps({"id": "Q7", "claims": claims, "sitelinks": {"enwiki": sitelink}})
-    assert read_item(line.encode(), "enwiki") == Item(7, "Ada Berg", (5,), (36180,))
+    assert read_item(line.encode(), "enwiki") == WikidataItem(7, "Ada Berg", (5,), (36180,))

@@ -11,7 +11,7 @@ from entitype.pipeline.records import Site
 from entitype.pipeline.wikitext.blocks import split_blocks
 from entitype.pipeline.wikitext.codes import decode_all
 from entitype.pipeline.wikitext.inline import Inline
-from entitype.pipeline.wikitext.links import Links
+from entitype.pipeline.wikitext.links import LinkMarker
 from entitype.pipeline.wikitext.marks import BOLD, END, FORMULA, GAP, HOLE, LINK
 from entitype.pipeline.wikitext.spans import to_paragraphs
 from entitype.pipeline.wikitext.templates import outermost
@@ -71,7 +71,7 @@ def test_links_are_marked_as_the_tokenizer_marks_them(language):
     ]
     table = load_table(language)
     titles = Titles(Site(), language, table)
-    links, inline = Links(titles, table["link_trail"]), Inline(titles, table["link_trail"])
+    links, inline = LinkMarker(titles, table["link_trail"]), Inline(titles, table["link_trail"])
 
     def shown(text):
         return text.replace(GAP, "").replace(BOLD * 2, "")

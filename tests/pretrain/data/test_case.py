@@ -10,7 +10,7 @@ from tokenizers import Tokenizer, models
 from entitype.common.errors import InputError
 from entitype.common.masking import NO_LABEL, MaskedRows
 from entitype.common.pieces import TOKENIZER_FILE, WordPieces
-from entitype.pretrain.data.case import Cases
+from entitype.pretrain.data.case import CaseAugmenter
 from entitype.pretrain.data.draws import RowDraws
 from tests.pretrain.corpora import VOCABULARY, make_rows, write_corpus
 from tests.pretrain.runs import tiny_plan
@@ -19,7 +19,7 @@ SPELLINGS = ["[UNK]", "[MASK]", ".", "Oslo", "river", "Mc"]
 SPELLINGS += [prefix + letter for prefix in ("", "##") for letter in string.ascii_letters]
 NUMBERS = {spelling: number for number, spelling in enumerate(SPELLINGS)}
 PIECES = WordPieces(Tokenizer(models.WordPiece(NUMBERS, unk_token="[UNK]")).to_str())
-CASES = Cases(PIECES)
+CASES = CaseAugmenter(PIECES)
 
 
 def cut(word):

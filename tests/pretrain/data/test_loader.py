@@ -8,11 +8,11 @@ from hypothesis import strategies as st
 
 from entitype.common.masking import NO_LABEL, MaskedRows
 from entitype.common.shards import Corpus
-from entitype.pretrain.data.batches import Batch
+from entitype.pretrain.data.batches import MaskedBatch
 from entitype.pretrain.data.cache import prepare_cache
-from entitype.pretrain.data.loader import StepBatches, fitting_tokens, share_out
-from entitype.pretrain.data.order import RowOrder, SentenceOrder, deal
-from entitype.pretrain.launchers import Place
+from entitype.pretrain.data.loader import StepBatches, fitting_tokens, rank_rows
+from entitype.pretrain.data.order import RowOrder, SentenceOrder, balance_rows
+from entitype.pretrain.launchers import RankInfo
 from entitype.pretrain.run.signals import StopRequest
 from entitype.pretrain.training.exporting import encoder_at
 from tests.pretrain.corpora import MASK_ID
@@ -29,7 +29,7 @@ def examples(corpus, steps, *overrides, ranks=1):
     prepare_cache(plan, StopRequest())
     found = []
     for rank in range(ranks):
-        source = batches_of(plan, Place(rank=rank, world_size=ranks))
+        source = batches_of(plan, RankInfo(rank=rank, world_size=ranks))
         for batch in (batch for step in steps for batch in source[step] if batch.tokens):
             packed = batch.packed
             labels = torch.full_like(packed.ids, NO_LABEL).index_put((packed.wanted,), batch.labels)
@@ -63,7 +63,7 @@ def test_hidden_words_lie_outside_mentions_and_are_what_their_masks_replaced(cor
     def step(*overrides):
         plan = tiny_plan(corpus, "unused", "batch.rows=40", *overrides)
         prepare_cache(plan, StopRequest())
-        return batches_of(plan, Place())[0]
+        return batches_of(plan, RankInfo())[0]
 
     [plain], [batch] = step(), step("masking.words=0.3")
     places = batch.packed.wanted[batch.hidden]
@@ -107,7 +107,7 @@ def test_each_epoch_and_seed_has_an_order_of_its_own():
 @given(st.lists(st.integers(1, 512), min_size=1, max_size=80), st.integers(1, 9))
 def test_dealt_parts_hold_every_row_and_differ_by_at_most_one_rows_length(lengths, parts):
     lengths = np.array(lengths)
-    dealt = deal(lengths, parts)
+    dealt = balance_rows(lengths, parts)
     assert len(dealt) == parts
     assert sorted(np.concatenate(dealt)) == list(range(len(lengths)))
     assert np.ptp([lengths[part].sum() for part in dealt]) <= lengths.max()
@@ -119,7 +119,7 @@ def unlabelled(lengths):
 
 
 def test_long_rows_are_cut_into_windows_that_lose_nothing():
-    packed = Batch.of(unlabelled([9, 0, 4, 3]), window=4).packed
+    packed = MaskedBatch.of(unlabelled([9, 0, 4, 3]), window=4).packed
     assert packed.rows.lengths == [4, 4, 1, 4, 3]
     assert packed.ids.tolist() == list(range(16))
     assert packed.before.tolist() == [0, 1, 2, 3, 0, 1, 2, 3, 0, 0, 1, 2, 3, 0, 1, 2]
@@ -127,7 +127,9 @@ def test_long_rows_are_cut_into_windows_that_lose_nothing():
 
 def test_padding_for_the_compiler_is_under_a_twentieth_and_makes_few_shapes():
     steps = np.random.default_rng(0).integers(200, 513, size=(200, 64))
-    sizes = [len(Batch.of(unlabelled(rows), window=512, pad=True).packed.ids) for rows in steps]
+    sizes = [
+        len(MaskedBatch.of(unlabelled(rows), window=512, pad=True).packed.ids) for rows in steps
+    ]
     assert 0 < 1 - steps.sum() / sum(sizes) < 0.05
     assert len(set(sizes)) <= 8
 
@@ -136,6 +138,6 @@ def test_a_step_of_the_recipe_english_takes_passes_that_fit_one_gpu():
     """65,536 tokens of a base-sized transformer keep about 22 GB for the backward pass."""
     base, step = SimpleNamespace(depth=12, width=768), np.full(2048, 32)
     for gigabytes in 16, 24, 80:
-        passes = share_out(step, Place(), fitting_tokens(gigabytes << 30, base))
+        passes = rank_rows(step, RankInfo(), fitting_tokens(gigabytes << 30, base))
         assert max(step[own].sum() for own in passes) * 22 / 65_536 < gigabytes / 2
     assert len(passes) == 1

@@ -9,11 +9,11 @@ from torch._dynamo.testing import CompileCounterWithBackend
 from torch.utils._python_dispatch import TorchDispatchMode
 
 from entitype.common.masking import NO_LABEL, MaskedRows
-from entitype.pretrain.data.batches import Batch
+from entitype.pretrain.data.batches import MaskedBatch
 from entitype.pretrain.model.network import TypePredictor
 from entitype.pretrain.model.settings import ModelSettings
 from entitype.pretrain.settings import load
-from entitype.pretrain.training.objective import TypingMentions, summed_loss
+from entitype.pretrain.training.objective import TypingObjective, summed_loss
 from tests.pretrain.corpora import LABELS, word_counts
 
 META = torch.device("meta")
@@ -26,7 +26,7 @@ def make_batch(lengths):
     """Every fifth token has a label, except in the first row."""
     places = np.arange(sum(lengths))
     labels = np.where((places % 5 == 0) & (places >= lengths[0]), places % 3, NO_LABEL)
-    return Batch.of(MaskedRows(places % 19, labels, np.array(lengths)), window=512, pad=True)
+    return MaskedBatch.of(MaskedRows(places % 19, labels, np.array(lengths)), window=512, pad=True)
 
 
 def make_model():
@@ -64,8 +64,8 @@ def test_a_bf16_step_stays_on_its_device_reads_nothing_back_and_fuses_attention(
 
 def test_the_whole_objective_reads_nothing_back_either():
     rows = MaskedRows(np.arange(9), np.array([0, *[NO_LABEL] * 8]), np.array([9]))
-    batch = Batch.of(rows, np.array([*[NO_LABEL] * 8, 5]), window=512).to(META)
-    objective = TypingMentions(make_model(), load("mini"), LABELS).to(META, torch.bfloat16)
+    batch = MaskedBatch.of(rows, np.array([*[NO_LABEL] * 8, 5]), window=512).to(META)
+    objective = TypingObjective(make_model(), load("mini"), LABELS).to(META, torch.bfloat16)
     gradients = torch.autograd.grad(objective(batch)[0], list(objective.parameters()))
     assert {gradient.device for gradient in gradients} == {META}
 
@@ -81,7 +81,7 @@ def test_the_fused_kernel_is_told_where_each_rows_keys_and_queries_lie():
 def test_no_sequence_without_a_query_reaches_a_kernel_and_no_label_is_lost(rows, pad):
     is_labelled = np.array([flag for row in rows for flag in row], bool)
     ids, lengths = np.arange(len(is_labelled)), np.array([len(row) for row in rows], np.int64)
-    batch = Batch.of(
+    batch = MaskedBatch.of(
         MaskedRows(ids, np.where(is_labelled, ids, NO_LABEL), lengths), window=4, pad=pad
     )
     assert min(batch.packed.wanted_rows.lengths) > 0

@@ -20,7 +20,7 @@ from unittest.mock import patch
 from entitype.common.errors import EntitypeError
 from entitype.common.lease import lease
 from entitype.pretrain.data.loader import StepBatches
-from entitype.pretrain.launchers import find_place
+from entitype.pretrain.launchers import find_rank_info
 from entitype.pretrain.run.signals import stop_requests
 from entitype.pretrain.training.ranks import Ranks, join_ranks
 from entitype.pretrain.training.start import private_compile_caches
@@ -104,7 +104,7 @@ def run_case(case, out, ranks):
 
 def main(folder):
     cases = json.loads((folder / "cases.json").read_text())
-    with private_compile_caches(), join_ranks(find_place(), timeout_minutes=5) as ranks:
+    with private_compile_caches(), join_ranks(find_rank_info(), timeout_minutes=5) as ranks:
         for name, case in cases.items():
             outcome = run_case(case, folder / name, ranks)
             (folder / f"{name}.outcome.{ranks.place.rank}").write_text(json.dumps(outcome))

@@ -12,8 +12,8 @@ from typing import Any, NamedTuple
 
 import uvicorn
 
-from entitype.formats.output.form import Form
-from entitype.formats.results import Entity, Item
+from entitype.formats.output.output_format import OutputFormat
+from entitype.formats.results import Entity, TaggedItem
 from entitype.runtime.serving.access import Access
 from entitype.runtime.serving.app import new_app
 from entitype.runtime.serving.batcher import Batcher
@@ -30,7 +30,7 @@ def capitals(texts):
         [Entity(*word.span(), word[0], "NAME", 0.5) for word in re.finditer(r"[A-Z]\w+", text)]
         for text in texts
     ]
-    return [Item(text, entities, 0) for text, entities in zip(texts, found, strict=True)]
+    return [TaggedItem(text, entities, 0) for text, entities in zip(texts, found, strict=True)]
 
 
 class Held:
@@ -83,10 +83,10 @@ def wait_until(condition):
 
 
 @contextmanager
-def in_a_thread(tag=capitals, form=None, **limits):
+def in_a_thread(tag=capitals, output_format=None, **limits):
     """Yield its port."""
     access = Access.of("127.0.0.1", without_token=False)
-    app = new_app(Batcher(tag), form or Form(), access, Limits(**limits))
+    app = new_app(Batcher(tag), output_format or OutputFormat(), access, Limits(**limits))
     server = uvicorn.Server(uvicorn.Config(app, log_config=None, lifespan="off", ws="none"))
     with access.listen(0) as listener:
         thread = threading.Thread(target=server.run, args=[[listener]], daemon=True)

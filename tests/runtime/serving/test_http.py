@@ -6,7 +6,7 @@ import socket
 import pytest
 
 from entitype.common.errors import InputError
-from entitype.formats.output.form import Form
+from entitype.formats.output.output_format import OutputFormat
 from entitype.runtime.serving.access import Access
 from tests.finetune import toy
 from tests.runtime.serving.servers import (
@@ -141,7 +141,7 @@ def test_a_token_is_needed_to_tag_and_not_for_the_health_check(monkeypatch):
 
 
 def test_the_description_has_every_field_and_no_page_with_foreign_scripts():
-    with in_a_thread(form=Form(ids=True, links=True)) as port:
+    with in_a_thread(output_format=OutputFormat(ids=True, links=True)) as port:
         described = ask(port, path="/openapi.json").body
         body = described["paths"]["/tag"]["post"]["requestBody"]["content"]["application/json"]
         [example] = body["schema"]["properties"]["texts"]["examples"]

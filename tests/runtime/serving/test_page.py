@@ -5,8 +5,8 @@ import shutil
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from entitype.formats.output.form import Form
-from entitype.formats.results import Entity, Item
+from entitype.formats.output.output_format import OutputFormat
+from entitype.formats.results import Entity, TaggedItem
 from tests.runtime.serving.servers import PATIENCE, SMALL, ask, in_a_process, in_a_thread
 
 pytestmark = pytest.mark.slow
@@ -66,8 +66,8 @@ def test_it_marks_what_a_real_server_finds_and_calls_no_other(page, exported):
 def test_markup_stays_text_in_the_text_and_in_types_ids_and_titles(page):
     entity = Entity(len(MARKUP), 2 * len(MARKUP), MARKUP, f"T{MARKUP}", 0.25)
     entity = entity._replace(id=f"I{MARKUP}", title=f"A{MARKUP}", link_score=0.75)
-    form = Form(ids=True, links=True)
-    with in_a_thread(lambda texts: [Item(texts[0], [entity], 0)], form) as port:
+    output_format = OutputFormat(ids=True, links=True)
+    with in_a_thread(lambda texts: [TaggedItem(texts[0], [entity], 0)], output_format) as port:
         page.goto(f"http://127.0.0.1:{port}/")
         tag(page, MARKUP * 3)
         expect(page.get_by_role("status")).to_contain_text("1 entity")

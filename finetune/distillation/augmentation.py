@@ -13,7 +13,7 @@ _WHOLE_EVERY = 8
 _GOLD_WEIGHT = 5
 
 
-def varied_copies(
+def augmented_copies(
     gold: Sequence[Sentence], soft_labelled: Sequence[Sentence], *, count: int, seed: int
 ) -> list[Sequence[Sentence]]:
     """Plain copies would teach their names by heart. These teach their contexts too."""

@@ -6,17 +6,17 @@ from itertools import islice
 from typing import Any, Literal, NamedTuple
 
 from entitype.common.errors import InputError
+from entitype.common.records.csv_files import CsvFile, csv_with_header, csv_without_header
 from entitype.common.records.fields import (
     SAMPLE_RECORDS,
     Sample,
     has_prose,
     key_for,
+    normalise_field_name,
     sample_of,
-    simplified,
 )
-from entitype.common.records.file import Record, RecordFile, shown
+from entitype.common.records.file import Record, RecordFile, quote_value
 from entitype.common.records.json_files import is_json, json_records
-from entitype.common.records.sheets import Sheet, find_sheet, headless_sheet
 
 PARQUET = "Parquet"
 
@@ -33,7 +33,7 @@ _DIGITS = re.compile(r"\d+")
 _HASH_OR_ADDRESS = re.compile(r"(?=\S*\d)(?=\S*[a-f])[\da-f-]{6,}|[^\s@]+@\S+|\w+://\S+")
 
 
-class Table(NamedTuple):
+class RecordTable(NamedTuple):
     """`records` starts from the top at each call."""
 
     records: Callable[[], Iterator[Record]]
@@ -43,13 +43,13 @@ class Table(NamedTuple):
     @classmethod
     def of(
         cls, records: Callable[[], Iterator[Record]], description: str, keys: Sequence[str] = ()
-    ) -> "Table":
+    ) -> "RecordTable":
         first = (record for _, record in islice(records(), SAMPLE_RECORDS))
         return cls(records, sample_of(first, keys), description)
 
 
-def stored_as(file: RecordFile) -> Literal["parquet", "json"] | None:
-    """By the file's content. Anything else is lines of text, which may be a sheet's."""
+def record_format(file: RecordFile) -> Literal["parquet", "json"] | None:
+    """By the file's content. Anything else is lines of text, which may be CSV."""
     with file.open() as raw:
         start = raw.read(8)
     if start.startswith(b"PAR1\x15"):
@@ -65,40 +65,40 @@ def first_lines(file: RecordFile, count: int) -> list[str]:
     return [line[:10_000] for line in islice(filter(str.strip, file.lines()), count)]
 
 
-def open_table(file: RecordFile, form: str) -> Table:
-    """The `form` is one that `stored_as` gives."""
-    if form == "json":
-        return Table.of(lambda: json_records(file), "JSON")
+def open_table(file: RecordFile, file_format: str) -> RecordTable:
+    """The `file_format` is one that `record_format` gives."""
+    if file_format == "json":
+        return RecordTable.of(lambda: json_records(file), "JSON")
     from entitype.common.records.parquet import parquet_records, parquet_schema
 
-    return Table.of(lambda: parquet_records(file), PARQUET, parquet_schema(file).names)
+    return RecordTable.of(lambda: parquet_records(file), PARQUET, parquet_schema(file).names)
 
 
-def sheet_of_texts(file: RecordFile) -> Sheet | None:
+def csv_of_texts(file: RecordFile) -> CsvFile | None:
     """One whose header names a column of texts or of words, or that --columns numbers."""
     given = [file.options.columns.get(role, "") for role in ("text", "word")]
-    wanted = {simplified(name) for name in given if name and not _NUMBER.fullmatch(name)}
+    wanted = {normalise_field_name(name) for name in given if name and not _NUMBER.fullmatch(name)}
 
     def is_header(cells: list[str]) -> bool:
         is_named = key_for("text", *cells) or key_for("word", *cells)
         is_numbered = cells[0].isdecimal() and "text" not in cells
-        return bool(is_named or wanted & {*map(simplified, cells)}) and not is_numbered
+        return bool(is_named or wanted & {*map(normalise_field_name, cells)}) and not is_numbered
 
     def is_surely_one(cells: list[str]) -> bool:
-        names = {*map(simplified, cells)}
+        names = {*map(normalise_field_name, cells)}
         is_named = names & {"text", *wanted} or key_for("body", *cells)
         return bool(is_named) and not has_prose(cells) and not any(map(str.isdecimal, names))
 
-    if (sheet := find_sheet(file, is_header, is_surely_one)) and (
-        wanted or not _header_is_a_record(sheet)
+    if (csv_file := csv_with_header(file, is_header, is_surely_one)) and (
+        wanted or not _header_is_a_record(csv_file)
     ):
-        return sheet
-    return headless_sheet(file) if _NUMBER.fullmatch(given[0]) else None
+        return csv_file
+    return csv_without_header(file) if _NUMBER.fullmatch(given[0]) else None
 
 
-def no_header(file: RecordFile, more: str = "") -> InputError:
-    sheet = headless_sheet(file)
-    cells = ", ".join(map(shown, sheet.top[0][1][:12] if sheet.top else []))
+def no_header_error(file: RecordFile, more: str = "") -> InputError:
+    csv_file = csv_without_header(file)
+    cells = ", ".join(map(quote_value, csv_file.top[0][1][:12] if csv_file.top else []))
     return file.error(
         0,
         f"no header names a column of texts (the first row: {cells}). Name it with --columns "
@@ -109,7 +109,7 @@ def no_header(file: RecordFile, more: str = "") -> InputError:
 def fields_of(record: Any, file: RecordFile, line: int) -> dict[str, Any]:
     if not isinstance(record, dict | None):
         remedy = 'Each must be an object, like {"text": "..."}.'
-        raise file.error(line, f"{shown(record)} is no record. {remedy}")
+        raise file.error(line, f"{quote_value(record)} is no record. {remedy}")
     return record or {}
 
 
@@ -119,20 +119,20 @@ def text_of(value: Any, file: RecordFile, line: int, *, paragraphs: bool = True)
         return "\n\n".join(value)
     if isinstance(value, list | dict | bytes):
         remedy = "Correct the record, or name another field with --columns text=NAME."
-        raise file.error(line, f"{shown(value)} is no text. {remedy}")
+        raise file.error(line, f"{quote_value(value)} is no text. {remedy}")
     return value if isinstance(value, str) else ""
 
 
-def _header_is_a_record(sheet: Sheet) -> bool:
+def _header_is_a_record(csv_file: CsvFile) -> bool:
     """Whether `text` or `data` is only a cell's value, as in `a1,data,Ada left.`"""
-    usual = [name for name in sheet.sample if key_for("text", name)]
-    others = [name for name, own in sheet.sample.items() if name not in usual and has_prose(own)]
-    is_sure = "text" in map(simplified, usual) or key_for("word", *sheet.names)
-    if has_prose(texts := [cell for name in usual for cell in sheet.sample[name]]):
-        values = [_is_a_value(*pair) for pair in sheet.sample.items() if pair[0] not in usual]
+    usual = [name for name in csv_file.sample if key_for("text", name)]
+    others = [name for name, own in csv_file.sample.items() if name not in usual and has_prose(own)]
+    is_sure = "text" in map(normalise_field_name, usual) or key_for("word", *csv_file.names)
+    if has_prose(texts := [cell for name in usual for cell in csv_file.sample[name]]):
+        values = [_is_a_value(*pair) for pair in csv_file.sample.items() if pair[0] not in usual]
         has_a_sentence = any(name.endswith(".") and name.count(" ") > 1 for name in others)
         return has_a_sentence or (any(values) and (all(values) or not is_sure))
-    return bool(texts) and bool(sheet.line > 1 or has_prose(others) or (others and not is_sure))
+    return bool(texts) and bool(csv_file.line > 1 or has_prose(others) or (others and not is_sure))
 
 
 def _is_a_value(name: str, below: Sequence[str]) -> bool:

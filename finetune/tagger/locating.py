@@ -52,7 +52,7 @@ def find_tagger(name: str | Path, *, by_names: bool = False) -> Found:
 
 
 def find_model(name: str | Path) -> Found:
-    """Each network has a config.json, which is judged before any weights are fetched."""
+    """Each network has a config.json, which is checked before any weights are fetched."""
     if (file := listed_file(name)) is not None:
         return ListFile.find(file)
     try:

@@ -18,15 +18,15 @@ from entitype.pipeline.catalog import Catalog
 from entitype.pipeline.catalog.qualifiers import unqualified
 from entitype.pipeline.columns.name_keys import name_words
 from entitype.pipeline.columns.records import Articles
-from entitype.pipeline.records import Entity
+from entitype.pipeline.records import CatalogEntity
 
 
-class Listed(NamedTuple):
+class GazetteerMatches(NamedTuple):
     """Offsets count the characters of the articles' text."""
 
     start: int
     end: int
-    entity: Entity
+    entity: CatalogEntity
 
 
 class _Reading(NamedTuple):
@@ -34,10 +34,10 @@ class _Reading(NamedTuple):
 
     before: str
     after: str
-    entity: Entity
+    entity: CatalogEntity
 
 
-class Listing:
+class Gazetteer:
     def __init__(self, catalog: Catalog, *, any_case: bool) -> None:
         self._catalog, self._any_case = catalog, any_case
         parts, entities = [np.zeros(0, np.uint64)], [np.zeros(0, np.int32)]
@@ -49,7 +49,7 @@ class Listing:
         self._entities = KeyGroups(np.concatenate(parts), np.concatenate(entities))
         self._readings = lru_cache(1 << 17)(self._read)
 
-    def find(self, articles: Articles) -> list[Listed]:
+    def find(self, articles: Articles) -> list[GazetteerMatches]:
         """From left to right, the longest first. They may overlap."""
         texts, origins, found = articles.paragraphs(), articles.paragraph_starts.tolist(), []
         for place, start, last_word, name in find_phrases(self._entities, name_words(texts)):
@@ -58,7 +58,7 @@ class Listing:
             for before, after, entity in self._readings(name, text[start:end]):
                 if text.endswith(before, 0, start) and text.startswith(after, end):
                     span = origin + start - len(before), origin + end + len(after)
-                    found.append(Listed(*span, entity))
+                    found.append(GazetteerMatches(*span, entity))
                     break
         return found
 

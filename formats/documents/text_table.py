@@ -5,36 +5,36 @@ from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 from entitype.common.errors import InputError
+from entitype.common.records.csv_files import FRAME, first_row, widest_separator
 from entitype.common.records.fields import (
     Sample,
+    columns_for_role,
     has_prose,
     is_nested,
     key_for,
     mostly,
-    named,
-    simplified,
+    normalise_field_name,
     text_field,
-    unclear,
+    unclear_field_error,
 )
 from entitype.common.records.file import Record
-from entitype.common.records.sheets import FRAME, first_row, widest_separator
-from entitype.common.records.tables import (
+from entitype.common.records.record_table import (
     PARQUET,
-    Table,
+    RecordTable,
+    csv_of_texts,
     first_lines,
-    no_header,
+    no_header_error,
     open_table,
-    sheet_of_texts,
 )
 from entitype.formats.labelled.formats import detect_format
 from entitype.formats.labelled.readers.arrow import dataset_records, is_dataset
 from entitype.formats.labelled.readers.lists import is_list
 from entitype.formats.labelled.readers.shapes import has_a_word_a_row
-from entitype.formats.labelled.source import Source
+from entitype.formats.labelled.source import SentenceFile
 
 
 class TextTable(NamedTuple):
-    """A `Table`, and where its texts are. Without a `text_key`, it holds labelled sentences."""
+    """A `RecordTable` and its text field. Without a `text_key`, it holds labelled sentences."""
 
     records: Callable[[], Iterator[Record]]
     sample: Sample
@@ -55,10 +55,10 @@ class TextTable(NamedTuple):
         return not self.text_key or self.has_paragraphs
 
 
-def recognise(source: Source) -> tuple[TextTable | None, bool]:
+def recognise(source: SentenceFile) -> tuple[TextTable | None, bool]:
     """The file's records if it has any, and whether it is plain text."""
     if is_dataset(source.path):
-        table = Table.of(lambda: dataset_records(source)[0], "a data set")
+        table = RecordTable.of(lambda: dataset_records(source)[0], "a data set")
         return with_text(table, source), False
     if source.path.is_dir():
         return None, False
@@ -72,40 +72,42 @@ def recognise(source: Source) -> tuple[TextTable | None, bool]:
             raise InputError(f"{error} If this is plain text, pass --from text.") from None
         return with_text(table, source), False
     if family in ("text", "columns") and source.options.format != "text":
-        if sheet := _sheet(source):
-            # Lists of tokens in a sheet look like prose to the readers of labelled files.
+        if csv_file := _csv_table(source):
+            # Lists of tokens in a CSV file look like prose to the readers of labelled files.
             source.options = source.options.model_copy(update={"format": "columns"})
-            return sheet, False
-        if family == "text" and _is_named_a_sheet(source) and first_lines(source, 1):
-            raise no_header(source, ", or pass --from text to tag each line whole")
+            return csv_file, False
+        if family == "text" and _has_csv_suffix(source) and first_lines(source, 1):
+            raise no_header_error(source, ", or pass --from text to tag each line whole")
     return None, family == "text"
 
 
 def may_be_a_header(line: str) -> bool:
     """Prose can have "content" between two commas, but it has a space after each."""
     cells = first_row([line], separator := widest_separator(line))
-    is_terse = f"{separator} " not in line or named("id", cells)
-    return bool(FRAME.match(line) or (cells[1:] and named("text", cells) and is_terse))
+    is_terse = f"{separator} " not in line or columns_for_role("id", cells)
+    return bool(FRAME.match(line) or (cells[1:] and columns_for_role("text", cells) and is_terse))
 
 
-def _is_named_a_sheet(source: Source) -> bool:
+def _has_csv_suffix(source: SentenceFile) -> bool:
     return bool(re.search(r"\.[ct]sv(\.gz|\.bz2)?$", source.path.name.lower()))
 
 
-def _sheet(source: Source) -> TextTable | None:
-    options, is_named = source.options, _is_named_a_sheet(source)
+def _csv_table(source: SentenceFile) -> TextTable | None:
+    options, is_named = source.options, _has_csv_suffix(source)
     is_told = is_named or options.format or options.separator or options.columns
     if not (is_told or any(map(may_be_a_header, first_lines(source, 1)))):
         return None
-    if not (sheet := sheet_of_texts(source)):
+    if not (csv_file := csv_of_texts(source)):
         return None
-    is_word_list = len(sheet.names) == 1 and not is_named and not has_prose(sheet.sample.values())
+    is_word_list = (
+        len(csv_file.names) == 1 and not is_named and not has_prose(csv_file.sample.values())
+    )
     if is_word_list and "text" not in options.columns:
         return None
-    return with_text(Table(sheet.records, sheet.sample, "a sheet"), source)
+    return with_text(RecordTable(csv_file.records, csv_file.sample, "a sheet"), source)
 
 
-def with_text(table: Table, source: Source) -> TextTable | None:
+def with_text(table: RecordTable, source: SentenceFile) -> TextTable | None:
     """None where a record is not one text or sentence, as with a word a record."""
     sample, given = table.sample, source.options.columns
     if "text" not in given and has_a_word_a_row(sample, source):
@@ -121,21 +123,21 @@ def with_text(table: Table, source: Source) -> TextTable | None:
     return TextTable(*table, key if is_text else None)
 
 
-def _holds_records(sample: Sample, source: Source) -> bool:
+def _holds_records(sample: Sample, source: SentenceFile) -> bool:
     """Whether the texts lie deeper, as in Label Studio's `data` or a document's `sentences`."""
     usual = [key for key in sample if key_for("text", key) or key_for("parts", key)]
     deeper = [key for key in usual if is_nested(sample[key]) and not _are_paragraphs(sample[key])]
     if given := source.options.columns.get("text"):
         return bool(deeper) and given not in sample
     own = [key for key in sample if not is_nested(sample[key]) or _are_paragraphs(sample[key])]
-    if any(simplified(key) == "text" or key_for("body", key) for key in own):
+    if any(normalise_field_name(key) == "text" or key_for("body", key) for key in own):
         return False
     return bool(deeper) or (len(own) < len(sample) and not has_prose(sample[key] for key in own))
 
 
-def _holds_tokens(sample: Sample, source: Source) -> bool:
+def _holds_tokens(sample: Sample, source: SentenceFile) -> bool:
     """`text` wins over them. Beside other prose they may be keywords, unless they have labels."""
-    if "text" in source.options.columns or "text" in map(simplified, sample):
+    if "text" in source.options.columns or "text" in map(normalise_field_name, sample):
         return False
     lists = [key for key, values in sample.items() if mostly(values, _is_list)]
     if not (words := key_for("word", *lists)):
@@ -149,7 +151,9 @@ def _holds_tokens(sample: Sample, source: Source) -> bool:
     ]
     labels = [key for key in lists if key_for("tag", key) or key_for("spans", key)]
     if prose and not any(_are_labels(sample[key], sample[words]) for key in labels):
-        raise unclear("text", [*prose, words], source, f", or pass --columns word={words}")
+        raise unclear_field_error(
+            "text", [*prose, words], source, f", or pass --columns word={words}"
+        )
     return True
 
 

@@ -9,12 +9,12 @@ from hypothesis import strategies as st
 from entitype.common.errors import InputError
 from entitype.common.shards import NAMES_SCHEMA, SCHEMA, Corpus
 from entitype.pretrain import settings
-from entitype.pretrain.data.names import Names
+from entitype.pretrain.data.name_swapping import NameSwapper
 
 LABELS = ["/person", "/location", "/person/author", "/event"]
 # Each listed name starts with a piece of its own, and none of them is an event.
 LISTED = {100: (2, [100, 7, 101, 102], 2), 110: (1, [110], 0), 120: (0, [120, 121], 1)}
-NAMES = Names(
+NAMES = NameSwapper(
     SimpleNamespace(
         labels=LABELS,
         names=lambda: pa.table(list(zip(*LISTED.values(), strict=True)), schema=NAMES_SCHEMA),

@@ -11,16 +11,16 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from entitype.common.errors import InputError
-from entitype.formats.documents.file import Wanted
+from entitype.formats.documents.file import OutputNeeds
 from entitype.formats.documents.inputs import Documents
 from entitype.formats.labelled import ReadOptions
-from entitype.formats.output.form import Form
+from entitype.formats.output.output_format import OutputFormat
 
 FIRST = b'{"id": 1, "text": "Ada left Oslo."}\n'
 
 
 def batches(path, **options):
-    wanted = Wanted(Form().reserves, streams=True)
+    wanted = OutputNeeds(OutputFormat().reserves, streams=True)
     return Documents([path], ReadOptions(format="jsonl", **options), wanted).batches(live=True)
 
 

@@ -11,8 +11,8 @@ from typing import cast
 from entitype.common.errors import InputError
 from entitype.common.progress import note
 from entitype.common.records.file import Record
-from entitype.common.records.json_files import is_filled, parse_json
-from entitype.common.records.tables import Table
+from entitype.common.records.json_files import has_content, parse_json
+from entitype.common.records.record_table import RecordTable
 from entitype.common.text import (
     MAX_LINE,
     STANDARD_INPUT,
@@ -23,13 +23,13 @@ from entitype.common.text import (
     name_of,
 )
 from entitype.formats import limits
-from entitype.formats.documents.tables import TextTable, may_be_a_header, with_text
+from entitype.formats.documents.text_table import TextTable, may_be_a_header, with_text
 from entitype.formats.labelled.formats import format_of_lines, may_start_a_table
 from entitype.formats.labelled.options import ReadOptions
-from entitype.formats.labelled.source import Source
+from entitype.formats.labelled.source import SentenceFile
 
 
-def arriving_lines(options: ReadOptions) -> Iterator[str] | None:
+def stream_lines(options: ReadOptions) -> Iterator[str] | None:
     """Standard input, if its first bytes show plain text. Anything else is read as a file is."""
     if not isinstance(stream := sys.stdin.buffer, io.BufferedReader):
         return None
@@ -45,7 +45,7 @@ def arriving_lines(options: ReadOptions) -> Iterator[str] | None:
     return decode_lines(stream, name, encoding, limit=limits.TEXT_CHARACTERS)
 
 
-def arriving_records(source: Source) -> TextTable | None:
+def stream_records(source: SentenceFile) -> TextTable | None:
     """A pipe that is said to hold JSON, if its first line settles which field holds the text.
 
     Any other rule for that field weighs many records, so the pipe is then read as a file is.
@@ -66,13 +66,13 @@ def arriving_records(source: Source) -> TextTable | None:
     def records() -> Iterator[Record]:
         rest = decode_lines(stream, source.name, "utf-8", first=2)
         for number, line in enumerate(chain([head.decode("utf-8-sig")], rest), 1):
-            if is_filled(line):
+            if has_content(line):
                 yield number, parse_json(line, source, number)
 
     return table._replace(records=records)
 
 
-def nothing_has_arrived() -> bool:
+def is_input_idle() -> bool:
     """Blank lines are nothing, since the reader may pass over them and wait for more."""
     stream = cast(io.BufferedReader, sys.stdin.buffer)
     if stream.seekable():
@@ -80,7 +80,7 @@ def nothing_has_arrived() -> bool:
     return not select([stream], [], [], 0)[0] or stream.peek().isspace()
 
 
-def _settled_by(line: bytes, source: Source) -> TextTable | None:
+def _settled_by(line: bytes, source: SentenceFile) -> TextTable | None:
     options = source.options
     # Another encoding is for files that are not UTF-8, which only their last line may show.
     if codecs.lookup(options.encoding or "utf-8").name not in ("utf-8", "utf-8-sig"):
@@ -92,7 +92,7 @@ def _settled_by(line: bytes, source: Source) -> TextTable | None:
     key = options.columns.get("text", "text")
     if not (isinstance(record, dict) and isinstance(record.get(key, ()), str | None)):
         return None
-    table = with_text(Table.of(lambda: iter([(1, record)]), "JSON"), source)
+    table = with_text(RecordTable.of(lambda: iter([(1, record)]), "JSON"), source)
     return table if table and table.text_key == key else None
 
 

@@ -1,15 +1,15 @@
-"""What a writer of tagged records is told before the first of them."""
+"""The format of `tag`'s output, and which optional fields it has."""
 
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
-from entitype.formats.results import ID, LINK, Item
+from entitype.formats.results import ID, LINK, TaggedItem
 from entitype.formats.tags import Scheme
 
 if TYPE_CHECKING:
     import pyarrow as pa
 
-Batches = Iterable[Sequence[Item]]
+Batches = Iterable[Sequence[TaggedItem]]
 To = Literal[
     "jsonl", "parquet", "sheet", "csv", "text", "html", "conll", "conllu", "label-studio", "doccano"
 ]
@@ -30,7 +30,7 @@ WITH_SCHEMA, BY_TOKEN = ("parquet", "sheet"), ("conll", "conllu")
 WITH_FINE_TYPES = ("jsonl", "parquet", "sheet", "csv", "text")
 
 
-class Form(NamedTuple):
+class OutputFormat(NamedTuple):
     """`ranked` records come by their certainty. `types` are the tagger's, in its order.
 
     Entities have `ids` from a list of names, and `links` to articles. `wiki` is the address that a

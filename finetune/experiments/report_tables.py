@@ -10,13 +10,15 @@ _MARKUP = re.compile(r"[\\`*\[\]<>|&$~#]|(?<![^\W_])_|_(?![^\W_])")
 _TEXT_COLUMNS = ("System", "Over", "Added")
 
 
-class TextTable(NamedTuple):
+class ReportTable(NamedTuple):
     title: str
     header: list[str]
     rows: list[list[str]]
 
     @classmethod
-    def of(cls, title: str, rows: Sequence[Mapping[str, str]], order: Sequence[str]) -> "TextTable":
+    def of(
+        cls, title: str, rows: Sequence[Mapping[str, str]], order: Sequence[str]
+    ) -> "ReportTable":
         """A column that no row fills is left out."""
         header = [name for name in order if any(row.get(name) for row in rows)]
         return cls(title, header, [[row.get(name, "") for name in header] for row in rows])
@@ -26,7 +28,7 @@ class TextTable(NamedTuple):
         return [name not in _TEXT_COLUMNS for name in self.header]
 
 
-def score_tables(name: str, corpus: Record) -> Iterator[TextTable]:
+def score_tables(name: str, corpus: Record) -> Iterator[ReportTable]:
     """A table for the corpus's own test set, or else dev, and one for each out-of-domain set."""
     files, systems = corpus["files"], corpus["systems"]
     yield _score_table(name, systems, "test" if "test" in files else "dev")
@@ -34,7 +36,7 @@ def score_tables(name: str, corpus: Record) -> Iterator[TextTable]:
         yield _score_table(f"{name}, tested out of domain on {other}", systems, other)
 
 
-def greedy_table(summary: Record) -> TextTable:
+def greedy_table(summary: Record) -> ReportTable:
     steps = summary["greedy"]
     features = list(dict.fromkeys(name for step in steps for name in step["dev_f1"]))
     rows = [
@@ -46,7 +48,7 @@ def greedy_table(summary: Record) -> TextTable:
         for number, step in enumerate(steps, 1)
     ]
     order = ["Round", *(f"+ {name}" for name in features), "Added"]
-    return TextTable.of("Greedy stacking, by mean dev F1", rows, order)
+    return ReportTable.of("Greedy stacking, by mean dev F1", rows, order)
 
 
 def legend(summary: Record) -> str:
@@ -65,7 +67,7 @@ def markdown(summary: Record) -> str:
     return "\n\n".join(filter(None, [*parts, legend(summary)])) + "\n"
 
 
-def _score_table(title: str, systems: Record, scored: str) -> TextTable:
+def _score_table(title: str, systems: Record, scored: str) -> ReportTable:
     first = next(iter(systems), None)
     dev = "agreement" if any("agreement" in one["scores"] for one in systems.values()) else "dev"
     scored, dev_header = dev if scored == "dev" else scored, f"{dev.capitalize()} F1"
@@ -89,7 +91,7 @@ def _score_table(title: str, systems: Record, scored: str) -> TextTable:
             row["p"] = "< 0.001" if gain["p"] < 0.001 else f"{gain['p']:.3f}"
         rows.append(row)
     order = ["System", "Seeds", dev_header, "Test F1", "Paper", "LAS", "Gain", "Over"]
-    return TextTable.of(title, rows, [*order, "95% interval", "p"])
+    return ReportTable.of(title, rows, [*order, "95% interval", "p"])
 
 
 def _spread(scores: Record) -> str:
@@ -97,7 +99,7 @@ def _spread(scores: Record) -> str:
     return f"{scores['mean']:.2f}" + ("" if deviation is None else f" ± {deviation:.2f}")
 
 
-def _pipes(table: TextTable) -> str:
+def _pipes(table: ReportTable) -> str:
     """Padded, so that it also reads well in a terminal."""
     columns = []
     for name, cells, right in zip(

@@ -13,16 +13,16 @@ from entitype.common.names.list_files import ListFile
 from entitype.common.progress import note, warn
 from entitype.common.settings import differences, merge
 from entitype.finetune.settings import FeatureSpec, TaggerSettings
-from entitype.finetune.tagger.finding import TAGGER, EncoderFiles, ExportedFiles, find_model
+from entitype.finetune.tagger.locating import TAGGER, EncoderFiles, ExportedFiles, find_model
 from entitype.finetune.tagger.storage import TaggerParts
 from entitype.finetune.training.learned_text import LearnedFile
 from entitype.finetune.training.missing_labels import (
     check_supply,
-    supplied,
     types_in,
     unmarked_types,
+    with_missing_labels,
 )
-from entitype.finetune.training.parts import Part
+from entitype.finetune.training.parts import DataPart
 from entitype.formats.sentences import Sentence
 
 _SHAPE = {"model", "features", "trees", "parser", "parser_units", "inputs", "network"}
@@ -30,7 +30,7 @@ _SHAPE = {"model", "features", "trees", "parser", "parser_units", "inputs", "net
 _MAY_CHANGE = ("dropout", "learning_rate", "heads_share")
 
 
-def find_origin(name: str) -> Path | EncoderFiles:
+def find_base_tagger(name: str) -> Path | EncoderFiles:
     if isinstance(found := find_model(name), Path | EncoderFiles):
         return found
     if isinstance(found, ListFile):
@@ -46,7 +46,7 @@ def find_origin(name: str) -> Path | EncoderFiles:
 
 
 @dataclass(frozen=True)
-class Origin:
+class BaseTagger:
     """`shape` is the settings that a tagger must share with it."""
 
     name: str
@@ -56,8 +56,8 @@ class Origin:
     config: dict[str, Any]
 
     @classmethod
-    def open(cls, name: str, device: torch.device) -> "Origin":
-        folder = find_origin(name)
+    def open(cls, name: str, device: torch.device) -> "BaseTagger":
+        folder = find_base_tagger(name)
         assert isinstance(folder, Path)  # an encoder has become a feature
         tagger, config = TaggerParts.load(folder, device), TAGGER.read(folder)
         shape = tagger.settings.model_dump(mode="json", include=_SHAPE)
@@ -100,7 +100,7 @@ class Origin:
             numbers.update(at + n for at in learned.find(file) for n in range(learned.run))
         return numbers
 
-    def completed(self, files: dict[str, Part], supply: Sequence[str]) -> dict[str, Part]:
+    def completed(self, files: dict[str, DataPart], supply: Sequence[str]) -> dict[str, DataPart]:
         """Its own entities stand in for the types that a file leaves unmarked."""
         check_supply(supply, self.types, self.name)
 
@@ -109,15 +109,15 @@ class Origin:
             return unmarked_types(file, set(self.types), set(supply).union(*as_before))
 
         new_types = types_in(files["train"].file) - set(self.types)
-        if (dev := files.get("dev")) and (unjudged := new_types - types_in(dev.file)):
+        if (dev := files.get("dev")) and (missing_types := new_types - types_in(dev.file)):
             warn(
-                f"{dev.name} labels no {', '.join(sorted(unjudged))}, so it may choose an "
+                f"{dev.name} labels no {', '.join(sorted(missing_types))}, so it may choose an "
                 "epoch before that is learned. Label it there, or leave out --dev."
             )
         roles, find = (role for role in ("train", "dev") if role in files), self.tagger.find
-        return files | {r: supplied(files[r], unmarked, self.name, find) for r in roles}
+        return files | {r: with_missing_labels(files[r], unmarked, self.name, find) for r in roles}
 
-    def fixed_types(self, train: Part) -> frozenset[str]:
+    def fixed_types(self, train: DataPart) -> frozenset[str]:
         """Its types that every file leaves unmarked. Empty unless its first network's all are."""
         unmarked = frozenset.intersection(*set(train.supplied))
         return unmarked if unmarked >= set(self.tagger.vocabulary.first_types) else frozenset()

@@ -9,17 +9,17 @@ from urllib.parse import unquote
 
 from entitype.pipeline import storage
 from entitype.pipeline.catalog.facts import FACTS, FACTS_PER_BATCH, Facts, type_facts
-from entitype.pipeline.dump.faults import changed
+from entitype.pipeline.dump.errors import changed_error
 from entitype.pipeline.job.context import Worker
 from entitype.pipeline.job.plan import Task
 from entitype.pipeline.job.workspace import QUICKLY, Record, task_file
-from entitype.pipeline.types.tables import read_table
+from entitype.pipeline.types.type_tables import read_table
 
 
 def extract_table(worker: Worker, task: Task) -> None:
     name, identity = worker.plan.tables[task.part]
     if storage.identity(name) != identity:
-        raise changed(name)
+        raise changed_error(name)
     with TemporaryDirectory(dir=worker.scratch()) as folder:
         path = Path(name)
         if not storage.is_local(name):

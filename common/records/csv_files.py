@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import count, islice, zip_longest
 
-from entitype.common.records.file import Record, RecordFile, shown
+from entitype.common.records.file import Record, RecordFile, quote_value
 from entitype.common.records.quoting import Quoting, Row, find_quoting, split_rows
 
 SEPARATORS = "\t;,|"
@@ -21,7 +21,7 @@ _Test = Callable[[list[str]], object]
 
 
 @dataclass(frozen=True)
-class Sheet:
+class CsvFile:
     """One without a header has `line` 0. `padded` means that a space follows each separator."""
 
     file: RecordFile
@@ -32,7 +32,7 @@ class Sheet:
 
     @cached_property
     def top(self) -> list[Row]:
-        """The first rows, to judge the columns by. Faults in them are passed over."""
+        """The first rows, from which the columns are detected. Faults in them are ignored."""
         lines = _top_lines(self.file)[max(0, self.line - 1) :]
         reader = csv.reader(lines, delimiter=self.separator, skipinitialspace=self.padded)
         return list(self._body((max(0, self.line - 1) + reader.line_num, row) for row in reader))
@@ -60,7 +60,7 @@ class Sheet:
         """Those below the header. Titles above it are reported."""
         for line, text in enumerate(islice(self.file.lines(), max(0, self.line - 1)), 1):
             if _is_filled(text) and not text.startswith("#"):
-                detail = f"{shown(text.rstrip(SEPARATORS))} is above the header; skipped."
+                detail = f"{quote_value(text.rstrip(SEPARATORS))} is above the header; skipped."
                 self.file.report("rows above the header", line, detail)
         return self._body(self._rows(self._quoting))
 
@@ -100,7 +100,7 @@ class Sheet:
                 yield row
 
 
-def find_sheet(file: RecordFile, is_header: _Test, is_surely_one: _Test) -> Sheet | None:
+def csv_with_header(file: RecordFile, is_header: _Test, is_surely_one: _Test) -> CsvFile | None:
     """The header is the first row that `is_header`. Narrower titles may stand above it.
 
     A row above it that is as wide could be a record, so there it must be `surely_one`.
@@ -114,14 +114,14 @@ def find_sheet(file: RecordFile, is_header: _Test, is_surely_one: _Test) -> Shee
         is_comment = lines[at].startswith("# ")
         if is_header(cells) and (widest < len(cells) or is_surely_one(cells)):
             if cells[1:] and not (lone and padded):
-                return Sheet(file, separator, at + 1, cells, padded)
+                return CsvFile(file, separator, at + 1, cells, padded)
             if not is_comment:  # a wider header may follow a title such as "Data"
-                lone = lone or Sheet(file, ONE_COLUMN, at + 1, cells)
+                lone = lone or CsvFile(file, ONE_COLUMN, at + 1, cells)
         widest = max(widest, 0 if is_comment else sum(map(bool, cells)))
     return lone
 
 
-def headless_sheet(file: RecordFile) -> Sheet:
+def csv_without_header(file: RecordFile) -> CsvFile:
     """Its separator is the one that the most lines have outside quotation marks."""
     lines = [re.sub(r'"[^"]*"', "x", line) for line in _top_lines(file) if _is_filled(line)]
     lines = [line for line in lines if not line.startswith("# ")]
@@ -129,9 +129,9 @@ def headless_sheet(file: RecordFile) -> Sheet:
     separator = max(separators, key=lambda sign: sum(sign in line for line in lines))
     parted = [line for line in lines if separator in line]
     if 2 * len(parted) <= len(lines) and any("\t" in line.strip() for line in lines):
-        return Sheet(file, file.options.separator or "\t")
+        return CsvFile(file, file.options.separator or "\t")
     padded = 2 * sum(f"{separator} " in line for line in parted) > len(parted)
-    return Sheet(file, separator, padded=padded)
+    return CsvFile(file, separator, padded=padded)
 
 
 def widest_separator(line: str, separators: str = SEPARATORS) -> str:

@@ -10,7 +10,7 @@ from entitype.runtime.lists.entries import UNTYPED, Entries, agreed_id
 _Found = TypeVar("_Found", Entity, ScoredSpan)
 
 
-def joined(
+def merge_entities(
     listed: Sequence[_Found],
     found: Sequence[_Found],
     entries: Entries,

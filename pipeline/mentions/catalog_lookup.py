@@ -31,7 +31,7 @@ class Meanings(Columns):
         return run_starts(self.owners)
 
 
-class Knowledge:
+class CatalogLookup:
     def __init__(self, catalog: Catalog) -> None:
         self.catalog = catalog
 

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from entitype.common.errors import InputError
-from entitype.pipeline.types.tables import read_table, written
+from entitype.pipeline.types.type_tables import read_table, written
 
 ROWS = [("Oslo", ("/location/city", "/location")), ("Orla, Bodø", ("/person",))]
 TSV = "Oslo\t/location/city /location\nOrla, Bodø\t/person\n"

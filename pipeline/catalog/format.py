@@ -86,7 +86,7 @@ def text_arrays(name: str, texts: pa.Array) -> dict[str, NDArray[Any]]:
     return {name: content, f"{name}_ends": sizes.cumsum()}
 
 
-class TableWriter:
+class CatalogWriter:
     """Appends to the arrays, so that none of them needs to fit in memory."""
 
     def __init__(self, folder: Path) -> None:

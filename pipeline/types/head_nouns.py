@@ -12,7 +12,7 @@ _LONGEST_PHRASE = 200
 _SHORTEST_COMPOUND_END = 4  # in bytes, so that two Chinese characters are enough
 
 
-class Heads:
+class HeadNouns:
     """Reads phrases by the `[types]` part of a language's table."""
 
     def __init__(self, rules: Mapping[str, Any]) -> None:

@@ -36,7 +36,7 @@ def split_arguments(text: str) -> dict[str, str]:
     return arguments
 
 
-class Printer:
+class TemplateRenderer:
     def __init__(self, table: Mapping[str, Any]) -> None:
         self._table = table
         self.countries = {

@@ -7,13 +7,13 @@ import torch
 from torch import nn
 
 from entitype.finetune.features.vectors.feature import Vectors
-from entitype.finetune.models.network import Network
+from entitype.finetune.models.network import TaggerNetwork
 from entitype.finetune.tagger.storage import TaggerParts
 from entitype.runtime.features.numbering import UNKNOWN, Numbering
 
 
 @torch.no_grad()
-def inherit(heir: TaggerParts, former: TaggerParts) -> None:
+def transfer_weights(heir: TaggerParts, former: TaggerParts) -> None:
     for file, old in former.modules().items():
         new = heir.modules()[file]
         weights = new.state_dict()
@@ -36,7 +36,7 @@ def _realign(module: nn.Module, former: Any) -> None:
         module.changes.weight.copy_(former.changes.weight[rows])
 
 
-def _start_added_types(network: Network, former: Network) -> None:
+def _start_added_types(network: TaggerNetwork, former: TaggerNetwork) -> None:
     """The CRF stays fixed while they are learned, so it takes their tags for outside."""
     for added in network.added_types[len(former.added_types) :]:
         added.copy_weights(network.stack, network.encoder)

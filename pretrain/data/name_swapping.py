@@ -20,7 +20,7 @@ _UNSWAPPED = pa.array(["nationality", "acronym", "first_name"])
 _WHETHER, _WHICH = 1, 2
 
 
-class Names:
+class NameSwapper:
     def __init__(self, corpus: Corpus) -> None:
         self._kind_of = kinds_of(corpus.labels)
         table = corpus.names()

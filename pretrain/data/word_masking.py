@@ -9,7 +9,7 @@ from entitype.common.masking import NO_LABEL, MaskedRows
 from entitype.pretrain.data.draws import Purpose, RowDraws
 
 
-def hide_words(
+def mask_words(
     rows: MaskedRows, rate: float, draws: RowDraws, mask_id: int
 ) -> tuple[MaskedRows, Integers]:
     """The rows with about `rate` of their unlabelled pieces masked, and what each mask hides.

@@ -1,4 +1,4 @@
-"""Some articles while they are being labelled: their text, whom they speak of, and what is marked.
+"""A batch of articles being annotated: their text, their entities and the mentions so far.
 
 Finders work on all of them at once, but no article's labels depend on the others.
 """
@@ -28,7 +28,7 @@ from entitype.pipeline.mentions.letters import (
     folded_hashes,
 )
 from entitype.pipeline.mentions.referents import Referents
-from entitype.pipeline.mentions.sources import Source
+from entitype.pipeline.mentions.sources import MentionSource
 from entitype.pipeline.wikitext import PageSkipped
 
 # Bounds the work on one page. Prose of the largest size that a wiki saves has half as many.
@@ -58,7 +58,7 @@ class Marks(Columns):
     referents: Integers
 
 
-class Sheet:
+class AnnotationBatch:
     """Offsets count characters of `text`, which holds all the paragraphs.
 
     An article lies between its `origins` and its `limits`, with a break at both ends.
@@ -111,7 +111,11 @@ class Sheet:
         self.link_starts = np.append(self.link_starts, starts)
 
     def mark(
-        self, starts: Integers, ends: Integers, sources: Source | Integers, referents: Integers
+        self,
+        starts: Integers,
+        ends: Integers,
+        sources: MentionSource | Integers,
+        referents: Integers,
     ) -> None:
         """Label each span in turn, unless a surer finder or an earlier span has taken any of it."""
         marks = Marks(starts, ends, np.full(len(starts), sources), referents)

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from entitype.finetune.models.examples import Examples
-from entitype.finetune.models.network import Network
+from entitype.finetune.models.network import TaggerNetwork
 from entitype.finetune.training.missing_labels import types_in
 from entitype.finetune.training.plan import Plan
 from entitype.formats.evaluation.thresholds import by_min_score, outcomes
@@ -29,7 +29,7 @@ class Predictions(NamedTuple):
     found: list[list[ScoredSpan]]
 
     @classmethod
-    def of(cls, network: Network, examples: Examples) -> "Predictions":
+    def of(cls, network: TaggerNetwork, examples: Examples) -> "Predictions":
         assessed = network.crf.decoder().assess(network.tag_scores(examples), examples.lengths)
         return cls(*examples.compared([assessed[number].spans for number in examples.chosen]))
 
@@ -55,14 +55,16 @@ def calibrate(plan: Plan, dev: Predictions) -> tuple[Calibration, int]:
         return kept, 0
     seen = plan.seen if "dev_seen_before" in plan.flattery else set()
     fair = [at for at, number in enumerate(part.chosen.tolist()) if number not in seen]
-    unjudged = fixed | (set(plan.tagger.settings.supply) - types_in(part.file))
-    judged = outcomes([dev.gold[at] for at in fair], [dev.found[at] for at in fair])
-    evidence = [(one.score, is_right) for one, is_right in judged if one.type not in unjudged]
+    unscored_types = fixed | (set(plan.tagger.settings.supply) - types_in(part.file))
+    results = outcomes([dev.gold[at] for at in fair], [dev.found[at] for at in fair])
+    evidence = [
+        (one.score, is_right) for one, is_right in results if one.type not in unscored_types
+    ]
     trained = [kind for kind in plan.tagger.vocabulary.types if kind not in fixed]
     return kept | dict.fromkeys(trained, fit_scaling(evidence)), len(evidence)
 
 
-def carried_over(
+def carry_over_calibration(
     calibration: Calibration, fixed: Set[str], first: Predictions, second: Predictions
 ) -> Calibration:
     """For a network that was trained anew, and has no unseen sentences left to be fitted on.

@@ -3,17 +3,17 @@
 from entitype.common.errors import InputError
 
 
-class CutShortError(InputError):
+class TruncatedError(InputError):
     """A file ends too early. What came before is sound, and a caller may choose to keep it."""
 
 
-def cut_short(name: str) -> CutShortError:
-    return CutShortError(f"{name} is cut short. Copy or download it again.")
+def truncated_error(name: str) -> TruncatedError:
+    return TruncatedError(f"{name} is cut short. Copy or download it again.")
 
 
-def changed(name: str) -> InputError:
+def changed_error(name: str) -> InputError:
     return InputError(f"{name} has changed since the job began. Once it is whole, start again.")
 
 
-def damaged(name: str, position: int) -> InputError:
+def damaged_error(name: str, position: int) -> InputError:
     return InputError(f"{name} is damaged near byte {position:,}. Copy or download it again.")

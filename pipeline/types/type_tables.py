@@ -9,9 +9,9 @@ from pathlib import Path
 
 from entitype.common.files import atomic
 from entitype.common.names.lists import read_names
-from entitype.common.records.file import RecordFile, shown
+from entitype.common.records.file import RecordFile, quote_value
 from entitype.common.records.options import RecordOptions
-from entitype.common.records.tables import first_lines, stored_as
+from entitype.common.records.record_table import first_lines, record_format
 from entitype.pipeline.types.dbpedia import TRIPLE, read_dbpedia
 
 Row = tuple[str, tuple[str, ...]]
@@ -52,7 +52,7 @@ def written(path: Path, rows: Iterable[Row]) -> Iterator[Row]:
 
 
 def _rows(file: RecordFile) -> Iterator[Row]:
-    head = [] if stored_as(file) == "parquet" else first_lines(file, 50)
+    head = [] if record_format(file) == "parquet" else first_lines(file, 50)
     head = [line for line in head if not line.startswith("#")][:2]
     if any(map(TRIPLE.match, head[:1])):
         lines = (
@@ -68,6 +68,8 @@ def _rows(file: RecordFile) -> Iterator[Row]:
         if title and types:
             yield _ADDRESS.sub("", title) if title.startswith("http") else title, types
         elif not title or " /" in title:
-            raise file.error(line, f"{shown(title or ' '.join(types))} is not a row. {_LAYOUT}")
+            raise file.error(
+                line, f"{quote_value(title or ' '.join(types))} is not a row. {_LAYOUT}"
+            )
         else:
-            file.report("titles without a type", line, f"{shown(title)} has no type.")
+            file.report("titles without a type", line, f"{quote_value(title)} has no type.")

@@ -3,11 +3,11 @@
 import re
 from unicodedata import normalize
 
-from entitype.common.records.file import shown
+from entitype.common.records.file import quote_value
 from entitype.common.records.findings import Findings
 
 
-class Spellings:
+class TypeSpellings:
     def __init__(self, findings: Findings) -> None:
         self._findings, self._first, self._seen = findings, dict[str, str](), set[str]()
 
@@ -17,5 +17,6 @@ class Spellings:
         self._seen.add(kind)
         plain = re.sub(r"\W", "", normalize("NFKC", kind)).casefold()
         if (other := self._first.setdefault(plain, kind)) != kind:
-            detail = f"{shown(kind)} and {shown(other)} count as two types. Spell them alike."
+            both = f"{quote_value(kind)} and {quote_value(other)}"
+            detail = f"{both} count as two types. Spell them alike."
             self._findings.add("types that differ only in spelling", place, detail)
