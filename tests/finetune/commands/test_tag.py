@@ -5,9 +5,9 @@ import sys
 
 import pytest
 
-from entitype.finetune import Tagger
 from entitype.formats.documents.inputs import batches_to_tag
 from entitype.formats.labelled import ReadOptions, read_sentences
+from entitype.runtime.models.crf import CrfModel
 
 TEXT = "Ada Berg left Oslo.\n\n  Mira  visited Lyon. Jon Lie painted Bergen. \n"
 FOUND = [["Ada Berg", "Oslo"], [], ["Mira", "Lyon", "Jon Lie", "Bergen"]]
@@ -165,13 +165,13 @@ def test_a_line_without_an_end_is_tagged_in_parts_that_lose_nothing(
     entitype, tagger, tmp_path, monkeypatch, to
 ):
     (tmp_path / "line.txt").write_text("and so Ada Berg left Oslo " * 25_000)
-    predict, sizes = Tagger.predict, []
+    assess, sizes = CrfModel.assess, []
 
     def counting(self, sentences):
         sizes.append([len(sentence.tokens) for sentence in sentences])
-        return predict(self, sentences)
+        return assess(self, sentences)
 
-    monkeypatch.setattr(Tagger, "predict", counting)
+    monkeypatch.setattr(CrfModel, "assess", counting)
     result = entitype("tag", tagger, tmp_path / "line.txt", "--from", "text", "--to", to)
     assert sum(map(sum, sizes)) == 150_000
     assert max(map(max, sizes)) <= 2000
