@@ -91,13 +91,13 @@ def fetch_rest(repository: str, folder: Path, patterns: list[str]) -> None:
     )
 
     is_awaited = sys.stderr.isatty() and not _has_weights(folder)
-    hushes = not is_awaited and not are_progress_bars_disabled()
-    if hushes:
+    hides_bars = not is_awaited and not are_progress_bars_disabled()
+    if hides_bars:
         disable_progress_bars()
     try:
         snapshot_download(repository, revision=folder.name, allow_patterns=patterns)
     finally:
-        if hushes:
+        if hides_bars:
             enable_progress_bars()
     if not _has_weights(folder):
         # Without a network the library returns what it has cached. This call fails instead.

@@ -42,7 +42,7 @@ def absolute(name: str) -> str:
 def exists(name: str) -> bool:
     if is_local(name):
         return Path(name).exists()
-    with _reaching(name) as system:
+    with _file_system(name) as system:
         return bool(system.exists(name))
 
 
@@ -75,7 +75,7 @@ def sizes(folder: str) -> dict[str, int]:
 def size(name: str) -> int:
     if is_local(name):
         return Path(name).stat().st_size
-    with _reaching(name) as system:
+    with _file_system(name) as system:
         return int(system.size(name))
 
 
@@ -105,7 +105,7 @@ def reading(name: str) -> BinaryIO:
     """The file's bytes as they are stored, with `seek`."""
     if is_local(name):
         return Path(name).open("rb")
-    with _reaching(name) as system:
+    with _file_system(name) as system:
         return cast(BinaryIO, system.open(name, compression_type="uncompressed"))
 
 
@@ -118,7 +118,7 @@ def writing(name: str) -> Iterator[BinaryIO]:
         return
     folder, _, own_name = name.rpartition("/")
     draft = f"{folder}/.{own_name}.{uuid.uuid4().hex}.partial"
-    with _reaching(name) as system:
+    with _file_system(name) as system:
         created = system.create(draft, compression_type="uncompressed")
     try:
         with created as file:
@@ -186,14 +186,14 @@ def _digest(name: str) -> str:
 def _match_remote(pattern: str) -> dict[str, int]:
     """Each file's size. A file system that has folders fails to list one that does not exist."""
     folder = re.split(r"[*?\[]", pattern)[0].rpartition("/")[0]
-    with _reaching(pattern) as system:
+    with _file_system(pattern) as system:
         if system.has_dirs() and not folder.endswith(":/") and not system.exists(folder):
             return {}
         return {file.path: file.size_in_bytes for file in system.match([pattern])[0].metadata_list}
 
 
 @contextmanager
-def _reaching(name: str) -> Iterator[Any]:
+def _file_system(name: str) -> Iterator[Any]:
     """The file system. Its failures, such as a missing bucket, become those of a named file."""
 
     def is_shown(record: logging.LogRecord) -> bool:

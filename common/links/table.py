@@ -21,12 +21,12 @@ from entitype.common.links.format import (
 
 Arrays = dict[str, NDArray[Any]]
 
-_WORTH = np.array([0.0, 0.3, 2.0])  # of each `NameKind`
+_KIND_WEIGHTS = np.array([0.0, 0.3, 2.0])  # of each `NameKind`
 
 
 def priors(kinds: NDArray[Any], counts: NDArray[Any], in_links: NDArray[Any]) -> NDArray[Any]:
     """A candidate's links. A title counts as some more, by how much its entity is linked."""
-    weights: NDArray[Any] = counts + _WORTH[kinds] * np.sqrt(in_links + 1.0)
+    weights: NDArray[Any] = counts + _KIND_WEIGHTS[kinds] * np.sqrt(in_links + 1.0)
     return weights
 
 

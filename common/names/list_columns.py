@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from entitype.common.names.list_types import FEW_ROWS, are_short, are_tags, are_words, recur
+from entitype.common.names.list_types import FEW_ROWS, are_repeated, are_short, are_tags, are_words
 from entitype.common.records.fields import (
     Sample,
     columns_for_role,
@@ -75,7 +75,9 @@ def columns_by_name(sample: Sample, file: RecordFile) -> ListColumns:
             others = [at for at in worded if at not in names and not key_for("remark", keys[at])]
             others = [at for at in others if are_short(cells[at])]
             is_alone = len(worded) == 2 and len(cells[names[0]]) < FEW_ROWS
-            types = [at for at in others if is_alone or are_tags(cells[at]) or recur(cells[at])]
+            types = [
+                at for at in others if is_alone or are_tags(cells[at]) or are_repeated(cells[at])
+            ]
         if not plain and len({_type_stem(keys[at]) or at for at in types}) > 1:
             raise unclear_field_error("type", [keys[at] for at in types], file, _NO_TYPES)
     return ListColumns(names[0], types, ids=[at for at in ids if at not in (*names, *types)])

@@ -31,13 +31,13 @@ def are_tags(cells: Sequence[str]) -> bool:
     return bool(types) and all(map(_TAG.fullmatch, types))
 
 
-def recur(cells: Sequence[str]) -> bool:
+def are_repeated(cells: Sequence[str]) -> bool:
     return 0 < 2 * len(set(cells)) <= len(cells)
 
 
 def are_words(cells: Sequence[str]) -> bool:
     """Unlike numbers, dates and ids, which are neither names nor types."""
-    are_codes = all(map(_ID.fullmatch, cells)) and not recur(cells)
+    are_codes = all(map(_ID.fullmatch, cells)) and not are_repeated(cells)
     return not (are_codes or all(map(_NUMBER.fullmatch, cells)))
 
 

@@ -14,7 +14,7 @@ from entitype.common.names.list_columns import (
     is_header,
     is_surely_a_header,
 )
-from entitype.common.names.list_types import are_tags, recur, types_in
+from entitype.common.names.list_types import are_repeated, are_tags, types_in
 from entitype.common.names.plain_lists import is_comment, without_header
 from entitype.common.records.csv_files import ONE_COLUMN, CsvFile, csv_with_header
 from entitype.common.records.fields import SAMPLE_RECORDS, key_for, sample_of
@@ -148,7 +148,9 @@ def _pairs(fields: dict[str, Any], file: RecordFile) -> Iterable[list[Any]]:
         return ([name] for names in lists.values() for name in names)
     pairs = [[key, one] for key, value in fields.items() for one in _as_list(value) or [None]]
     keys, values = [key for key, _ in pairs], [str(one) for _, one in pairs if one]
-    keys_are_types, values_are_types = ((are_tags(side), recur(side)) for side in (keys, values))
+    keys_are_types, values_are_types = (
+        (are_tags(side), are_repeated(side)) for side in (keys, values)
+    )
     if lists and keys_are_types == values_are_types:
         raise file.error(0, f"it is unclear whether its keys are names or types. {_SHAPE}")
     if lists and keys_are_types > values_are_types:

@@ -7,10 +7,10 @@ from entitype.common.names.list_columns import ListColumns, given_types
 from entitype.common.names.list_types import (
     FEW_ROWS,
     are_ids,
+    are_repeated,
     are_short,
     are_tags,
     are_words,
-    recur,
 )
 from entitype.common.records.csv_files import CsvFile, csv_without_header
 from entitype.common.records.fields import given_column, mostly
@@ -64,14 +64,14 @@ def _as_given(csv_file: CsvFile) -> ListColumns:
 
 
 def _by_content(csv_file: CsvFile) -> ListColumns | None:
-    """None if the sheet's separator parts no columns."""
+    """None if the file's separator does not split it into columns."""
     rows = [row for row in csv_file.top if not is_comment(row[1])]
     count = _titles(rows, csv_file.padded)
     titles = rows[count - 1][0] if count else 0
     rows = [(line, [cell.strip() for cell in cells]) for line, cells in rows[count:]]
     columns = [list(filter(None, cells)) for cells in zip_longest(*(cells for _, cells in rows))]
     name, *later = [at for at, cells in enumerate(columns) if are_words(cells)] or [0]
-    if name and not later and (are_tags(columns[name]) or recur(columns[name])):
+    if name and not later and (are_tags(columns[name]) or are_repeated(columns[name])):
         name, later = name - 1, [name]  # the names are addresses or numbers
     elif len(later) == 1 and _types_come_first(columns[name], columns[later[0]]):
         return ListColumns(later[0], [name], titles)
@@ -116,7 +116,7 @@ def _type_columns(columns: dict[int, list[str]], csv_file: CsvFile, is_parted: b
         is_cell = has_tabs or (is_parted and all(map(str.islower, cells)))  # unlike `Smith,John`
         return is_cell and len(cells) < FEW_ROWS and are_short(cells)
 
-    possible = [at for at, cells in columns.items() if recur(cells) or are_few_words(cells)]
+    possible = [at for at, cells in columns.items() if are_repeated(cells) or are_few_words(cells)]
     return [at for at in possible if are_short(columns[at])] or possible[:1]
 
 
@@ -152,12 +152,18 @@ def _types_come_first(first: Sequence[str], second: Sequence[str]) -> bool:
 
 
 def _is_more_like_types(first: Sequence[str], second: Sequence[str]) -> bool:
-    return (are_tags(first) or recur(first)) and not (are_tags(second) or recur(second))
+    return (are_tags(first) or are_repeated(first)) and not (
+        are_tags(second) or are_repeated(second)
+    )
 
 
 def _may_be_names(cells: Sequence[str], names: Sequence[str]) -> bool:
     """Remarks are often missing, repeated or long."""
-    return len(cells) >= len(names) and not recur(cells) and are_short(cells) >= are_short(names)
+    return (
+        len(cells) >= len(names)
+        and not are_repeated(cells)
+        and are_short(cells) >= are_short(names)
+    )
 
 
 def _refuse_types_in_names(lines: Sequence[tuple[int, str]], file: RecordFile) -> None:

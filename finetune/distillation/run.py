@@ -120,7 +120,9 @@ def distill(
         ).file
 
     parts = files | _parts(name, data, gold, soft_labelled, settings.seed)
-    metrics = train_on(parts, _suited(settings, data.corpus, len(parts["train"].file)), out)
+    metrics = train_on(
+        parts, _student_settings(settings, data.corpus, len(parts["train"].file)), out
+    )
     teachers = {
         score_key(role, part.is_automatic): score(part.file, teacher.spans(part.file)).f1
         for role, part in files.items()
@@ -181,12 +183,12 @@ def _parts(
     return {"train": replace(train, teacher=teacher, originals=[*soft_labelled, *gold]), **parts}
 
 
-def _suited(given: TaggerSettings, corpus: Path | None, sentences: int) -> TaggerSettings:
+def _student_settings(given: TaggerSettings, corpus: Path | None, sentences: int) -> TaggerSettings:
     """The corpus's name table joins the default features."""
-    suited = student_defaults(sentences)
+    defaults = student_defaults(sentences)
     if corpus:
-        suited["features"] = [*DEFAULT_FEATURES[given.model], f"names:{corpus}"]
-    return over_defaults(suited, given)
+        defaults["features"] = [*DEFAULT_FEATURES[given.model], f"names:{corpus}"]
+    return over_defaults(defaults, given)
 
 
 def _speed(tagger: Tagger, sentences: Sequence[Sentence]) -> float:

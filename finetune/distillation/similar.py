@@ -53,7 +53,7 @@ def _best(corpus: Corpus, examples: Sequence[Sentence], count: int) -> list[str]
     """A sentence counts by its own words and by those of its row, since a passage on the right
     subject also has the names that the examples lack. Memory does not grow with the corpus.
     """
-    worths = _worths(corpus, examples) if examples else {}
+    worths = _word_weights(corpus, examples) if examples else {}
     best: list[tuple[float, int, str]] = []
     taken: set[str] = set()
     for words, sentences in _rows(corpus, "Choosing sentences"):
@@ -69,7 +69,7 @@ def _best(corpus: Corpus, examples: Sequence[Sentence], count: int) -> list[str]
     return [text for _, _, text in sorted(best, reverse=True)]
 
 
-def _worths(corpus: Corpus, examples: Sequence[Sentence]) -> dict[str, float]:
+def _word_weights(corpus: Corpus, examples: Sequence[Sentence]) -> dict[str, float]:
     """By how much commoner each word is in the examples than in the corpus, as a logarithm."""
     own = Counter(token.lower() for sentence in examples for token in sentence.tokens)
     there, size = Counter[str](), 0

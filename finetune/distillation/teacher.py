@@ -83,7 +83,7 @@ class Teacher:
 
     def _probabilities(self, batch: Sequence[Sentence]) -> TagProbabilities:
         def fill(folder: Path) -> dict[str, Any]:
-            with self._quickest_arithmetic():
+            with self._autocast():
                 np.save(folder / _FILE, self.tagger.tag_probabilities(batch))
             return {}
 
@@ -92,7 +92,7 @@ class Teacher:
         found: TagProbabilities = np.load(folder / _FILE)
         return found
 
-    def _quickest_arithmetic(self) -> AbstractContextManager[object]:
+    def _autocast(self) -> AbstractContextManager[object]:
         """A student cannot tell a classifier's bfloat16 from its float32."""
         if not (device := self.classifier_device):
             return nullcontext()

@@ -62,7 +62,7 @@ def run_experiment(
         for run in pending:
             OutputFolder(run.folder, layouts.TAGGER).check()
         _read_files(pending)
-        outcomes = _in_workers(pending, workers) if workers else _here(pending)
+        outcomes = _in_workers(pending, workers) if workers else _in_this_process(pending)
         for done, (run, error) in enumerate(outcomes, 1):
             if error:
                 warn(f"{run} failed: {error}")
@@ -91,7 +91,7 @@ def _read_files(runs: Sequence[Run]) -> None:
         read_sentences(path, options)
 
 
-def _here(runs: Sequence[Run]) -> Iterator[Outcome]:
+def _in_this_process(runs: Sequence[Run]) -> Iterator[Outcome]:
     for run in runs:
         note(f"Starting {run}")
         yield run, _attempt(run)

@@ -10,7 +10,7 @@ from jinja2 import Environment, StrictUndefined
 from entitype.finetune.tagger.contents import folder_contents
 from entitype.finetune.tagger.scores import SCORE_NAMES, old_types_summary
 
-FLATTERY = {
+LEAKAGE_WARNINGS = {
     "dev_shares_documents": (
         "The dev sentences come from the training documents, so their F1 may be far above that on "
         "new text. Train with --dev, or with --set held_out=documents, for a fair score."
@@ -54,7 +54,7 @@ def score_caveats(metrics: Mapping[str, Any]) -> Iterator[str]:
         )
         return
     dev, (low, high) = metrics["dev"], metrics["f1_intervals"]["dev"]
-    yield from (doubt for reason, doubt in FLATTERY.items() if metrics.get(reason))
+    yield from (warning for reason, warning in LEAKAGE_WARNINGS.items() if metrics.get(reason))
     if metrics.get("still_improving"):
         yield (
             f"The dev F1 was still rising when the run ended, at epoch {len(metrics['epochs'])}. "

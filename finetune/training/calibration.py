@@ -49,11 +49,11 @@ def calibrate(plan: Plan, dev: Predictions) -> tuple[Calibration, int]:
     not being right, so those calibrate nothing.
     """
     part, fixed = plan.parts["dev"], plan.fixed_types
-    former = plan.origin.tagger.calibration if plan.origin else {}
+    former = plan.base_tagger.tagger.calibration if plan.base_tagger else {}
     kept = {kind: scaling for kind, scaling in former.items() if kind in fixed}
     if part.is_automatic:
         return kept, 0
-    seen = plan.seen if "dev_seen_before" in plan.flattery else set()
+    seen = plan.seen if "dev_seen_before" in plan.leakage else set()
     fair = [at for at, number in enumerate(part.chosen.tolist()) if number not in seen]
     unscored_types = fixed | (set(plan.tagger.settings.supply) - types_in(part.file))
     results = outcomes([dev.gold[at] for at in fair], [dev.found[at] for at in fair])

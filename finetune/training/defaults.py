@@ -11,7 +11,7 @@ from entitype.finetune.training.small_data_defaults import fine_tuning_defaults,
 from entitype.formats.sentences import Sentence
 
 # A run that is given more epochs goes on from the same checkpoint. Models count by content.
-_FREE = {"epochs", "device", "features", "read", "start_from", "allow_forgetting"}
+_MAY_CHANGE_ON_RESUME = {"epochs", "device", "features", "read", "start_from", "allow_forgetting"}
 
 Defaults = Mapping[str, Any]
 
@@ -23,10 +23,10 @@ def current_defaults(
     left_out = {"model", "features", "device", "read", "start_from", "supply", "allow_forgetting"}
     size = sum(bool(sentence.tokens) for sentence in train)
     size = min(size, given.sentences or size)
-    suited = small_data_defaults(size, is_pretrained=bool(given.sources))
+    by_size = small_data_defaults(size, is_pretrained=bool(given.sources))
     if tunes_heads:
-        suited = merge(suited, fine_tuning_defaults(size))
-    return merge(TaggerSettings().model_dump(mode="json", exclude=left_out), suited)
+        by_size = merge(by_size, fine_tuning_defaults(size))
+    return merge(TaggerSettings().model_dump(mode="json", exclude=left_out), by_size)
 
 
 def to_record(defaults: Defaults) -> dict[str, Any]:
@@ -44,9 +44,11 @@ def over_defaults(defaults: Defaults, settings: TaggerSettings) -> TaggerSetting
 
 
 def non_default_settings(settings: TaggerSettings, defaults: Defaults) -> dict[str, Any]:
-    """The decisive settings that are not at their defaults. So a new setting changes no key."""
+    """Those that affect the result. Omitting defaults keeps a new setting from changing keys."""
     usual = check_settings(TaggerSettings, {"model": "bilstm-crf", **defaults})
-    return _changed(*(one.model_dump(mode="json", exclude=_FREE) for one in (settings, usual)))
+    return _changed(
+        *(one.model_dump(mode="json", exclude=_MAY_CHANGE_ON_RESUME) for one in (settings, usual))
+    )
 
 
 def _changed(values: Mapping[str, Any], usual: Mapping[str, Any]) -> dict[str, Any]:

@@ -43,7 +43,7 @@ def fit(plan: Plan, out: Path, device: torch.device) -> tuple[Plan, dict[str, An
     calibration, entities = calibrate(plan, on_dev)
     metrics["calibration"] = {"entities": entities}
     _add_scores(metrics, "dev", plan, on_dev, calibration)
-    metrics |= plan.flattery
+    metrics |= plan.leakage
     _add_attachment(metrics, "dev", plan)
 
     if plan.refits:
@@ -66,8 +66,8 @@ def fit(plan: Plan, out: Path, device: torch.device) -> tuple[Plan, dict[str, An
         on_test = Predictions.of(plan.tagger.network, _examples(plan, "test"))
         _add_scores(metrics, "test", plan, on_test, calibration)
         _add_attachment(metrics, "test", plan)
-    if plan.origin:
-        metrics["old_types"] = changes_to_old_types(plan.origin, plan.tagger, plan.parts)
+    if plan.base_tagger:
+        metrics["old_types"] = changes_to_old_types(plan.base_tagger, plan.tagger, plan.parts)
     return replace(plan, tagger=replace(plan.tagger, calibration=calibration)), metrics
 
 
@@ -90,8 +90,8 @@ def _fit_parser(plan: Plan, folder: Path) -> None:
 
 def _examples(plan: Plan, role: str) -> Examples:
     syntax, part = plan.tagger.syntax, plan.parts[role]
-    if role == "train" and plan.origin and (fixed := plan.fixed_types):
-        types, words = types_in(part.sentences) - fixed, plan.origin.tagger.vocabulary.words
+    if role == "train" and plan.base_tagger and (fixed := plan.fixed_types):
+        types, words = types_in(part.sentences) - fixed, plan.base_tagger.tagger.vocabulary.words
         more = negative_sentences(part.sentences, types, words, plan.tagger.settings.seed)
         chosen = np.append(part.chosen, len(part.file) + np.arange(len(more)))
         part = replace(part, file=[*part.file, *more], chosen=chosen)

@@ -18,46 +18,46 @@ from entitype.runtime.features.numbering import zero_digits
 _MOST_WORDS = 0.95
 
 
-def refuse_to_forget(origin: BaseTagger, train: DataPart, settings: TaggerSettings) -> None:
+def refuse_to_forget(base: BaseTagger, train: DataPart, settings: TaggerSettings) -> None:
     """Layers that learn from new text alone lose the earlier text, even if it is of one kind."""
-    fixed, earlier = origin.fixed_types(train), origin.learned_files
-    changing = set(origin.types) - fixed
+    fixed, earlier = base.fixed_types(train), base.learned_files
+    changing = set(base.types) - fixed
     if settings.allow_forgetting or not changing:
         return
     needed = [file for file in earlier if not fixed or file.types & changing]
     if needed and all(file.is_in(train.file) for file in needed):
         return
     # Checksums miss shuffled sentences, and a tagger before format version 3 has none.
-    if not fixed and changing <= types_in(train.file) and _has_its_words(origin, train.file):
+    if not fixed and changing <= types_in(train.file) and _has_its_words(base, train.file):
         return
     names = " + ".join(dict.fromkeys(file.name for file in needed))
     raise InputError(
-        f"{train.name} would change how {origin.name} finds {', '.join(sorted(changing))}, and it "
+        f"{train.name} would change how {base.name} finds {', '.join(sorted(changing))}, and it "
         "would forget its earlier text. Add the files that it was trained on to --train "
-        f"({names or origin.config['data']['train']['file']}). A file that labels only new types "
+        f"({names or base.config['data']['train']['file']}). A file that labels only new types "
         "needs none of them. If the earlier kind of text no longer matters, add --allow-forgetting."
     )
 
 
-def _has_its_words(origin: BaseTagger, file: Sequence[Sentence]) -> bool:
-    known = {zero_digits(word).lower() for word in origin.tagger.vocabulary.words}
+def _has_its_words(base: BaseTagger, file: Sequence[Sentence]) -> bool:
+    known = {zero_digits(word).lower() for word in base.tagger.vocabulary.words}
     given = {zero_digits(token).lower() for sentence in file for token in sentence.tokens}
     return len(known & given) > _MOST_WORDS * len(known)
 
 
 def changes_to_old_types(
-    origin: BaseTagger, tagger: TaggerParts, parts: Mapping[str, DataPart]
+    base: BaseTagger, tagger: TaggerParts, parts: Mapping[str, DataPart]
 ) -> dict[str, Any]:
     """How far the two taggers agree on the old types, and each one's F1 where a file tells it.
 
     An old entity that the user has given a new type is meant to change, and does not count.
     """
-    old, changes = set(origin.types), dict[str, Any]()
+    old, changes = set(base.types), dict[str, Any]()
     wanted, found = list[Sentence](), list[list[Span]]()
     for role, part in parts.items():
         if role == "dev" and part.paths is parts["train"].paths:
             continue
-        before, after = (_only(old, one.find(part.file)) for one in (origin.tagger, tagger))
+        before, after = (_only(old, one.find(part.file)) for one in (base.tagger, tagger))
         for sentence, earlier, later in zip(part.file, before, after, strict=True):
             new = [span for span in sentence.entities if span.type not in old]
             wanted.append(replace(sentence, entities=non_overlapping(earlier, new)))
@@ -70,7 +70,7 @@ def changes_to_old_types(
             changes[score_key(role, part.is_automatic)] = scores
     agreement = score(wanted, found)
     return {
-        "fixed": bool(origin.fixed_types(parts["train"])),
+        "fixed": bool(base.fixed_types(parts["train"])),
         "entities": {
             "before": agreement.gold,
             "after": agreement.predicted,

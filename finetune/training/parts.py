@@ -120,10 +120,10 @@ def read_files(
         raise InputError("--train names the same file twice. Give it once.")
     paths = {"train": train, "dev": dev and [dev], "test": test and [test]}
     files = {role: DataPart.read(own, options) for role, own in paths.items() if own}
-    taught = (files["train"].name, files["train"].file) if train else None
+    training_file = (files["train"].name, files["train"].file) if train else None
     for role, part in files.items():
         for file in part.files:
-            find_faults(file, None if role == "train" else taught).warn()
+            find_faults(file, None if role == "train" else training_file).warn()
     return files
 
 

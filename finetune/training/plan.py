@@ -39,13 +39,13 @@ CHECKPOINTS = tuple(
 class Plan:
     """An untrained tagger with its data. `key` is a fingerprint of all that decides its epochs.
 
-    `seen` numbers the training file's sentences that the `origin` may have learned.
+    `seen` numbers the training file's sentences that the `base_tagger` may have learned.
     """
 
     tagger: TaggerParts
     parts: dict[str, DataPart]
     defaults: Defaults
-    origin: BaseTagger | None
+    base_tagger: BaseTagger | None
     seen: set[int]
     key: str
 
@@ -55,39 +55,41 @@ class Plan:
         given: TaggerSettings,
         defaults: Defaults,
         files: Mapping[str, DataPart],
-        origin: BaseTagger | None,
+        base_tagger: BaseTagger | None,
     ) -> "Plan":
         settings = run_defaults.over_defaults(defaults, given)
-        seen = origin.may_have_learned(files["train"].file) if origin else None
+        seen = base_tagger.may_have_learned(files["train"].file) if base_tagger else None
         parts = choose_parts(files, settings, seen)
         if settings.spacy_pipeline:
             spacy = SpacyParser(settings.spacy_pipeline)
             filler = Syntax({"pos", "heads", "relations"}, "given", settings.seed, spacy)
             parts |= {role: parts[role].changed(filler.for_training) for role in ("train", "dev")}
-        tagger = _untrained(settings, parts["train"], origin)
+        tagger = _untrained(settings, parts["train"], base_tagger)
         key = fingerprint(
             run_defaults.non_default_settings(settings, defaults),
             [spec.name for spec in settings.feature_specs],
             [feature.fingerprint for feature in tagger.network.stack.features],
             [parts[role].fingerprint for role in ("train", "dev")],
-            *([origin.fingerprint] if origin else []),
+            *([base_tagger.fingerprint] if base_tagger else []),
             *tagger.vocabulary.added,
         )
-        return cls(tagger, parts, defaults, origin, seen or set(), key)
+        return cls(tagger, parts, defaults, base_tagger, seen or set(), key)
 
     @property
     def fixed_types(self) -> frozenset[str]:
-        """The origin's types whose layers stay as they are. Empty if the whole tagger learns."""
-        return self.origin.fixed_types(self.parts["train"]) if self.origin else frozenset()
+        """The base tagger's types whose layers are frozen. Empty if the whole tagger learns."""
+        return (
+            self.base_tagger.fixed_types(self.parts["train"]) if self.base_tagger else frozenset()
+        )
 
     @property
     def holds_out(self) -> bool:
         return self.parts["dev"].paths is self.parts["train"].paths
 
     @property
-    def flattery(self) -> dict[str, bool]:
+    def leakage(self) -> dict[str, bool]:
         """Why the held-out sentences may be too easy, as entries of the metrics."""
-        learns_anew = self.origin and self.fixed_types == set(self.origin.types)
+        learns_anew = self.base_tagger and self.fixed_types == set(self.base_tagger.types)
         is_seen = not self.seen.isdisjoint(self.parts["dev"].chosen.tolist())
         reasons = {
             "dev_shares_documents": self.tagger.settings.held_out == "sentences",
@@ -112,35 +114,39 @@ class Plan:
         """A fresh tagger, which also learns from the sentences that were held out."""
         train, dev = self.parts["train"], self.parts["dev"]
         whole = replace(train, chosen=np.union1d(train.chosen, dev.chosen))
-        tagger = _untrained(self.tagger.settings, whole, self.origin)
+        tagger = _untrained(self.tagger.settings, whole, self.base_tagger)
         return replace(self, tagger=tagger, parts=self.parts | {"train": whole})
 
 
-def _untrained(settings: TaggerSettings, train: DataPart, origin: BaseTagger | None) -> TaggerParts:
-    former = origin and origin.tagger
-    vocabulary = _vocabulary(settings, train, origin)
+def _untrained(
+    settings: TaggerSettings, train: DataPart, base_tagger: BaseTagger | None
+) -> TaggerParts:
+    former = base_tagger and base_tagger.tagger
+    vocabulary = _vocabulary(settings, train, base_tagger)
     torch.manual_seed(settings.seed)
     network = TaggerNetwork(
-        settings, origin.specs if origin else settings.feature_specs, vocabulary
+        settings, base_tagger.specs if base_tagger else settings.feature_specs, vocabulary
     )
     syntax = build_syntax(settings, network, vocabulary)
     segmenter = former.segmenter if former else Segmenter.learn(train.originals or train.file)
     tagger = TaggerParts(settings, vocabulary, network, syntax, segmenter)
-    if origin:
-        transfer_weights(tagger, origin.tagger)
-        if fixed := origin.fixed_types(train):
+    if base_tagger:
+        transfer_weights(tagger, base_tagger.tagger)
+        if fixed := base_tagger.fixed_types(train):
             network.fix(fixed)
     return tagger
 
 
-def _vocabulary(settings: TaggerSettings, train: DataPart, origin: BaseTagger | None) -> Vocabulary:
+def _vocabulary(
+    settings: TaggerSettings, train: DataPart, base_tagger: BaseTagger | None
+) -> Vocabulary:
     own = Vocabulary.learn(train.originals or train.sentences)
-    if not origin:
+    if not base_tagger:
         own = replace(own, types=sorted({*own.types, *settings.inputs.descriptions}))
         return own.pruned(settings)
-    former = origin.tagger.vocabulary.pruned(settings)
+    former = base_tagger.tagger.vocabulary.pruned(settings)
     whole = (former + own).pruned(settings)
-    if not origin.fixed_types(train):
+    if not base_tagger.fixed_types(train):
         return whole
     new_types = whole.types[len(former.types) :]
     added = [*former.added, new_types] if new_types else former.added
@@ -148,19 +154,21 @@ def _vocabulary(settings: TaggerSettings, train: DataPart, origin: BaseTagger | 
 
 
 def find_plan(
-    given: TaggerSettings, files: Mapping[str, DataPart], origin: BaseTagger | None, out: Path
+    given: TaggerSettings, files: Mapping[str, DataPart], base_tagger: BaseTagger | None, out: Path
 ) -> tuple[Plan, bool]:
     """The run that is asked for, and whether it has ended in `out`.
 
     One that has ended or begun there is looked for under the defaults that it began with.
     """
     train, plans = files["train"], dict[str, Plan]()
-    tunes_heads = given.inputs.encoder_heads and not (origin and origin.fixed_types(train))
+    tunes_heads = given.inputs.encoder_heads and not (
+        base_tagger and base_tagger.fixed_types(train)
+    )
     today = run_defaults.current_defaults(given, train.file, tunes_heads=tunes_heads)
 
     def under(defaults: Defaults) -> Plan:
         if (name := fingerprint(defaults)) not in plans:
-            plans[name] = Plan.of(given, defaults, files, origin)
+            plans[name] = Plan.of(given, defaults, files, base_tagger)
         return plans[name]
 
     with suppress(InputError):  # none is there, or it is damaged
@@ -168,7 +176,7 @@ def find_plan(
         plan = under(run_defaults.from_record(config.get("defaults", {})))
         if plan.whole_key == config["fingerprint"]:
             return plan, True
-    for _, checkpoint in begun(out):
+    for _, checkpoint in find_checkpoints(out):
         if (plan := under(checkpoint.defaults)).key == checkpoint.run:
             fresh = run_defaults.over_defaults(today, given).model_dump()
             if kept := differences(plan.tagger.settings.model_dump(), fresh):
@@ -177,5 +185,5 @@ def find_plan(
     return under(today), False
 
 
-def begun(out: Path) -> Iterator[tuple[str, Checkpoint]]:
+def find_checkpoints(out: Path) -> Iterator[tuple[str, Checkpoint]]:
     return ((name, found) for name in CHECKPOINTS if (found := Checkpoint.peek(out / name)))

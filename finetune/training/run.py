@@ -10,7 +10,7 @@ from entitype.common.output import OutputFolder, layouts
 from entitype.common.progress import note, warn
 from entitype.common.tensors.devices import device_name, job_device, out_of_memory
 from entitype.finetune.settings import TaggerSettings
-from entitype.finetune.tagger.card import FLATTERY, score_caveats
+from entitype.finetune.tagger.card import LEAKAGE_WARNINGS, score_caveats
 from entitype.finetune.tagger.contents import folder_contents, reveals_text
 from entitype.finetune.tagger.locating import TAGGER
 from entitype.finetune.tagger.storage import METRICS_FILE
@@ -21,7 +21,7 @@ from entitype.finetune.training.forgetting import refuse_to_forget
 from entitype.finetune.training.from_encoder import with_encoder
 from entitype.finetune.training.learned_text import learned_files
 from entitype.finetune.training.parts import DataPart, read_files
-from entitype.finetune.training.plan import CHECKPOINTS, Plan, begun, find_plan
+from entitype.finetune.training.plan import CHECKPOINTS, Plan, find_checkpoints, find_plan
 from entitype.runtime.parsing.syntax import check_fields
 
 
@@ -49,19 +49,26 @@ def check_output(settings: TaggerSettings, out: Path, files: Iterable[Path | str
 
 def train_on(files: dict[str, DataPart], settings: TaggerSettings, out: Path) -> dict[str, Any]:
     """As `train_tagger`, for the parts `train`, and perhaps `dev` and `test`."""
-    output, device, origin = OutputFolder(out, layouts.TAGGER), job_device(settings.device), None
+    output, device, base_tagger = (
+        OutputFolder(out, layouts.TAGGER),
+        job_device(settings.device),
+        None,
+    )
     if settings.start_from:
-        origin = BaseTagger.open(settings.start_from, device)
-        settings, files = origin.shaped(settings), origin.completed(files, settings.supply)
-    plan, is_finished = find_plan(settings, files, origin, out)
+        base_tagger = BaseTagger.open(settings.start_from, device)
+        settings, files = (
+            base_tagger.shaped(settings),
+            base_tagger.completed(files, settings.supply),
+        )
+    plan, is_finished = find_plan(settings, files, base_tagger, out)
     if is_finished:
         note(f"{out} already holds this tagger.")
-        _say_contents(out)
-        for reason in plan.flattery:
-            warn(FLATTERY[reason])
+        _report_contents(out)
+        for reason in plan.leakage:
+            warn(LEAKAGE_WARNINGS[reason])
         return dict(json.loads((out / METRICS_FILE).read_bytes()))
-    if origin:
-        refuse_to_forget(origin, files["train"], settings)
+    if base_tagger:
+        refuse_to_forget(base_tagger, files["train"], settings)
     for role, part in plan.parts.items():
         if (role == "train" and not plan.fixed_types) or plan.tagger.syntax.needs:
             check_fields(plan.tagger.network.needs, part.file, part.name)
@@ -70,7 +77,7 @@ def train_on(files: dict[str, DataPart], settings: TaggerSettings, out: Path) ->
         defaults = run_defaults.to_record(plan.defaults)
         if others := [
             name
-            for name, found in begun(out)
+            for name, found in find_checkpoints(out)
             if (found.run, run_defaults.to_record(found.defaults)) != (plan.key, defaults)
         ]:
             warn(
@@ -85,7 +92,7 @@ def train_on(files: dict[str, DataPart], settings: TaggerSettings, out: Path) ->
         with output.replacing() as draft:
             plan.tagger.save(draft, _record(plan), metrics)
         output.remove(CHECKPOINTS)
-    _say_contents(out)
+    _report_contents(out)
     for message in score_caveats(metrics):
         warn(message)
     return metrics
@@ -93,21 +100,23 @@ def train_on(files: dict[str, DataPart], settings: TaggerSettings, out: Path) ->
 
 def _record(plan: Plan) -> dict[str, Any]:
     """What the tagger's config.json says of its data."""
-    origin, learned = plan.origin, list(learned_files(plan.parts["train"]))
-    if origin:  # a file that is given again, perhaps corrected, takes its earlier version's place
+    base_tagger, learned = plan.base_tagger, list(learned_files(plan.parts["train"]))
+    if (
+        base_tagger
+    ):  # a file that is given again, perhaps corrected, takes its earlier version's place
         text = plan.parts["train"].file
-        learned[:0] = [file for file in origin.learned_files if not file.is_in(text)]
+        learned[:0] = [file for file in base_tagger.learned_files if not file.is_in(text)]
     return {
         "fingerprint": plan.whole_key,
         "defaults": run_defaults.to_record(plan.defaults),
         "data": {role: part.describe() for role, part in plan.parts.items()},
         "words": len(plan.tagger.vocabulary.words),
-        "inherits_text": bool(origin and reveals_text(origin.config)),
+        "inherits_text": bool(base_tagger and reveals_text(base_tagger.config)),
         "learned_files": [file.to_json() for file in learned],
     }
 
 
-def _say_contents(out: Path) -> None:
+def _report_contents(out: Path) -> None:
     config = TAGGER.read(out)
     say = warn if reveals_text(config) else note
     say(f"If you share {out}, know what it holds of yours. {' '.join(folder_contents(config))}")

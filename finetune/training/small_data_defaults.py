@@ -1,4 +1,4 @@
-"""Defaults that follow from the number of labelled sentences. The settings' own suit thousands."""
+"""Defaults that depend on the number of labelled sentences. The usual ones assume thousands."""
 
 from typing import Any
 
@@ -30,7 +30,7 @@ def small_data_defaults(sentences: int, *, is_pretrained: bool) -> dict[str, Any
 
 
 def fine_tuning_defaults(sentences: int) -> dict[str, Any]:
-    """An encoder with its heads starts near the answer, and each of its steps is dear.
+    """An encoder with its heads starts near the answer, and each of its steps is costly.
 
     The sentence encoder starts from nothing, so its share of the scores grows with the data, up to
     a half. So does the heads' rate, since a few sentences would undo what they know.

@@ -35,13 +35,13 @@ def plan_stages(recipe: Recipe, until: StageKind = StageKind.TAGGERS) -> list[St
     stages = list(downloads.values())
     corpus = labels = None
     if recipe.corpus:
-        with _blaming("corpus"):
+        with _errors_named_for("corpus"):
             stages.append(corpus := _corpus(recipe, recipe.corpus, downloads))
     if recipe.pretrain:
-        with _blaming("pretrain"):
+        with _errors_named_for("pretrain"):
             stages.append(_pretrain(recipe, recipe.pretrain, corpus))
     for name, table in recipe.taggers.items():
-        with _blaming(f"taggers.{name}"):
+        with _errors_named_for(f"taggers.{name}"):
             if table.train == OWN_LABELS and not labels:
                 stages.append(labels := _labels(recipe, corpus))
             tagger = tagger_stage(recipe, name, {stage.name: stage for stage in stages})
@@ -161,7 +161,7 @@ def _labels(recipe: Recipe, corpus: Stage | None) -> Stage:
 
 
 @contextmanager
-def _blaming(table: str) -> Iterator[None]:
+def _errors_named_for(table: str) -> Iterator[None]:
     try:
         yield
     except InputError as error:

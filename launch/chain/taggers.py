@@ -54,7 +54,7 @@ def tagger_stage(recipe: Recipe, name: str, earlier: Mapping[str, Stage]) -> Sta
         test=table.test,
         find=table.find,
     )
-    lesson = _lesson(recipe, table, earlier)
+    teaching = _teacher_inputs(recipe, table, earlier)
 
     if table.find and (
         table.teacher in recipe.taggers or not (table.teacher or settings.start_from)
@@ -68,24 +68,24 @@ def tagger_stage(recipe: Recipe, name: str, earlier: Mapping[str, Stage]) -> Sta
         read = settings.read.shared_out()[1] if table.text else settings.read
         given = settings.model_copy(update={"read": read, "start_from": origin})
         check_tagger(given, labelled, models, out)
-        lesson.check()
+        teaching.check()
 
     return Stage(
         f"taggers/{name}",
         StageKind.TAGGERS,
-        (*lesson.arguments, *files, *as_options(out=out, config=table.config, set=overrides)),
+        (*teaching.arguments, *files, *as_options(out=out, config=table.config, set=overrides)),
         out / "config.json",
         stage_key(
-            [*settings.as_stated(), files, *lesson.key, *types],
-            [*labelled, *sources, *lesson.inputs],
+            [*settings.as_stated(), files, *teaching.key, *types],
+            [*labelled, *sources, *teaching.inputs],
         ),
-        tuple(dict.fromkeys(filter(None, (*made.values(), labels, *lesson.after)))),
+        tuple(dict.fromkeys(filter(None, (*made.values(), labels, *teaching.after)))),
         check,
         program="distill" if table.teacher else "train",
     )
 
 
-class _Lesson(NamedTuple):
+class _TeacherInputs(NamedTuple):
     """What a teacher adds to a tagger's stage."""
 
     arguments: Sequence[str] = ()
@@ -95,10 +95,12 @@ class _Lesson(NamedTuple):
     check: Callable[[], object] = lambda: None
 
 
-def _lesson(recipe: Recipe, table: TaggerTable, earlier: Mapping[str, Stage]) -> _Lesson:
+def _teacher_inputs(
+    recipe: Recipe, table: TaggerTable, earlier: Mapping[str, Stage]
+) -> _TeacherInputs:
     """Without `text` the teacher labels the recipe's corpus."""
     if not table.teacher:
-        return _Lesson()
+        return _TeacherInputs()
     own = earlier.get(f"taggers/{table.teacher}")
     if not own and table.teacher in recipe.taggers:
         raise InputError(f"Its teacher {table.teacher} must come before it, and have a train file.")
@@ -116,7 +118,7 @@ def _lesson(recipe: Recipe, table: TaggerTable, earlier: Mapping[str, Stage]) ->
     )
     given = None if own else table.teacher
     inputs = [*table.text, *filter(None, [given and (listed_file(given) or given)])]
-    return _Lesson(
+    return _TeacherInputs(
         arguments,
         [arguments, rows],
         inputs,

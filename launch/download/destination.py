@@ -52,7 +52,7 @@ class DumpFile:
             note(f"{self.path} is already there.")
             sha1 = self._examine()[1]
             # To record a file that we did not fetch would make it ours to replace.
-            if sha1 in self._recorded().split() and not self._is_vouched_for():
+            if sha1 in self._recorded().split() and not self._matches_record():
                 self._write_record(sha1)
             return
         draft = self._draft(self.release)
@@ -79,7 +79,7 @@ class DumpFile:
         """Whether the file is the wanted dump, and its SHA-1 unless that cannot matter."""
         if not self.path.is_file():
             return False, ""
-        if self._is_vouched_for():
+        if self._matches_record():
             return True, self._recorded()[:40]
         stat = self.path.stat()
         if stat.st_size != self.release.size and not self._recorded():
@@ -89,7 +89,7 @@ class DumpFile:
             self._examined[state] = self.release.examine(self.path)
         return self._examined[state]
 
-    def _is_vouched_for(self) -> bool:
+    def _matches_record(self) -> bool:
         """Whether the file is untouched since it was recorded as the wanted dump."""
         recorded, stat = self._recorded(), self.path.stat()
         return (

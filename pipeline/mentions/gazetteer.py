@@ -29,7 +29,7 @@ class GazetteerMatches(NamedTuple):
     entity: CatalogEntity
 
 
-class _Reading(NamedTuple):
+class _Sense(NamedTuple):
     """What some words mean if these signs stand around them, as in `.NET` and `C++`."""
 
     before: str
@@ -62,13 +62,13 @@ class Gazetteer:
                     break
         return found
 
-    def _read(self, name: int, spelled: str) -> list[_Reading]:
+    def _read(self, name: int, spelled: str) -> list[_Sense]:
         """Best first. Titles with a "(qualifier)" serve only if they agree on their type."""
-        bare, qualified = list[_Reading](), list[_Reading]()
+        bare, qualified = list[_Sense](), list[_Sense]()
         for number in self._entities.members(name):
             listed, qualifier = split_qualifier((entity := self._catalog.entity(number)).title)
             for signs in signs_around(listed, spelled, any_case=self._any_case):
-                (qualified if qualifier else bare).append(_Reading(*signs, entity))
+                (qualified if qualifier else bare).append(_Sense(*signs, entity))
         if len({reading.entity.types[0] for reading in qualified}) == 1:
             bare = bare or qualified
         return sorted(

@@ -20,7 +20,7 @@ _FAR = 1 << 32
 
 
 @dataclass(frozen=True)
-class _Offers(Columns):
+class _NameCandidates(Columns):
     """Who goes by a name, and the finder that says so."""
 
     names: Strings
@@ -34,7 +34,9 @@ class EntityNames:
 
     def __init__(self, context: Context, batch: AnnotationBatch) -> None:
         self._context, self._batch = context, batch
-        self._offers = _Offers(strings([]), np.zeros(0, int), np.zeros(0, int), np.zeros(0, bool))
+        self._offers = _NameCandidates(
+            strings([]), np.zeros(0, int), np.zeros(0, int), np.zeros(0, bool)
+        )
 
     def add(
         self,
@@ -46,7 +48,9 @@ class EntityNames:
     ) -> None:
         """A name that is `only_if_new` counts unless its article has been given it before."""
         size = len(names)
-        self._offers += _Offers(names, referents, np.full(size, source), np.full(size, only_if_new))
+        self._offers += _NameCandidates(
+            names, referents, np.full(size, source), np.full(size, only_if_new)
+        )
 
     def mark(self, runs: CapitalisedRuns) -> None:
         batch, barred = self._batch, self._context.word_lists.never_aliases
@@ -105,7 +109,7 @@ class EntityNames:
 
 
 def _bearers(
-    offers: _Offers, offered: Integers, found: Integers
+    offers: _NameCandidates, offered: Integers, found: Integers
 ) -> tuple[Integers, Integers, Integers]:
     """Each offer that stands for each name that was found: the find, the offer and its referent."""
     counts = ~offers.only_if_new

@@ -48,7 +48,7 @@ class _LabelReader:
         for (head, longer, _), votes in self._votes(article):
             said = self._phrases.types.get(longer) or self._phrases.types.get(head)
             own = own or (said if votes > 1 else None)
-            if said and _are_at_odds(said, own, is_category=votes == 1):
+            if said and _conflict(said, own, is_category=votes == 1):
                 continue
             heads[head] = heads.get(head, 0) + votes
             if longer:
@@ -100,7 +100,7 @@ _reader = cache(_LabelReader)
 
 
 @cache
-def _are_at_odds(said: str, own: str | None, *, is_category: bool) -> bool:
+def _conflict(said: str, own: str | None, *, is_category: bool) -> bool:
     """A band is filed under its label's "artists", and a charity under "sleep disorders"."""
     if own is None:
         return family(said) == PERSON

@@ -17,11 +17,11 @@ def has_holes(wikitext: str) -> bool:
 def close_holes(wikitext: str) -> str:
     """`(Spanish: ␣; born 1950)` becomes `(; born 1950)`, which `tidy` then finishes."""
     wikitext = UNKNOWN.sub(HOLE, wikitext).replace(FORMULA, HOLE)
-    mended = _BRACKETS.sub(lambda found: found[1] + _PART.sub(_unless_hollow, found[2]), wikitext)
+    mended = _BRACKETS.sub(lambda found: found[1] + _PART.sub(_drop_if_empty, found[2]), wikitext)
     return mended.replace(f" {HOLE};", ";").replace(HOLE, GAP)
 
 
-def _unless_hollow(part: re.Match[str]) -> str:
+def _drop_if_empty(part: re.Match[str]) -> str:
     words = part[0]
-    is_hollow = HOLE in words and (_LABEL_ALONE.fullmatch(words) or _SMALL_WORDS.fullmatch(words))
-    return "" if is_hollow and words.count("[") == words.count("]") else words
+    is_empty = HOLE in words and (_LABEL_ALONE.fullmatch(words) or _SMALL_WORDS.fullmatch(words))
+    return "" if is_empty and words.count("[") == words.count("]") else words

@@ -66,15 +66,15 @@ class BaseEncoder:
                 f"Build it with --tokenizer {tokenizer}."
             )
 
-    def pass_on(self, heir: "Encoder") -> None:
+    def copy_weights_to(self, target: "Encoder") -> None:
         """Copy all weights, but of the type head only the rows for the types that both have."""
         source = self._load()
         weights = source.model.state_dict().items()
         same = {name: weight for name, weight in weights if not name.startswith("type_head.")}
-        heir.model.load_state_dict(same, strict=False)
-        shared = [label for label in heir.labels if label in source.labels]
-        old, new = ([one.labels.index(label) for label in shared] for one in (source, heir))
-        for name, weight in heir.model.type_head.state_dict().items():
+        target.model.load_state_dict(same, strict=False)
+        shared = [label for label in target.labels if label in source.labels]
+        old, new = ([one.labels.index(label) for label in shared] for one in (source, target))
+        for name, weight in target.model.type_head.state_dict().items():
             weight[new] = source.model.type_head.state_dict()[name][old]
 
     def word_counts(self) -> "tuple[WordCounts, list[str]] | None":

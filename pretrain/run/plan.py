@@ -32,7 +32,7 @@ _DECISIVE = {
 }
 # These may change in mid-run, for instance after the loss has diverged.
 _ADJUSTABLE = ("optimizer.", "schedule.", "model.dropout.", "transformer.dropout")
-# With chosen sentences, a step reads so many tokens for each of its `batch.rows`.
+# With chosen sentences, a step holds about this many tokens times `batch.rows`.
 TOKENS_A_SENTENCE = 32
 
 

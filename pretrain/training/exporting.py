@@ -65,7 +65,7 @@ def encoder_at(
         if words and (lexicon := kind.model.network.lexicon):
             lexicon.fill(words)
     if plan.origin:
-        plan.origin.pass_on(encoder)
+        plan.origin.copy_weights_to(encoder)
     if weights:
         trained = {n: weights[n] for n, w in encoder.model.named_parameters() if w.requires_grad}
         encoder.model.load_state_dict(trained, strict=False)

@@ -15,7 +15,7 @@ class SentenceCapitals:
         self._tokens, self._words, self._edges = tokens, words, edges
         self._opening = next((at for at, one in enumerate(tokens) if one[:1].isalnum()), 0)
 
-    def mislead(self, first: int, last: int) -> bool:
+    def are_misleading(self, first: int, last: int) -> bool:
         return self._is_ordinary(first, last) or self._is_part(first, last)
 
     def _is_ordinary(self, first: int, last: int) -> bool:

@@ -79,7 +79,7 @@ class ListModel:
         edges = {at for first, last, _, _ in possible for at in (first, last - 1)}
         capitals, free = SentenceCapitals(tokens, words, edges), 0
         for first, last, (_, _, entries, common_nouns), spelled in possible:
-            if first >= free and entries != common_nouns and capitals.mislead(first, last):
+            if first >= free and entries != common_nouns and capitals.are_misleading(first, last):
                 entries = common_nouns
             if first >= free and entries:
                 yield _span(first, last, entries, spelled)

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from entitype.finetune import Tagger
-from entitype.finetune.tagger.card import FLATTERY
+from entitype.finetune.tagger.card import LEAKAGE_WARNINGS
 from entitype.finetune.training.checkpoint import Checkpoint
 from tests.finetune.toy import train, write_corpus
 
@@ -50,7 +50,7 @@ def test_training_goes_on_from_a_version_1_checkpoint_and_says_that_its_dev_flat
     epochs = train(out, write_corpus(tmp_path / "train.conllu"), *settings)["epochs"]
     assert [epoch["seconds"] for epoch in epochs[:2]] == stored
     assert len(epochs) == 3
-    assert FLATTERY["dev_shares_documents"] in (out / "README.md").read_text()
+    assert LEAKAGE_WARNINGS["dev_shares_documents"] in (out / "README.md").read_text()
     capsys.readouterr()
     assert train(out, tmp_path / "train.conllu", *settings)["epochs"] == epochs
-    assert FLATTERY["dev_shares_documents"] in capsys.readouterr().err
+    assert LEAKAGE_WARNINGS["dev_shares_documents"] in capsys.readouterr().err

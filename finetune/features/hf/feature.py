@@ -15,7 +15,7 @@ from entitype.common.files import fingerprint
 from entitype.finetune.features.base import Feature, Prepared
 from entitype.finetune.features.cache import Layers
 from entitype.finetune.features.frozen import FrozenLayers, MixedLayers
-from entitype.finetune.features.hf.model import Transformer, tuning_rate
+from entitype.finetune.features.hf.model import WordTransformer, tuning_rate
 from entitype.finetune.features.vocabulary import Vocabulary
 from entitype.finetune.settings import InputSettings
 from entitype.runtime.features.contexts import (
@@ -36,7 +36,7 @@ def hugging_face(argument: str, settings: InputSettings, vocabulary: Vocabulary)
 class HuggingFace(MixedLayers[Prepared]):
     def _build(self, argument: str, vocabulary: Vocabulary) -> None:
         self.context: Context = self.settings.hf_context
-        self.transformer = transformer = Transformer(argument, self.settings)
+        self.transformer = transformer = WordTransformer(argument, self.settings)
         chosen = self.settings.model_dump(include={"hf_pooling", "hf_context", "hf_bfloat16"})
         files, layers = transformer.source.fingerprint, transformer.layers
         self.fingerprint = fingerprint(files, layers, transformer.room, chosen)

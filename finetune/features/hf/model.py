@@ -18,7 +18,7 @@ from entitype.runtime.features.contexts import ContextSpan, Pieces, WordWindow, 
 _TOP_LAYERS = 4
 
 
-class Transformer:
+class WordTransformer:
     """It is built without the layers above the highest that `hf_layers` names."""
 
     def __init__(self, name: str, settings: InputSettings) -> None:

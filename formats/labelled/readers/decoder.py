@@ -41,7 +41,9 @@ class TagDecoder:
             tags = [known.get(c) or self._learn(c, n) for c, n in zip(cells, lines, strict=True)]
         if tags.count(OUTSIDE) == len(tags):
             return []
-        return [span for span in find_spans(tags) if self._review(span, tags, lines[span.start])]
+        return [
+            span for span in find_spans(tags) if self._check_span(span, tags, lines[span.start])
+        ]
 
     def finish(self) -> None:
         scheme = self._source.scheme = self._scheme()
@@ -87,7 +89,7 @@ class TagDecoder:
             line, f"{problem}. Give every name, in order from 0: --labels O,B-PER,I-PER,..."
         )
 
-    def _review(self, span: Span, tags: Sequence[Tag], line: int) -> bool:
+    def _check_span(self, span: Span, tags: Sequence[Tag], line: int) -> bool:
         """Note how an entity opens and closes, and say whether to keep it."""
         first, last = tags[span.start].mark, tags[span.end - 1].mark
         if not span.start or tags[span.start - 1].type != span.type:

@@ -21,7 +21,7 @@ def from_task(task: dict[str, Any], source: SentenceFile, line: int) -> Iterator
     versions = _versions(task, "annotations") or _versions(task, "completions")
     if not versions and source.options.use_predictions:
         versions = _versions(task, "predictions")
-    if len({_essence(spans) for spans in versions}) > 1:
+    if len({_comparison_key(spans) for spans in versions}) > 1:
         detail = f"its {len(versions)} annotations differ; the ground truth or first is used."
         source.report("tasks whose annotations differ", line, detail)
     if not versions and source.wants_labels:
@@ -129,5 +129,5 @@ def _objects(values: Any) -> list[dict[str, Any]]:
     return [v for v in values if isinstance(v, dict)] if isinstance(values, list) else []
 
 
-def _essence(spans: list[Region]) -> frozenset[str]:
+def _comparison_key(spans: list[Region]) -> frozenset[str]:
     return frozenset(f"{_place(span)}{span.get('labels')}" for span in spans)

@@ -94,10 +94,10 @@ class _ObjectReader:
         text = self._text(record, line)
         tokens = self._tokens(record, line) if record.get(self.keys.get("word", "")) else ()
         breaks = [sentence.start for sentence in written_spans(record.get("sents"))]
-        counting = "utf-16" if record.get("offsets") == "utf-16" else None
+        offset_unit = "utf-16" if record.get("offsets") == "utf-16" else None
         marked, ids = self._marked(record, text, line), self._ids(record)
         breaks = breaks if min(breaks, default=-1) >= 0 else []
-        return RawText(text, marked, line, ids, document, tokens, breaks, counting)
+        return RawText(text, marked, line, ids, document, tokens, breaks, offset_unit)
 
     def sentence(self, record: Flat, line: int, document: int) -> Sentence:
         keys, source = self.keys, self.source

@@ -14,7 +14,7 @@ from entitype.formats.sentences import Span
 
 _ASTRAL, _CR_LF = "[\U00010000-\U0010ffff]", "\r\n"
 # What each match adds to the count of its last character, and what a message calls that.
-_COUNTINGS: dict[str, tuple[dict[str, int], str]] = {
+_OFFSET_UNITS: dict[str, tuple[dict[str, int], str]] = {
     "characters": ({}, "characters"),
     "utf-16": ({_ASTRAL: 1}, "UTF-16 units"),
     "lf": ({_CR_LF: -1}, "characters with CR LF as one"),
@@ -55,15 +55,15 @@ class RawText(NamedTuple):
     document: int = 0
     tokens: Sequence[str] = ()
     breaks: Sequence[int] = ()
-    counting: str | None = None
+    offset_unit: str | None = None
 
 
-class _Way(NamedTuple):
-    counting: str
+class _Convention(NamedTuple):
+    offset_unit: str
     inclusive: bool
 
     def __str__(self) -> str:
-        return f"--offsets {self.counting}" + " --inclusive-ends" * self.inclusive
+        return f"--offsets {self.offset_unit}" + " --inclusive-ends" * self.inclusive
 
 
 class _Fit(NamedTuple):
@@ -78,18 +78,20 @@ class _Fitted(NamedTuple):
     """The `best` ways tie, and the first of them is read."""
 
     text: RawText
-    fits: dict[_Way, _Fit]
-    best: list[_Way]
+    fits: dict[_Convention, _Fit]
+    best: list[_Convention]
 
 
 def resolve_offsets(
     texts: Iterable[RawText], source: SentenceFile
 ) -> Iterator[tuple[RawText, list[Span]]]:
     """One tool writes a file, so each text's evidence serves for the others."""
-    faults, rest = Counter[_Way](), iter(texts)
+    faults, rest = Counter[_Convention](), iter(texts)
     while batch := [(text, _fits(text, source)) for text in islice(rest, _TEXTS_AT_ONCE)]:
         for _, fits in batch:
-            faults.update({way: fit.faults for way, fit in fits.items() if len(fits) > 1})
+            faults.update(
+                {convention: fit.faults for convention, fit in fits.items() if len(fits) > 1}
+            )
         fitted = [_Fitted(text, fits, _best(fits, faults)) for text, fits in batch]
         cuts = [text.line for text, fits, best in fitted for _ in range(fits[best[0]].cuts)]
         total = sum(len(text.marked) for text, _ in batch)
@@ -111,9 +113,9 @@ def agrees(words: str, quoted: str) -> bool:
     return found == wanted
 
 
-def offsets_in(text: str, counting: str) -> Sequence[int]:
+def offsets_in(text: str, offset_unit: str) -> Sequence[int]:
     """Each offset in the text, counted in that unit."""
-    patterns = _COUNTINGS[counting][0].items()
+    patterns = _OFFSET_UNITS[offset_unit][0].items()
     extras = [(m.end(), extra) for pattern, extra in patterns for m in re.finditer(pattern, text)]
     if not extras:
         return range(len(text) + 1)
@@ -123,15 +125,15 @@ def offsets_in(text: str, counting: str) -> Sequence[int]:
     return list(accumulate(widths))
 
 
-def _fits(text: RawText, source: SentenceFile) -> dict[_Way, _Fit]:
-    options, fits = source.options, dict[_Way, _Fit]()
-    given = options.offsets if options.offsets in _COUNTINGS else text.counting
+def _fits(text: RawText, source: SentenceFile) -> dict[_Convention, _Fit]:
+    options, fits = source.options, dict[_Convention, _Fit]()
+    given = options.offsets if options.offsets in _OFFSET_UNITS else text.offset_unit
     inclusives = [options.inclusive_ends] if given or options.inclusive_ends else [False, True]
-    for counting in [given] if given in _COUNTINGS else _COUNTINGS:
-        units = offsets_in(text.text if text.marked else "", counting)
+    for offset_unit in [given] if given in _OFFSET_UNITS else _OFFSET_UNITS:
+        units = offsets_in(text.text if text.marked else "", offset_unit)
         for inclusive in inclusives:
-            plain = isinstance(units, range) and fits.get(_Way("characters", inclusive))
-            fits[_Way(counting, inclusive)] = plain or _fit(text, units, inclusive)
+            plain = isinstance(units, range) and fits.get(_Convention("characters", inclusive))
+            fits[_Convention(offset_unit, inclusive)] = plain or _fit(text, units, inclusive)
     return fits
 
 
@@ -156,49 +158,74 @@ def _fit(marked_text: RawText, units: Sequence[int], inclusive: bool) -> _Fit:
     return _Fit(spans, faults, len(cuts))
 
 
-def _best(fits: dict[_Way, _Fit], faults: Counter[_Way]) -> list[_Way]:
+def _best(fits: dict[_Convention, _Fit], faults: Counter[_Convention]) -> list[_Convention]:
     """The file's best ways, unless this text clearly has its own."""
     usual = min(fits, key=faults.__getitem__)
-    alike = [way for way in fits if way.inclusive == usual.inclusive and way.counting in _USUAL]
-    own = [way for way in alike if not fits[way].faults and fits[usual].faults > 1]
-    ranks = {way: (faults[way], fits[way].faults) for way in own or fits}
+    alike = [
+        convention
+        for convention in fits
+        if convention.inclusive == usual.inclusive and convention.offset_unit in _USUAL
+    ]
+    own = [
+        convention for convention in alike if not fits[convention].faults and fits[usual].faults > 1
+    ]
+    ranks = {
+        convention: (faults[convention], fits[convention].faults) for convention in own or fits
+    }
     least = min(ranks.values())
-    return [way for way, rank in ranks.items() if rank == least]
+    return [convention for convention, rank in ranks.items() if rank == least]
 
 
 def _refuse_ties(batch: Sequence[_Fitted], source: SentenceFile) -> None:
     """Any shift fits a text without spaces, so a rare way must also have something for it."""
-    differing, likely = Counter[_Way](), defaultdict[_Way, list[tuple[_Fitted, int]]](list)
+    differing, likely = (
+        Counter[_Convention](),
+        defaultdict[_Convention, list[tuple[_Fitted, int]]](list),
+    )
     for fitted in batch:
         text, fits, (first, *others) = fitted
-        for way in others:
-            for at, (one, other) in enumerate(zip(fits[first].spans, fits[way].spans, strict=True)):
+        for convention in others:
+            for at, (one, other) in enumerate(
+                zip(fits[first].spans, fits[convention].spans, strict=True)
+            ):
                 if not one or not other or one == other:
                     continue
-                differing[way] += 1
+                differing[convention] += 1
                 ends_well = one.end != other.end and AFTER_A_NAME.match(text.text, other.end)
-                if ends_well or (way.inclusive == first.inclusive and _is_likely(way, text, other)):
-                    likely[way].append((fitted, at))
-    doubts = [way for way, found in likely.items() if len(found) >= min(2, differing[way] / 3)]
+                if ends_well or (
+                    convention.inclusive == first.inclusive and _is_likely(convention, text, other)
+                ):
+                    likely[convention].append((fitted, at))
+    doubts = [
+        convention
+        for convention, found in likely.items()
+        if len(found) >= min(2, differing[convention] / 3)
+    ]
     if doubts:
         fitted, at = likely[doubts[0]][0]
-        raise _doubt(fitted, at, [fitted.best[0], *(w for w in fitted.best if w in doubts)], source)
+        raise _ambiguity_error(
+            fitted, at, [fitted.best[0], *(w for w in fitted.best if w in doubts)], source
+        )
 
 
-def _is_likely(way: _Way, text: RawText, span: Span) -> bool:
+def _is_likely(convention: _Convention, text: RawText, span: Span) -> bool:
     """Among characters of three bytes, offsets in bytes seldom fit by chance."""
     words = text.text[span.start : span.end]
     is_wide = len(words) > 1 and len(words.encode()) > 2 * len(words)
-    return way.counting in _USUAL or (way.counting == "bytes" and is_wide)
+    return convention.offset_unit in _USUAL or (convention.offset_unit == "bytes" and is_wide)
 
 
-def _doubt(fitted: _Fitted, at: int, ways: Sequence[_Way], source: SentenceFile) -> Exception:
+def _ambiguity_error(
+    fitted: _Fitted, at: int, conventions: Sequence[_Convention], source: SentenceFile
+) -> Exception:
     text, (start, end, _) = fitted.text, fitted.text.marked[at].span
-    spans: dict[Span | None, _Way] = {}
-    for way in sorted(ways, key=lambda way: way.inclusive):
-        spans.setdefault(fitted.fits[way].spans[at], way)
+    spans: dict[Span | None, _Convention] = {}
+    for convention in sorted(conventions, key=lambda convention: convention.inclusive):
+        spans.setdefault(fitted.fits[convention].spans[at], convention)
     readings = [
-        f"{quote_value(text.text[s.start : s.end])} with {way}" for s, way in spans.items() if s
+        f"{quote_value(text.text[s.start : s.end])} with {convention}"
+        for s, convention in spans.items()
+        if s
     ]
     message = f"the span {start} to {end} is {', and '.join(readings)}. Pass the right flags."
     return source.error(text.line, message)
@@ -209,14 +236,14 @@ def _span(fitted: _Fitted, at: int, source: SentenceFile) -> Span:
     text, fits, best = fitted
     (start, end, _), quoted = text.marked[at]
     plain = next(iter(fits))
-    for way in [*best, *fits] if quoted else best[:1]:
-        if not (span := fits[way].spans[at]):
+    for convention in [*best, *fits] if quoted else best[:1]:
+        if not (span := fits[convention].spans[at]):
             continue
-        inclusive = way.inclusive > plain.inclusive
-        if way != plain and (inclusive or way.counting == "from-1") and not quoted:
-            raise _doubt(fitted, at, [way, plain], source)
+        inclusive = convention.inclusive > plain.inclusive
+        if convention != plain and (inclusive or convention.offset_unit == "from-1") and not quoted:
+            raise _ambiguity_error(fitted, at, [convention, plain], source)
         if inclusive or span != fits[plain].spans[at]:
-            unit = _COUNTINGS[way.counting][1] + ", with their last" * inclusive
+            unit = _OFFSET_UNITS[convention.offset_unit][1] + ", with their last" * inclusive
             detail = f"the offsets of {quote_value(text.text[span.start : span.end])} count {unit}"
             source.report(f"spans in {unit}", text.line, f"{detail}; converted.")
         return span.with_id(text.marked[at].span.id)

@@ -23,8 +23,8 @@ def write_label_counts(worker: Worker, task: Task, parts: Iterable[pa.Table]) ->
     """Adds them up, the commonest first, and gives what it wrote to the task's `labels` file."""
     held = OPEN_LABELS_SCHEMA.empty_table()
     for part in parts:
-        held = pa.concat_tables([_added_up(held) if len(held) > _ROWS_HELD else held, part])
-    total = _added_up(held).sort_by([("mentions", "descending"), ("label", "ascending")])
+        held = pa.concat_tables([_sum_counts(held) if len(held) > _ROWS_HELD else held, part])
+    total = _sum_counts(held).sort_by([("mentions", "descending"), ("label", "ascending")])
     with worker.workspace.table_writer(task_file(task, "labels"), OPEN_LABELS_SCHEMA) as writer:
         writer.write_table(total)
     return total
@@ -39,7 +39,7 @@ def join_label_counts(worker: Worker, task: Task) -> None:
     worker.workspace.complete(task, [task_file(task, "labels")], record)
 
 
-def _added_up(counts: pa.Table) -> pa.Table:
+def _sum_counts(counts: pa.Table) -> pa.Table:
     labels = counts["label"].combine_chunks().dictionary_encode()
     sums = np.bincount(labels.indices.to_numpy(), counts["mentions"].to_numpy())
     return pa.table([labels.dictionary, sums.astype(np.int64)], schema=OPEN_LABELS_SCHEMA)
