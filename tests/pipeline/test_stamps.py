@@ -13,6 +13,7 @@ from entitype.pipeline.languages import rules
 ROOT = Path(__file__).parents[2]
 MERGING = {"redirects", "facts", "entities", "links", "catalog"}
 TERMS = {"candidates", "candidate-index", "holders", "terms"}
+LINKS = {"link-names", "link-ranges", "link-table"}
 LABELS = {"pages", "wikidata", *TERMS, "shards"}
 ENGLISH = "pipeline/languages/en.toml"
 
@@ -29,7 +30,7 @@ def fingerprints(root):
 @pytest.mark.parametrize(
     ("file", "marker", "expected"),
     [
-        ("common/text.py", "\nMAX_LINE", set(WORK_OF) - MERGING - TERMS),
+        ("common/text.py", "\nMAX_LINE", set(WORK_OF) - MERGING - TERMS - LINKS),
         (ENGLISH, "\n[mentions.pronouns]", {"shards"}),
         (ENGLISH, "\n[types.heads]", LABELS),
         (ENGLISH, "\n[labels.singulars]", LABELS),
