@@ -1,7 +1,9 @@
 """The README's and the walk-through's commands, run as they are printed, and the manual's links."""
 
+import json
 import os
 import re
+import shlex
 import shutil
 import subprocess
 import sys
@@ -13,10 +15,13 @@ from gensim.test.utils import datapath
 from tests.finetune.commands.tiny_classifier import write_classifier
 from tests.finetune.features.tiny_transformers import write_model
 from tests.launch.toy import DEMO_DATA, ENTITYPE
+from tests.runtime.serving.servers import ask, in_a_process
 
 CHECKOUT = Path(__file__).parents[1]
 README = CHECKOUT / "README.md"
-PAGES = [*sorted(CHECKOUT.glob("*.md")), *sorted(CHECKOUT.glob("docs/*.md"))]
+WALKTHROUGH = CHECKOUT / "docs/walkthrough.md"
+LANGUAGES = CHECKOUT / "pipeline/languages/README.md"
+PAGES = [*sorted(CHECKOUT.glob("*.md")), *sorted(CHECKOUT.glob("docs/*.md")), LANGUAGES]
 EXCERPT = "enwiki-latest-pages-articles1.xml-p000000010p000030302-shortened.bz2"
 
 
@@ -44,15 +49,14 @@ def shortened(script):
         "distill": "--epochs 2",
     }.items():
         script = script.replace(f"entitype {command}", f"entitype {command} {option}")
-    script = script.replace("teacher --corpus", "teacher --sentences 60 --corpus")
+    script = re.sub(r"(entitype distill .*) --corpus", r"\1 --sentences 60 --corpus", script)
     return "bash", "-euo", "pipefail", "-c", script
 
 
 @pytest.mark.slow
 def test_the_readmes_commands_and_the_python_page_run(run, tmp_path):
-    first_screen, make, first_tagger, own_encoder = blocks(README, "sh")
-    install, first_screen = first_screen.split("\n", 1)
-    targets = [line.split()[1] for line in [install, *make.splitlines()]]
+    make, own_encoder, classifier, labelled = blocks(README, "sh")
+    targets = [line.split()[1] for line in make.splitlines()]
     subprocess.run(["make", "--dry-run", *targets], cwd=CHECKOUT, check=True)
 
     # A folder with a hub model's name is taken in its place.
@@ -63,7 +67,8 @@ def test_the_readmes_commands_and_the_python_page_run(run, tmp_path):
     download, rest = own_encoder.split("\n", 1)
     assert download.startswith("dump=$(entitype download")
 
-    printed = run(*shortened(first_screen + first_tagger + rest))
+    assert '{"text":"Angela Merkel led' in run(*shortened(rest))
+    printed = run(*shortened(classifier + labelled))
     assert printed.startswith("Maria Lopez flew from Madrid to [Oslo LOC].")
     assert "runs/fast: agreement F1" in printed
     assert re.search(r"\[Maria Lopez \w+\] flew from", printed)
@@ -76,16 +81,33 @@ def test_the_readmes_commands_and_the_python_page_run(run, tmp_path):
 
 @pytest.mark.slow
 def test_the_walkthroughs_commands_run(run, tmp_path):
-    _, *steps = blocks(CHECKOUT / "docs/walkthrough.md", "sh")
+    download, *unlabelled, serve, curl, clone, labelled, more = blocks(WALKTHROUGH, "sh")
+    assert download.startswith("dump=$(entitype download")
+    assert clone.startswith("git clone")
     write_model(tmp_path / "sentence-transformers/all-MiniLM-L6-v2")
+
+    printed = run(*shortened("".join(unlabelled)))
+    assert "runs/fast: agreement F1" in printed
+    tagged = json.loads(printed.splitlines()[-1])
+    assert "Toronto" in tagged["text"]
+    assert (tmp_path / "runs/exported/link-table").is_dir()
+
+    # The server takes a free port in place of the page's.
+    _, command, folder, *port = serve.split()
+    _, address, _, body = shlex.split(curl)
+    assert (command, port, address) == ("serve", ["--port", "8000"], "localhost:8000/tag")
+    with in_a_process([ENTITYPE], tmp_path / folder) as (_, port):
+        assert ask(port, body).body == [tagged]
+
     (data := tmp_path / "CrossNER/ner_data/ai").mkdir(parents=True)
     for role in ("train", "dev", "test"):
         out = data / f"{role}.txt"
         run(ENTITYPE, "convert", DEMO_DATA / f"{role}.conllu", "--to", "conll", "--out", out)
 
-    printed = run(*shortened("".join(steps).replace("entitype train", "entitype train --epochs 4")))
+    printed = run(
+        *shortened((labelled + more).replace("entitype train", "entitype train --epochs 4"))
+    )
     assert re.search(r"runs/teacher: dev F1 .*test F1.*\nruns/student: dev F1 .*test F1", printed)
-    assert "Toronto" in printed
     assert "runs/teacher-2: dev F1" in printed
     assert (tmp_path / "errors.html").exists()
 

@@ -2,7 +2,7 @@
 
 A line of the file is a language's code and then, between tabs, fields such as `6=Datei|Bild`. A
 field's key is a namespace's number, `redirect`, `switches`, or `fallback` for the languages whose
-words it also accepts. docs/wikitext.md has the commands that make it.
+words it also accepts. README.md has the commands that make it.
 """
 
 import re

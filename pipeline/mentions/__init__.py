@@ -1,4 +1,4 @@
-"""Finding and typing the mentions of an article. See docs/mentions.md."""
+"""Finding and typing the mentions of an article. See docs/labelling.md."""
 
 from entitype.pipeline.mentions.annotator import Annotator
 from entitype.pipeline.mentions.settings import MentionSettings

@@ -43,7 +43,7 @@ class PronounLists(Settings):
 
 
 class WordLists(Settings):
-    """Every list may be left out; docs/mentions.md says what each is for."""
+    """Every list may be left out; pipeline/languages/README.md says what each is for."""
 
     spaced: bool = True
     capitalises_nouns: bool = False

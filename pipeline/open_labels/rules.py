@@ -18,7 +18,7 @@ _NONE = frozenset[str]()
 
 
 class LabelRules(Settings):
-    """Every rule may be left out; docs/types.md says what each is for."""
+    """Every rule may be left out; pipeline/languages/README.md says what each is for."""
 
     definition: str = _NEVER
     hatnote: str = _NEVER
