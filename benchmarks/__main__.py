@@ -9,6 +9,7 @@ from benchmarks.harness import ROOT
 # checkout.
 LEFT_OUT = {
     "harness",
+    "deploying",
     "english",
     "large_sample",
     "fast_tagger",

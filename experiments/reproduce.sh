@@ -21,12 +21,6 @@ entitype "${build[@]}" "$data/wikipedia/enwiki-sample-multistream.xml.bz2" \
 provide large "${build[@]}" "$data/wikipedia/enwiki-large.xml.bz2" \
     --types "$data/types/enwiki-titles-large.tsv.gz"
 
-transformer=(pretrain --config transformer)
-provide minilm "${transformer[@]}" --corpus $out/corpus
-provide minilm-large "${transformer[@]}" --corpus $out/large
-provide minilm-brief "${transformer[@]}" --corpus $out/large --set tokens=400000
-provide roberta-large "${transformer[@]}" --corpus $out/large --backbone FacebookAI/roberta-base \
-    --set tokens=800000 --set optimizer.learning_rate=1e-4
 provide mini-large pretrain --config mini --corpus $out/large
 
 pretrain=(pretrain --corpus "$out/corpus")
@@ -38,7 +32,4 @@ provide labels.conll corpus export $out/corpus --format conll --types coarse --c
 for file; do
     entitype compare "$file" --set "data=$data" --workers "$(nproc)" \
         --out "$out/$(basename "$file" .toml)"
-    if [[ $file == */suite.toml ]]; then
-        python experiments/scaling.py $out >$out/scaling.svg
-    fi
 done
