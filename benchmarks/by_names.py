@@ -13,13 +13,11 @@ import bz2
 import json
 import random
 import re
-import subprocess
-import sys
 from collections.abc import Callable
 from pathlib import Path
 from statistics import mean
 
-from benchmarks.harness import DATA, SCRATCH, against, existing, report
+from benchmarks.harness import DATA, SCRATCH, against, entitype, existing, report
 from entitype.common.shards import Corpus
 from entitype.formats.labelled import read_sentences
 from entitype.formats.output.sentences import write_conll
@@ -54,11 +52,6 @@ SIZES = {
 TARGETS = {"minilm": (58, 40, 62, 70, 64), "base": (62, 45, 66, 74, 67)}
 TARGET_SHARE = 93
 FEW, SHARES_OF_CORPUS, TOKENS_A_SHARE = (10, 30), (16, 4, 1), 400_000
-
-
-def entitype(*arguments: object) -> str:
-    command = [sys.executable, "-m", "entitype.launch", *map(str, arguments)]
-    return subprocess.check_output(command, text=True)
 
 
 def kept(name: str, measure: Callable[[], float]) -> float:

@@ -26,6 +26,7 @@ from benchmarks.harness import (
     against,
     cpu_seconds,
     crossner,
+    entitype,
     existing,
     report,
     run,
@@ -44,11 +45,6 @@ SPACY_STEPS = "--training.max_steps=201"
 # spaCy imports torch wherever that is installed, which an install of spaCy alone is spared.
 WITHOUT_TORCH = "import sys; sys.modules['torch'] = None; "
 SPACY_PROGRAM = "import spacy, sys; print(spacy.load(sys.argv[1])(open(sys.argv[2]).read()).ents)"
-
-
-def entitype(*arguments: object) -> str:
-    command = [sys.executable, "-m", "entitype.launch", *map(str, arguments)]
-    return subprocess.check_output(command, text=True)
 
 
 def wikigold(role: str) -> Path:

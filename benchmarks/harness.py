@@ -87,6 +87,11 @@ def side(
     return json.loads(usage.output.splitlines()[-1]) | {"peak_memory_mb": usage.peak_memory_mb}
 
 
+def entitype(*arguments: object) -> str:
+    command = [sys.executable, "-m", "entitype.launch", *map(str, arguments)]
+    return subprocess.check_output(command, text=True)
+
+
 def peer_python() -> Path:
     if not (_PEERS / ".installed").exists():
         sys.exit("The peers are not installed. Run `make peers`.")

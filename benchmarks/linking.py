@@ -12,8 +12,17 @@ from statistics import mean, median
 
 import numpy as np
 
-from benchmarks.by_names import corpus, entitype
-from benchmarks.harness import CROSSNER, DATA, SCRATCH, cpu_seconds, crossner, existing, report
+from benchmarks.by_names import corpus
+from benchmarks.harness import (
+    CROSSNER,
+    DATA,
+    SCRATCH,
+    cpu_seconds,
+    crossner,
+    entitype,
+    existing,
+    report,
+)
 from entitype.common.arrays import find, ranges
 from entitype.common.links.format import find_link_table
 from entitype.common.links.keys import link_keys, spellings_of

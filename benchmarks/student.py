@@ -8,8 +8,8 @@ import argparse
 import json
 from statistics import mean, stdev
 
-from benchmarks.by_names import corpus, entitype
-from benchmarks.harness import DATA, SCRATCH, against, existing, report
+from benchmarks.by_names import corpus
+from benchmarks.harness import DATA, SCRATCH, against, entitype, existing, report
 
 CLASSIFIER, TARGET_SHARE = "dslim/bert-base-NER", 93
 
