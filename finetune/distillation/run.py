@@ -17,7 +17,7 @@ from entitype.common.tensors.devices import job_device
 from entitype.finetune.api import Tagger
 from entitype.finetune.distillation.augmentation import augmented_copies
 from entitype.finetune.distillation.overlap import LabelledText
-from entitype.finetune.distillation.similar import similar_sentences
+from entitype.finetune.distillation.similar import sentences_about, similar_sentences
 from entitype.finetune.distillation.teacher import Teacher
 from entitype.finetune.settings import DEFAULT_FEATURES, TaggerSettings
 from entitype.finetune.tagger.scores import dev_key, score_key
@@ -96,7 +96,8 @@ def distill(
     gold = files["train"].file if data.train else []
     sources = [one for path in data.texts for one in _read(path, teacher, data, for_text)]
     if corpus:
-        chosen = similar_sentences(corpus, gold, count=data.sentences)
+        examples = gold or (sentences_about(corpus, find.values()) if find else [])
+        chosen = similar_sentences(corpus, examples, count=data.sentences)
         sources.append(teacher.split(chosen))
     known = LabelledText(sentence for part in files.values() for sentence in part.file)
     unlabelled = [s for s in joined(sources) if s.tokens and s not in known]

@@ -3,7 +3,7 @@
 import heapq
 import json
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -16,6 +16,7 @@ from entitype.common.files import fingerprint, write_json
 from entitype.common.manifest import Format
 from entitype.common.progress import progress
 from entitype.common.shards import SUBSETS, Corpus
+from entitype.common.words import split_words
 from entitype.formats.sentences import Sentence
 
 _FILE = "sentences.json"
@@ -25,6 +26,7 @@ _COLUMNS = ["text", "word_starts", "word_ends", "sentence_ends"]
 _LENGTHS = range(6, 121)
 # Added to a length, so that one telling word does not make a short text the best.
 _EXTRA_WORDS = 10
+_EXAMPLES = 300
 
 
 class _Row(NamedTuple):
@@ -47,6 +49,19 @@ def similar_sentences(corpus: Corpus, examples: Sequence[Sentence], *, count: in
     key = fingerprint(corpus.fingerprint, [sentence.tokens for sentence in examples], count)
     cached(folder := cache_folder() / "sentences" / key, _CHOICE, fill)
     return list(json.loads((folder / _FILE).read_bytes()))
+
+
+def sentences_about(corpus: Corpus, descriptions: Iterable[str]) -> list[Sentence]:
+    """Examples for a teacher of types by name: the sentences most like the words of those names.
+
+    A random draw would hardly show a student a rare type.
+    """
+    names = [_as_sentence(description) for description in descriptions]
+    return list(map(_as_sentence, similar_sentences(corpus, names, count=_EXAMPLES)))
+
+
+def _as_sentence(text: str) -> Sentence:
+    return Sentence([text[start:end] for start, end in split_words(text)])
 
 
 def _best(corpus: Corpus, examples: Sequence[Sentence], count: int) -> list[str]:
