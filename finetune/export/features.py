@@ -21,8 +21,6 @@ from entitype.finetune.features.lookups import Category, Word
 from entitype.finetune.features.names.feature import NameFeature
 from entitype.finetune.features.vectors.feature import Vectors
 
-_NEVER = -1e9
-
 
 def feature_vectors(draft: GraphDraft, feature: Feature[Any], number: int) -> Value:
     """(tokens, width), for the feature at that place in its stack."""
@@ -94,19 +92,19 @@ def list_votes(draft: GraphDraft, feature: NameFeature, number: int) -> Value:
 def _character_cnn(draft: GraphDraft, feature: CharacterCnn, spelled: Value) -> Value:
     """A window's response is the sum of three rows, one for each of its characters.
 
-    The padding, -1, takes a table's last row: a word's edge beside a character, and in the middle
-    of a window a response that never wins.
+    Beside a character, the padding, -1, takes a table's last row, which is a word's edge.
     """
     op, table = draft.op, torch.cat([feature.table.weight, feature.edge])
     left, middle, right = (table @ part.T for part in feature.filters.weight.chunk(3, 1))
-    middle = middle + feature.filters.bias
-    middle[-1] = _NEVER
     framed, end = op.Pad(spelled, [0, 1, 0, 1], -1), np.iinfo(np.int64).max
-    responses = op.Gather(draft.weight(middle), spelled)
+    real = op.Reshape(op.Greater(spelled, -1), [-1])
+    responses = op.Gather(draft.weight(middle + feature.filters.bias), op.Compress(spelled, real))
     for side, start, stop in (left, 0, -2), (right, 2, end):
-        beside = op.Gather(draft.weight(side), draft.columns(framed, start, stop))
-        responses = op.Add(responses, beside)
-    return op.ReduceMax(responses, [1], keepdims=0)
+        beside = op.Compress(draft.columns(framed, start, stop), real)
+        responses = op.Add(responses, op.Gather(draft.weight(side), beside))
+    # In the padding a word's last window comes again, which leaves the maximum as it is.
+    rows = op.Reshape(op.Sub(op.CumSum(op.Cast(real, to=INTEGERS), 0), 1), op.Shape(spelled))
+    return op.ReduceMax(op.Gather(responses, rows), [1], keepdims=0)
 
 
 def _character_lstm(draft: GraphDraft, feature: CharacterLstm, spelled: Value) -> Value:

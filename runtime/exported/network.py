@@ -15,7 +15,7 @@ from entitype.runtime.features.text import Text
 from entitype.runtime.parsing.predictions import best_known, parts_of, with_syntax
 from entitype.runtime.parsing.trees import best_tree
 
-_TOKENS_A_PASS = 2048  # with the padding of the recurrences
+_TOKENS_A_PASS = 1400  # with the padding of the recurrences
 
 
 @dataclass(frozen=True)

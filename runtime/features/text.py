@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import chain, count
 
 import numpy as np
 
@@ -23,9 +24,10 @@ class Text:
 
     @classmethod
     def of(cls, sentences: Sequence[Sentence], *, reused: bool = False) -> "Text":
-        places: dict[str, int] = {}
-        form_of = [places.setdefault(token, len(places)) for s in sentences for token in s.tokens]
-        return cls(sentences, lengths_of(sentences), list(places), np.array(form_of, int), reused)
+        tokens = list(chain.from_iterable(sentence.tokens for sentence in sentences))
+        places = dict(zip(dict.fromkeys(tokens), count()))
+        form_of = np.fromiter(map(places.__getitem__, tokens), np.int64, len(tokens))
+        return cls(sentences, lengths_of(sentences), list(places), form_of, reused)
 
 
 def lengths_of(sentences: Sequence[Sentence]) -> Integers:
