@@ -9,7 +9,7 @@ from entitype.finetune import Sentence, Tagger
 from entitype.finetune.distillation import teacher as teaching
 from entitype.finetune.distillation.augmentation import augmented_copies
 from entitype.finetune.distillation.overlap import LabelledText
-from entitype.finetune.distillation.similar import similar_sentences
+from entitype.finetune.distillation.similar import sentences_about, similar_sentences
 from entitype.formats.labelled import read_sentences
 from entitype.formats.sentences import Span
 from tests.finetune.toy import NAMES, SMALL, VERBS, train, write_corpus
@@ -174,3 +174,10 @@ def test_bad_files_are_named_before_any_work(name, content, cause, folder, tmp_p
 def test_some_text_is_needed(folder, tmp_path, entitype):
     done = entitype("distill", folder / "teacher", "--out", tmp_path / "out")
     assert (done.status, "--text FILE or --corpus DIR" in done.err) == (2, True)
+
+
+def test_the_examples_for_types_by_name_start_with_a_sentence_that_has_such_a_name():
+    corpus = Corpus.open(CORPUS)
+    first, *others = sentences_about(corpus, [])
+    word = next(w for s in others for w in s.tokens if w.isalpha() and w not in first.tokens)
+    assert word in sentences_about(corpus, [word])[0].tokens

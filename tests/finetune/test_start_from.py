@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from entitype.common import InputError
-from entitype.finetune import Tagger
+from entitype.finetune import Sentence, Tagger
 from entitype.finetune import settings as tagger_settings
 from entitype.finetune.training.base_tagger import BaseTagger
 from entitype.finetune.training.parts import read_files
@@ -56,9 +56,12 @@ def test_new_words_and_letters_leave_what_it_knows_as_it_was(origin, tmp_path):
     file = tmp_path / "more.conll"
     file.write_text("!Ätna B-PER\n1 O\nParis B-LOC\n\nada B-PER\nleft O\nAbu B-LOC\n\n" * 2)
     go_on(origin, tmp_path / "out", file, "epochs=1", "training.learning_rate=1e-9", FORGET)
-    before = [(*entity, pytest.approx(score, abs=1e-4)) for *entity, score in found(origin)]
-    assert len(before) >= 3
-    assert found(tmp_path / "out") == before
+    assert len(found(origin)) >= 3
+    sentences = [Sentence(tokens.texts) for tokens in Tagger.load(origin).segmenter.split(TEXT)]
+    before, after = (
+        Tagger.load(one).tag_probabilities(sentences) for one in (origin, tmp_path / "out")
+    )
+    assert after == pytest.approx(before, abs=1e-4)
 
 
 def test_a_file_that_labels_only_a_new_type_adds_it_and_keeps_the_old(origin, tmp_path, capsys):

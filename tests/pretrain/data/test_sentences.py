@@ -120,7 +120,8 @@ def test_a_span_is_scored_against_the_kinds_of_label_that_it_has_as_it_is_in_tag
     sentences = [["Ada", "Bergs", "left", "Éire", "Kim", "."], ["the", "wet", "pier", "Oslo"]]
     counts = {"person": 2, "location": 1, "place": 1, "pilot": 1, "port": 1}
     scorer = encoder.span_scorer(list(counts))
-    layers, places, cosines = scorer([list(map(encoder.cut, words)) for words in sentences])
+    layers = torch.cat(encoder.embed([sentences])[0])
+    places, cosines = scorer([list(map(encoder.cut, words)) for words in sentences])
 
     priors = torch.tensor([*counts.values()]) ** 0.7
     priors *= len(counts) / 100 / priors.sum()
