@@ -19,7 +19,7 @@ from entitype.runtime.features.text import Text
 class _Characters(Feature[WordCharacters]):
     def _build(self, argument: str, vocabulary: Vocabulary) -> None:
         words = [*vocabulary.words, *vocabulary.characters]
-        self.inputs = CharacterIds.of(words, zero_digits=self.settings.zero_digits)
+        self.inputs = CharacterIds.of(words, zeroed=self.settings.zero_digits)
         self.numbering = self.inputs.numbering
         self.table = nn.Embedding(self.numbering.size, self.settings.character_width)
         bound = (3 / self.settings.character_width) ** 0.5

@@ -84,6 +84,8 @@ def kind(atom: str) -> str:
         return lower if lower in "nst" else "c" if lower in "dm" else "x"
     if lower in _CLITICS:
         return "c"
+    if atom.isascii() and atom.isalnum():
+        return "A" if atom in UNIVERSAL else "w"
     return "A" if len(atom) < 7 and ends_abbreviation(f"{atom}.", len(atom) + 1) else "w"
 
 

@@ -1,5 +1,6 @@
 """The characters of each distinct word."""
 
+import string
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
@@ -9,7 +10,7 @@ import numpy as np
 
 from entitype.common.arrays import Integers
 from entitype.runtime.features.inputs import Arrays, Inputs
-from entitype.runtime.features.numbering import Numbering, zero_digits
+from entitype.runtime.features.numbering import UNKNOWN, Numbering, zero_digits
 from entitype.runtime.features.text import Text
 
 # A longer token, such as a web address, keeps this many characters of each end.
@@ -35,18 +36,19 @@ class CharacterIds(Inputs[WordCharacters]):
     zero_digits: bool
 
     @classmethod
-    def of(cls, words: Iterable[str], *, zero_digits: bool) -> Self:
-        spelled = "".join(map(cls("", zero_digits)._spell, words))
-        return cls("".join(sorted(set(spelled))), zero_digits)
+    def of(cls, words: Iterable[str], *, zeroed: bool) -> Self:
+        spelled = "".join(map(_ends, words))
+        return cls("".join(sorted(set(zero_digits(spelled) if zeroed else spelled))), zeroed)
 
     @cached_property
     def numbering(self) -> Numbering:
         return Numbering(self.known)
 
     def prepare(self, text: Text) -> WordCharacters:
-        spelled = [self._spell(form) for form in text.forms]
-        lengths = np.array([len(word) for word in spelled], dtype=np.int64)
-        characters = self.numbering("".join(spelled))
+        spelled = list(map(_ends, text.forms))
+        lengths = np.fromiter(map(len, spelled), np.int64, len(spelled))
+        points = np.frombuffer("".join(spelled).encode("utf-32-le", "surrogatepass"), "<u4")
+        characters = self._by_code_point.take(points, mode="clip")
         return WordCharacters(characters, lengths.cumsum() - lengths, lengths, text.form_of)
 
     def arrays(self, prepared: WordCharacters, rows: Integers) -> Arrays:
@@ -57,7 +59,17 @@ class CharacterIds(Inputs[WordCharacters]):
         spelled = prepared.characters.take(prepared.starts[forms, None] + steps, mode="clip")
         return {"characters": np.where(steps < lengths, spelled, -1), "forms": form_of}
 
-    def _spell(self, word: str) -> str:
-        if len(word) > 2 * _END_LENGTH:
-            word = word[:_END_LENGTH] + word[-_END_LENGTH:]
-        return (zero_digits(word) if self.zero_digits else word) or " "
+    @cached_property
+    def _by_code_point(self) -> Integers:
+        """Its last entry stands for every higher one."""
+        known = self.known + string.digits
+        numbers = np.full(ord(max(known)) + 2, UNKNOWN)
+        read = zero_digits(known) if self.zero_digits else known
+        numbers[list(map(ord, known))] = self.numbering(read)
+        return numbers
+
+
+def _ends(word: str) -> str:
+    if len(word) > 2 * _END_LENGTH:
+        return word[:_END_LENGTH] + word[-_END_LENGTH:]
+    return word or " "

@@ -1,5 +1,6 @@
 import json
 import re
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -179,5 +180,7 @@ def test_some_text_is_needed(folder, tmp_path, entitype):
 def test_the_examples_for_types_by_name_start_with_a_sentence_that_has_such_a_name():
     corpus = Corpus.open(CORPUS)
     first, *others = sentences_about(corpus, [])
-    word = next(w for s in others for w in s.tokens if w.isalpha() and w not in first.tokens)
+    uses = Counter(token.lower() for sentence in (first, *others) for token in sentence.tokens)
+    words = (w for s in others for w in s.tokens if w.isalpha() and uses[w.lower()] == 1)
+    word = next(words)
     assert word in sentences_about(corpus, [word])[0].tokens

@@ -53,6 +53,7 @@ def test_every_command_leaves_a_users_files_and_its_own_inputs_as_they_are(
             ["train.conllu", encoder, f"{encoder}/encoder"],
         ),
         "distill": ([tagger, "--text", "dev.conllu"], tagger, ["dev.conllu", tagger]),
+        "export": ([tagger], "exported", [tagger]),
         "ls": (["--corpus", corpus, *LS], "ls", [corpus]),
         "compare": ([experiment], "compared", [experiment]),
         "run": (["recipe.toml"], "done", ["recipe.toml"]),
@@ -64,6 +65,7 @@ def test_every_command_leaves_a_users_files_and_its_own_inputs_as_they_are(
     files = {
         "tag": ([tagger, "dev.conllu", "--to", "conllu", "--out"], ["dev.conllu", *for_tagger]),
         "type": ([encoder, "dev.conllu", "--out"], ["dev.conllu", f"{encoder}/encoder/README.md"]),
+        "link": ([corpus, "dev.conllu", "--out"], ["dev.conllu", f"{corpus}/manifest.json"]),
         "evaluate": ([tagger, "dev.conllu", "--predictions"], ["dev.conllu", *for_tagger]),
         "convert": (["dev.conllu", "--out"], ["dev.conllu", "link.conllu", "hard.conllu"]),
         "corpus export": ([corpus, "--out"], in_corpus),

@@ -12,6 +12,8 @@ import urllib.error
 import urllib.request
 from pathlib import Path
 
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 CHECKOUT = Path(__file__).parents[2]
@@ -56,7 +58,7 @@ def test_from_a_git_url_it_tags_and_serves_without_torch(entitype, tmp_path):
         "tag", SAMPLE, stdin=TEXT.encode()
     ).out
     assert "entitype export" in run(*small, "tag", SAMPLE.with_name("tagger-v2"), text=TEXT).stderr
-    (parquet := tmp_path / "texts.parquet").write_bytes(b"PAR1" + bytes(8) + b"PAR1")
+    pq.write_table(pa.table({"text": [TEXT]}), parquet := tmp_path / "texts.parquet")
     refused = run(*small, "tag", SAMPLE, parquet)
     assert (refused.returncode, "pip install pyarrow" in refused.stderr) == (2, True)
 

@@ -2,6 +2,7 @@
 
 import json
 import re
+import signal
 import subprocess
 import sys
 import threading
@@ -103,7 +104,12 @@ def in_a_process(program, *arguments):
     """Yield it and its port. Its `stdout` has the rest of both its streams."""
     command = [*program, "serve", *map(str, arguments), "--port=0"]
     with subprocess.Popen(
-        command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
+        command,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+        # A shell starts a background job with the signal ignored.
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     ) as process:
         try:
             announced = (re.match(r"Serving on http://127.0.0.1:(\d+)", s) for s in process.stdout)
