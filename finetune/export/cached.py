@@ -18,6 +18,8 @@ from entitype.runtime.models.model import Model
 
 LEAST_AGREEMENT = 98.0
 """Stricter than that of `--int8`, since nobody asked for this."""
+LEAST_FOR_TEACHERS = 90.0
+"""Any model but a classifier comes here only to teach, and a student copies it far less closely."""
 LEAST_BYTES = 50_000_000
 """A smaller model would take longer to export than it gains."""
 
@@ -71,7 +73,7 @@ def _fill(found: _Original, find: Mapping[str, str], folder: Path) -> dict[str, 
             require_exportable(original, "it")
             EXPORTED.write(draft, write_exported(original, draft, int8=True))
             percent = compare(tagger, Tagger(open_exported(draft)), sentences).percent
-            if percent < LEAST_AGREEMENT:
+            if percent < (LEAST_AGREEMENT if isinstance(found, ModelFiles) else LEAST_FOR_TEACHERS):
                 raise InputError(f"the copy agrees with it by only {percent:.1f} F1")
     except OSError:
         raise

@@ -20,7 +20,7 @@ from entitype.runtime.tagger import Tagger
 SAMPLE = Path(__file__).with_name("sample.txt")
 FEW_ENTITIES = 40
 LEAST_AGREEMENT = 95.0
-"""As F1. At that, the F1 on true labels moves by about a point."""
+"""The F1 of the exported tagger's entities against the original's."""
 
 _LEAST_DIFFERENCES = 4  # two entities that changed, which few entities may owe to chance
 _MOST_GAP = 0.02  # between two scores in float32
