@@ -21,6 +21,17 @@ if TYPE_CHECKING:
 _TAGGER_LIST, _NAMES, _LINK = "list", "names", "link"
 
 
+@Language.factory(
+    "entitype",
+    default_config={
+        "overwrite_ents": False,
+        "device": None,
+        "find": None,
+        "names": None,
+        "link": None,
+    },
+    assigns=["doc.ents", "token.ent_iob", "token.ent_type"],
+)
 class EntitypeComponent:
     """The tagger splits the text in its own way, and each entity grows to whole spaCy tokens.
 
@@ -29,6 +40,8 @@ class EntitypeComponent:
 
     def __init__(
         self,
+        nlp: Language,
+        name: str,
         model: str,
         overwrite_ents: bool,
         device: str | None,
@@ -108,27 +121,3 @@ def _copy(source: Path, copy: Path) -> None:
         shutil.copytree(source, copy, dirs_exist_ok=True)
     else:
         shutil.copyfile(source, copy)
-
-
-@Language.factory(
-    "entitype",
-    default_config={
-        "overwrite_ents": False,
-        "device": None,
-        "find": None,
-        "names": None,
-        "link": None,
-    },
-    assigns=["doc.ents", "token.ent_iob", "token.ent_type"],
-)
-def make_component(
-    nlp: Language,
-    name: str,
-    model: str,
-    overwrite_ents: bool,
-    device: str | None,
-    find: Any,
-    names: str | None,
-    link: str | None,
-) -> EntitypeComponent:
-    return EntitypeComponent(model, overwrite_ents, device, find, names, link)
