@@ -37,7 +37,7 @@ def build(
         typer.Argument(
             metavar="DUMP... [BEAM OPTIONS]",
             help="MediaWiki XML, or documents as .txt, .jsonl, .csv, .parquet or a folder. Files "
-            "may be globs, and packed. Unknown options go to Beam.",
+            "may be compressed, and names may be globs. Unknown options go to Beam.",
         ),
     ] = None,
     types: Annotated[
@@ -47,12 +47,12 @@ def build(
     wikidata: Annotated[str | None, _option("FILE", "A Wikidata JSON dump, for types.")] = None,
     columns: Annotated[
         str | None,
-        _option("ROLE=FIELD,...", "The documents' text, and the type tables' name and type."),
+        _option("ROLE=FIELD,...", "The fields for a document's text, and a table's name and type."),
     ] = None,
     encoding: EncodingOption = None,
     tokenizer: Annotated[
         str | None,
-        _option("NAME|FILE|train", "The word pieces. The default is BERT's cased vocabulary."),
+        _option("NAME|FILE|train", "The tokenizer. The default is BERT's cased vocabulary."),
     ] = None,
     language: Annotated[
         str | None, _option("CODE", "The wiki's language, where the header lacks it or is wrong.")
@@ -62,7 +62,7 @@ def build(
         _option("NAME|N", "A namespace that holds articles. Repeat it for each. The default is 0."),
     ] = None,
     workers: Annotated[
-        int | None, _option("N", "Processes on this machine. The default is one a processor.")
+        int | None, _option("N", "Processes on this machine. The default is one per core.")
     ] = None,
     keep_whole_pages: Annotated[
         bool, typer.Option("--keep-whole-pages", help="Accept a dump that is cut short.")
@@ -74,7 +74,7 @@ def build(
         ),
     ] = None,
     task: Annotated[
-        str | None, _option("I/N", "Run part I, from 0, of N of extract, annotate or count.")
+        str | None, _option("I/N", "Run part I (from 0) of N, in extract, annotate or count.")
     ] = None,
     config: ConfigOption = None,
     overrides: SetOption = None,
@@ -119,7 +119,7 @@ for _command in (export, stats, show):
 
 
 def _fields(columns: str | None) -> dict[str, str]:
-    """What --columns gives, as the settings that it stands for."""
+    """Return the settings that --columns stands for."""
     pairs = [pair.partition("=")[::2] for pair in columns.split(",")] if columns else []
     if not all(role.strip() in ("text", "name", "type") and field for role, field in pairs):
         raise InputError(f"--columns {columns}: write it as text=body,name=title,type=kind.")
@@ -127,7 +127,7 @@ def _fields(columns: str | None) -> dict[str, str]:
 
 
 def split_arguments(arguments: list[str]) -> tuple[list[str], list[str]]:
-    """The dumps, and Beam's options in either form: `--name=value` and `--name value`."""
+    """Separate the dumps from Beam's options, which are `--name=value` or `--name value`."""
     dumps: list[str] = []
     options: list[str] = []
     for before, argument in zip(["", *arguments], arguments, strict=False):

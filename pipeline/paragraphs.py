@@ -17,7 +17,7 @@ Spans = NDArray[np.int32]
 
 @dataclass(frozen=True, eq=False)
 class Paragraphs(Sequence[Paragraph]):
-    """The records are made only for those who ask for one."""
+    """A sequence of `Paragraph`s that builds those objects only when one is asked for."""
 
     texts: list[str]
     sections: list[str]
@@ -50,7 +50,7 @@ class Paragraphs(Sequence[Paragraph]):
         return Paragraphs(texts, sections, links, targets, bold)
 
     def anchors(self) -> list[str]:
-        """The words of each link."""
+        """Return the text of each link."""
         texts, spans = self.texts, zip(*self.links.T.tolist(), strict=True)
         return [texts[number][start:end] for number, start, end in spans]
 

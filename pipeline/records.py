@@ -62,7 +62,7 @@ class Article:
 
 
 class CatalogEntity(NamedTuple):
-    """What the catalog knows a title to mean. `types` come surest first, and may be empty."""
+    """The entity that a title resolves to, with any types, the most reliable first."""
 
     id: int
     title: str

@@ -16,9 +16,9 @@ RUNNING_SETTINGS = {"workers", "scratch"}  # may differ from one task or run to 
 
 
 class Phase(NamedTuple):
-    """The steps that one scheduler's job runs. A parallel phase can be a job array.
+    """The steps that one job of a batch scheduler runs. A parallel phase can be a job array.
 
-    What an optional phase was not run to do, the last one does.
+    If an optional phase is skipped, the last phase does its work.
     """
 
     name: str
@@ -38,7 +38,10 @@ PHASES = (
 
 
 class ValidationSettings(Settings):
-    """The share of articles that is held out: at least one of two, and at most `max_articles`."""
+    """The share of articles that is held out.
+
+    It is at most `max_articles`, and at least one unless the corpus has only one.
+    """
 
     share: float = Field(0.02, gt=0, le=0.5)
     max_articles: int = Field(2000, ge=1)
@@ -52,7 +55,7 @@ class CorpusSettings(Settings):
     namespaces: tuple[int | str, ...] = Field((0,), min_length=1)  # those that hold articles
     keep_whole_pages: bool = False  # of a dump that is cut short
 
-    # Sources of types, surest first
+    # Sources of types, the most reliable first
     types: tuple[str, ...] = ()
     name_field: str | None = Field(None, min_length=1)  # of those tables
     type_field: str | None = Field(None, min_length=1)

@@ -35,7 +35,7 @@ def is_local(name: str) -> bool:
 
 
 def absolute(name: str) -> str:
-    """A name that means the same on every worker."""
+    """Return a name that means the same on every worker."""
     return str(Path(name).expanduser().absolute()) if is_local(name) else name.rstrip("/")
 
 
@@ -47,21 +47,21 @@ def exists(name: str) -> bool:
 
 
 def match(pattern: str) -> list[str]:
-    """The files that a name or a glob stands for."""
+    """Return the files that a name or a glob matches."""
     if not is_local(pattern):
         return list(_match_remote(pattern))
     return [pattern] if Path(pattern).exists() else glob.glob(pattern, recursive=True)  # noqa: PTH207
 
 
 def listing(folder: str, pattern: str) -> list[str]:
-    """What matches a glob below a folder, by its name from there."""
+    """Return the names, relative to `folder`, that match a glob below it."""
     if is_local(folder):
         return glob.glob(pattern, root_dir=folder, recursive=True)  # noqa: PTH207
     return [name.removeprefix(f"{folder}/") for name in _match_remote(f"{folder}/{pattern}")]
 
 
 def sizes(folder: str) -> dict[str, int]:
-    """The finished files in a folder, by their own names."""
+    """Return the size of each file in a folder by its base name, without hidden drafts."""
     if not is_local(folder):
         found = {name.rpartition("/")[2]: n for name, n in _match_remote(f"{folder}/*").items()}
         return {name: size for name, size in found.items() if not name.startswith(".")}
@@ -89,7 +89,7 @@ def checksum(name: str) -> str:
 
 
 def identity(name: str) -> str:
-    """A hash of a file's bytes. A file over 64 MB is known by its size, date and two ends."""
+    """Hash a file's bytes. Over 64 MB, only its size, date, and first and last MB are hashed."""
     length = size(name)
     if length <= _HASHED_WHOLE:
         return _digest(name)
@@ -102,7 +102,7 @@ def identity(name: str) -> str:
 
 
 def reading(name: str) -> BinaryIO:
-    """The file's bytes as they are stored, with `seek`."""
+    """Open a file for seekable reading, without decompressing it."""
     if is_local(name):
         return Path(name).open("rb")
     with _file_system(name) as system:
@@ -111,7 +111,7 @@ def reading(name: str) -> BinaryIO:
 
 @contextmanager
 def writing(name: str) -> Iterator[BinaryIO]:
-    """A file that appears under `name`, whole, if the block ends well."""
+    """Open a file for writing. It appears under `name` only if the block succeeds."""
     if is_local(name):
         with atomic(Path(name)) as path, path.open("wb") as file:
             yield file
@@ -129,7 +129,7 @@ def writing(name: str) -> Iterator[BinaryIO]:
 
 
 def move(source: str, destination: str) -> None:
-    """If a task ran twice and its bytes are at `destination` already, they never vanish."""
+    """Rename a file. An identical `destination`, from a task that ran twice, never vanishes."""
     if is_local(source):
         Path(destination).parent.mkdir(exist_ok=True)
         shutil.move(source, destination)
@@ -184,7 +184,7 @@ def _digest(name: str) -> str:
 
 
 def _match_remote(pattern: str) -> dict[str, int]:
-    """Each file's size. A file system that has folders fails to list one that does not exist."""
+    """Return the size of each match. A missing folder, which Beam may fail to list, has none."""
     folder = re.split(r"[*?\[]", pattern)[0].rpartition("/")[0]
     with _file_system(pattern) as system:
         if system.has_dirs() and not folder.endswith(":/") and not system.exists(folder):
@@ -194,7 +194,7 @@ def _match_remote(pattern: str) -> dict[str, int]:
 
 @contextmanager
 def _file_system(name: str) -> Iterator[Any]:
-    """The file system. Its failures, such as a missing bucket, become those of a named file."""
+    """Yield Beam's file system, and turn its failures into OSErrors that name the file."""
 
     def is_shown(record: logging.LogRecord) -> bool:
         return record.levelno < logging.ERROR  # Beam logs a traceback before it raises

@@ -1,4 +1,4 @@
-"""What one task learns about titles, as rows that the catalog is merged from."""
+"""Facts about titles: the rows that each task writes, and that are merged into the catalog."""
 
 from collections.abc import Sequence
 from enum import IntEnum
@@ -25,7 +25,7 @@ class Role(IntEnum):
     REDIRECT = 3  # it is spelled `text`, and redirects to the key `other`
     ANCHOR = 4  # `number` links to it show `text`, whose key is `other`
     TYPES = 5  # it has the types `text`, by the source whose rank is `number`
-    OPEN_LABELS = 6  # it has the open labels `text`, likewise
+    OPEN_LABELS = 6  # it has the open labels `text`, by the source whose rank is `number`
     LOWER_CASE = 7  # a type table spells it `text`, in lower case
 
 
@@ -47,7 +47,7 @@ THROUGH_REDIRECT = 1 << 17
 
 
 class Facts:
-    """Gathers redirects, types and open labels until `take` hands them over."""
+    """Buffers redirects, types and open labels until `take` returns them as a table."""
 
     def __init__(self) -> None:
         self._rows: list[tuple[int, int, str, int, int, None]] = []
@@ -86,7 +86,7 @@ class Facts:
 
 
 def type_facts(titles: Sequence[str], types: Sequence[Sequence[str]], rank: int) -> pa.Table:
-    """What `add_types` gives for each title, made a column at a time."""
+    """Return the facts that `Facts.add_types` would give for each title, but vectorised."""
     texts = pa.array([*titles, *map(SEPARATOR.join, types)], pa.large_string())
     keys = keys_of(texts[: (size := len(titles))])
     columns = [

@@ -1,7 +1,7 @@
-"""The catalog on disk: flat arrays, one a file, which every worker of a node maps once.
+"""The catalog on disk: one flat array per file, which the workers of a node memory-map.
 
-Titles and names are found by a 64-bit hash, their *key*. An entity's id is the place of its key
-among the sorted `keys`. An array called `x_ends` says where each item's run in `x` ends.
+Titles and names are looked up by a 64-bit hash, their *key*. An entity's id is the index of its key
+in the sorted `keys`. An array `x_ends` holds the offset at which each item's slice of `x` ends.
 """
 
 import mmap
@@ -43,7 +43,7 @@ ARRAYS = {
     "name_keys": "<u8",
     "name_entities": "<i4",
     "name_counts": "<u4",
-    # the runs
+    # the slices that the `_ends` arrays delimit
     "title": "u1",
     "alias_text": "u1",
     "link": "<i4",
@@ -80,7 +80,10 @@ def as_stored(arrays: Mapping[str, NDArray[Any]]) -> dict[str, NDArray[Any]]:
 
 
 def text_arrays(name: str, texts: pa.Array) -> dict[str, NDArray[Any]]:
-    """`texts` must own their buffers from the first byte, as the result of a `take` does."""
+    """Return texts as the arrays `name` and `name_ends`.
+
+    `texts` must start at the first byte of their buffer, as the result of a `take` does.
+    """
     sizes = pc.binary_length(texts).to_numpy()
     content = np.frombuffer(texts.buffers()[2], np.uint8, sizes.sum())
     return {name: content, f"{name}_ends": sizes.cumsum()}
@@ -99,7 +102,7 @@ class CatalogWriter:
             (folder / array_file(name)).write_bytes(b"")
 
     def append(self, arrays: Mapping[str, NDArray[Any]]) -> None:
-        """An array of ends counts from 0, and is moved to follow those that are there."""
+        """Append to each array. Offsets in `_ends` arrays start at 0, and are shifted here."""
         for name, values in arrays.items():
             if name.endswith("_ends") and len(values):
                 values = values.astype(np.int64) + self._ends[name]

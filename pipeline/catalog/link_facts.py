@@ -1,4 +1,4 @@
-"""The facts that articles and their links give, made a column at a time."""
+"""The facts that articles and their links give, computed in batches."""
 
 from typing import Any
 
@@ -13,7 +13,7 @@ from entitype.pipeline.records import Article
 
 
 class LinkFacts:
-    """Gathers articles until `take` hands their facts over."""
+    """Buffers articles until `take` returns their facts as a table."""
 
     def __init__(self) -> None:
         self._start()
@@ -37,7 +37,10 @@ class LinkFacts:
         self._link_edges.append(len(self._targets))
 
     def take(self) -> pa.Table:
-        """Most anchors are a title too, so all texts are numbered together, and hashed once."""
+        """Return the facts and empty the buffer.
+
+        Most anchors are also titles, so all texts share one dictionary and are hashed once.
+        """
         encoded = pa.array(self._titles + self._targets + self._anchors, pa.large_string())
         encoded = encoded.dictionary_encode()
         texts, numbers = encoded.dictionary, encoded.indices.to_numpy().astype(np.int64)

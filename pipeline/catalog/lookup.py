@@ -1,4 +1,4 @@
-"""Questions to a finished catalog."""
+"""Look-ups in a finished catalog."""
 
 from bisect import bisect_left
 from functools import cached_property, lru_cache
@@ -18,7 +18,10 @@ _CACHED_ANSWERS = 1 << 14
 
 
 class Aliases(NamedTuple):
-    """Other names of some entities. `counts` is the number of links that show the text."""
+    """Other names of some entities.
+
+    `owners` index the entities that were asked for, and `counts` say how many links show each text.
+    """
 
     owners: Integers
     texts: Strings
@@ -52,40 +55,40 @@ class Catalog:
 
     @cached_property
     def typed(self) -> NDArray[np.bool_]:
-        """By entity id, whether it has a type."""
+        """Whether each entity has a type, indexed by entity id."""
         return self._arrays["type_set"].astype(np.bool_)
 
     @property
     def all_in_links(self) -> NDArray[np.uint32]:
-        """By entity id, how many links lead to it."""
+        """The number of links to each entity, indexed by entity id."""
         return self._arrays["in_links"]
 
     @property
     def type_set_of(self) -> NDArray[np.uint32]:
-        """By entity id, the place of its types in `type_sets`."""
+        """The index of each entity's types in `type_sets`, indexed by entity id."""
         return self._arrays["type_set"]
 
     @property
     def is_disambiguation(self) -> NDArray[np.bool_]:
-        """By entity id."""
+        """Whether each entity is a disambiguation page, indexed by entity id."""
         return self._arrays["disambiguation"].view(np.bool_)
 
     def titles(self, entities: Integers) -> Strings:
         return self._texts("title", entities)
 
     def open_labels(self, entities: Integers) -> Strings:
-        """Each one's, surest first and joined by tabs."""
+        """Return each entity's open labels, joined by tabs, the most reliable first."""
         return self._texts("open_labels", entities)
 
     def has_open_labels(self, entities: Integers) -> NDArray[np.bool_]:
         return self._runs("open_labels_ends", entities)[1] > 0
 
     def keys_of(self, entities: Integers) -> NDArray[np.uint64]:
-        """Those of their titles."""
+        """Return the keys of the entities' titles."""
         return self._arrays["keys"][entities]
 
     def aliases(self, entities: Integers, *, redirects: bool) -> Aliases:
-        """Of each entity's commonest other names, the redirects or else the anchors, in order."""
+        """Return each entity's commonest redirects, or its commonest anchors, in that order."""
         starts, sizes = self._runs("alias_ends", entities)
         owners, places = np.arange(len(entities)).repeat(sizes), ranges(starts, sizes)
         wanted = self._arrays["alias_is_redirect"][places] == redirects
@@ -95,9 +98,11 @@ class Catalog:
         )
 
     def named(self, keys: NDArray[np.uint64], most: int) -> tuple[Integers, Integers, Integers]:
-        """What titles or anchor texts stand for: the key's place, an entity, and its links.
+        """Return the entities that titles or anchor texts can refer to.
 
-        Each has at `most` so many, commonest first. A title also counts without its "(qualifier)".
+        The arrays hold an index into `keys`, an entity, and the number of links with that text to
+        it. A key gets at most `most` entities, commonest first. A title also matches without its
+        "(qualifier)".
         """
         known = self._arrays["name_keys"]
         starts, is_known = find(known, keys)
@@ -111,15 +116,15 @@ class Catalog:
         return np.arange(len(keys)).repeat(sizes), entities.astype(int), links.astype(int)
 
     def out_links(self, entities: Integers) -> tuple[NDArray[np.int32], Integers, Integers]:
-        """All articles' links as entity ids, and where and how long the runs of these are."""
+        """Return all links' targets, and the start and size of each entity's slice of them."""
         return self._arrays["link"], *self._runs("link_ends", entities)
 
     def sources_of(self, links: Integers) -> Integers:
-        """The article that holds each of these places among all articles' links."""
+        """Return the source article of each link, given its index among all links."""
         return np.searchsorted(self._arrays["link_ends"], links.astype(np.uint32), "right")
 
     def resolve_keys(self, keys: NDArray[np.uint64]) -> NDArray[np.int64]:
-        """As `resolve`, from the titles' keys to ids. An unknown title gets -1."""
+        """Return the entity id of each title's key, following redirects, or -1 if unknown."""
         places, is_entity = find(self._arrays["keys"], keys)
         entities = np.where(is_entity, places, -1)
         places, is_redirect = find(self._arrays["redirect_keys"], keys)
@@ -147,7 +152,7 @@ class Catalog:
         return place if place < len(keys) and keys[place] == key else None
 
     def _runs(self, name: str, indices: Integers) -> tuple[Integers, Integers]:
-        """Their starts and sizes."""
+        """Return the start and size of each item's slice, from the `_ends` array `name`."""
         ends = self._arrays[name]
         starts = np.where(indices > 0, ends[indices - 1], 0).astype(np.int64)
         return starts, ends[indices] - starts

@@ -1,8 +1,8 @@
-"""Merging facts into a catalog, as work on ranges of keys that can be done side by side.
+"""Merges facts into a catalog, in ranges of keys that can be processed in parallel.
 
 Facts go to the range of their entity, which `merge_entities` reads. The names that it finds go to
-the range of their own key, which `merge_names` reads. `join_ranges` puts the arrays end to end. The
-result depends on the facts alone: not on how they were batched, nor on the number of ranges.
+the range of their own key, which `merge_names` reads. `join_ranges` concatenates the arrays. The
+result depends only on the facts: not on how they were batched, nor on the number of ranges.
 """
 
 from collections.abc import Iterable, Mapping, Sequence
@@ -34,7 +34,7 @@ Arrays = dict[str, NDArray[Any]]
 
 
 class Entities(NamedTuple):
-    """One range's. Entities and sets of types are numbered within it."""
+    """The entities of one range. Entity ids and type sets are numbered within the range."""
 
     arrays: Arrays
     type_sets: list[str]
@@ -43,7 +43,7 @@ class Entities(NamedTuple):
 
 
 def follow_redirects(rows: pa.Table, redirects: Redirects) -> pa.Table:
-    """Move what is known of a redirect to its entity, of which its title becomes a name."""
+    """Move each redirect's facts to its target entity, and make its title an alias of that."""
     role, key, other, number = _columns(rows, "role", "key", "other", "number")
     followed, moved = redirects.follow(key)
     is_redirect = role == Role.REDIRECT
@@ -58,7 +58,7 @@ def follow_redirects(rows: pa.Table, redirects: Redirects) -> pa.Table:
 
 
 def merge_entities(rows: pa.Table) -> Entities:
-    """From all the facts of one range, with their redirects followed."""
+    """Merge all the facts of one range, whose redirects have been followed, into entities."""
     role, key, other, number = _columns(rows, "role", "key", "other", "number")
     keys, entity = np.unique(key, return_inverse=True)
     texts, ids = rows["text"].combine_chunks(), np.arange(len(keys))
@@ -116,7 +116,10 @@ def merge_entities(rows: pa.Table) -> Entities:
 def _open_labels(
     texts: pa.Array, rows: Integers, entity: Integers, rank: Integers, size: int
 ) -> Arrays:
-    """From all of an entity's sources, in order. A redirect's count only if it has no others."""
+    """Join each entity's open labels from all its sources, in order of rank.
+
+    The labels of a redirect are used only if the entity has no others.
+    """
     starts = run_starts(entity[rows])
     joined = texts.take(rows[starts]).to_pylist()
     later = np.delete(np.arange(len(rows)), starts)
@@ -131,7 +134,10 @@ def _open_labels(
 
 
 def merge_names(parts: Sequence[pa.Table], sizes: Sequence[int]) -> Arrays:
-    """From the names in one range that each range of entities found, and each of those's size."""
+    """Build the index from names to entities, for one range of name keys.
+
+    `parts` has a table of names from each range of entities, and `sizes` its count of entities.
+    """
     key, entity, count = _columns(pa.concat_tables(parts), *NAMES.names)
     entity = entity + np.repeat(np.cumsum(sizes) - sizes, list(map(len, parts)))
     keys, name = np.unique(key, return_inverse=True)
@@ -147,7 +153,7 @@ def merge_names(parts: Sequence[pa.Table], sizes: Sequence[int]) -> Arrays:
 
 
 def number_links(links: Mapping[str, NDArray[Any]], size: int, keys: Keys) -> Arrays:
-    """The links of a range of so many entities, by their targets' places among all the `keys`."""
+    """Turn the link targets of a range of `size` entities into ids, by the sorted `keys`."""
     pairs = np.sort(links["sources"].astype(np.int64) << 32 | find(keys, links["targets"])[0])
     pairs = pairs[run_starts(pairs)]
     ends = np.bincount(pairs >> 32, minlength=size).cumsum()
@@ -157,7 +163,7 @@ def number_links(links: Mapping[str, NDArray[Any]], size: int, keys: Keys) -> Ar
 def join_ranges(
     parts: Iterable[tuple[Arrays, Sequence[str]]], redirects: Redirects, folder: Path
 ) -> None:
-    """Write a catalog into `folder`, from all the arrays of each range, and its sets of types."""
+    """Write a catalog into `folder`. Each part is one range's arrays and type sets."""
     tables, type_sets = CatalogWriter(folder), {"": 0}
     for arrays, own_sets in parts:
         numbers = [type_sets.setdefault(text, len(type_sets)) for text in ("", *own_sets)]
@@ -183,7 +189,7 @@ def _commonest(places: Integers, groups: Integers, counts: Integers) -> Integers
 
 
 def _sorted(places: Integers, *columns: Integers) -> Integers:
-    """Stably, by columns of 31-bit numbers. Sorts of plain integers far outrun `lexsort`."""
+    """Sort indices stably by columns of 31-bit numbers. This is far faster than `lexsort`."""
     for column in reversed(columns):
         places = places[np.sort(column[places] << 32 | np.arange(len(places))) & _LOW_HALF]
     return places

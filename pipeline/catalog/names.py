@@ -1,4 +1,4 @@
-"""Titles, redirects and anchors as cells of the name table, each with its entity's surest type."""
+"""Counts titles, redirects and anchors for the name table, by their entity's first type."""
 
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
@@ -25,14 +25,14 @@ class CatalogNames:
         )
 
     def titles(self, part: int, parts: int) -> Iterator[pa.Table]:
-        """One of so many equal parts of the entities."""
+        """Yield the counts for the titles in one of `parts` equal shares of the entities."""
         start, end = (len(self._catalog) * edge // parts for edge in (part, part + 1))
         for first, last in pairwise([*range(start, end, NAMES_AT_ONCE), end]):
             labels = self._label_of[self._catalog.type_set_of[first:last]]
             yield from _title_cells(self._catalog.titles(np.arange(first, last)), labels)
 
     def redirects_and_anchors(self, facts: pa.Table) -> Iterator[pa.Table]:
-        """From the facts themselves, since the catalog keeps only an entity's commonest names."""
+        """Yield counts from the facts, since the catalog keeps only an entity's commonest names."""
         roles = facts["role"].to_numpy()
         redirects, anchors = (facts.filter(roles == role) for role in (Role.REDIRECT, Role.ANCHOR))
         yield from _title_cells(redirects["text"].to_numpy(), self._labels(redirects))

@@ -1,4 +1,4 @@
-"""Titles without the brackets that tell namesakes apart."""
+"""Shorter forms of titles, without the qualifier that disambiguates them."""
 
 from entitype.common.names.spelling import BRACKETS, split_qualifier
 from entitype.pipeline.columns.strings import Strings, containing, ending_with
@@ -11,7 +11,7 @@ def unqualified(titles: Strings) -> Strings:
 
 
 def before_commas(names: Strings) -> Strings:
-    """`Paris, Texas` as `Paris`."""
+    """Shorten `Paris, Texas` to `Paris`."""
     heads, placed = names.copy(), containing(names, ", ")
     heads[placed] = [name.partition(", ")[0] for name in names[placed]]
     return heads

@@ -1,4 +1,4 @@
-"""Where each redirect ends, as pairs of keys: small enough to hold for any wiki."""
+"""The final target of each redirect, as pairs of keys, which fit in memory for any wiki."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass

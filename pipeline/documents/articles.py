@@ -1,4 +1,4 @@
-"""A document as the articles that the later steps read."""
+"""Turns a plain document into the articles that the later steps read."""
 
 import re
 import unicodedata
@@ -17,7 +17,7 @@ _CUTS = ". ", "。", " "
 
 
 def articles_of(document: Document) -> Iterator[Article]:
-    """A long document gives several, which bounds the work on each."""
+    """Yield the document as one article, or as several if it is long, to bound the work on each."""
     held, size = list[str](), 0
     for text in (part for whole in _paragraphs(document.text) for part in _parts(whole)):
         if size + len(text) > LONGEST_ARTICLE:
@@ -30,14 +30,14 @@ def articles_of(document: Document) -> Iterator[Article]:
 
 
 def _article(name: str, texts: list[str]) -> Article:
-    """Rows are known by their title, and documents' own names need not differ. Hence the hash."""
+    """Make an article. Its title ends in a hash of its text, since titles must be unique."""
     name = (_tidy(name) or texts[0])[:_LONGEST_NAME].rstrip()
     digest = key_of("\n".join(texts))
     return Article(f"{name} #{digest:016x}", list(map(Paragraph, texts)))
 
 
 def _paragraphs(text: str) -> Iterator[str]:
-    """Each line is one, unless it goes on with the sentence of the line before."""
+    """Yield each line as a paragraph, unless it continues the sentence of the line before."""
     held: list[str] = []
     for line in map(_tidy, text.splitlines()):
         if held and not _goes_on(held[-1], line):

@@ -60,7 +60,10 @@ def open_inputs(patterns: Sequence[str]) -> Iterator[InputFile]:
 
 
 def is_document(source: InputFile) -> bool:
-    """By its name, since any damaged dump is also a text. A dump or its index may be a .txt."""
+    """Tell documents from dumps by file name, since a damaged dump would also pass for text.
+
+    The content is checked too, because a dump or its index may be named .txt.
+    """
     stem, file_format = stem_and_format(source.name)
     if file_format is None or _DUMP.match(source.head()):
         return False
@@ -68,7 +71,7 @@ def is_document(source: InputFile) -> bool:
 
 
 def with_encoding(source: InputFile, given: str | None) -> InputFile:
-    """Unlike a dump, documents need not be in Unicode."""
+    """Detect a document's encoding, which unlike a dump's need not be Unicode."""
     if stem_and_format(source.name)[1] == "parquet":
         return source
     stored = replace(source, encoding="utf-8").opening(_SEARCHED_FOR_ENCODING)
@@ -95,7 +98,10 @@ def assign_splits(sources: Sequence[InputFile], split_bytes: int | None) -> list
 
 
 def _documents_in(folder: str) -> list[str]:
-    """Beside other documents, a .json file or a CSV file more often holds settings or a list."""
+    """List the documents below a folder.
+
+    JSON and CSV files count only if there is nothing else, since they often hold settings or lists.
+    """
     top = storage.absolute(folder)
     below = (f"{top}/{name}" for name in sorted(storage.listing(top, "**"), key=natural_order))
     files = [name for name in below if Path(name).is_file() and Path(name).name != "_SUCCESS"]

@@ -1,4 +1,4 @@
-"""The documents that begin in one split. They are the same however the file was split."""
+"""Reads the documents that begin in one split. They do not depend on how the file was split."""
 
 import re
 from collections.abc import Iterator
@@ -29,7 +29,7 @@ from entitype.pipeline.dump.sources import InputFile
 from entitype.pipeline.dump.splits import Records, Split
 
 LONGEST_FILE = 1 << 20  # of text that is one document, in bytes
-_FEWEST_BLANK_LINES = 20  # in that much of a file whose documents they part
+_FEWEST_BLANK_LINES = 20  # in the first LONGEST_FILE bytes, for blank lines to separate documents
 _LINE, _BLANK_LINE = re.compile(rb"\n"), re.compile(rb"\n[ \t\r]{0,16}\n")
 _NAME_FIELDS = ("title", "id")
 
@@ -41,7 +41,10 @@ class Document(NamedTuple):
 
 @dataclass
 class _StoredFile(RecordFile):
-    """One in any of Beam's stores. A split's lines have no numbers, so `current` shows one."""
+    """A record file on any of Beam's file systems.
+
+    Line numbers are unknown inside a split, so errors quote the `current` line instead.
+    """
 
     current: str = ""
 
@@ -73,7 +76,7 @@ def read_documents(split: Split, options: RecordOptions) -> Iterator[Document]:
     if file_format != "csv":
         table = open_table(file, str(file_format))
     elif csv_file := csv_of_texts(file):
-        table = RecordTable(csv_file.records, csv_file.sample, "a sheet")
+        table = RecordTable(csv_file.records, csv_file.sample, "a CSV file")
     else:
         raise no_header_error(file)
     key = _text_key(table, file)
@@ -103,8 +106,10 @@ def _text_key(table: RecordTable, file: RecordFile) -> str:
 
 
 def _records(split: Split, table: RecordTable, key: str, file: _StoredFile) -> Iterator[Record]:
-    """JSON Lines is entered at any line. Other splits have the share of rows that they have of
-    the bytes, so that one large row group is shared too.
+    """Yield the records of a split.
+
+    JSON Lines can be read from any line. In other formats, a split gets the same share of the rows
+    as it has of the bytes, so that even one large row group is shared among tasks.
     """
     source, file_format = split.source, stem_and_format(split.source.name)[1]
     if file_format == "json" and is_json_lines(file):
@@ -123,6 +128,7 @@ def _records(split: Split, table: RecordTable, key: str, file: _StoredFile) -> I
 
 
 def _read_text(split: Split, stem: str) -> Iterator[Document]:
+    """Yield a short file as one document, and a long one by paragraph or else by line."""
     source, opening = split.source, split.source.opening(LONGEST_FILE)
     if len(opening) < LONGEST_FILE:
         if split.start == 0:
@@ -143,7 +149,7 @@ def _read_text(split: Split, stem: str) -> Iterator[Document]:
 
 
 def _lines(split: Split, marker: re.Pattern[bytes]) -> Iterator[str]:
-    """Other encodings were recoded on the way here."""
+    """Yield a split's lines. `InputFile` has already converted other encodings to UTF-8."""
     for line in Records(split, marker, from_top=True).lines():
         try:
             yield line.decode().rstrip("\r").removeprefix("\ufeff")

@@ -1,8 +1,8 @@
-"""Reading a bz2 file from any offset, whether it is one stream or many.
+"""Reads a bz2 file from any offset, whether it is one stream or many.
 
-A bz2 block is packed on its own and begins with a 48-bit marker, at any bit. Each block is found
-by that marker, shifted to a byte boundary and wrapped as a stream of its own, so no index is
-needed. A marker can also occur by chance inside a block; the block's checksum tells.
+A bz2 block is compressed on its own and begins with a 48-bit marker, at any bit. Each block is
+found by that marker, shifted to a byte boundary and wrapped as a stream of its own, so no index is
+needed. A marker can also occur by chance inside a block, which the block's checksum reveals.
 """
 
 from collections.abc import Generator, Iterator
@@ -78,7 +78,7 @@ def ends_whole(file: BinaryIO, size: int) -> bool:
 def _unpack_across_markers(
     first: _Segment, ahead: list[_Segment], segments: Iterator[_Segment]
 ) -> tuple[bytes | None, _Segment]:
-    """Join segments until they unpack. If none do, those that were looked at stay in `ahead`."""
+    """Join segments until they decompress. If none do, those that were read stay in `ahead`."""
     block = first
     for joined in range(_FALSE_MARKERS + 1):
         if (content := _unpack(block)) is not None:

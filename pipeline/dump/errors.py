@@ -1,4 +1,4 @@
-"""What can be wrong with a dump's bytes."""
+"""The errors for a dump that is truncated, changed or damaged."""
 
 from entitype.common.errors import InputError
 

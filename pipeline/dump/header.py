@@ -1,4 +1,4 @@
-"""What a dump says before its first page."""
+"""Reads a dump's header: the XML before its first page."""
 
 import re
 from contextlib import closing
@@ -50,7 +50,7 @@ def read_header(source: InputFile) -> Header:
 
 
 def is_index(source: InputFile) -> bool:
-    """A multistream dump's index. None is needed, but a glob for the dump often matches it."""
+    """Whether this is a multistream index, which is not needed but often matches a dump's glob."""
     return bool(re.match(rb"\d+:\d+:", source.head()))
 
 
@@ -70,7 +70,7 @@ def _refuse_other_kinds(source: InputFile) -> None:
         what, remedy = "not XML", f"{_REMEDY} {_DOCUMENTS}"
     else:
         return
-    raise InputError(f"{source.name} is {what}, so it is no MediaWiki dump. {remedy}")
+    raise InputError(f"{source.name} is {what}, so it is not a MediaWiki dump. {remedy}")
 
 
 class _FirstPage(Exception):  # noqa: N818

@@ -17,14 +17,14 @@ def check_wikidata(source: InputFile) -> None:
     head = source.head().removeprefix(_MARK)
     if not re.match(rb'\s*(\[\s*\n\s*)?\{[ \t]*"', head):
         raise InputError(
-            f"{source.name} is no Wikidata JSON dump with an item on each line. Give one such as "
-            "latest-all.json.bz2; a table of types goes after --types."
+            f"{source.name} is not a Wikidata JSON dump with an item on each line. Give one such "
+            "as latest-all.json.bz2; a table of types goes after --types."
         )
     source.check_end()
 
 
 def read_item_lines(split: Split) -> Iterator[bytes]:
-    """Each item's line. JSON Lines, as filtering tools write it, is read too."""
+    """Yield each item's line. JSON Lines, as filtering tools write it, is accepted too."""
     records = Records(split, _NEXT_ITEM, from_top=True)
     last = b""  # held back, since a file may end within it
     for line in filter(None, map(_trim, records.lines())):

@@ -18,13 +18,14 @@ _NO_REVISION = ("", "", "wikitext")  # timestamp, text and content model
 
 
 def read_pages(split: Split, header: Header) -> Iterator[Page]:
-    """A text longer than `MAX_PAGE_LENGTH` is cut a little beyond it, for the caller to skip.
+    """Yield the pages that begin in a split.
 
-    A file that is cut short raises TruncatedError after its last whole page.
+    A text longer than `MAX_PAGE_LENGTH` is cut a little beyond it, for the caller to skip. A
+    truncated file raises TruncatedError after its last whole page.
     """
     records = Records(split, re.compile(b"<" + re.escape(header.page_tag.encode()) + rb"[\s>]"))
     reader = _PageReader(split.source.name)
-    # Inside an element no DOCTYPE is legal, and dumps that were joined by `cat` are.
+    # The outer element makes any DOCTYPE illegal, and dumps that were joined by `cat` legal.
     reader.feed("".join(f"<{tag}>" for tag in ("split", *header.parents)).encode())
     for content in records:
         yield from reader.feed(content)
@@ -66,7 +67,7 @@ class _PageReader:
         title = self._fields.get("title")
         place = f", {'in' if self.page_depth else 'after'} the page {title!r}" if title else ""
         return InputError(
-            f"{self.name}{place}: broken XML ({reason}). Download it again, or mend that page "
+            f"{self.name}{place}: broken XML ({reason}). Download it again, or fix that page "
             "and save the file as UTF-8."
         )
 

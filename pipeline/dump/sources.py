@@ -1,4 +1,4 @@
-"""An input file, and its unpacked UTF-8 bytes from any offset."""
+"""An input file, and its decompressed UTF-8 bytes from any offset."""
 
 import codecs
 import re
@@ -47,13 +47,13 @@ class InputFile:
 
     @property
     def seekable(self) -> bool:
-        """Whether reading can begin at an offset without unpacking all before it."""
+        """Whether reading can begin at an offset without decompressing all before it."""
         return self.packing != "gzip" and self.encoding == "utf-8"
 
     def chunks(self, start: int = 0, boundary: int = 0) -> Chunks:
-        """Yield pieces of content from `start` on, each with the stored offset that it is from.
+        """Yield chunks of content from `start` on, each with its offset in the stored file.
 
-        Readers that start at different offsets agree on these, and none straddles `boundary`.
+        Readers that start at different offsets agree on these, and no chunk crosses `boundary`.
         """
         if storage.size(self.name) != self.size:
             raise changed_error(self.name)
@@ -66,7 +66,7 @@ class InputFile:
 
     @lru_cache(maxsize=1024)  # noqa: B019 (it holds on to a small record)
     def head(self) -> bytes:
-        """The first few thousand bytes. Cached: several checks look, and it costs a bz2 block."""
+        """Return the first few thousand bytes, cached because they cost a whole bz2 block."""
         head = b""
         try:
             with closing(self.chunks()) as chunks:
@@ -88,7 +88,7 @@ class InputFile:
         return bytes(held[:size])
 
     def check_end(self) -> None:
-        """Refuse at once a bz2 file that was cut short, not when the last split comes to it."""
+        """Refuse a truncated bz2 file now, rather than when its last split is read."""
         if self.packing == "bzip2":
             with storage.reading(self.name) as file:
                 if not bzip2.ends_whole(file, self.size):
@@ -115,7 +115,7 @@ class InputFile:
 
 
 def find_files(patterns: list[str]) -> list[str]:
-    """Each file once, in the order given. A glob's files are ordered as numbers are: 2, 10."""
+    """List each file once, in the order given. A glob's matches are in natural order: 2, 10."""
     names: list[str] = []
     for pattern in patterns:
         if not (found := storage.match(storage.absolute(pattern))):
@@ -125,7 +125,7 @@ def find_files(patterns: list[str]) -> list[str]:
             names += map(str, files_in(Path(name))[0]) if is_table else [name]
     for name in names:
         if storage.is_local(name) and not Path(name).is_file():
-            what = "a folder" if Path(name).is_dir() else "no regular file"
+            what = "a folder" if Path(name).is_dir() else "not a regular file"
             raise InputError(
                 f"{name} is {what}. Give a file, or a quoted glob such as 'dir/*.bz2'."
             )
@@ -133,12 +133,14 @@ def find_files(patterns: list[str]) -> list[str]:
 
 
 def open_source(name: str, *, may_be_empty: bool = False) -> InputFile:
-    """Tell a file's packing and encoding by its content, whatever its name."""
+    """Detect a file's compression and encoding from its content, whatever its name."""
     with storage.reading(name) as file:
         magic = file.read(10)
     for signature, other in _OTHER_PACKINGS.items():
         if magic.startswith(signature):
-            raise InputError(f"{name} is a {other} archive. Unpack it; gz and bz2 can stay packed.")
+            raise InputError(
+                f"{name} is a {other} archive. Unpack it; only gz and bz2 can stay compressed."
+            )
     packing: Packing = "plain"
     if magic.startswith(b"\x1f\x8b"):
         packing = "gzip"

@@ -14,8 +14,8 @@ _SPLITS_WANTED = 32
 _SMALLEST, _LARGEST = 1 << 20, 32 << 20
 PACKING_RATIO = 4
 _LONGEST_MARKER, _LONGEST_LINE = 64, 1 << 28
-# A split of a file that cannot be entered in the middle unpacks, and drops, all before it.
-# Gzip does so about 40 times as fast as pages are parsed.
+# In a file that is not seekable, each split must decompress and discard all that is before it. Gzip
+# does so about 40 times as fast as pages are parsed.
 _MOST_UNSEEKABLE_SPLITS = {"gzip": 16, "plain": 16, "bzip2": 2}
 
 
@@ -35,7 +35,7 @@ def usual_split_bytes(size: int, scale: int = 1) -> int:
 
 
 def cut(source: InputFile, split_bytes: int | None = None) -> list[Split]:
-    """Equal splits. By default their size follows from the file's, never from the workers."""
+    """Cut a file into equal splits. Their default size depends on the file, not on the workers."""
     if split_bytes is None:
         scale = PACKING_RATIO if source.packing == "plain" else 1
         split_bytes = usual_split_bytes(source.size, scale)
@@ -58,7 +58,7 @@ class Records:
         self.ends_file = False
 
     def lines(self) -> Iterator[bytes]:
-        """The last is what follows the last line feed, even if that is nothing."""
+        """Yield the lines. The last is whatever follows the last line feed, even if it is empty."""
         held = bytearray()
         for content in self:
             held += content

@@ -56,14 +56,14 @@ def export(
     elif form == "conll":
         output.write(forms.conll_lines(islice(tagged, sentences)))
     elif out is None and sys.stdout.isatty():
-        raise InputError("Parquet is no text for a terminal. Give --out FILE.parquet.")
+        raise InputError("Parquet cannot be written to a terminal. Give --out FILE.parquet.")
     else:
         output.write(forms.parquet_file(islice(tagged, sentences), corpus.labels, coarse=coarse))
 
 
 def stats(
     folder: Folder,
-    top: Annotated[int, typer.Option(min=1, help="How many lines of each long list.")] = 15,
+    top: Annotated[int, typer.Option(min=1, help="How many lines of each list to show.")] = 15,
     as_json: Annotated[bool, typer.Option("--json", help="Print every count as JSON.")] = False,
 ) -> None:
     """Print the density of labels, counts by type, finder and open label, and what was left out."""

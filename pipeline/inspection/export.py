@@ -1,4 +1,4 @@
-"""A corpus in forms that other tools read."""
+"""Exports a corpus as JSON Lines, CoNLL or Parquet."""
 
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator
@@ -14,7 +14,7 @@ from entitype.pipeline.types.families import ORGANIZATION, PERSON, PLACE, family
 
 _MENTION_FIELDS = ("start", "end", "type", "entity", "kind", "source", "primary")
 _COARSE = {PERSON: "PER", PLACE: "LOC", ORGANIZATION: "ORG"}
-# `train` knows these labels by the mark, which every part of a split file keeps.
+# By this marker `train` recognises automatic labels, even in a part of a split file.
 _DOCUMENT_START = "-DOCSTART- -AUTOMATIC-\tO\n\n"
 _WORD_COLUMNS = ("word_starts", "word_ends", "sentence_ends")
 _BATCH_SENTENCES = 10_000
@@ -27,7 +27,7 @@ class TaggedSentence(NamedTuple):
 
 
 def jsonl_lines(corpus: Corpus) -> Iterator[bytes]:
-    """A line a row, unmasked."""
+    """Yield one line per row, with the text unmasked."""
     for row in corpus.rows(["title", "text", "mentions", "open_mentions"]):
         row["mentions"] = [{key: each[key] for key in _MENTION_FIELDS} for each in row["mentions"]]
         yield orjson.dumps(row, option=orjson.OPT_APPEND_NEWLINE)
@@ -36,13 +36,13 @@ def jsonl_lines(corpus: Corpus) -> Iterator[bytes]:
 def tagged_sentences(
     corpus: Corpus, *, coarse: bool, names_only: bool, complete: bool
 ) -> Iterator[TaggedSentence]:
-    """With `complete`, a sentence with an untyped name is left out, as that would read `O`."""
+    """Yield every sentence. `complete` drops those with an untyped name, which would be `O`."""
     for row in corpus.rows(["title", "text", "mentions", "untyped", *_WORD_COLUMNS]):
         yield from _sentences(row, coarse, names_only, complete)
 
 
 def conll_lines(sentences: Iterable[TaggedSentence]) -> Iterator[bytes]:
-    """A word and its tag a line, and `-DOCSTART-` before each article."""
+    """Yield CoNLL text: a word and its tag per line, and `-DOCSTART-` before each article."""
     last_title = None
     for title, words, tags in sentences:
         opening = _DOCUMENT_START if title != last_title else ""
@@ -54,14 +54,14 @@ def conll_lines(sentences: Iterable[TaggedSentence]) -> Iterator[bytes]:
 def parquet_file(
     sentences: Iterator[TaggedSentence], labels: Iterable[str], *, coarse: bool
 ) -> Iterator[bytes]:
-    """A row a sentence. The tags are numbered by all the corpus's `labels`, used or not."""
+    """Yield a Parquet file with a row per sentence. Tag ids cover all `labels`, used or not."""
     from datasets import ClassLabel, Features, List, Value
 
     types = dict.fromkeys(_tag_type(label, coarse) for label in labels)
     names = ["O", *(f"{prefix}-{name}" for name in types for prefix in "BI")]
     numbers = {name: number for number, name in enumerate(names)}
     schema = Features(
-        automatic=Value("bool"),  # `train` knows these labels by this column
+        automatic=Value("bool"),  # by this column `train` recognises automatic labels
         document_id=Value("string"),
         tokens=List(Value("string")),
         ner_tags=List(ClassLabel(names=names)),
@@ -77,7 +77,7 @@ def parquet_file(
 
 
 def coarse_type(label: str) -> str:
-    """PER, LOC, ORG, MISC, DATE or NUMBER. A label that is no path is the user's, and stays."""
+    """Return PER, LOC, ORG, MISC, DATE or NUMBER. A user's own label, with no leading /, stays."""
     if not label.startswith("/"):
         return label
     kind = family(label)

@@ -22,7 +22,7 @@ _LEGEND = ("person", "place", "organisation", "other", "date", "number", "untype
 
 
 class TextSegment(NamedTuple):
-    """Some text: plain where it has no `colour`, and else a mention."""
+    """A piece of a row's text: a mention if it has a `colour`, and plain text otherwise."""
 
     text: str
     colour: str = ""
@@ -65,7 +65,7 @@ def _term(text: str, span: Row) -> TextSegment:
 
 
 def _with_open_labels(stretch: TextSegment, span: Row | None) -> TextSegment:
-    """The surest is shown beside the type, and all of them on pointing."""
+    """Add open labels: the first is shown beside the type, and all of them in the tooltip."""
     if not span or not span["labels"]:
         return stretch
     details = f"{stretch.details}\nopen labels: {', '.join(span['labels'])}"

@@ -18,7 +18,7 @@ _MOST_TITLES_COMPARED = 50_000
 
 
 def random_rows(corpus: Corpus, count: int, seed: int) -> list[Row]:
-    """Rows drawn evenly from some shards, which are themselves drawn at random."""
+    """Draw rows uniformly from a few shards, which are themselves drawn at random."""
     generator = random.Random(seed)
     shards = _shards(corpus)
     generator.shuffle(shards)

@@ -34,7 +34,7 @@ def summary(corpus: Corpus) -> dict[str, Any]:
 
 
 def tables(counts: Mapping[str, Any], top: int) -> Iterator[Table]:
-    """`summary` for people to read, with at most `top` lines of each long list."""
+    """Format a `summary` as tables, with at most `top` lines of each long list."""
     overview = _table("Corpus", "Count", "Share")
     for key, value in counts.items():
         if isinstance(value, int):
@@ -47,7 +47,7 @@ def tables(counts: Mapping[str, Any], top: int) -> Iterator[Table]:
     yield _ranking("Type", counts["by_type"], top, counts["mentions"])
     for title, key in (
         ("Open label", "by_open_label"),
-        ("Term, by the articles that hold it", "by_term"),
+        ("Term, by number of articles", "by_term"),
         ("Link target without a type", "untyped_targets"),
         ("Dropped template or paragraph", "dropped_templates"),
         ("Reason to skip a page", "skipped"),
@@ -85,5 +85,5 @@ def _add_rest(table: Table, rest: int) -> None:
 
 
 def _plain(text: str) -> Text:
-    """A wiki's text, which must pass for neither rich's markup nor a terminal's codes."""
+    """Escape a wiki's text, so that it acts as neither rich's markup nor a terminal's codes."""
     return Text("".join(letter if letter.isprintable() else "\ufffd" for letter in text))

@@ -29,14 +29,14 @@ _BYTES_A_LINK = 30
 
 
 class ArticleBatch:
-    """Gathers articles until `take` hands them over."""
+    """Buffers parsed articles until `take` returns them as a table."""
 
     def __init__(self) -> None:
         self._rows: list[tuple[object, ...]] = []
         self.size = 0
 
     def add(self, article: Article) -> None:
-        """Text is encoded here, so that a page that cannot be fails alone."""
+        """Add an article. It is encoded now, so that an encoding error loses only this page."""
         found, title = Paragraphs.of(article.paragraphs), article.title
         sizes = lengths(found.texts).astype(np.int32) + 1
         origins = sizes.cumsum(dtype=np.int32) - sizes

@@ -127,7 +127,10 @@ def _stored_manifest(workspace: Workspace) -> Manifest | None:
 
 
 def _set_aside_changed_shards(workspace: Workspace) -> None:
-    """An edit cannot be told from damage, so such a shard is both kept and made again."""
+    """Copy aside and delete shards that differ from the manifest, so that they are built again.
+
+    The copy is kept because a user's edit cannot be told from damage.
+    """
     if not (manifest := _stored_manifest(workspace)):
         return
     shards, changed = [shard for subset in SUBSETS for shard in manifest["shards"][subset]], []
@@ -145,6 +148,7 @@ def _set_aside_changed_shards(workspace: Workspace) -> None:
 
 
 def _finished(plan: CorpusPlan, workspace: Workspace) -> Manifest | None:
+    """Return the manifest if the corpus is complete and was built by this plan."""
     if not (manifest := _stored_manifest(workspace)):
         return None
     folders = (NAME_TABLE_FOLDER, TABLE_FILES), (LINK_TABLE_FOLDER, LINK_TABLE_FILES)
@@ -161,7 +165,8 @@ def _finished(plan: CorpusPlan, workspace: Workspace) -> Manifest | None:
 
 def _begin(plan: CorpusPlan, vocabulary: WordPieces | None, workspace: Workspace) -> None:
     storage.write_bytes(workspace.name(PLAN_FILE), plan.model_dump_json().encode())
-    # Other plans' unfinished shards take much room. The rest stays until this one has succeeded.
+    # Other plans' unfinished shards are large, so they go now. Their other files stay until this
+    # plan has succeeded.
     for subset in SUBSETS:
         workspace.prune(f"{WORK}/shards", f"{STAMP}.{subset}", plan.tasks["shards"])
     for task in plan.tasks["shards"]:
@@ -171,7 +176,7 @@ def _begin(plan: CorpusPlan, vocabulary: WordPieces | None, workspace: Workspace
 
 
 def _stored_plan(settings: CorpusSettings, workspace: Workspace) -> CorpusPlan:
-    """A finished corpus keeps no plan, so its own is made again."""
+    """Load the plan that `--phase plan` wrote. A finished corpus has none, so it is made again."""
     remedy = "Run `--phase plan` first."
     if not storage.exists(name := workspace.name(PLAN_FILE)):
         if _finished(plan := _check_inputs(settings, workspace)[0], workspace):
@@ -180,7 +185,7 @@ def _stored_plan(settings: CorpusSettings, workspace: Workspace) -> CorpusPlan:
     try:
         plan = CorpusPlan.model_validate_json(storage.read_bytes(name))
     except ValidationError:
-        raise InputError(f"{name} is no plan of this version of entitype. {remedy}") from None
+        raise InputError(f"{name} is not a plan of this entitype version. {remedy}") from None
     planned, given = (one.model_dump(exclude=RUNNING_SETTINGS) for one in (plan.settings, settings))
     if changed := differences(planned, given):
         raise InputError(
@@ -204,6 +209,7 @@ def _run(
 
 
 def _needed(step: Step, plan: CorpusPlan, workspace: Workspace) -> list[Task]:
+    """Return a step's tasks, without the intermediate ones whose final product is done."""
     ends = {product: plan.tasks[LEADS_TO[product]] for product in step.products.keys() & LEADS_TO}
     spent = {product for product, end in ends.items() if not workspace.pending(end)}
     return [task for task in step.tasks(plan) if task.product not in spent]

@@ -1,6 +1,7 @@
 """A corpus's README.md, in the form of a Hugging Face data set card.
 
-`datasets.load_dataset` takes the splits from its head. `layouts.CORPUS` knows it by its wording.
+`datasets.load_dataset` reads the splits from its YAML header. `layouts.CORPUS` recognises the file
+by its wording.
 """
 
 import json

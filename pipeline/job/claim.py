@@ -1,4 +1,4 @@
-"""Taking hold of a job's folder, on a disk or an object store."""
+"""Checks and locks a job's output folder, on a disk or an object store."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -17,9 +17,9 @@ from entitype.pipeline.settings import CorpusSettings
 
 
 def check_no_overwrite(settings: CorpusSettings, out: str) -> None:
-    """Refuse a folder in which the corpus would replace an input, or another's file.
+    """Refuse a folder in which the corpus would overwrite an input or an unrelated file.
 
-    The corpus's own word pieces may be given as its tokenizer, since they are then written again.
+    The corpus's own tokenizer may be given as an input, since it is then written again.
     """
     layout = layouts.CORPUS if settings.wikidata else layouts.CORPUS.without(WIKIDATA_TABLE)
     check_folder(out, layout, [*settings.dumps, *settings.types])
@@ -42,9 +42,9 @@ def check_folder(out: str, layout: layouts.FolderLayout, inputs: Sequence[str]) 
 def hold_folder(
     out: str, task: int | None = None, layout: layouts.FolderLayout = layouts.CORPUS
 ) -> Iterator[None]:
-    """A whole job excludes all others, and an array's task all but its siblings.
+    """Lock the folder. A whole job excludes all others, but the tasks of a job array may share it.
 
-    Object stores offer nothing to build a lease on, so there the user must see to it.
+    Object stores offer nothing to build a lock on, so there the user must keep jobs apart.
     """
     if not storage.is_local(out):
         yield
@@ -66,7 +66,7 @@ def copy_aside(out: str, layout: layouts.FolderLayout, files: list[str]) -> str:
     """Copy files of the folder to the first free one of OUT.1, OUT.2 and so on, and return that."""
     if storage.is_local(out):
         return str(OutputFolder(Path(out), layout).copy_aside(files))
-    # What lies beside the top of a bucket is another bucket.
+    # A sibling of a bucket's root would be another bucket.
     stem = out if "/" in out.partition("://")[2] else f"{out}/_earlier"
     places = (f"{stem}.{number}" for number in count(1))
     kept = next(one for one in places if not any(storage.listing(one, p) for p in ("*", "*/*")))
@@ -76,7 +76,7 @@ def copy_aside(out: str, layout: layouts.FolderLayout, files: list[str]) -> str:
 
 
 def _clear(folder: Path, layout: layouts.FolderLayout) -> None:
-    """What killed tasks leave: drafts and leases."""
+    """Remove the temporary files and locks that killed tasks leave."""
     OutputFolder(folder, layout).remove_drafts()
     remove_drafts(folder, f"{WORK}/*/{STAMP}.*/*")
     for left in list(folder.glob(".task-[0-9]*.lock")):
@@ -90,7 +90,7 @@ class _StoredFiles(NamedTuple):
         return storage.listing(self.out, pattern)
 
     def head(self, name: str) -> bytes | None:
-        """Where there are folders, they have no size, or cannot be opened."""
+        """Return a file's first bytes, or None for a folder: it has no size, or fails to open."""
         if not storage.exists(name := f"{self.out}/{name}") or not storage.size(name):
             return None
         with suppress(IsADirectoryError), storage.reading(name) as file:

@@ -31,7 +31,10 @@ class Worker:
         self._loaded: dict[object, Any] = {}
 
     def once(self, load: Callable[["Worker"], T]) -> T:
-        """Loaded at first use: some runners set a step up before the one before has ended."""
+        """Return `load(self)`, computed at first use and then cached.
+
+        Loading must be lazy, since some runners set a step up before the one before has ended.
+        """
         if load not in self._loaded:
             self._loaded[load] = load(self)
         return cast(T, self._loaded[load])
@@ -46,7 +49,7 @@ class Worker:
     def building(
         self, task: Task, kind: str, files: Sequence[str]
     ) -> Iterator[tuple[Path, Record]]:
-        """A local folder and a record to fill, which then complete the task with these `files`."""
+        """Yield a local folder and a record to fill, then store `files` and complete the task."""
         workspace, stored = self.workspace, task_file(task, kind)
         is_local = storage.is_local(workspace.out)
         place = Path(workspace.name(stored)) if is_local else self.scratch() / kind

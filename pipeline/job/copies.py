@@ -1,4 +1,4 @@
-"""Mapping a file over a network is slow and fragile, so each node maps a copy of its own."""
+"""Copies a task's files to each node, since memory-mapping over a network is slow and fragile."""
 
 import fcntl
 import os
@@ -21,7 +21,7 @@ _UNUSED_COPY_SECONDS = 24 * 3600
 
 @contextmanager
 def local_folder(worker: Worker, task: Task, kind: str, files: tuple[str, ...]) -> Iterator[Path]:
-    """A task's folder on this node's own disk. Its record must have a `fingerprint`."""
+    """Yield a task's folder on this node's own disk. The task's record needs a `fingerprint`."""
     stored = worker.workspace.name(task_file(task, kind))
     if worker.on_one_machine and storage.is_local(stored) and not worker.plan.settings.scratch:
         yield Path(stored)

@@ -1,4 +1,4 @@
-"""The tasks' records to a manifest, and their files to a corpus in the place of any older one."""
+"""Writes the manifest from the tasks' records, and moves their files into the corpus."""
 
 import json
 from collections import Counter
@@ -109,7 +109,7 @@ def finish(plan: CorpusPlan, workspace: Workspace) -> dict[str, Any]:
 
 
 def tidy(plan: CorpusPlan, workspace: Workspace) -> None:
-    """Drop what other plans wrote, the merges' parts, and the plan, which names local paths."""
+    """Delete other plans' files, intermediate products, and the plan, which names local paths."""
     workspace.prune(SHARDS, SHARD_FILES, plan.tasks["shards"])
     for product, tasks in plan.tasks.items():
         kept = [] if product in LEADS_TO else tasks
@@ -121,7 +121,7 @@ def tidy(plan: CorpusPlan, workspace: Workspace) -> None:
 
 
 def _copies(plan: CorpusPlan) -> dict[str, str]:
-    """The corpus's files that are copies of a task's, with the name of each original."""
+    """Map each corpus file that is a copy of a task's file to the original."""
     [catalog], [titles], [names], [links], typing = (
         plan.tasks[product]
         for product in ("catalog", "titles", "name-table", "link-table", "wikidata")
@@ -147,7 +147,7 @@ def _copies(plan: CorpusPlan) -> dict[str, str]:
 def _publish(
     plan: CorpusPlan, workspace: Workspace, shards: Mapping[str, str], texts: Mapping[str, str]
 ) -> None:
-    """All that needs room is written first, so the older corpus gives way to renames alone."""
+    """Replace any older corpus. All files are written first, so the switch is only renames."""
     name, copies = workspace.name, _copies(plan)
     waiting = {
         file: name(f"{_WAITING}/{plan.stamp}.{number}")
@@ -166,6 +166,7 @@ def _publish(
 
 
 def _shareable(settings: CorpusSettings) -> dict[str, Any]:
+    """Return the settings for the manifest, without local paths."""
     return settings.model_dump(mode="json", exclude=RUNNING_SETTINGS) | {
         "dumps": list(map(_own_name, settings.dumps)),
         "types": list(map(_own_name, settings.types)),

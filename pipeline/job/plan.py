@@ -35,7 +35,7 @@ from entitype.pipeline.wikitext import Wiki
 
 KEEP_WHOLE_PAGES = "To use the pages that are whole, add --keep-whole-pages."
 
-# Products that only lead to another. Once that is made they are not needed, and are deleted.
+# Intermediate products, each with the final product after which it is deleted.
 LEADS_TO = {
     **dict.fromkeys(("redirects", "facts", "entities", "links"), "catalog"),
     **dict.fromkeys(("candidates", "candidate-index", "holders"), "terms"),
@@ -43,9 +43,10 @@ LEADS_TO = {
     **dict.fromkeys(("link-names", "link-ranges"), "link-table"),
 }
 
-# A range of keys then holds about 3 million facts. A small job has a few, to keep its workers busy.
+# A range of keys then holds about 3 million facts. A small job still gets a few ranges, to keep its
+# workers busy.
 _PACKED_BYTES_A_RANGE, _FEWEST_RANGES = 128 << 20, 4
-# A packed table gives several times the facts of as much dump, and Wikidata far fewer.
+# Per compressed byte, a type table gives several times a dump's facts, and Wikidata far fewer.
 _WEIGHT_OF_TABLES, _WEIGHT_OF_WIKIDATA = 8, 0.01
 
 
@@ -94,7 +95,7 @@ class CorpusPlan(BaseModel):
 
     @cached_property
     def ranges(self) -> int:
-        """Into how many ranges of keys the merges are cut. It does not change their results."""
+        """The number of key ranges in each merge. It does not affect the results."""
         size = (
             sum(one.size / (PACKING_RATIO if one.packing == "plain" else 1) for one in self.sources)
             + _WEIGHT_OF_TABLES * self.table_bytes
@@ -109,7 +110,7 @@ class CorpusPlan(BaseModel):
 
     @cached_property
     def tasks(self) -> dict[str, list[Task]]:
-        """The tasks of each product. One without any is not needed."""
+        """The tasks of each product. The list is empty for a product that is not needed."""
         settings, tasks = self.settings, {}
 
         def product(name: str, parts: list[Any], *shared: Any) -> list[str]:
@@ -247,7 +248,7 @@ def _refuse_copies(dumps: list[OpenedDump]) -> None:
 
 
 def _common_site(dumps: list[OpenedDump], language: str | None) -> Site:
-    """Parts of one wiki share its header, so a part without one takes that of another."""
+    """Return the wiki's site information, from the first dump that has a header."""
     spoken = {dump.header.language: dump.source.name for dump in dumps if dump.header.language}
     if len(spoken) > 1 and not language:
         found = " and ".join(f"{name} is in {code!r}" for code, name in spoken.items())

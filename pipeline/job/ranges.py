@@ -1,6 +1,6 @@
-"""How the tasks of a merge meet: through rows stored by range of keys, and through arrays.
+"""The shuffle between the tasks of a merge: rows stored by range of keys, and plain arrays.
 
-A task that merges one range reads that range alone from each file, so no task reads them all.
+A task that merges one range reads only that range from each file.
 """
 
 from collections.abc import Iterable, Iterator, Mapping
@@ -20,7 +20,7 @@ _WRITING = pa.ipc.IpcWriteOptions(compression="lz4", use_threads=False)
 
 
 def write_ranges(worker: Worker, task: Task, schema: pa.Schema, tables: Iterable[pa.Table]) -> str:
-    """Each table becomes one batch for each range. Returns the file."""
+    """Write each table as one record batch per range, and return the file's name."""
     file = task_file(task, "ranges")
     with (
         storage.writing(worker.workspace.name(file)) as sink,
@@ -33,7 +33,7 @@ def write_ranges(worker: Worker, task: Task, schema: pa.Schema, tables: Iterable
 
 
 def read_range(worker: Worker, part: int, *products: str) -> Iterator[pa.Table]:
-    """One range from each task of these products, in the order in which its rows were written."""
+    """Yield one range's rows from each task of these products, in the order of writing."""
     options, ranges = pa.ipc.IpcReadOptions(use_threads=False), worker.plan.ranges
     for source in (task for product in products for task in worker.plan.tasks[product]):
         with storage.reading(worker.workspace.name(task_file(source, "ranges"))) as file:

@@ -1,4 +1,4 @@
-"""The transform with which people take clean articles into a pipeline of their own."""
+"""A Beam transform that gives users clean articles for a pipeline of their own."""
 
 import logging
 from collections.abc import Iterable, Sequence
@@ -20,7 +20,7 @@ from entitype.pipeline.settings import load
 
 
 class ReadArticles(beam.PTransform):  # type: ignore[type-arg]
-    """MediaWiki dumps to a PCollection of the `Article`s that have prose, in no fixed order.
+    """Reads MediaWiki dumps into a PCollection of the `Article`s that have prose, in any order.
 
     The arguments are those of `entitype corpus build`, and the dumps are checked at once.
     """

@@ -9,7 +9,10 @@ _WIKIMEDIA_HOST = re.compile(rf"(?:.+\.)?({_PROJECTS}|wikimedia|mediawiki)\.org"
 
 
 def source_of(plan: CorpusPlan) -> dict[str, str | None]:
-    """Its `kind` is "wikimedia", "wiki" or "documents". A dump's header names its wiki's host."""
+    """Return the source's `kind` ("wikimedia", "wiki" or "documents") and `licence`.
+
+    The licence follows from the host that the dump's header names.
+    """
     if plan.documents:
         return {"kind": "documents", "licence": None}
     licences = {_licence(dump.header.site.host) for dump in plan.dumps if dump.header.site}

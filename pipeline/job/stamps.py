@@ -11,7 +11,8 @@ from entitype.pipeline.languages.rules import load_table
 
 _ROOT = Path(__file__).parents[2]
 
-# These only move tasks and files about, and settings enter a stamp by their values.
+# These modules only move tasks and files about, so they are left out of the stamps. Settings enter
+# a stamp by their values.
 _PLUMBING = {
     *(f"common.{name}" for name in ("cache", "errors", "files", "progress", "settings")),
     *(
@@ -25,16 +26,18 @@ _FAMILIES = "types/data/families.toml"
 _FIELDS = "../common/records/fields.toml"
 # The finders' word lists that open labels need too. The others can change without a new parse.
 _FOR_LABELS = ("capitalises_nouns", "function_words", "nouns")
-# Parsing all the modules would take longer than the rest of the plan.
+# Imports are found by a regular expression, since parsing all the modules would take longer than
+# the rest of the plan.
 _IMPORT = re.compile(r"^ *from entitype\.([\w.]+) import (\([^)]*|.*)", re.MULTILINE)
 _NAME = re.compile(r"(?:^|,)[\s(]*(\w+)")
 
 
 class Dependencies(NamedTuple):
-    """A task uses its `modules` with all that they import, and the `files` that match these globs.
+    """The code and rules that a product depends on.
 
-    It also uses its language's table but for the parts that it `ignores`, unless that is None.
-    Of an ignored `[mentions]`, it still uses the `word_lists`.
+    These are its `modules` with all that they import, and the `files` that match these globs.
+    Unless `ignores` is None, they include the language's table without the sections that it names.
+    If `[mentions]` is ignored, the `word_lists` from that section still count.
     """
 
     modules: tuple[str, ...]

@@ -77,11 +77,11 @@ WORK_OF = {product: function for step in STEPS for product, function in step.pro
 
 
 class CorpusJob(Job):
-    """These steps as the runners' `Work`."""
+    """A job that runs `STEPS`. It implements the runners' `Work` protocol."""
 
     @property
     def scratch_bytes(self) -> int:
-        """Ample for a copy of the catalog, and for the folder in which that was joined."""
+        """Enough disk for a copy of the catalog, and for the folder in which it is joined."""
         return 2 * sum(source.size for source in self.plan.sources)
 
     def title(self, task: Task) -> str:
@@ -94,7 +94,7 @@ class CorpusJob(Job):
             if (step := self.title(task)) not in workers:
                 if workers:
                     workers.clear()
-                    gc.collect(1)  # what the last step loaded; the oldest objects are modules
+                    gc.collect(1)  # frees what the last step loaded; generation 2 is modules
                     pa.default_memory_pool().release_unused()
                 workers[step] = Worker(self)
             WORK_OF[task.product](workers[step], task)

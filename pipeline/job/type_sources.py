@@ -1,4 +1,4 @@
-"""The check that something can give a corpus's names their types, before hours go into it."""
+"""Checks that something can give the names their types, before hours go into a corpus."""
 
 from itertools import islice
 
@@ -13,9 +13,10 @@ _ARTICLES_TRIED, _LEAST_TYPED_SHARE = 1000, 0.05
 
 
 def check_type_sources(plan: CorpusPlan) -> None:
-    """A language without rules may still have English infoboxes, so its first pages are tried.
+    """Raise InputError if there is no type table, no Wikidata dump and no rule that gives types.
 
-    A single page says too little about its wiki, and costs nothing to build.
+    A language without rules may still use English infoboxes, so its first pages are tried. A dump
+    of a single page is accepted: it says too little about its wiki, and costs nothing to build.
     """
     settings, wiki = plan.settings, plan.wiki()
     if plan.tables or plan.wikidata or "types" in wiki.table or not settings.dump_types:

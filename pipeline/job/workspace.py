@@ -24,9 +24,9 @@ WORK, SHARDS, CATALOG_FOLDER = "work", "data", "catalog"
 PLAN_FILE = f"{WORK}/plan.json"
 REFUSAL_FILE = f"{WORK}/refusal.txt"
 WIKIDATA_TABLE = "wikidata-types.tsv.gz"
-COMMONEST = 100  # how many of a long list a record keeps
+COMMONEST = 100  # how many entries of a long ranking a record keeps
 STAMP = "[0-9a-f]" * 16  # as a glob
-# For a table that is no part of the corpus: half as large again, in a third of the time.
+# For Parquet files outside the corpus: 1.5 times the size of zstd, in a third of the time.
 QUICKLY = {"compression": "lz4"}
 
 
@@ -40,7 +40,7 @@ def tokenizer_file(plan: CorpusPlan) -> str:
 
 @dataclass(frozen=True)
 class Workspace:
-    """Files are named from the top of `out`, so the folder can be moved."""
+    """A job's output folder. File names are relative to `out`, so the folder can be moved."""
 
     out: str
 
@@ -78,7 +78,7 @@ class Workspace:
         return [task for task in tasks if not is_done(task)]
 
     def is_intact(self, file: str, shard: Record) -> bool:
-        """Whether a file is as a manifest lists it. Older manifests have only its size."""
+        """Whether a shard matches its entry in a manifest. Older manifests have only its size."""
         name, expected = self.name(file), shard.get("checksum")
         return storage.size(name) == shard["bytes"] and (
             not expected or storage.checksum(name) == expected
@@ -96,7 +96,7 @@ class Workspace:
                 storage.delete(name)
 
     def prune(self, folder: str, pattern: str, tasks: Iterable[Task]) -> None:
-        """Delete what matches a glob with a STAMP in `folder`, unless that is one of `tasks`'."""
+        """Delete the files in `folder` that match a glob with a STAMP, but for those of `tasks`."""
         stamps = {task.stamp for task in tasks}
         top = self.name(folder).removesuffix("/")
         for name in storage.listing(top, pattern):

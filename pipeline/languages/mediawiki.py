@@ -23,7 +23,7 @@ _COMMENT = re.compile(r"(?:^|(?<=,))\s*(?:#|//|/?\*).*")
 
 
 def mediawiki_words(language: str) -> dict[str, Any]:
-    """As parts of a language's table. Every wiki also accepts the English words."""
+    """Return MediaWiki's words as part of a language's table. English ones work on every wiki."""
     own = _fields(language) or _fields(language.partition("-")[0])
     words: defaultdict[str, list[str]] = defaultdict(list)
     for fields in (*map(_fields, ["en", *own.get("fallback", [])]), own):
@@ -48,7 +48,7 @@ def _lines() -> dict[str, str]:
 
 
 def read_messages(php: str) -> dict[str, list[str]]:
-    """The fields of one `Messages*.php`, in which each entry of an array has a line."""
+    """Parse one `Messages*.php`, in which each entry of an array is on its own line."""
     fields: defaultdict[str, list[str]] = defaultdict(list)
     for name, value in re.findall(r"^\$(\w+) = (.*?);$", php, re.M | re.S):
         for line in (_COMMENT.sub("", line) for line in value.split("\n")):

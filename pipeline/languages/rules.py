@@ -13,7 +13,7 @@ _EVERY_WIKI = "every_wiki.toml"
 
 
 def language_of(site: Site, language: str | None) -> str:
-    """The user's choice, else the header's, else English."""
+    """Return the language that the user gave, or else the header's, or else English."""
     from_database = (site.database or "").removesuffix("wiki").replace("_", "-")
     code = (language or site.language or from_database or "en").strip().lower().replace("_", "-")
     base = code.partition("-")[0]
@@ -22,14 +22,14 @@ def language_of(site: Site, language: str | None) -> str:
 
 @cache
 def languages() -> tuple[str, ...]:
-    """The codes that have a file."""
+    """Return the codes of the languages that have a rule file."""
     names = (file.name for file in _FOLDER.iterdir() if file.name != _EVERY_WIKI)
     return tuple(sorted(name.removesuffix(".toml") for name in names if name.endswith(".toml")))
 
 
 @cache
 def load_table(language: str) -> dict[str, Any]:
-    """MediaWiki's own words, under `every_wiki.toml`, under the language's file if it has one."""
+    """Merge MediaWiki's words, `every_wiki.toml` and the language's file. Later ones win."""
     table: dict[str, Any] = _merge(mediawiki_words(language), _read(_EVERY_WIKI))
     return _merge(table, _read(f"{language}.toml")) if language in languages() else table
 
@@ -45,7 +45,7 @@ def _read(name: str) -> dict[str, Any]:
 
 
 def _merge(under: Any, over: Any) -> Any:
-    """Tables merge and lists join. Any other value, such as a print rule, is replaced."""
+    """Merge tables and concatenate lists. Any other value, such as a print rule, is replaced."""
     if isinstance(under, dict):
         return under | {key: _merge(under.get(key), value) for key, value in over.items()}
     return under + over if isinstance(under, list) else over

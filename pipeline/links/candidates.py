@@ -1,4 +1,4 @@
-"""Titles, redirects and anchors as candidates, and a range of those added up by name."""
+"""Lists the linker's candidates from titles, redirects and anchors, and sums them by name."""
 
 from collections.abc import Iterator
 
@@ -20,7 +20,7 @@ CANDIDATES = pa.schema((name, pa.from_numpy_dtype(np.dtype(one))) for name, one 
 
 
 def of_titles(titles: Strings, entities: Integers) -> Iterator[pa.Table]:
-    """`Paris, Texas (film)` also goes by `Paris, Texas` and by `Paris`."""
+    """Yield titles as candidates. `Paris, Texas (film)` also gives `Paris, Texas` and `Paris`."""
     yield _rows(titles, entities, NameKind.TITLE)
     for shorten in (unqualified, before_commas):
         differs = (shorter := shorten(titles)) != titles
@@ -29,7 +29,7 @@ def of_titles(titles: Strings, entities: Integers) -> Iterator[pa.Table]:
 
 
 def of_facts(facts: pa.Table, catalog: Catalog) -> Iterator[pa.Table]:
-    """From the facts themselves, since the catalog keeps no text of an entity's rarer names."""
+    """Yield redirects and anchors as candidates. The catalog lacks the texts of the rarer ones."""
     facts = facts.filter(np.isin(facts["role"].to_numpy(), (Role.REDIRECT, Role.ANCHOR)))
     role, key, text, count = (facts[name].to_numpy() for name in ("role", "key", "text", "number"))
     entities = catalog.resolve_keys(key)
@@ -39,7 +39,7 @@ def of_facts(facts: pa.Table, catalog: Catalog) -> Iterator[pa.Table]:
 
 
 def by_name(rows: pa.Table, catalog: Catalog) -> Arrays:
-    """The table's arrays by name and by candidate. No name stands for a disambiguation page."""
+    """Sum one range's rows into the table's arrays of names, without disambiguation pages."""
     rows = rows.filter(~catalog.is_disambiguation[rows["entity"].to_numpy()])
     key, entity, spelling, kind, count = (column.to_numpy() for column in rows.columns)
     keys, name = np.unique(key, return_inverse=True)

@@ -1,4 +1,4 @@
-"""What the linker is told of each entity: its title, its sort, and what it is related to."""
+"""What the link table stores about each entity: its title, types, labels and neighbours."""
 
 from collections import Counter
 from collections.abc import Iterable
@@ -18,13 +18,13 @@ from entitype.pipeline.catalog.format import text_arrays
 from entitype.pipeline.columns.strings import flattened
 from entitype.pipeline.types.families import FAMILIES, KNOWN_FAMILIES, family
 
-# Ids follow a hash, so the lowest make a fair sample, and the same one for all entities.
+# Ids are ordered by a hash, so the lowest are an unbiased sample, and the same for all entities.
 MOST_NEIGHBOURS = 64
 _LINKS_AT_ONCE = 1 << 22
 
 
 def by_entity(catalog: Catalog, start: int, end: int) -> Arrays:
-    """The table's arrays for these entities, but for their Wikidata ids."""
+    """Return the table's arrays for the entities from `start` to `end`, except Wikidata ids."""
     entities = np.arange(start, end)
     used, type_set = np.unique(catalog.type_set_of[entities], return_inverse=True)
     types = [catalog.type_sets[number] for number in used.tolist()]
@@ -46,7 +46,7 @@ def by_entity(catalog: Catalog, start: int, end: int) -> Arrays:
 
 
 def families_of_words(labels: Iterable[str]) -> dict[str, int]:
-    """`politician` is a person, since `/person/politician` is."""
+    """Map each type's last word to its families, such as `politician` to person."""
     found = Counter[str]()
     for label in (*FAMILIES, *labels):
         found[_word(label)] |= _family(label)
@@ -64,6 +64,7 @@ def _family(label: str) -> int:
 
 
 def _neighbours(catalog: Catalog, start: int, end: int) -> Arrays:
+    """Return a sample of the entities that each one links to or is linked from, and itself."""
     entities = np.arange(start, end)
     links, starts, sizes = catalog.out_links(entities)
     pairs = [entities.repeat(sizes) << 32 | links[ranges(starts, sizes)]]

@@ -1,4 +1,4 @@
-"""Runs the finders over some articles, from the surest to the least sure."""
+"""Runs the mention finders over a batch of articles, the most reliable first."""
 
 from collections.abc import Sequence
 from typing import TypeVar
@@ -47,7 +47,7 @@ _Finder = TypeVar("_Finder")
 
 
 class Annotator:
-    """Make one for each process and keep it: it compiles patterns and builds tables."""
+    """Finds and types mentions. Keep one per process, since it compiles patterns and tables."""
 
     def __init__(
         self, catalog: Catalog, wiki: Wiki, settings: MentionSettings, terms: Slots = NO_TERMS
@@ -68,8 +68,8 @@ class Annotator:
         nationalities, guesses = NationalityFinder(context), TypeGuesser(context)
         self._links = LinkFinder(context, nationalities, guesses, self._dates)
 
-        # These only say what names to look for, so that the nearest mention can settle a name
-        # that two of them offer.
+        # These finders only propose names to search for. If two entities share a name, the one that
+        # was mentioned nearest gets it.
         self._namers = _switched_on(
             (settings.subject, add_subject),
             (settings.aliases, add_aliases),
@@ -96,7 +96,7 @@ class Annotator:
     def annotate(
         self, articles: Articles, listed: Sequence[GazetteerMatches] = ()
     ) -> MentionColumns:
-        """`listed` is where plain documents spell names of the catalog."""
+        """Return the mentions. For plain documents, `listed` has the gazetteer's matches."""
         context, batch = self._context, AnnotationBatch(articles)
         read_subject(context, batch)
         self._links.read(batch)

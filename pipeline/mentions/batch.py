@@ -34,7 +34,7 @@ from entitype.pipeline.wikitext import PageSkipped
 # Bounds the work on one page. Prose of the largest size that a wiki saves has half as many.
 MOST_MENTIONS = 100_000
 
-# Every paragraph follows this, so that each word has two characters before it to look at.
+# This precedes every paragraph, so that each word has two characters before it.
 _BREAK = "\n "
 _BEFORE_SENTENCE, _OPENING_QUOTES, _CLOSING_QUOTES = ".!?:\n", '"“‘«„¿¡', '"”’»)'
 _SENTENCE_END = re.compile(r"[.!?。！？\n](?:(?<![.!?])|(?<!\b\w\.)[\"”’»)]? (?![a-z\d]))")
@@ -52,6 +52,8 @@ class Spans(Columns):
 
 @dataclass(frozen=True)
 class Marks(Columns):
+    """Labelled mentions: their spans, their `MentionSource`s and their rows in `Referents`."""
+
     starts: Integers
     ends: Integers
     sources: Integers
@@ -59,9 +61,11 @@ class Marks(Columns):
 
 
 class AnnotationBatch:
-    """Offsets count characters of `text`, which holds all the paragraphs.
+    """The state that the finders share.
 
-    An article lies between its `origins` and its `limits`, with a break at both ends.
+    `text` holds all the paragraphs, and offsets count its characters. An article lies between its
+    `origins` and its `limits`, which include a break at both ends, and its first word is at its
+    `openings`. `taken` says which characters are labelled so far.
     """
 
     def __init__(self, articles: Articles) -> None:
@@ -81,7 +85,7 @@ class AnnotationBatch:
         self.link_referents = self.link_starts = np.zeros(0, np.int64)
 
     def places_of(self, offsets: Integers) -> Integers:
-        """From offsets of the articles' own text."""
+        """Convert offsets in `articles.text` to offsets in this batch's `text`."""
         paragraphs = last_up_to(self.articles.paragraph_starts, offsets)
         return offsets + paragraphs + len(_BREAK)
 
@@ -98,11 +102,11 @@ class AnnotationBatch:
         return Spans(starts, ends, self.articles_of(starts), slices(self.text, starts, ends))
 
     def hashes(self, spans: Spans) -> Hashes:
-        """Equal for equal texts of one article."""
+        """Return hashes that are equal for spans with the same text in the same article."""
         return grouped(span_hashes(self.codes, spans.starts, spans.ends), spans.articles)
 
     def add(self, referents: Referents) -> Integers:
-        """Gives their rows."""
+        """Append referents, and return their rows."""
         self.referents += referents
         return np.arange(len(self.referents) - len(referents), len(self.referents))
 
@@ -117,7 +121,7 @@ class AnnotationBatch:
         sources: MentionSource | Integers,
         referents: Integers,
     ) -> None:
-        """Label each span in turn, unless a surer finder or an earlier span has taken any of it."""
+        """Label each span in turn, unless it overlaps one that is already labelled."""
         marks = Marks(starts, ends, np.full(len(starts), sources), referents)
         self.marks += marks[self._free(starts, ends, take=True)]
         may_overflow = len(self.marks) > MOST_MENTIONS
@@ -132,37 +136,40 @@ class AnnotationBatch:
         return found
 
     def open_sentences(self, starts: Integers) -> Flags:
-        """Whether a capital here may be owed to its place alone."""
+        """Whether each offset starts a sentence or a quotation, where any word has a capital."""
         closed = self.has_at(starts - 2, _CLOSING_QUOTES) & self.has_at(starts - 3, ".")
         after_stop = self.has_at(starts - 2, _BEFORE_SENTENCE) | closed
         is_spaced = self.codes[starts - 1] == SPACE
         return np.where(is_spaced, after_stop, self.has_at(starts - 1, _OPENING_QUOTES))
 
     def sentence_end(self, start: int) -> int:
-        """Where the sentence ends, or would if it were no longer than any real one."""
+        """Return the end of the sentence, at most `_LONGEST_SENTENCE` characters on."""
         limit = min(start + _LONGEST_SENTENCE, len(self.text))
         found = _SENTENCE_END.search(self.text, start, limit)
         return found.start() if found else limit
 
     def may_hold(self, names: Strings, articles: Integers) -> Flags:
-        """False for most names that are nowhere in their articles, and for no other."""
+        """Whether each name may occur in its article. There can be false positives."""
         return may_occur(names, articles, self.codes, self.edges)
 
     def may_open(self, starts: Integers, phrases: WordSet) -> Flags:
-        """False where none of the phrases can be the first words of a run that starts here."""
+        """Whether one of the phrases may start at each offset. There can be false positives."""
         if not phrases.is_spaced or not len(self.words.starts):
             return np.ones(len(starts), bool)
         return phrases.has(self.words.hashes[last_up_to(self.words.starts, starts)])
 
     def may_follow(self, starts: Integers, phrases: WordSet) -> Flags:
-        """False where none of the phrases can be the last words before this place."""
+        """Whether one of the phrases may precede each offset. There can be false positives."""
         if not phrases.is_spaced or not len(self.words.starts):
             return np.ones(len(starts), bool)
         before = self.words.hashes[count_before(self.words.starts, starts) - 1]
         return phrases.has(before) | (self.classes[starts - 1] & WORD > 0)
 
     def in_lower_case(self, words: Strings, articles: Integers, among: Flags) -> Flags:
-        """Whether their articles also use these as ordinary words."""
+        """Whether each capitalised word also occurs in lower case in its article.
+
+        Only the words that `among` selects are checked, and the others get False.
+        """
         found = holds(str.isalpha, words, among=among)
         words = words[found]
         lowered = strings(map(str.lower, words.tolist()))
@@ -172,12 +179,12 @@ class AnnotationBatch:
 
     @cached_property
     def texts(self) -> Strings:
-        """By article."""
+        """The text of each article."""
         return slices(self.text, self.origins, self.limits)
 
     @cached_property
     def caseless(self) -> Flags:
-        """By article, whether its script lacks capitals, as Chinese and Arabic do."""
+        """Whether each article's script lacks capitals, as Chinese and Arabic do."""
         sizes = np.minimum(self.limits - self.origins, _SCRIPT_SAMPLE)
         classes = self.classes[ranges(self.origins, sizes)]
         caseless, letters = (
@@ -201,6 +208,7 @@ class AnnotationBatch:
 
 @kernel
 def _find_free(taken: Flags, starts: Integers, ends: Integers, take: bool, free: Flags) -> None:
+    """Clear `free` for spans that overlap a `taken` character. With `take`, occupy the others."""
     for span in range(len(starts)):
         for at in range(starts[span], ends[span]):
             if taken[at]:

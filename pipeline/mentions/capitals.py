@@ -26,7 +26,10 @@ _ELISION, _GAP, _ABBREVIATION, _FUNCTION, _POSSESSIVE, _HEAD, _MONTH, _COUNTED =
 
 
 class _Text(NamedTuple):
-    """It ends with a line break and a space, so that a look ahead stays inside."""
+    """A batch's text and the trie of word lists, as the kernels take them.
+
+    The text ends with a line break and a space, so that looking ahead stays inside it.
+    """
 
     codes: Codes
     classes: Bytes
@@ -55,7 +58,7 @@ class CapitalsScanner:
         )
 
     def find(self, codes: Codes, classes: Bytes) -> tuple[Integers, Integers]:
-        """The start and the end of each run."""
+        """Return the start and the end of each run."""
         text = _Text(codes, classes, self._trie.slots, self._trie.is_whole, self._reach)
         starts = np.flatnonzero(classes & CAPITAL > 0)
         starts = starts[classes[starts - 1] & LETTER == 0]
@@ -66,6 +69,7 @@ class CapitalsScanner:
 
 @kernel
 def _find_ends(text: _Text, starts: Integers, ends: Integers) -> None:
+    """Write to `ends` where the run from each capital in `starts` ends, or leave 0 if none does."""
     end = 0
     for run in range(len(starts)):
         word = starts[run]
@@ -83,7 +87,7 @@ def _find_ends(text: _Text, starts: Integers, ends: Integers) -> None:
 
 @kernel
 def _word_end(codes: Codes, classes: Bytes, at: int) -> int:
-    """What follows a word's capital: the rest of `U.S.`, or of `Jean-Paul`, `O'Neil` and `B-52`."""
+    """Return the end of a word such as `U.S.`, `O'Neil` or `B-52`, whose capital is before `at`."""
     if codes[at] == _DOT:
         end = at + 1
         while classes[end] & CAPITAL and codes[end + 1] == _DOT:
@@ -103,7 +107,10 @@ def _word_end(codes: Codes, classes: Bytes, at: int) -> int:
 
 @kernel
 def _next_word(text: _Text, end: int) -> int:
-    """Where the run goes on, or 0: after a space, a connector, an initial or a possessive."""
+    """Return the start of the run's next word, or 0 if it has none.
+
+    A run continues after a space, a connector, an initial or a possessive.
+    """
     codes = text.codes
     at = _listed(text, _GAP, end, len(text.codes))
     while at:
@@ -125,7 +132,7 @@ def _next_word(text: _Text, end: int) -> int:
 
 @kernel
 def _number_end(text: _Text, end: int) -> int:
-    """A short number is part of the name, unless it counts something or is part of a date."""
+    """Extend a run over a short number, unless that counts something or is part of a date."""
     codes, classes, at = text.codes, text.classes, end + 1
     while classes[at] & DIGIT and at <= end + _MOST_DIGITS:
         at += 1
@@ -179,4 +186,5 @@ def _is_edge(classes: Bytes, at: int) -> bool:
 
 @kernel
 def _listed(text: _Text, group: int, start: int, limit: int) -> int:
+    """Return the end of the group's longest entry that starts here and ends by `limit`, or 0."""
     return longest(text.slots, text.is_whole, group, text.codes, start, limit)

@@ -1,4 +1,4 @@
-"""What the finders ask of the catalog, for many names at once."""
+"""The catalog look-ups that the finders need, for many names at once."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -16,9 +16,10 @@ _MOST_MEANINGS = 8
 
 @dataclass(frozen=True)
 class Meanings(Columns):
-    """The entities that some texts can stand for, each text's commonest first.
+    """The candidate entities of some texts, commonest first for each text.
 
-    `links` of the dump's links say so, of `all_links` with that text. `owners` number the texts.
+    `owners` index the texts. Of the `all_links` in the dump with that text, `links` lead to the
+    entity.
     """
 
     owners: Integers
@@ -36,7 +37,7 @@ class CatalogLookup:
         self.catalog = catalog
 
     def resolve(self, titles: Iterable[bytes]) -> Integers:
-        """The entities of normalised titles, with redirects followed, or -1."""
+        """Return the entity id of each normalised title, following redirects, or -1."""
         return self.catalog.resolve_keys(_keys(titles))
 
     def types(self, entities: Integers) -> Integers:
@@ -50,7 +51,7 @@ class CatalogLookup:
         return Meanings(owners, entities, links, all_links, is_title)
 
     def mostly_lower_case(self, entities: Integers, among: Flags) -> Flags:
-        """Whether most links to each of them show a text in lower case."""
+        """Whether most links to each entity have a lower-case text."""
         distinct, places = np.unique(entities[among], return_inverse=True)
         names = self.catalog.aliases(distinct, redirects=False)
         votes = np.where(holds(str.islower, names.texts), names.counts, -names.counts)

@@ -1,4 +1,4 @@
-"""What every finder is given."""
+"""The catalog, word lists and settings that every finder is given."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -37,7 +37,10 @@ class Context:
         return WordSet(self.word_lists.given_names)
 
     def referents(self, batch: AnnotationBatch, articles: Integers, entities: Integers) -> Integers:
-        """Each article's one record of an entity. An untyped one is typed by its title's words."""
+        """Return the referent for each pair of article and entity, adding those that are new.
+
+        An entity without a type gets one guessed from the words of its title.
+        """
         known = batch.referents
         rows = np.flatnonzero(known.noted & (known.entities != NO_ENTITY))
         pairs = grouped(known.entities[rows], known.articles[rows]), grouped(entities, articles)
@@ -59,9 +62,9 @@ class Context:
         return np.append(rows, batch.add(added))[numbers[len(rows) :]]
 
     def other_names(self, batch: AnnotationBatch, *, redirects: bool) -> tuple[Strings, Integers]:
-        """The catalog's redirects to the typed referents, or else its anchors, with their rows.
+        """Return the redirects, or the anchors, of the typed referents, and each one's referent.
 
-        Most are nowhere in the article, and are left out before any other work is spent on them.
+        Most occur nowhere in the article, and are filtered out before more work is spent on them.
         """
         known = batch.referents
         rows = np.flatnonzero(
@@ -73,7 +76,7 @@ class Context:
         return texts[held], rows[held]
 
     def people(self, batch: AnnotationBatch) -> Integers:
-        """By their type, or by their name where the type is a label of the user's own."""
+        """Return the referents that are people: by type, or by name if the type is a user's own."""
         known = batch.referents
         unclear = known.noted & (known.types != UNTYPED)
         unclear &= ~self.types.are(known.types, *KNOWN_FAMILIES)
@@ -86,7 +89,7 @@ class Context:
         return self.types.are(types, PERSON) | ~self.types.are(types, *KNOWN_FAMILIES)
 
     def are_nationalities(self, texts: Strings, names: Strings, types: Integers) -> Flags:
-        """Listed words, and those like `Athenian` that stand for a place but are not its name."""
+        """Whether each text is a listed nationality, or derives from a place's name: `Athenian`."""
         derived = self.types.are(types, PLACE)
         places = texts[derived]
         endings = self.word_lists.nationality_endings

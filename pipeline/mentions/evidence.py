@@ -1,4 +1,4 @@
-"""What speaks for a type at a mention: cue words near it, and the paragraph's other entities."""
+"""Scores a mention's possible types by nearby cue words and the paragraph's other entities."""
 
 import re
 from collections.abc import Callable
@@ -27,7 +27,7 @@ from entitype.pipeline.types.families import COMPANY
 CUE_WEIGHT = 2
 _NEAR, _MOST_VOTES = 80, 3
 
-# Weighs pairs of a mention and a label's number.
+# Takes arrays of mentions and of label numbers, and returns a score for each pair.
 Scales = Callable[[Integers, Integers], Integers]
 
 
@@ -42,7 +42,7 @@ class Evidence:
         self._cues.add(string_hashes(list(cues)))
         self._cued = np.array([numbers.get(label, NO_LABEL) for label in cues.values()], np.int64)
 
-        # By label: itself, and the types in whose company it is likelier.
+        # For each label: itself, and the types whose presence in a paragraph makes it likelier.
         self._voters = np.full((len(numbers), 1 + max(map(len, COMPANY.values()))), NO_LABEL)
         for label, number in numbers.items():
             voters = [numbers.get(one, NO_LABEL) for one in (label, *COMPANY.get(label, ()))]
@@ -51,7 +51,10 @@ class Evidence:
     def scales(
         self, batch: AnnotationBatch, marks: Marks, labels: Integers, asked: Integers
     ) -> Scales:
-        """For the marks that are `asked` about, by their places in that. `labels` are the usual."""
+        """Return a function that scores labels for the mentions `asked`, given by index into that.
+
+        `labels` has the default label of each of the `marks`.
+        """
         paragraphs = batch.paragraphs_of(marks.starts)
         present = numbered(grouped(marks.referents, paragraphs))[1]
         present = present[labels[present] != NO_LABEL]
@@ -69,7 +72,7 @@ class Evidence:
         return weigh
 
     def _cues_near(self, batch: AnnotationBatch, marks: Marks, paragraphs: Integers) -> Hashes:
-        """The label of each distinct cue word in reach, grouped by mark."""
+        """Return a hash of (label, mention) for each distinct cue word near a mention."""
         firsts = np.maximum(marks.starts - _NEAR, batch.paragraph_starts[paragraphs])
         lasts = np.minimum(marks.ends + _NEAR, batch.paragraph_starts[paragraphs + 1] - 1)
         sides = (

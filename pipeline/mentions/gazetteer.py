@@ -1,7 +1,7 @@
-"""Where plain documents spell the catalog's names. They have no links that would say so.
+"""Finds the catalog's names in plain documents, which have no links.
 
-Names are found by their keys, many articles at once, at 20 bytes of memory a name. Keys ignore
-case and punctuation, so each find is then compared with the name as it was listed.
+Names are matched by their keys, in many articles at once, at 20 bytes of memory per name. Keys
+ignore case and punctuation, so each match is then compared with the name as it was listed.
 """
 
 from functools import lru_cache
@@ -30,7 +30,7 @@ class GazetteerMatches(NamedTuple):
 
 
 class _Sense(NamedTuple):
-    """What some words mean if these signs stand around them, as in `.NET` and `C++`."""
+    """The entity that some words name if this punctuation surrounds them: `.NET`, `C++`."""
 
     before: str
     after: str
@@ -50,7 +50,7 @@ class Gazetteer:
         self._readings = lru_cache(1 << 17)(self._read)
 
     def find(self, articles: Articles) -> list[GazetteerMatches]:
-        """From left to right, the longest first. They may overlap."""
+        """Return the matches from left to right, the longest first. They may overlap."""
         texts, origins, found = articles.paragraphs(), articles.paragraph_starts.tolist(), []
         for place, start, last_word, name in find_phrases(self._entities, name_words(texts)):
             text, origin = texts[place], origins[place]
@@ -63,7 +63,10 @@ class Gazetteer:
         return found
 
     def _read(self, name: int, spelled: str) -> list[_Sense]:
-        """Best first. Titles with a "(qualifier)" serve only if they agree on their type."""
+        """Return a name's senses, best first.
+
+        Titles with a "(qualifier)" are used only if no other matches and they agree on their type.
+        """
         bare, qualified = list[_Sense](), list[_Sense]()
         for number in self._entities.members(name):
             listed, qualifier = split_qualifier((entity := self._catalog.entity(number)).title)

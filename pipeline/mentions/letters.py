@@ -1,7 +1,7 @@
-"""What the finders need to know of each character, and the words that this gives.
+"""Character classes for the finders, and the division of a text into words.
 
-Words are compared *folded*: a byte a character, with 0 for every digit. Different letters may
-share a byte, so a folded word that is found is only a candidate.
+Words are compared *folded*: one byte per character, with `0` for every digit. Different letters may
+share a byte, so a match of folded words is only a candidate.
 """
 
 import re
@@ -49,7 +49,7 @@ CLASSES, FOLDED = CharacterTable(_classify), CharacterTable(_fold)
 class FoldedWords:
     """A text's runs of letters and digits, in the scripts that put spaces between words.
 
-    The text ends with some other character.
+    The text must end with a character that is neither.
     """
 
     def __init__(self, codes: Codes) -> None:
@@ -68,7 +68,7 @@ def folded_hashes(texts: Strings) -> Hashes:
 
 
 class WordSet:
-    """The first or the `last` folded word of each of some phrases."""
+    """A set of the first folded word of each phrase, or with `last` of the last one."""
 
     def __init__(self, phrases: Iterable[str], *, last: bool = False) -> None:
         self._phrases, self._last = sorted(phrases), last
@@ -90,7 +90,10 @@ class WordSet:
 
 @kernel
 def _find_words(folded: Bytes, starts: Integers, ends: Integers, hashes: Hashes) -> int:
-    """It writes at every character, which costs less than a wrong guess at each word's end."""
+    """Write each word's start, end and hash, and return the number of words.
+
+    The loop writes at every character, which costs less than a mispredicted branch at each word.
+    """
     count, start, hashed = 0, 0, EMPTY
     for at in range(len(folded)):
         starts[count], ends[count], hashes[count] = start, at, hashed

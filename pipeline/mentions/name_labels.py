@@ -26,7 +26,7 @@ _REACH = 40
 
 
 class NameLabels:
-    """Labels come joined as in the catalog. A noun counts only if it suits the name's type."""
+    """Derives open labels, joined by tabs. A noun counts only if it suits the name's type."""
 
     def __init__(self, context: Context, phrases: Phrases) -> None:
         word_lists, self._phrases = context.word_lists, phrases
@@ -49,13 +49,13 @@ class NameLabels:
         self._of_introduction = lru_cache(1 << 14)(self._read_introduction)
 
     def of_names(self, names: Strings, types: Integers) -> Strings:
-        """By each title's qualifier, or else by its head word."""
+        """Return each title's labels, from its qualifier or else its head word."""
         return strings(map(self._of_name, names.tolist(), self._first_types[types].tolist()))
 
     def of_introductions(
         self, batch: AnnotationBatch, starts: Integers, types: Integers
     ) -> Strings:
-        """By the noun before each mention."""
+        """Return each mention's labels, from the noun before it."""
         labels = np.full(len(starts), "", object)
         may = batch.may_follow(starts, self._introducing) & ~batch.has_at(starts - 2, ".,;:\n")
         text = batch.text
@@ -112,7 +112,7 @@ class NameLabels:
         return label.joined if label and is_listed else phrase
 
     def _without_preposition(self, phrase: str) -> str:
-        """`city` for `City of`."""
+        """Shorten `City of` to `city`."""
         noun, _, last = phrase.rpartition(" ")
         return self._phrases.as_noun(noun) if noun and last in self._joints else phrase
 
@@ -122,7 +122,7 @@ def _is_person(type_: str) -> bool:
 
 
 def _suits(said: str, type_: str) -> bool:
-    """Whether a word for things of one type can describe a name that has the other."""
+    """Whether a noun of the type `said` can describe a name of the type `type_`."""
     if family(type_) not in KNOWN_FAMILIES:
         return False
     if _is_person(said) or is_within(said, type_) or is_within(type_, said):

@@ -21,7 +21,7 @@ _FAR = 1 << 32
 
 @dataclass(frozen=True)
 class _NameCandidates(Columns):
-    """Who goes by a name, and the finder that says so."""
+    """Proposed names, each with its referent and the finder that proposed it."""
 
     names: Strings
     referents: Integers
@@ -30,7 +30,7 @@ class _NameCandidates(Columns):
 
 
 class EntityNames:
-    """Finders add names, the surest first; `mark` then labels them all in one pass."""
+    """Collects names from the finders, most reliable first. `mark` labels them all in one pass."""
 
     def __init__(self, context: Context, batch: AnnotationBatch) -> None:
         self._context, self._batch = context, batch
@@ -46,7 +46,7 @@ class EntityNames:
         *,
         only_if_new: bool = False,
     ) -> None:
-        """A name that is `only_if_new` counts unless its article has been given it before."""
+        """Propose names. With `only_if_new`, a name that its article already has is ignored."""
         size = len(names)
         self._offers += _NameCandidates(
             names, referents, np.full(size, source), np.full(size, only_if_new)
@@ -85,7 +85,7 @@ class EntityNames:
     def _choose(
         self, bearers: tuple[Integers, Integers, Integers], starts: Integers, titled: Flags
     ) -> tuple[Integers, Integers]:
-        """Whom a name means at each place: the subject, or else whoever was mentioned last."""
+        """Choose each match's referent: the subject, or else the entity with the nearest link."""
         places, offers, referents = bearers
         known = self._batch.referents
         fits = ~titled[places] | self._context.may_be_people(known.types[referents])
@@ -96,7 +96,7 @@ class EntityNames:
         return places[best], offers[best]
 
     def _distances(self, referents: Integers, starts: Integers) -> Integers:
-        """How far off each one's nearest link is. Any earlier one is nearer than a later one."""
+        """Return the distance to each referent's nearest link. Earlier links beat later ones."""
         batch = self._batch
         links = np.sort(
             np.append(batch.link_referents * _FAR + batch.link_starts, [-1, _FAR << 30])
@@ -111,7 +111,7 @@ class EntityNames:
 def _bearers(
     offers: _NameCandidates, offered: Integers, found: Integers
 ) -> tuple[Integers, Integers, Integers]:
-    """Each offer that stands for each name that was found: the find, the offer and its referent."""
+    """Pair each match with every proposal of its name, as (match, proposal, referent) arrays."""
     counts = ~offers.only_if_new
     counts[numbered(offered)[1]] = True
     standing = np.flatnonzero(counts)

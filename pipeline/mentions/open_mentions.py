@@ -32,7 +32,7 @@ _FINDS_NAMES = np.array(
 
 @dataclass(frozen=True)
 class _Found(Columns):
-    """`labels` are joined as in the catalog."""
+    """Open mentions as columns. Each one's `labels` are joined by tabs."""
 
     starts: Integers
     ends: Integers
@@ -49,7 +49,7 @@ class OpenLabeller:
         self._types = pa.array(context.types.labels, pa.string())
 
     def mentions(self, batch: AnnotationBatch, marks: Marks, types: Integers) -> MentionColumns:
-        """`marks` are the batch's in order, and `types` number the type that each was given."""
+        """Return the open mentions. `marks` are in text order, with label numbers in `types`."""
         is_name = _FINDS_NAMES[marks.sources]
         marks, types, known = marks[is_name], types[is_name], batch.referents
         labels, is_term = self._name_labels(batch, marks), self._are_terms(batch, marks)
@@ -74,7 +74,7 @@ class OpenLabeller:
         return MentionColumns(offsets, offsets + found.ends - found.starts, fields)
 
     def _name_labels(self, batch: AnnotationBatch, marks: Marks) -> Strings:
-        """The catalog's, or else what the title says, or else the first noun to introduce it."""
+        """Return each name's labels: from the catalog, its title, or the first noun before it."""
         known, catalog = batch.referents, self._context.catalog_lookup.catalog
         labels, used = np.full(len(known), "", object), np.zeros(len(known), bool)
         used[marks.referents] = True
@@ -95,7 +95,7 @@ class OpenLabeller:
         return found
 
     def _are_terms(self, batch: AnnotationBatch, marks: Marks) -> Flags:
-        """Names that are listed in lower case are terms, as are links for `common_nouns`."""
+        """Whether each mention is a term: one that is listed in lower case, or written so."""
         titles = batch.referents.titles[marks.referents]
         found = holds(is_common_noun, titles, among=marks.sources == MentionSource.LISTED)
         lower = np.flatnonzero(~found & (batch.classes[marks.starts] & CAPITAL == 0))

@@ -13,7 +13,7 @@ LETTER = rf"[^\W{UNSPACED}]"
 
 
 def any_of(words: Iterable[str]) -> str:
-    """A pattern for the longest of `words`, as a trie: `re` tries alternatives one by one."""
+    """Return a pattern for the longest of `words`. It is a trie, as `re` tries branches in turn."""
     ordered = sorted(set(words))
     if not ordered:
         return NOTHING
@@ -29,5 +29,5 @@ def any_of(words: Iterable[str]) -> str:
 
 
 def with_capitals(words: Iterable[str]) -> list[str]:
-    """Each word as it is, and as it starts a sentence."""
+    """Return each word as it is, and with a capital."""
     return [form for word in words for form in (word, word[:1].upper() + word[1:])]

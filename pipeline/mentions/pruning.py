@@ -25,7 +25,8 @@ _BESIDE, _DEFINITION = 24, 400
 class Choice(NamedTuple):
     """An entity's `usual` type, and the `rivals` that a context may prefer.
 
-    Of those, only `kin` can win by cues and company; the rest need a noun before the mention.
+    Only the rivals in `kin` can win by cue words and nearby entities. The others need a noun right
+    before the mention.
     """
 
     usual: str
@@ -44,7 +45,7 @@ class Pruner:
         self._choice = cache(self._choose_among)
 
     def labels(self, batch: AnnotationBatch, marks: Marks) -> Integers:
-        """The number of each mark's type."""
+        """Return the label number of each mention's type."""
         known, types = batch.referents, self._context.types
         usual = types.first_labels[known.types]
         several = np.unique(marks.referents[types.sizes[known.types[marks.referents]] > 1])
@@ -108,7 +109,7 @@ class Pruner:
         kin = np.array([self._numbers[label] for some in options for label in some], np.int64)
         weights, usual = weigh(owners, kin), labels[unsure]
         best = np.lexsort((-weights, owners))[run_starts(owners)]
-        # A subtype needs any evidence to replace its parent, and more to replace its sister.
+        # A subtype needs any evidence to replace its parent, and more to replace a sibling.
         against = weigh(np.arange(len(unsure)), usual) + CUE_WEIGHT
         needed = np.where(self._parents[kin[best]] == usual, 1, against)
         return np.where(weights[best] >= needed, kin[best], usual)
@@ -125,6 +126,6 @@ class Pruner:
 
 def _choice(usual: str, types: tuple[str, ...]) -> Choice:
     rivals = tuple(label for label in types if label not in (usual, parent(usual)))
-    # A place is what it is: a country named beside a cemetery does not become one.
+    # Places are exempt: a country that is named beside a cemetery does not become one.
     kin = (label for label in rivals if parent(label) and family(label) == family(usual) != PLACE)
     return Choice(usual, rivals, tuple(kin))

@@ -1,4 +1,4 @@
-"""The entities that a batch of articles mentions. A referent is known by its row."""
+"""The entities that a batch of articles mentions. A referent's id is its row."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -13,10 +13,11 @@ NO_ENTITY = -1
 
 @dataclass(frozen=True)
 class Referents(Columns):
-    """Only what the catalog holds has a title and an entity. `types` number `TypeSets`.
+    """The referents of a batch, as columns.
 
-    Those that are `noted` are their article's one record of something, whose other names are
-    looked for. The rest serve some mentions only. The subject is `primary`.
+    `types` index `TypeSets.sets`, and only a referent from the catalog has a title and an entity. A
+    `tracked` referent is its article's one record of an entity, whose other names are searched for.
+    The others only give a type to some mentions. An article's subject is `primary`.
     """
 
     articles: Integers

@@ -1,4 +1,4 @@
-"""Runs of capitalised words: the places where a name can start and end."""
+"""Runs of capitalised words, whose edges are where a name can start and end."""
 
 import re
 from dataclasses import dataclass
@@ -19,7 +19,7 @@ from entitype.pipeline.mentions.word_lists import WordLists
 
 @dataclass(frozen=True)
 class CapitalisedRuns(Spans):
-    """One that is `titled` follows an honorific, so that it is a person or nothing."""
+    """A run that is `titled` follows an honorific, so it can only be a person."""
 
     has_space: Flags
     titled: Flags
@@ -28,7 +28,7 @@ class CapitalisedRuns(Spans):
         return self[batch.are_free(self.starts, self.ends)]
 
     def within(self, places: Integers) -> Flags:
-        """A name that starts or ends within a run is part of a longer name."""
+        """Whether each offset lies strictly inside a run, so that no whole name can end there."""
         return np.append(0, self.ends)[count_before(self.starts, places)] > places
 
 
@@ -65,7 +65,7 @@ class RunScanner:
         return runs[np.argsort(runs.starts, kind="stable")]
 
     def _are_ordinary(self, batch: AnnotationBatch, runs: Spans, opening: Flags) -> Flags:
-        """Whether a sentence's first word has its capital for that reason alone."""
+        """Whether a run's first word is capitalised only because it starts a sentence."""
         firsts = runs.texts.copy()
         firsts[opening] = [text.partition(" ")[0] for text in firsts[opening]]
         if self._function_words:

@@ -1,6 +1,6 @@
-"""Finding a pattern that starts with a digit or one of a few words, at the speed of a word list.
+"""Fast search for a pattern that starts with a digit or with one of a few words.
 
-`re` would try the pattern at every word. Here it looks only at the words that can open a match.
+`re` would try the pattern at every word. Here it is tried only at words that can start a match.
 """
 
 import re
@@ -19,7 +19,7 @@ Matches = list[re.Match[str]]
 
 
 class Scanner:
-    """Matches of `body` that are no part of a longer word, left to right and never overlapping."""
+    """Finds whole-word matches of `body`, from left to right and without overlaps."""
 
     def __init__(self, body: str, openings: Iterable[str], *, digits: bool = False) -> None:
         edge = rf"(?!(?<={LETTER}){LETTER})"
@@ -27,7 +27,7 @@ class Scanner:
         self._openings, self._digits = WordSet(openings), digits
 
     def matches(self, batch: AnnotationBatch, origins: Integers, limits: Integers) -> Matches:
-        """Those in these ascending ranges that start where nothing is labelled yet."""
+        """Return the matches in these ascending ranges that start on unlabelled text."""
         text, words = batch.text, batch.words
         if not self._openings.is_spaced:
             spans = zip(origins.tolist(), limits.tolist(), strict=True)
@@ -56,7 +56,7 @@ class Scanner:
 
     @classmethod
     def of_words(cls, words: Iterable[str], unless: str = NOTHING) -> "Scanner":
-        """Any of `words`, unless the pattern `unless` follows."""
+        """Return a scanner for any of `words` that the pattern `unless` does not follow."""
         words = list(words)
         return cls(f"{any_of(words)}(?!{unless})", words)
 

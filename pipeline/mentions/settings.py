@@ -1,4 +1,4 @@
-"""A switch for each finder, from the surest to the least sure."""
+"""A switch for each mention finder, the most reliable first."""
 
 from entitype.common.settings import Settings
 

@@ -11,7 +11,7 @@ A_PERSON = "/person"
 _MOST_NAME_PARTS = 4
 _LONGEST_ENDING = 4
 _ROMAN = frozenset("IVX")
-_NAME_DOT = "·"  # parts the names of foreigners in Chinese
+_NAME_DOT = "·"  # separates the parts of a foreign name in Chinese
 _REGNAL_NUMBER = re.compile(r"X{0,2}(?:I[XV]|V?I{1,3}|V)|X{1,2}").fullmatch
 _INITIAL = re.compile(rf"{UPPER}\.").fullmatch
 
@@ -61,7 +61,7 @@ class Shapes:
         )
 
     def _name_parts(self, name: str) -> tuple[str, ...]:
-        """A person's own names: without `Sir`, `Jr.`, `VIII`, `of Hesse` or `, Duke of York`."""
+        """Split a person's name, without `Sir`, `Jr.`, `VIII`, `of Hesse` or `, Duke of York`."""
         word_lists, parts = self._word_lists, list[str]()
         for word in name.partition(",")[0].replace(_NAME_DOT, " ").split():
             if word.islower() and word not in word_lists.particles:
@@ -78,7 +78,7 @@ class Shapes:
         return word[0].isupper() and not word[-1].isdigit() and word not in self._no_surnames
 
     def _of_ending(self, name: str) -> str | None:
-        """At least two characters must come before it: `城市` is a word for a city, not a name."""
+        """Type a name by its ending. Two characters must precede that: `城市` (city) is no name."""
         endings = (name[start:] for start in range(max(2, len(name) - _LONGEST_ENDING), len(name)))
         return next((self._last[ending] for ending in endings if ending in self._last), None)
 
@@ -105,7 +105,7 @@ class Shapes:
         return A_PERSON if self._is_full_name(head if regnal else words) else None
 
     def _is_full_name(self, words: list[str]) -> bool:
-        """A known given name, or initials, and then a surname or a regnal number."""
+        """Whether these are a known given name, or initials, and a surname or a regnal number."""
         if not words:
             return False
         known = words[0].partition("-")[0] in self._word_lists.given_names

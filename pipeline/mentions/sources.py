@@ -26,5 +26,5 @@ class MentionSource(IntEnum):
 
     @property
     def kind(self) -> str:
-        """What sort of expression it finds."""
+        """The `kind` of the mentions that this finder labels."""
         return self.name.lower() if self.name.lower() in _KINDS else "name"

@@ -30,7 +30,7 @@ can_be_term = re.compile(r"(?=.{3,60}\Z)(?=.*[^\W\d_]{3})\w+(?:[ '’-]\w+){0,5}
 
 
 def spellings(texts: Strings, terms: Integers) -> Arrays:
-    """The hash of each text up to each word's end, with its term where that is the last word."""
+    """Return the hash of each text up to each word's end, with its term at the last word."""
     joined = Joined.of(texts)
     ends = FoldedWords(joined.codes).ends
     owners = last_up_to(joined.starts, ends)
@@ -41,9 +41,9 @@ def spellings(texts: Strings, terms: Integers) -> Arrays:
 
 
 def index_slots(parts: Iterable[Mapping[str, NDArray[Any]]]) -> Slots:
-    """One table of all these `spellings`. Of terms that are spelled alike, the first counts.
+    """Build one hash table of these `spellings`. Of terms that are spelled alike, the first wins.
 
-    A slot holds a hash, and its term plus two. So a spelling that only opens a term has 1.
+    A slot holds a hash, and its term plus two. The prefix of a term has 1, and an empty slot 0.
     """
     hashes, terms = (np.concatenate(one) for one in zip(*(p.values() for p in parts), strict=True))
     order = np.argsort(terms == NO_TERM, kind="stable")
@@ -67,6 +67,7 @@ def find_terms(slots: Slots, codes: Codes, folded: Bytes | None = None) -> NDArr
 def _find(
     slots: Slots, codes: Codes, folded: Bytes, starts: Integers, ends: Integers, terms: Integers
 ) -> int:
+    """Write the start, end and term of each longest match, and return the number of matches."""
     count = start = 0
     while start < len(codes):
         if folded[start] == SPACE:

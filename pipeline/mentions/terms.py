@@ -1,7 +1,7 @@
-"""Which lower-case phrases are terms for an entity, such as `ephedrine` or `dynamic programming`.
+"""Decides which lower-case phrases are terms, such as `ephedrine` or `dynamic programming`.
 
-The catalog gives candidates. Once the articles that hold each have been counted, those stay that
-are rare or often linked, which `water` and `city` are not.
+The catalog gives candidates. Once their document frequency is known, those stay that are rare or
+often linked, which `water` and `city` are not.
 """
 
 from dataclasses import dataclass
@@ -33,7 +33,7 @@ _JOB_TITLE = "title"
 _LOWER_CASE_SHARE = 1 / 3  # of the links to an entity, for it to be a common noun
 _FEWEST_PIPED_LINKS = 2
 _LEAST_SHARE = 0.6  # of the links with a text, for that to mean one entity
-_LINKED_SHARE = 0.15  # of the articles that hold a term, for it to be often linked
+_LINKED_SHARE = 0.15  # links per article that has a term, for it to count as often linked
 _RARE_SHARE, _RARE_ARTICLES = 1 / 2000, 3
 
 
@@ -55,7 +55,7 @@ class TermFinder:
         return strings(plural(text, self._phrases.plurals) for text in texts.tolist())
 
     def candidates(self, entities: Integers) -> TermCandidates:
-        """The titles and anchors of those among these entities that are common nouns."""
+        """Return the titles and anchors of those entities that are common nouns."""
         catalog = self._catalog
         if self._phrases.capitalises_nouns:  # what is in lower case there is a verb or adjective
             entities = entities[:0]
@@ -70,12 +70,12 @@ class TermFinder:
         return self._usable(found)
 
     def listed(self, texts: Strings, keys: NDArray[np.uint64]) -> TermCandidates:
-        """Those that a type table spells in lower case, with the keys of their titles."""
+        """Return the candidates that a type table has in lower case, given their titles' keys."""
         entities = self._catalog.resolve_keys(keys)
         return self._usable(TermCandidates(texts, entities, np.zeros_like(entities))[entities >= 0])
 
     def _usable(self, found: TermCandidates) -> TermCandidates:
-        """Without the words for types, and the texts that mostly link to something else."""
+        """Drop the words for types, and the texts that mostly link to another entity."""
         found = found[holds(can_be_term, found.texts)]
         found = found[~holds(self._phrases.names_a_type, found.texts)]
         meanings = CatalogLookup(self._catalog).meanings(found.texts)
@@ -85,9 +85,9 @@ class TermFinder:
         return found[~unclear]
 
     def _anchors(self, entities: Integers, titles: Strings) -> TermCandidates:
-        """A link's text must be a title or a redirect, or else have several words and links.
+        """Return the lower-case anchors that are a title or a redirect, or a repeated phrase.
 
-        Single words behind a pipe are mostly no names for the target: `[[Election|elected]]`.
+        Single words behind a pipe are mostly not names of the target: `[[Election|elected]]`.
         """
         catalog = self._catalog
         anchors = catalog.aliases(entities, redirects=False)
@@ -105,7 +105,7 @@ class TermFinder:
         return TermCandidates(np.where(is_title, names, texts), entities[owners], counts)[fits]
 
     def _titles(self, entities: Integers, titles: Strings, is_phrase: Flags) -> TermCandidates:
-        """Every title has a capital, so one word counts only if its type is no name's."""
+        """Return titles in lower case. A single word needs a common noun's type, or none at all."""
         types = self._catalog.type_set_of[entities].astype(np.int64)
         may_be_common = (types == UNTYPED) | self._types.are(types, *COMMON_FAMILIES)
         fits = holds(_is_word, titles, among=may_be_common)
@@ -115,14 +115,14 @@ class TermFinder:
 
 
 def distinct(keys: Integers, entities: Integers, links: Integers) -> tuple[Integers, Integers]:
-    """For each distinct key, the candidate with the most links, and the links of all with it."""
+    """Return each key's most linked candidate, and the total links of its candidates."""
     order = np.lexsort((entities, -links, keys))
     starts = run_starts(keys[order])
     return order[starts], np.add.reduceat(links[order], starts)
 
 
 def are_terms(links: Integers, holders: Integers, articles: int) -> Flags:
-    """`holders` is how many of all the `articles` have each candidate in lower case."""
+    """Whether each candidate is a term, given how many of the `articles` have it in lower case."""
     is_rare = holders <= max(_RARE_ARTICLES, _RARE_SHARE * articles)
     return (holders > 0) & (is_rare | (links >= _LINKED_SHARE * holders))
 

@@ -14,7 +14,7 @@ NO_LABEL = -1
 
 
 class TypeSets:
-    """The catalog's keep their numbers, and each label alone follows them."""
+    """Numbers the sets of types: first the catalog's, and then a set for each single label."""
 
     def __init__(self, catalog: Catalog) -> None:
         self.labels, self._in_use = corpus_labels(catalog.labels), frozenset(catalog.labels)
@@ -30,13 +30,16 @@ class TypeSets:
         return len(self.sets) - len(self.labels) + self.label_numbers[label]
 
     def in_use(self, label: str | None) -> int:
-        """A rule's type, or else its parent, if the corpus has it: a user's labels stay theirs."""
+        """Return the set of `label` or of its nearest ancestor in the catalog, or else UNTYPED.
+
+        This keeps the rules from adding FIGER types to a corpus with a user's own labels.
+        """
         while label and label not in self._in_use:
             label = parent(label)
         return self.alone(label) if label else UNTYPED
 
     def are(self, sets: Integers, *families: str) -> Flags:
-        """Whether their first types are of one of these families. The untyped are of `""`."""
+        """Whether each set's first type is in one of these families. `""` matches the empty set."""
         return self._of_families(frozenset(families)).take(self.first_labels[sets])
 
     def _find_families(self, families: frozenset[str]) -> Flags:

@@ -14,7 +14,7 @@ _ENDINGS = re.compile(r"(.*)\((.*)\)(.*)")
 
 
 def _split(listed: str) -> frozenset[str]:
-    """Words between commas. `Dan(e|es|ish)` stands for three, and `'` also for `’`."""
+    """Parse a comma-separated list. `Dan(e|es|ish)` gives three words, and `'` also gives `’`."""
     words = set()
     for word in (" ".join(entry.split()) for entry in listed.split(",")):
         if parts := _ENDINGS.fullmatch(word):
@@ -93,7 +93,7 @@ class WordLists(Settings):
 
     @cached_property
     def countries(self) -> dict[str, str]:
-        """The title of the country that each nationality word is of."""
+        """Maps each nationality word to the title of its country."""
         return _inverted(self.nationalities)
 
     @cached_property
@@ -110,7 +110,7 @@ class WordLists(Settings):
 
     @cached_property
     def introduced_types(self) -> dict[str, str]:
-        """The type of a name that follows these words. Any noun for a person is one of them."""
+        """Maps words such as `painter` to the type of a name that follows them."""
         people = {noun: label for noun, label in self.noun_types.items() if family(label) == PERSON}
         return people | _inverted(self.introductions)
 
@@ -130,5 +130,5 @@ class WordLists(Settings):
 
 
 def _inverted(groups: dict[str, frozenset[str]]) -> dict[str, str]:
-    """The key that lists each word; the first, where several do."""
+    """Map each word to the first key that lists it."""
     return {word: key for key, words in reversed(groups.items()) for word in words}

@@ -1,4 +1,4 @@
-"""An article's open labels, by the votes of all that says what its subject is."""
+"""An article's open labels, voted on by its definition, description, title, infobox, categories."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -23,7 +23,7 @@ _SENTENCE_END = re.compile(r"(?<=[a-z]{3}|\d{3})\. [A-Z]|。")
 
 
 def article_labels(article: Article, types: Sequence[str], language: str) -> list[str]:
-    """Surest first. `types` are the article's own FIGER types, which rule out some labels."""
+    """Return the labels, best first. `types` are the article's FIGER types, which rule some out."""
     return _reader(language).labels(article, types)
 
 
@@ -89,7 +89,7 @@ class _LabelReader:
                     yield Label(filed.head), 1
 
     def _defined_as(self, opening: str) -> str:
-        """What follows the first sentence's "is a"."""
+        """Return what follows "is a" in the first sentence."""
         found = self._definition(opening, 0, _FIRST_SENTENCE_WITHIN)
         if not found or _SENTENCE_END.search(opening, 0, found.start()):
             return ""
@@ -101,7 +101,10 @@ _reader = cache(_LabelReader)
 
 @cache
 def _conflict(said: str, own: str | None, *, is_category: bool) -> bool:
-    """A band is filed under its label's "artists", and a charity under "sleep disorders"."""
+    """Whether a label of the type `said` contradicts the article's `own` type.
+
+    Categories mislead: a band is filed under "artists", and a charity under "sleep disorders".
+    """
     if own is None:
         return family(said) == PERSON
     if (family(said) == PERSON) != (family(own) == PERSON):

@@ -10,7 +10,7 @@ _SHORTEST_START = 3
 
 class Compounding(Phrases):
     def of_words(self, words: list[str]) -> Label | None:
-        """Only a capital tells an unlisted noun from the words around it."""
+        """Return a phrase's label. A noun that is not listed is recognised only by its capital."""
         word = words[-1].rpartition("-")[2]
         if not self.capitalises_nouns:
             known = self._known_end(word, 0)
@@ -36,11 +36,11 @@ class Compounding(Phrases):
         return " ".join([*modifiers, self.as_noun(noun)])
 
     def _of_name(self, name: str) -> Label | None:
-        """An infobox's name comes in lower case."""
+        """Restore the capitals first, since an infobox's name comes in lower case."""
         return super()._of_name(name.title() if name.islower() else name)
 
     def _read_category(self, words: list[str]) -> Label | None:
-        """Categories are in the singular, so only a known noun is no topic."""
+        """Accept only a known noun, since no plural tells a kind of thing from a topic here."""
         labels = self._read_description(words)
         is_kind = labels and self._is_noun(labels[0].head)
         return (

@@ -1,4 +1,4 @@
-"""Which reader of phrases a language takes."""
+"""Chooses the parser of noun phrases for a language."""
 
 from functools import cache
 

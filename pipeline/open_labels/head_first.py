@@ -9,7 +9,10 @@ _LONGEST_COMPOUND_WORDS, _SHORTEST_HEAD = 4, 3
 
 class HeadFirst(Phrases):
     def of_words(self, words: list[str]) -> Label | None:
-        """An adjective is a modifier only in a known compound, since most are nationalities."""
+        """Return a phrase's label.
+
+        An adjective counts only in a known compound, since most are nationalities.
+        """
         words = list(dropwhile(self.rules.not_modifiers.__contains__, words))
         if not words:
             return None
@@ -30,7 +33,7 @@ class HeadFirst(Phrases):
         return " ".join(self._in_singular(head.split(" ")))
 
     def _read_category(self, words: list[str]) -> Label | None:
-        """A plural says what its pages are. Without plurals, only a known noun is no topic."""
+        """Accept only a plural head or, in a language without plurals, only a known noun."""
         first = words[0].lower()
         if self.rules.singulars and not self.singular(first):
             return None
@@ -51,7 +54,7 @@ class HeadFirst(Phrases):
         return [first, *known] if first else []
 
     def _in_singular(self, words: list[str]) -> list[str]:
-        """The head and its adjectives, up to a word such as `de`."""
+        """Make the head and its adjectives singular, up to a word such as `de`."""
         own = list(takewhile(lambda word: word not in self.rules.links, words))
         return [*(self.singular(word) or word for word in own), *words[len(own) :]]
 

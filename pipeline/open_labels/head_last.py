@@ -36,11 +36,11 @@ class HeadLast(Phrases):
         return head if head and self._stops.isdisjoint(title.split(" ")) else ""
 
     def _head(self, words: list[str]) -> str:
-        """Empty for "body of water", which is a label only as a whole."""
+        """Return the last word, or "" for "body of water", which is a label only as a whole."""
         return words[-1] if self.rules.prepositions.isdisjoint(words[1:-1]) else ""
 
     def _read_category(self, words: list[str]) -> Label | None:
-        """Only a plural counts: "Nile" is a topic, and "Rivers" says what its pages are."""
+        """Accept only a plural head: "Nile" is a topic, but "Rivers" says what its pages are."""
         words = self._noun_phrase([words[0].lower(), *words[1:]])
         # "Towns and villages" are read by their first part, and "Folk and jazz bands" by all.
         if words and self.singular((part := self._and(" ".join(words))[0].split() or words)[-1]):
@@ -85,7 +85,7 @@ class HeadLast(Phrases):
         return words
 
     def _coordinated(self, phrase: list[str]) -> Iterator[Label]:
-        """In "large, flightless bird" only the last part has a noun."""
+        """Yield a label for each conjunct with a noun: only one in "large, flightless bird"."""
         texts = self._and(" ".join(phrase).rstrip(","))
         parts, found = list(filter(None, map(str.split, texts))), False
         for words in parts:

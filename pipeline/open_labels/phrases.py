@@ -29,14 +29,14 @@ class Label(NamedTuple):
 
     @property
     def joined(self) -> str:
-        """As the catalog stores labels."""
+        """The head and its modified form joined by a tab, as the catalog stores labels."""
         return f"{self.head}{SEPARATOR}{self.modified}" if self.modified else self.head
 
 
 class Phrases(ABC):
-    """Reads phrases by a language's table. Each subclass knows one order of head and modifier.
+    """Parses noun phrases by a language's table. Each subclass handles one word order.
 
-    `types` has the FIGER type of each label that the table lists under one.
+    `types` maps a label to its FIGER type, where the table gives one.
     """
 
     def __init__(self, table: Mapping[str, Any]) -> None:
@@ -67,7 +67,7 @@ class Phrases(ABC):
 
     @abstractmethod
     def of_words(self, words: list[str]) -> Label | None:
-        """Of one whole phrase in the singular."""
+        """Return the label of one whole noun phrase in the singular."""
 
     @abstractmethod
     def _read_category(self, words: list[str]) -> Label | None: ...
@@ -83,11 +83,11 @@ class Phrases(ABC):
         return head
 
     def of_description(self, text: str) -> list[Label]:
-        """Of a phrase in the singular, or of several: "actor, singer and film director"."""
+        """Return the labels of singular phrases, such as "actor, singer and film director"."""
         return self._read_description(_first_clause(text))
 
     def of_head(self, noun: str, before: str) -> Label:
-        """Of a name's head word. The word before it counts only in a known compound."""
+        """Return the label of a name's head word. `before` counts only in a known compound."""
         compound = noun if " " in noun else f"{before} {noun}"
         label = self.of_words(compound.split()) if compound in self._compounds else None
         return label or Label(noun)
@@ -98,15 +98,15 @@ class Phrases(ABC):
         return head if len(words) > 1 and head in self.rules.term_heads else ""
 
     def as_noun(self, word: str) -> str:
-        """In the case that a label has."""
+        """Put a word in the case that this language's labels have."""
         return word.capitalize() if self.capitalises_nouns else word.lower()
 
     def names_a_type(self, text: str) -> bool:
-        """As `algorithm` and `record label` do, which are labels and so no terms."""
+        """Whether this is a label, such as `algorithm`, and so cannot be a term."""
         return text in self.types or text in self.rules.nouns
 
     def _of_category(self, category: str) -> Label | None:
-        """Many categories differ only after a preposition, so what comes before is cached too."""
+        """Return a category's label. Its start is cached too, since many categories share it."""
         label = self._of_category_start(self._cut_at_preposition(category, 1)[0])
         return None if label is None or self._maintenance(category) else label
 
@@ -115,7 +115,7 @@ class Phrases(ABC):
         return self._read_category(words) if words else None
 
     def _of_name(self, name: str) -> Label | None:
-        """Of a title's qualifier or an infobox's name, whose head must be a known noun."""
+        """Return the label of a qualifier or an infobox's name, if its head is a known noun."""
         label = next(iter(self.of_description(name)), None)
         return label if label and self._is_noun(label.head) else None
 
@@ -123,7 +123,7 @@ class Phrases(ABC):
         return word in self.nouns or word in self._compounds or bool(self._agent_noun(word))
 
     def _singular(self, word: str) -> str | None:
-        """None for a word that is no plural. An ending that starts with a space is a whole word."""
+        """Return a plural's singular, or None. An ending with a leading space is a whole word."""
         if self._not_plural(word):
             return None
         spaced = f" {word}"

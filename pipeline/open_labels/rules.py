@@ -1,4 +1,4 @@
-"""How a language says what something is: the `[labels]` part of its table."""
+"""A language's rules for open labels: the `[labels]` part of its table."""
 
 from typing import Annotated
 

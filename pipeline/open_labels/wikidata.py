@@ -13,7 +13,7 @@ _MAINTENANCE = "Wikimedia"  # as in "Wikimedia list article", in any language
 
 class ClassLabels:
     def __init__(self, names: Iterable[tuple[int, str]], language: str) -> None:
-        """`names` are the dump's. An extract may lack its classes, which the maps then name."""
+        """`names` are the dump's class labels. In English, the maps supply those that it lacks."""
         maps = ("classes", "occupations") if language == _MAPS_LANGUAGE else ()
         listed = {one.id: one.label for name in maps for one in load_wikidata_map(name)}
         self._labels: Mapping[int, list[str]] = {
@@ -28,7 +28,7 @@ class ClassLabels:
 
 
 def _read(name: str, language: str) -> list[str]:
-    """In a language without rules, a class's name is the label as it stands."""
+    """Return the labels for a class's name: the name itself, in a language without rules."""
     phrases = phrases_of(language)
     if not phrases.rules.has_definition:
         return [" ".join(name.lower().split())]

@@ -18,7 +18,7 @@ _QUALIFIER = re.compile(r" \([^()]*\)$")
 
 
 def article_types(article: Article, language: str) -> tuple[str, ...]:
-    """FIGER types, surest first, or none where the page gives too little evidence."""
+    """Return FIGER types, the most reliable first, or none if the page has too little evidence."""
     return _rules(language).types(article)
 
 
@@ -56,7 +56,7 @@ class _Rules:
         return votes
 
     def _choices(self, infobox: str) -> list[str]:
-        """The types that an infobox allows. One that the map lacks is read like a description."""
+        """Return the types that an infobox allows. An unknown one is parsed like a description."""
         name = self._affix.sub("", infobox).strip()
         for key in (name, name.partition("/")[0]):
             if key in self._infoboxes:
@@ -64,7 +64,10 @@ class _Rules:
         return self._heads.of_description(name)[:1]
 
     def _without_infobox(self, article: Article, votes: Counter[str]) -> tuple[str, ...]:
-        """Go by a clear majority. People are known by their categories, where there are any."""
+        """Type a page by a clear majority of votes.
+
+        A page with categories is a person only by those, if the language has a rule for them.
+        """
         if not votes or self._topic.search(article.title):
             return ()
         root = max((_root(type_) for type_ in votes), key=lambda root: _support(root, votes))

@@ -25,7 +25,7 @@ COMPANY: dict[str, list[str]] = _TABLE["company"]
 
 @cache
 def family(label: str) -> str:
-    """`place` for /location/city and /building alike; the top level where no family claims it."""
+    """Return a type's family: `place` for /location/city and /building, or else its top level."""
     top = label.strip("/").partition("/")[0].lower()
     return FAMILIES.get(top, top)
 

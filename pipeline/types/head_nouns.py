@@ -29,7 +29,10 @@ class HeadNouns:
         self.of_category = lru_cache(maxsize=50_000)(self._of_category)
 
     def _of_category(self, category: str) -> str | None:
-        """Where a language has plurals, only they count: "Nile" is a topic, "Rivers" a kind."""
+        """Return a category's type.
+
+        Where a language has plurals, only they count: "Nile" is a topic, but "Rivers" is a kind.
+        """
         return self._lookup(self._phrase(category), self._in_categories)
 
     def of_description(self, description: str) -> list[str]:
@@ -40,7 +43,7 @@ class HeadNouns:
         return str(self._end.split(text[:_LONGEST_PHRASE].lower(), maxsplit=1)[0])
 
     def _lookup(self, phrase: str, terms: dict[str, str]) -> str | None:
-        """The longest term at the head's end of the phrase wins. Its type may be "", for none."""
+        """Return the type of the longest term at the phrase's head. A type of "" means none."""
         words = phrase.split()
         if not self._compounds and self._words.isdisjoint(words):
             return None

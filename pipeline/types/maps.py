@@ -34,7 +34,7 @@ def load_wikidata_map(name: str) -> list[WikidataClass]:
 
 
 def by_name(names_by_types: Mapping[str, str]) -> dict[str, str]:
-    """Turn a map's `"/type" = "name, name"` lines inside out."""
+    """Invert a map's `"/type" = "name, name"` lines."""
     return {
         " ".join(name.split()): types
         for types, names in names_by_types.items()

@@ -40,7 +40,7 @@ def read_table(path: Path, options: RecordOptions | None = None) -> Iterator[Row
 
 
 def written(path: Path, rows: Iterable[Row]) -> Iterator[Row]:
-    """The rows, while they go to a table that `read_table` reads. A name in .gz packs it."""
+    """Yield the rows while writing them to a table for `read_table`, gzipped if it ends in .gz."""
     with atomic(path) as draft, draft.open("wb") as raw:
         packed = gzip.GzipFile("", "wb", 6, raw, mtime=0) if path.suffix == ".gz" else raw
         with io.TextIOWrapper(packed, "utf-8", newline="") as file:

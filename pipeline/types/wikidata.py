@@ -70,7 +70,7 @@ def _values(claims: Mapping[str, Any], property_: str) -> tuple[int, ...]:
 
 
 def _value(statement: Mapping[str, Any]) -> int | None:
-    """A simplified dump, as filtering tools write it, has only "Q5" for a whole statement."""
+    """Return the id that a statement names. In a simplified dump, a statement is just "Q5"."""
     if "mainsnak" not in statement:
         value = statement["value"] or ""
         return int(value[1:]) if value.startswith("Q") else None
@@ -93,7 +93,7 @@ class ClassGraph:
         self._occupations = _Closure("occupations", subclasses)
 
     def types(self, item: WikidataItem) -> tuple[str, ...]:
-        """FIGER types, surest first."""
+        """Return an item's FIGER types, the most reliable first."""
         if HUMAN in item.classes:
             types = [*self._occupations.types(item.occupations), PERSON]
         else:
@@ -118,7 +118,7 @@ class _Closure:
             level = below
 
     def types(self, classes: Iterable[int]) -> list[str]:
-        """Those that more of the classes agree on come first, and then as the item lists them."""
+        """Return the classes' types, by how many classes agree, and then in the listed order."""
         lines = (self._nearest[class_] for class_ in classes if class_ in self._nearest)
         votes = Counter(self._listed[line].type for line in lines)
         return [type_ for type_, _ in votes.most_common() if type_]

@@ -1,4 +1,4 @@
-"""Wikitext to clean paragraphs, with their links, bold spans and the evidence of a type."""
+"""Parses wikitext into clean paragraphs with links and bold spans, and the evidence of a type."""
 
 from entitype.pipeline.wikitext.limits import PageSkipped
 from entitype.pipeline.wikitext.wiki import Wiki

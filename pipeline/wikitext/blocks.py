@@ -1,4 +1,4 @@
-"""Lines to paragraphs. Headings and the back matter end here."""
+"""Groups lines into paragraphs, and removes headings and back matter such as references."""
 
 import re
 from typing import NamedTuple
@@ -43,9 +43,10 @@ class Blocks(NamedTuple):
 
 
 def split_blocks(text: str, back_matter: frozenset[str], doubtful: frozenset[str]) -> Blocks:
-    """Paragraphs, and items that may be prose. Sections in `back_matter` go, with their parts.
+    """Return the paragraphs, and the list items that may be prose.
 
-    A `doubtful` one, such as a river's "Source", keeps the paragraphs that read as running text.
+    Sections in `back_matter` are dropped with their subsections. A `doubtful` section, such as a
+    river's "Source", keeps only the paragraphs that read as running text.
     """
     runs = rows(len(text) // 2, 3)
     count = _find_runs(codes_of(f"{text}\n"), runs)
@@ -73,7 +74,7 @@ def split_blocks(text: str, back_matter: frozenset[str], doubtful: frozenset[str
 
 @kernel
 def _find_runs(codes: Codes, runs: Rows) -> int:
-    """Note the kind, start and end of each heading, item, and run of lines of prose."""
+    """Write to `runs` the kind, start and end of each heading, item and paragraph; count them."""
     count = start = 0
     previous = _NOTHING
     while start < len(codes):
@@ -106,7 +107,7 @@ def _is_heading(codes: Codes, start: int, end: int) -> bool:
 
 @kernel
 def _kind(codes: Codes, start: int) -> tuple[int, int]:
-    """What a line is, and where its words begin. A rule or the rest of a table is nothing."""
+    """Return a line's kind and where its words begin. Rules and table rows are `_NOTHING`."""
     first = at = _after_silence(codes, start)
     while codes[at] == _HYPHEN:
         at += 1

@@ -1,4 +1,4 @@
-"""What the parser's kernels share: sets of characters, room for findings and decoding."""
+"""What the parser's kernels share: character sets, output buffers and decoding."""
 
 from collections.abc import Iterable
 
@@ -20,12 +20,12 @@ def decode(codes: Codes) -> str:
 
 
 def decode_all(codes: Codes) -> list[str]:
-    """The texts that each close with END."""
+    """Decode texts that each end with END."""
     return decode(codes).split(END)[:-1]
 
 
 def rows(most: int, width: int) -> Rows:
-    """Room for a kernel's findings. What it leaves unused costs no memory."""
+    """Allocate a kernel's output buffer. Rows that stay unused cost no memory."""
     return np.empty((most + 1, width), np.int32)
 
 
@@ -44,7 +44,7 @@ def has(table: Signs, code: int) -> np.bool_:
 
 
 def replace(text: str, changes: Iterable[tuple[int, int, str]]) -> Codes:
-    """Put other words in place of some spans, which are in order."""
+    """Replace spans of a text, given in order as (start, end, new words)."""
     parts: list[str] = []
     position = 0
     for start, end, words in changes:

@@ -13,7 +13,7 @@ _LONGEST_CAPTION = 3000
 
 
 def cut_hidden_links(text: str, titles: Titles) -> tuple[str, list[str]]:
-    """The text without them, and the page's categories."""
+    """Return the text without these links, and the page's categories."""
     kept: list[str] = []
     categories: list[str] = []
     position = search_from = 0
@@ -33,7 +33,7 @@ def cut_hidden_links(text: str, titles: Titles) -> tuple[str, list[str]]:
 
 
 def _is_abbreviated_category(link: re.Match[str], titles: Titles) -> bool:
-    """Unlike a title with a colon, such as `[[K:Paradise]]`, a category is in no sentence."""
+    """Whether a link is a category with a short prefix. Unlike a title, that ends its line."""
     return bool(
         link[2][:1].isalnum()
         and _ENDS_LINE.match(link.string, link.end())
@@ -42,7 +42,7 @@ def _is_abbreviated_category(link: re.Match[str], titles: Titles) -> bool:
 
 
 def _end_of_link(text: str, start: int) -> int:
-    """Where an open link closes. One that never does takes the rest of its paragraph."""
+    """Return where an open link closes. An unclosed one takes the rest of its paragraph."""
     depth = 1
     paragraph_end = None
     for bracket in _BRACKETS.finditer(text, start):

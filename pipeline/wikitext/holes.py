@@ -1,4 +1,4 @@
-"""Mends the brackets around words that were left out, such as a pronunciation."""
+"""Repairs the brackets around words that were left out, such as a pronunciation."""
 
 import re
 

@@ -1,6 +1,6 @@
-"""What bounds the work on one page. Limits are counts, so they never depend on the machine's load.
+"""Limits on the work for one page. They are counts, so they never depend on the machine's load.
 
-Every step takes time in step with its text, but a sign of markup costs far more than a letter.
+Every step takes linear time, but a character of markup costs far more than a letter.
 """
 
 from entitype.common.errors import EntitypeError
@@ -33,6 +33,6 @@ def check_templates(text: str) -> None:
 
 
 def check_markup(text: str) -> None:
-    """For the text outside templates and tables, which is all that gets parsed."""
+    """Limit the markup outside templates and tables, which is all that gets parsed."""
     if len(text) > MAX_SIGNS and sum(map(text.count, _SIGNS)) > MAX_SIGNS:
         raise PageSkipped("too much markup")

@@ -1,6 +1,6 @@
 """Control characters that carry structure through the text while it is being cleaned.
 
-XML cannot hold them, so no page does. Spans are read off last, and no step tracks offsets.
+XML cannot contain them, so no page does. Spans are read from them last, so no step tracks offsets.
 """
 
 import re
@@ -32,7 +32,7 @@ def without_marks(text: str) -> str:
 
 
 def unindented(wikitext: str) -> str:
-    """For markup that stands in for other markup: a space after it must not indent a new line."""
+    """Keep a space after this replacement markup from indenting a new line."""
     return wikitext + GAP if wikitext.endswith("\n") else wikitext
 
 
@@ -48,5 +48,5 @@ def outside(text: str, spans: list[tuple[int, int]]) -> list[str]:
 
 
 def escape(text: str) -> str:
-    """Make text that no later step reads as markup."""
+    """Escape text so that no later step reads it as markup."""
     return text.translate(_ESCAPES)

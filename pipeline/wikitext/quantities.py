@@ -31,7 +31,7 @@ def measure(arguments: list[str], table: Mapping[str, Any]) -> str:
 
 
 def coordinates(arguments: list[str], display: str) -> str:
-    """`59|55|N|10|45|E` is "59°55′N 10°45′E". Those shown by the title alone print nothing."""
+    """`59|55|N|10|45|E` is "59°55′N 10°45′E". Those displayed only beside the title give ""."""
     if "inline" not in display and display not in ("i", "it", "ti"):
         return ""
     halves: list[str] = []

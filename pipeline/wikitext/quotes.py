@@ -31,5 +31,5 @@ def mark_bold(text: str) -> str:
 
 
 def _unlikeliness_of_apostrophe(before: str) -> int:
-    """An apostrophe most likely follows a one-letter word, then a longer one, then a space."""
+    """Rank where an apostrophe is likeliest: after a one-letter word, a longer one, or a space."""
     return 2 if before[-1:] == " " else 0 if before[-2:-1] == " " else 1

@@ -12,9 +12,10 @@ _WIKIMEDIA = re.compile(r"(.+?)wik(?:i|tionary|i[a-z]+)")
 
 
 class SemanticLinks:
-    """Wikimedia's wikis lack the extension, and `[[Code::Blocks]]` is a title there.
+    """Turns annotations into ordinary links.
 
-    So on those, and where the wiki is not known, only a property of several words counts.
+    Wikimedia's wikis lack the extension, and `[[Code::Blocks]]` is a title there. So on those, and
+    where the wiki is not known, only a property of several words counts.
     """
 
     def __init__(self, site: Site, languages: list[str]) -> None:

@@ -1,4 +1,4 @@
-"""Reads the spans of links and bold text off their marks."""
+"""Turns the marks around links and bold text into spans."""
 
 from entitype.pipeline.columns.characters import Codes
 from entitype.pipeline.kernels import kernel
@@ -24,10 +24,11 @@ def to_paragraphs(codes: Codes, targets: list[str], sections: list[str]) -> Para
 
 @kernel
 def _take_marks(codes: Codes, links: Rows, bold: Rows) -> tuple[int, int, int]:
-    """Leave only the words in `codes`, with single spaces and no filler at a paragraph's start.
+    """Remove marks, double spaces and each paragraph's leading punctuation from `codes`, in place.
 
-    A row is a paragraph's number and a span. In `links` the link's own number follows, since a
-    link without words gets no row.
+    A row of `links` or `bold` gets a paragraph's number, a start and an end. In `links` the link's
+    own number follows, since a link without words gets no row. Returns the text's new length and
+    both counts of rows.
     """
     at = length = number = links_seen = link_count = bold_count = 0
     while at < len(codes):

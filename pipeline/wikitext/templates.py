@@ -40,7 +40,7 @@ _MODULE = re.compile(r"=\s*+\{\{([^|{}]{1,100}+)\|")
 
 @dataclass(slots=True)
 class TemplateFacts:
-    """What a page's templates say about it. The text refers to `unknown` by position."""
+    """What a page's templates say about it. Marks in the text refer to `unknown` by index."""
 
     title: str
     infoboxes: list[str] = field(default_factory=list)
@@ -50,9 +50,10 @@ class TemplateFacts:
 
 
 class Templates:
-    """In the table's names of templates, `*` stands for any text and `%` for digits.
+    """Expands templates by the rules in a language's table.
 
-    A name that is spelt out wins over any pattern, and an earlier pattern over a later one.
+    In the table's names, `*` stands for any text and `%` for digits. An exact name wins over any
+    pattern, and an earlier pattern over a later one.
     """
 
     def __init__(self, table: Mapping[str, Any], titles: Titles) -> None:
@@ -130,7 +131,7 @@ class Templates:
 
 
 def _stands_for_a_word(text: str, start: int, end: int) -> bool:
-    """Whether it follows a word and a space, or opens a sentence that goes on in lower case."""
+    """Whether a template follows a word, or starts a sentence that continues in lower case."""
     if _AFTER_A_WORD.match(text, start):
         return True
     after = _BEFORE_A_WORD.match(text, end)
@@ -148,7 +149,10 @@ def outermost(text: str) -> list[list[int]]:
 
 @kernel
 def _match_braces(codes: Codes, opened: Rows, spans: Rows) -> int:
-    """A lone brace ends `codes`. Of a run of opening braces, only the last two count."""
+    """Write the spans of the outermost templates to `spans`, and count them. `opened` is a stack.
+
+    `codes` must end with a lone brace. Of a run of opening braces, only the last two count.
+    """
     at = depth = count = 0
     while True:
         while codes[at] != _OPEN and codes[at] != _CLOSE:

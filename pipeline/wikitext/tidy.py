@@ -1,4 +1,4 @@
-"""Mends the spaces, brackets and commas around what was cut."""
+"""Repairs the spaces, brackets and commas around markup that was cut."""
 
 import re
 from functools import lru_cache
@@ -24,8 +24,8 @@ MENDS = [
         (r" (?=[,.](?: |$)|[，。])", ""),
     )
 ]
-# A mend only matches within a run of punctuation, in which one of the first kind stands straight
-# before one of the second, or a round bracket opens on a space or a stroke.
+# A repair matches only within a run of punctuation in which a character of `_BEFORE` directly
+# precedes one of `_AFTER`, or an opening round bracket precedes one of `_STROKES`.
 _BEFORE, _AFTER, _STROKES = FILLER + "(（[“«《「", FILLER.lstrip() + ".。)）]”»》」", ' /–"-'
 _BEFORE_SIGNS, _AFTER_SIGNS, _STROKE_SIGNS = signs(_BEFORE), signs(_AFTER), signs(_STROKES)
 _PUNCTUATION, _ROUND_BRACKETS = signs(_BEFORE + _AFTER + _STROKES), signs("(（")
@@ -35,7 +35,7 @@ _SPACE, _END, _BOLD, _GAP = f" {END}{BOLD}{GAP}".encode()
 
 
 def tidy(marked: Codes) -> Codes:
-    """Works on marked paragraphs, which it uses up, and keeps every link's marks."""
+    """Repair marked paragraphs, keeping every link's marks. `marked` is overwritten."""
     codes = marked[: _squeeze(marked)]
     runs = rows(len(codes) // 3, 2)
     count = _find_runs_to_mend(codes, runs)
@@ -54,7 +54,7 @@ def _mend(run: str) -> str:
 
 @kernel
 def _squeeze(codes: Codes) -> int:
-    """Drop what shows nothing and bold that holds nothing, and make each run of spaces one."""
+    """Drop invisible characters, empty bold and double spaces in place; return the new length."""
     length = previous = 0
     after_bold = False
     for at in range(len(codes)):
@@ -81,7 +81,10 @@ def _squeeze(codes: Codes) -> int:
 
 @kernel
 def _find_runs_to_mend(codes: Codes, runs: Rows) -> int:
-    """Note each one's span, with the character after it, at which a mend may look."""
+    """Write each run of punctuation that may need repair to `runs`, and count them.
+
+    A span includes the character after the run, since a pattern may look at it.
+    """
     count = at = 0
     while at < len(codes):
         while not has(_SUSPECTS, codes[at]):

@@ -105,7 +105,7 @@ class Titles:
         return fold(prefix) in self._languages
 
     def may_mean_category(self, prefix: str) -> bool:
-        """Many wikis add an abbreviation of their own, such as `CAT`, which no dump lists."""
+        """Whether a prefix such as `CAT` may be a wiki's own short form, which no dump lists."""
         key = fold(prefix)
         is_free = bool(key) and key not in self._elsewhere and key not in self._own
         return is_free and any(name.startswith(key) for name in self._categories)

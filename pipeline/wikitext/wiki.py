@@ -1,4 +1,4 @@
-"""One wiki's rules, and the steps that make a page an article."""
+"""One wiki's rules, and the steps that parse a page into an article."""
 
 import re
 from collections import Counter
@@ -66,7 +66,7 @@ class Wiki:
         return self._titles.namespace(page.title) if page.namespace is None else page.namespace
 
     def redirect(self, page: Page) -> str | None:
-        """Where a redirect leads. Old dumps say so only in the page's text."""
+        """Return a redirect's target, or None. Old dumps give it only in the page's text."""
         if page.redirect:
             return self.normalise(page.redirect)
         found = _REDIRECT.match(page.text)
@@ -75,9 +75,9 @@ class Wiki:
         return None
 
     def parse(self, page: Page, dropped: Counter[str]) -> Article:
-        """A page's prose. Adds to `dropped` each template without a rule that stood in that prose.
+        """Parse a page. Raises PageSkipped if it is beyond the limits.
 
-        Raises PageSkipped for a page beyond the limits.
+        Each template without a rule that stood in the prose is counted in `dropped`.
         """
         check_size(page.text)
         findings = TemplateFacts(self.normalise(page.title))
@@ -102,7 +102,7 @@ class Wiki:
         )
 
     def _paragraphs(self, text: str, unknown: list[str], dropped: Counter[str]) -> Paragraphs:
-        """Each step takes all of the page's paragraphs at once."""
+        """Clean the paragraphs and keep those that are prose. Each step takes them all at once."""
         texts, sections, items = split_blocks(text, self._back_matter, self._doubtful)
         wikitexts = [close_holes(text) if has_holes(text) else text for text in texts]
         wikitexts = [mark_bold(text) if "'" in text else text for text in wikitexts]

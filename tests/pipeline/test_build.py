@@ -209,7 +209,7 @@ PAGES = [page(f"A{n}", f"Ada left in {1900 + n}.") for n in range(45)]
         ({"b": dump(PAGES, language="de")}, {"dumps": ["a", "b"]}, "different wikis"),
         ({}, {"types": ["gone.tsv"]}, "gone.tsv does not exist"),
         ({}, {"types": ["a"]}, "/a"),
-        ({}, {"wikidata": "a"}, "a is no Wikidata JSON dump"),
+        ({}, {"wikidata": "a"}, "a is not a Wikidata JSON dump"),
         ({"b": item(1, P279=2).encode()}, {"wikidata": "b"}, "No item of b has a page on enwiki"),
         ({"b": b'{"id": "enwiki" x}'}, {"wikidata": "b"}, "b: the line that begins"),
         ({"out/README.md": b"Mine"}, {}, "README.md, which entitype did not write"),

@@ -1,4 +1,4 @@
-"""The finished catalog, mapped by each worker."""
+"""Opens the finished catalog in a worker."""
 
 from entitype.pipeline.catalog import Catalog
 from entitype.pipeline.catalog.format import ARRAYS, CATALOG, array_file

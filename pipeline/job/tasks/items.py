@@ -1,4 +1,4 @@
-"""One split of a Wikidata dump to its items' classes and titles, and its classes' labels."""
+"""Extracts the items' classes and titles, and the classes' labels, from a split of Wikidata."""
 
 from collections.abc import Iterator
 from itertools import islice

@@ -1,7 +1,7 @@
-"""The link table, in three steps.
+"""Builds the link table in three steps.
 
-Each split lists its names with what they stand for. Each range adds up its names, and describes an
-equal share of the entities. One task joins the ranges.
+Each split lists its names and their entities. Each range adds up the counts of its names, and
+describes an equal share of the entities. One task joins the ranges.
 """
 
 from collections.abc import Iterator
@@ -65,7 +65,10 @@ def _share(catalog: Catalog, part: int, parts: int) -> tuple[int, int]:
 
 
 def _wikidata_ids(worker: Worker, catalog: Catalog) -> NDArray[np.uint32]:
-    """An item whose page is a redirect is another thing than that page's target."""
+    """Return each entity's Wikidata id, or 0.
+
+    Redirects are not followed: an item whose page is a redirect differs from that page's target.
+    """
     ids = np.zeros(len(catalog), np.uint32)
     for source in worker.plan.tasks["wikidata"]:
         items = read_arrays(worker, source, "ids")

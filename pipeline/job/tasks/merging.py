@@ -1,7 +1,7 @@
-"""All tasks' facts to one catalog, in five steps.
+"""Merges all tasks' facts into one catalog, in five steps.
 
-One task finds where the redirects end. Each source's facts are then sorted into ranges of keys,
-and each range merges its entities, and after that its names and links. One task joins the ranges.
+One task resolves the redirects. Each source's facts are then sorted into ranges of keys. Each range
+merges its entities, and after that its names and links. One task joins the ranges.
 """
 
 from collections.abc import Iterable, Iterator
@@ -84,13 +84,13 @@ def _redirects(worker: Worker) -> Redirects:
 
 
 def _keys(worker: Worker) -> tuple[Keys, list[int]]:
-    """Those of all entities, and how many each range has."""
+    """Return the keys of all entities, and the number of entities in each range."""
     parts = [read_arrays(worker, task, "keys")["keys"] for task in worker.plan.tasks["entities"]]
     return np.concatenate(parts), list(map(len, parts))
 
 
 def _joined(batches: Iterable[pa.Table], rows: int) -> Iterator[pa.Table]:
-    """Batches large enough that each range's share is worth a read."""
+    """Join batches up to `rows` rows or more, so that each range's share is worth a read."""
     held, size = [FACTS.empty_table()], 0
     for batch in batches:
         held.append(batch)

@@ -1,8 +1,8 @@
-"""The name table, in five steps.
+"""Builds the name table in five steps.
 
-Each split counts its names, and sets its plain words aside. Each range of keys gathers its names of
-several words, so that each split can count them among its plain words. Each range adds up its
-counts, and one task joins the ranges.
+Each split counts its names, and stores the words outside names. Each range of keys collects its
+multi-word names, so that each split can count how often they occur as plain words. Each range adds
+up its counts, and one task joins the ranges.
 """
 
 from collections.abc import Iterable, Iterator
@@ -90,7 +90,7 @@ def _rows(worker: Worker, part: int) -> Iterator[NamedRows]:
     places = workspace.record(task)["places"]
     for subset in SUBSETS:
         if (file := task_file(task, subset)) in places:
-            # An earlier job that finished has moved the shard to its place.
+            # An earlier job that finished has already moved the shard into the corpus.
             name = workspace.name(file if storage.exists(workspace.name(file)) else places[file])
             with storage.reading(name) as source:
                 stored = pq.ParquetFile(source, pre_buffer=False)

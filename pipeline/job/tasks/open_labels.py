@@ -20,7 +20,7 @@ def label_counts(rows: pa.Table) -> pa.Table:
 
 
 def write_label_counts(worker: Worker, task: Task, parts: Iterable[pa.Table]) -> pa.Table:
-    """Adds them up, the commonest first, and gives what it wrote to the task's `labels` file."""
+    """Sum the counts, write them to the task's `labels` file, commonest first, and return them."""
     held = OPEN_LABELS_SCHEMA.empty_table()
     for part in parts:
         held = pa.concat_tables([_sum_counts(held) if len(held) > _ROWS_HELD else held, part])

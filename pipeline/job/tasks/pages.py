@@ -1,4 +1,4 @@
-"""One split of a dump, or one share of the documents, to articles and facts for the catalog."""
+"""Parses one split of a dump, or of the documents, into articles and facts for the catalog."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -29,7 +29,7 @@ from entitype.pipeline.wikitext import PageSkipped, Wiki
 _ARTICLE_BYTES_PER_BATCH = 2 << 20
 _WIKITEXT_MODELS = ("wikitext", "proofread-page")
 
-# Every page is one of the second to fifth. The last two are articles that give no rows.
+# Each page counts in `pages` and in one of the next four. The last two are articles without rows.
 PAGE_COUNTS = (
     "pages",
     "articles",
@@ -70,7 +70,7 @@ class PageReader:
             self.cut_short = [split.source.identity]
 
     def read_plain(self, splits: list[Split], options: RecordOptions) -> Iterator[Article]:
-        """A long document counts as several pages."""
+        """Yield plain documents as articles. A long document counts as several pages."""
         for document in (one for split in splits for one in read_documents(split, options)):
             articles = list(articles_of(document))
             self.counts["pages"] += max(1, len(articles))

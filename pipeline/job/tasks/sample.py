@@ -1,6 +1,6 @@
-"""What is chosen from the whole corpus: the validation articles, and the vocabulary's sample.
+"""Chooses the validation articles, and the sample that a vocabulary is trained on.
 
-Both go by the hash of the title, so neither depends on how the dump was cut or ordered.
+Both are chosen by the hash of the title, so neither depends on how the dump was cut or ordered.
 """
 
 from collections import Counter

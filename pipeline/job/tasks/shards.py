@@ -1,4 +1,4 @@
-"""One split's articles to a shard of training rows, and one of validation rows."""
+"""Labels one split's articles, and writes a shard of training rows and one of validation rows."""
 
 import math
 from collections.abc import Iterator
@@ -78,7 +78,7 @@ def write_shards(worker: Worker, task: Task) -> None:
 
 
 class _Labeller:
-    """All that is costly to set up, kept from one task to the next along with its caches."""
+    """Labels articles. It is costly to set up, so a worker keeps it from one task to the next."""
 
     def __init__(self, worker: Worker) -> None:
         self.worker, settings = worker, worker.plan.settings
@@ -101,7 +101,8 @@ class _Labeller:
                 stored = stored.take(np.argsort(held_out, kind="stable"))
             for rows, articles in self._labelled(stored, skips):
                 cut = int(np.searchsorted(articles, np.count_nonzero(~held_out)))
-                # The few validation rows wait long, and a copy of them lets the rest be freed.
+                # The few validation rows are buffered for long, so they are copied to free the
+                # rest.
                 parts = rows.slice(0, cut), rows.take(np.arange(cut, len(rows)))
                 for subset, part in zip(SUBSETS, parts, strict=True):
                     held[subset] += [part] if len(part) else []
@@ -111,7 +112,10 @@ class _Labeller:
         yield from ((subset, _joined(parts)) for subset, parts in held.items() if parts)
 
     def _labelled(self, stored: pa.Table, skips: Skips) -> list[tuple[pa.Table, Integers]]:
-        """Rows, and the article of each. If all at once fail, only the article at fault is lost."""
+        """Return tables of rows, each with the index of every row's article.
+
+        If the batch fails, each article is tried alone, so that only the faulty one is lost.
+        """
         with suppress(Exception):
             return [self._rows(stored)] if len(stored) else []
         parts = []

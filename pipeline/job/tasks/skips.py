@@ -19,7 +19,10 @@ class Skips:
 
     @contextmanager
     def guarding(self, title: str, doing: str) -> Iterator[None]:
-        """A rule that fails on one page in millions must not end the job. A bad machine must."""
+        """Record an error as a skipped page, unless it shows that the machine is at fault.
+
+        A rule that fails on one page in millions must not end the job.
+        """
         try:
             yield
         except (KernelError, ImportError, MemoryError, OSError):

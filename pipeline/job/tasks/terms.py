@@ -1,7 +1,7 @@
-"""The terms, in four steps.
+"""Chooses the terms in four steps.
 
 The ranges of entities and the type tables give candidates, and one task indexes them. Each split
-counts the articles that hold them, and one task keeps those that are rare or often linked.
+counts their document frequency, and one task keeps those that are rare or often linked.
 """
 
 from collections.abc import Iterator
@@ -88,7 +88,7 @@ def choose_terms(worker: Worker, task: Task) -> None:
 
 
 def open_terms(worker: Worker) -> Slots:
-    """The table for `find_terms`, in which a term is known by its entity."""
+    """Open the index for `find_terms`, in which a term's number is its entity id."""
     return _index(worker, "terms")
 
 
@@ -108,7 +108,7 @@ def _write_index(worker: Worker, task: Task, slots: Slots, counts: Record) -> No
 
 
 def _candidates(worker: Worker) -> Arrays:
-    """Each text once, in an order that does not depend on the ranges."""
+    """Return the candidates, each text once, in an order that does not depend on the ranges."""
     parts = [read_arrays(worker, task) for task in worker.plan.tasks["candidates"]]
     found = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
     keys = keys_of(pa.array(found["texts"], pa.string())).view(np.int64)

@@ -1,6 +1,6 @@
-"""The catalog's typed titles as word pieces, which pretraining swaps into the rows.
+"""Writes the catalog's typed titles as word pieces, which pretraining swaps into the rows.
 
-A type table knows many more names than a small wiki mentions.
+A type table has many more names than a small wiki mentions.
 """
 
 import numpy as np

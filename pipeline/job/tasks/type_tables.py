@@ -1,4 +1,4 @@
-"""A user's table of types to facts for the catalog."""
+"""Turns a user's type table into facts for the catalog."""
 
 from collections.abc import Iterable, Sequence
 from itertools import compress, islice
@@ -51,5 +51,5 @@ def write_type_facts(
 
 
 def _as_listed(title: str) -> str:
-    """A wiki's rules would make `aspirin` into `Aspirin`, and `C#` into `C`."""
+    """Clean a title without a wiki's rules, which make `aspirin` `Aspirin`, and `C#` `C`."""
     return " ".join(unquote(title).replace("_", " ").split())

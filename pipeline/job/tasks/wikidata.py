@@ -1,4 +1,4 @@
-"""All of Wikidata's items to types and open labels for the catalog, a table of types, and ids."""
+"""Turns Wikidata's items into types and open labels for the catalog, a type table, and ids."""
 
 from array import array
 from collections.abc import Iterator
@@ -23,7 +23,7 @@ from entitype.pipeline.types.wikidata import ClassGraph, WikidataItem
 
 
 def type_items(worker: Worker, task: Task) -> None:
-    """Only the subclass graph is held in memory; the items are streamed past it."""
+    """Type every item that has a page. Only the subclass graph is held in memory."""
     plan, workspace = worker.plan, worker.workspace
     if not any(workspace.record(one)["counts"]["items_with_a_page"] for one in plan.tasks["items"]):
         raise InputError(
@@ -54,7 +54,7 @@ def type_items(worker: Worker, task: Task) -> None:
     keys, ids = array("Q"), array("I")
 
     def typed() -> Iterator[tuple[str, tuple[str, ...]]]:
-        """Writes the open labels, and notes the ids, on the way."""
+        """Yield each title with its types, writing open labels and collecting ids on the way."""
         facts = Facts()
         with workspace.table_writer(task_file(task, "labels"), FACTS, **QUICKLY) as writer:
             for title, item in with_pages():

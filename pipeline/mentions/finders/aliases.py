@@ -1,4 +1,4 @@
-"""Linked entities again: under their titles, their redirects and this article's link texts."""
+"""Further mentions of linked entities, by their titles, redirects and this article's anchors."""
 
 import numpy as np
 
@@ -47,10 +47,10 @@ def add_aliases(context: Context, batch: AnnotationBatch, names: EntityNames) ->
 def name_alone(
     context: Context, batch: AnnotationBatch, texts: Strings, referents: Integers
 ) -> Flags:
-    """Whether links' texts name their targets even without the link.
+    """Whether each anchor text would name its target even without the link.
 
-    Not so in `[[2004 Summer Olympics|Athens]]`, where the dump mostly uses the text for something
-    else or has it as a title, nor in `[[Siege of Charleston|Charleston]]`.
+    It would not in `[[2004 Summer Olympics|Athens]]`, where the dump mostly uses the text for
+    something else or has it as a title, nor in `[[Siege of Charleston|Charleston]]`.
     """
     known, connectors = batch.referents, context.word_lists.connectors
 

@@ -1,4 +1,4 @@
-"""Linked entities under the texts that other articles link to them with."""
+"""Further mentions of linked entities, by the anchor texts that other articles use for them."""
 
 from entitype.common.names.spelling import ends_in_lower_case
 from entitype.pipeline.columns.strings import ending_with, holds

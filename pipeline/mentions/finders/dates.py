@@ -65,7 +65,7 @@ class DateFinder:
 
 
 def _is_part_of_name(text: str, start: int, end: int) -> bool:
-    """As a lone month beside a capitalised word is, in `Theresa May`."""
+    """Whether this is a lone month beside a capitalised word, as in `Theresa May`."""
     if not (text[start:end].isalpha() and text[start:end].istitle()):
         return False
     before = text[max(0, start - 20) : start - 1].rpartition(" ")[2]

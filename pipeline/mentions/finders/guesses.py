@@ -1,6 +1,6 @@
-"""Names that no table knows, typed by their words or those before them.
+"""Guesses the type of an unknown name from its own words or from those before it.
 
-`Orla River`, `Ada Berg`, `Dr. Kowal` and `the painter Ines Kowal` say what they are.
+Examples are `Orla River`, `Ada Berg`, `Dr. Kowal` and `the painter Ines Kowal`.
 """
 
 import re
@@ -36,7 +36,7 @@ class TypeGuesser:
         self._introductions = WordSet(context.word_lists.introduced_types, last=True)
 
     def mark(self, context: Context, batch: AnnotationBatch, runs: CapitalisedRuns) -> None:
-        """A name keeps its first guess for the rest of its article."""
+        """Label the runs that get a type. A name keeps its first guess for the whole article."""
         types, hashes = self._guess(batch, runs), batch.hashes(runs)
         typed = np.flatnonzero(types != UNTYPED)
         firsts = np.append(typed, len(runs))[places_in(hashes[typed], hashes)]
@@ -50,7 +50,7 @@ class TypeGuesser:
         )
 
     def from_introductions(self, batch: AnnotationBatch, names: Spans) -> Integers:
-        """The types that the word or two before names give them."""
+        """Return the type that the one or two words before each name imply."""
         types = np.full(len(names), UNTYPED)
         may = batch.may_follow(names.starts, self._introductions)
         may &= ~batch.has_at(names.starts - 2, ".,;:\n")
@@ -83,7 +83,10 @@ class TypeGuesser:
         return UNTYPED if is_part else self._types.in_use(label)
 
     def _may_be_part(self, text: str, label: str, start: int, end: int) -> bool:
-        """As of `1998 World Cup`, `Lyon and Orla Railway` or `Ministry of Trade and Industry`."""
+        """Whether the span may be only part of a name.
+
+        Examples are `1998 World Cup`, `Lyon and Orla Railway` and `Ministry of Trade and Industry`.
+        """
         word_lists = self._word_lists
         if label.startswith(_NUMBERED) and _NUMBER.search(text, max(0, start - 9), start):
             return True

@@ -32,7 +32,7 @@ class LinkFinder:
         self._possessives = tuple(context.word_lists.possessives)
 
     def read(self, batch: AnnotationBatch) -> None:
-        """Note whom the articles link to, and label the links unless that is switched off."""
+        """Record the entities that the articles link to, and label the links if that is enabled."""
         context = self._context
         links, entities = self._names(batch)
         referents = context.referents(batch, links.articles, entities)
@@ -48,7 +48,7 @@ class LinkFinder:
             batch.mark(links.starts, links.ends, MentionSource.LINK, referents)
 
     def _names(self, batch: AnnotationBatch) -> tuple[Spans, Integers]:
-        """The links whose text is a name, and their entities."""
+        """Return the links whose text is a name, and their entities."""
         catalog_lookup, given = self._context.catalog_lookup, batch.articles.links
         starts = batch.places_of(given.starts)
         links, targets = batch.spans(starts, starts + given.ends - given.starts), given.targets
@@ -69,7 +69,7 @@ class LinkFinder:
         return links[wanted], entities[wanted]
 
     def _trim(self, links: Spans, targets: Strings) -> None:
-        """Drop the punctuation, article or possessive that an editor took in."""
+        """Drop any punctuation, determiner or possessive that an editor included in a link."""
         determiners, possessives = self._determiners, self._possessives
 
         def may_be_loose(text: str) -> bool:
@@ -93,7 +93,7 @@ class LinkFinder:
         return kept
 
     def _are_names(self, batch: AnnotationBatch, links: Spans, entities: Integers) -> Flags:
-        """Whether a capital makes a link a name: not so in `French history`, or `Water is wet`."""
+        """Whether each link's text is a name, unlike `French history` or an initial `Water`."""
         context, texts = self._context, links.texts
         types, named = context.catalog_lookup.types(entities), holds(looks_like_name, texts)
         common = named & ((types == UNTYPED) | context.types.are(types, *COMMON_FAMILIES))
@@ -110,7 +110,11 @@ class LinkFinder:
         return named & ~context.catalog_lookup.mostly_lower_case(entities, unsure)
 
     def _types(self, batch: AnnotationBatch, links: Spans, referents: Integers) -> Integers:
-        """Each link's referent's. An untyped one is typed by the first link to introduce it."""
+        """Return each link's type.
+
+        An untyped entity gets a type from the first link that follows a noun such as `the painter`,
+        and has it from there on.
+        """
         types = batch.referents.types[referents]
         if not self._context.settings.guesses:
             return types

@@ -1,4 +1,4 @@
-"""The type tables' names in a plain document, where they do what links do in a wiki."""
+"""Labels the type tables' names in plain documents, where they take the place of links."""
 
 import re
 from collections.abc import Sequence
@@ -38,7 +38,7 @@ def mark_listed(
     )
     found, entities = found[wanted], entities[wanted]
 
-    # A name that starts inside one that was labelled before it is no sign of its entity.
+    # A name that starts inside an earlier mention is no evidence that its entity is meant.
     counts, taken = np.zeros(len(found), bool), bytearray(batch.taken)
     for at, (start, end) in enumerate(zip(found.starts.tolist(), found.ends.tolist(), strict=True)):
         counts[at] = not taken[start]
@@ -51,14 +51,14 @@ def mark_listed(
 
 
 def _joints(batch: AnnotationBatch, runs: CapitalisedRuns, found: Spans) -> Integers:
-    """`Ada Berg of Acme` is one run of capitals, but two names if both are listed."""
+    """Return the offsets at which a run divides into two listed names: `Ada Berg of Acme`."""
     starts = set(found.starts.tolist())
     gaps = (_CONNECTOR.match(batch.text, end) for end in found.ends[runs.within(found.ends)])
     return np.array([at for gap in gaps if gap and gap.end() in starts for at in gap.span()], int)
 
 
 def _are_ordinary(context: Context, batch: AnnotationBatch, names: Spans) -> Flags:
-    """Every common word is also some album's title."""
+    """Whether each name is an ordinary word here. Every common word is also some album's title."""
     never = context.word_lists.never_names
     barred = holds(lambda text: not text.isupper() and text.capitalize() in never, names.texts)
     may_owe_capital = batch.open_sentences(names.starts) & (not context.settings.common_nouns)
@@ -68,13 +68,14 @@ def _are_ordinary(context: Context, batch: AnnotationBatch, names: Spans) -> Fla
 def _are_parts(
     batch: AnnotationBatch, runs: CapitalisedRuns, names: Spans, joints: Integers
 ) -> Flags:
+    """Whether each name is only part of a longer run of capitalised words."""
     late, early = (runs.within(at) & ~np.isin(at, joints) for at in (names.starts, names.ends))
     late[late] = ~_are_second(batch, names[late])
     return late | early
 
 
 def _are_second(batch: AnnotationBatch, names: Spans) -> Flags:
-    """Whether its run only begins earlier with a sentence's first word: `Yesterday Ada Berg`."""
+    """Whether only a sentence's first word precedes each name in its run: `Yesterday Ada Berg`."""
     firsts = numbers(lambda start: batch.text.rfind(" ", 0, start - 1) + 1, names.starts)
     second = batch.has_at(names.starts - 1, " ") & batch.open_sentences(firsts)
     words = slices(batch.text, firsts, names.starts - 1)

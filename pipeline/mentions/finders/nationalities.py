@@ -52,7 +52,7 @@ class NationalityFinder:
     def of_links(
         self, batch: AnnotationBatch, words: Spans, meant: Integers, types: Integers
     ) -> Integers:
-        """What nationality words stand for, given the countries or other targets behind them."""
+        """Return referents for nationality words that are links to the referents `meant`."""
         places, referents = self._types.are(types, PLACE, ""), meant.copy()
         words, known = words[places], batch.referents[meant[places]]
         types = self._as_peoples(batch, words, types[places])
@@ -60,7 +60,7 @@ class NationalityFinder:
         return referents
 
     def _as_peoples(self, batch: AnnotationBatch, words: Spans, types: Integers) -> Integers:
-        """A language's type or a people's, as far as the corpus has them, in place of `types`."""
+        """Replace `types` by the type for a language or an ethnicity, if the corpus has it."""
         types = np.full(len(words), self._people or types)
         if self._language:
             firsts = np.maximum(words.starts - _REACH, batch.origins[words.articles])

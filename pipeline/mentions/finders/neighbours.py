@@ -25,7 +25,10 @@ _LEAST_SHARE = 0.3
 
 
 def mark_neighbours(context: Context, batch: AnnotationBatch, runs: CapitalisedRuns) -> None:
-    """An article has thousands of neighbours and few unlabelled names, so start from the names."""
+    """Label the runs that name a neighbour.
+
+    An article has thousands of neighbours and few unlabelled names, so this starts from the names.
+    """
 
     def are_neighbours(meanings: Meanings) -> Flags:
         asked = HashTable(4 * len(meanings))
@@ -39,7 +42,7 @@ def mark_neighbours(context: Context, batch: AnnotationBatch, runs: CapitalisedR
 
 
 def add_neighbours(context: Context, batch: AnnotationBatch, names: EntityNames) -> None:
-    """A script without capitals shows no names to start from, so search for the titles."""
+    """Propose the neighbours' titles as names, in scripts that have no capitalised runs."""
     if not batch.caseless.any():
         return
     catalog_lookup, (articles, followed) = context.catalog_lookup, _followed(batch)
@@ -64,7 +67,7 @@ def add_neighbours(context: Context, batch: AnnotationBatch, names: EntityNames)
 
 
 def _followed(batch: AnnotationBatch) -> tuple[Integers, Integers]:
-    """Pairs of an article and an entity whose links are followed for it."""
+    """Return the pairs of an article and a mentioned entity whose links are to be followed."""
     known = batch.referents
     rows = np.flatnonzero(known.noted & (known.entities != NO_ENTITY) & ~known.primary)
     rows = rows[np.argsort(known.articles[rows], kind="stable")]
@@ -82,7 +85,10 @@ def _reach(
     sizes: Integers,
     reached: Flags,
 ) -> None:
-    """`reached` is by the table's numbers plus one."""
+    """Flag the (entity, article) pairs of the hash table `slots` that the `links` lead to.
+
+    Each article has its slice of `links`. `reached` is indexed by a pair's number plus one.
+    """
     for run in range(len(starts)):
         for at in range(starts[run], starts[run] + sizes[run]):
             reached[slots[slot_of(slots, links[at] + articles[run] * GROUP_STEP), 1]] = True

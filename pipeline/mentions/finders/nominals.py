@@ -1,4 +1,4 @@
-"""The subject as `the park` or `the band`, by the noun that its first sentence defines it with."""
+"""Nominal mentions of the subject, such as `the band`, by the noun that defines it."""
 
 import re
 from collections.abc import Iterator
@@ -49,7 +49,7 @@ class NominalFinder:
         batch.mark(starts, ends, MentionSource.NOMINAL, subjects)
 
     def _phrases(self, text: str, nouns: set[str], start: int) -> Iterator[tuple[int, int]]:
-        """An article has a noun or two, and far fewer of them than of `the`."""
+        """Yield the span of each `the NOUN`, by searching for the nouns, which are rarer."""
         for noun in sorted(nouns):
             at = start
             while (at := text.find(noun, at + 1)) >= 0:

@@ -1,4 +1,4 @@
-"""Numbers. The span is the numeral; a sign or unit makes it money, a share or a measure."""
+"""Numbers. The span is the numeral; a sign or unit makes it money, a percentage or a measure."""
 
 import re
 
@@ -17,7 +17,7 @@ _CURRENCY_SIGNS = frozenset("$€£¥₹₽₩")
 _PERCENT_SIGNS = frozenset("%％‰")
 _DIGITS = r"(?<!\d[.,])\d{1,24}+(?:[.,]\d{1,24}+|[ \u202f]\d{3}(?!\d)){0,8}"
 _RANGE_END = r"(?:[-–]| \w{1,3} )[\d.,]{1,24}"
-# By the group that matches in the pattern of units. Ordinals have none.
+# Indexed by the group that matches in the pattern of units. Ordinals have no group.
 _LABELS = families.CARDINAL, families.PERCENT, families.MONEY, families.MEASURE, families.ORDINAL
 
 

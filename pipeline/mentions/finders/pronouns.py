@@ -1,4 +1,4 @@
-"""Pronouns that stand for the subject: those of its gender, while it is the one spoken of."""
+"""Pronouns that refer to the article's subject: those of its gender, while it is the topic."""
 
 import numpy as np
 
@@ -29,7 +29,7 @@ class PronounFinder:
         )
 
     def mark(self, context: Context, batch: AnnotationBatch) -> None:
-        """A subject's gender is that of the pronouns in its article's opening."""
+        """Label the pronouns. A subject's gender follows the pronouns at its article's start."""
         known = batch.referents
         subjects = known[known.primary & (known.types != UNTYPED)]
         articles, types = subjects.articles, subjects.types
@@ -59,7 +59,7 @@ def _count_in_openings(batch: AnnotationBatch, articles: Integers, scanner: Scan
 def _mark_people(
     context: Context, batch: AnnotationBatch, articles: Integers, scanner: Scanner
 ) -> None:
-    """Each pronoun, unless the last person named in its sentence is someone else."""
+    """Label each pronoun, unless the last person named in its sentence is someone else."""
     starts, ends = _find(batch, articles, scanner)
     known = batch.referents
     is_person = known.primary | context.types.are(known.types, PERSON)
@@ -76,9 +76,9 @@ def _mark_people(
 
 
 def _mark_things(batch: AnnotationBatch, articles: Integers, scanner: Scanner) -> None:
-    """`It` can be anything, so only while the subject is the topic.
+    """Label pronouns such as `it`, which can mean anything, only while the subject is the topic.
 
-    It is that in a sentence that it leads, and in the next if the pronoun leads there.
+    The subject is the topic of a sentence that it opens, and of the next if the pronoun opens that.
     """
     starts, ends = _find(batch, articles, scanner)
     own = np.sort(batch.marks.starts[batch.referents.primary[batch.marks.referents]])

@@ -13,7 +13,7 @@ from entitype.pipeline.mentions.sources import MentionSource
 
 
 def read_subject(context: Context, batch: AnnotationBatch) -> None:
-    """Find whom each article is about, if that has a name, and label its bold names."""
+    """Record each article's subject, unless it is a common noun, and label its names in bold."""
     entities = context.catalog_lookup.resolve(map(str.encode, batch.articles.titles))
     articles = np.flatnonzero((entities >= 0) & (np.diff(batch.articles.first_paragraphs) > 0))
     if not context.settings.common_nouns:
@@ -36,7 +36,7 @@ def add_subject(context: Context, batch: AnnotationBatch, names: EntityNames) ->
 
 
 def _bold_names(batch: AnnotationBatch) -> tuple[Spans, Integers]:
-    """With their subjects."""
+    """Return the names in bold in each first paragraph, and the subject that each one names."""
     starts, ends = batch.articles.bold.T
     edges = list[int]()
     texts = slices(batch.articles.text, starts, ends)
@@ -51,7 +51,7 @@ def _bold_names(batch: AnnotationBatch) -> tuple[Spans, Integers]:
 
 
 def _is_common_noun(name: str, text: str) -> bool:
-    """Every title starts with a capital, so only the text can tell `Anarchism` from `Angola`."""
+    """Whether the text mostly has a title in lower case, as it has `Anarchism` but not `Angola`."""
     lowered = name[:1].lower() + name[1:]
     if lowered == name or not name[1:].islower():
         return False

@@ -18,7 +18,7 @@ def add_surnames(context: Context, batch: AnnotationBatch, names: EntityNames) -
 
 
 def mark_surnames(context: Context, batch: AnnotationBatch, runs: CapitalisedRuns) -> None:
-    """The same for people whom later finders met without a link. The last one has the name."""
+    """Label the surnames of people that later finders added. Of two people, the later one wins."""
     surnames, people = _all_surnames(context, batch)
     surnames, people = surnames[::-1], people[::-1]
     borne = grouped(string_hashes(surnames), batch.referents.articles[people])
@@ -29,7 +29,7 @@ def mark_surnames(context: Context, batch: AnnotationBatch, runs: CapitalisedRun
 
 
 def _all_surnames(context: Context, batch: AnnotationBatch) -> tuple[Strings, Integers]:
-    """With their bearers."""
+    """Return all known people's surnames, and the referent of each."""
     people = context.people(batch)
     parted = map(context.shapes.name_parts, batch.referents.names[people].tolist())
     owners, surnames = flattened([_surnames(context.word_lists, parts) for parts in parted])

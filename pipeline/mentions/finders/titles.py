@@ -39,7 +39,10 @@ def mark_known(
     source: MentionSource,
     fit: Callable[[Meanings], Flags],
 ) -> None:
-    """Label runs by their first meaning to `fit`, but for words that may be something else here."""
+    """Label each run with its first candidate entity that `fit` accepts.
+
+    Single words that may mean something else in this article, such as surnames, are skipped.
+    """
     catalog_lookup, given_names = context.catalog_lookup, context.word_lists.given_names
     meanings = catalog_lookup.meanings(runs.texts)
     words = np.zeros(len(runs), bool)
@@ -58,7 +61,7 @@ def mark_known(
     kept &= ~catalog_lookup.mostly_lower_case(entities, kept & ~found.has_space)
     found, entities = found[kept], entities[kept]
 
-    # The people are those known by the time that the article's first single word is reached.
+    # Surnames are taken only from entities found before the article's first single-word run.
     first_words = batch.limits.copy()
     np.minimum.at(first_words, runs.articles[words], runs.starts[words])
     early = found.starts < first_words[found.articles]
@@ -81,7 +84,7 @@ def mark_known(
 
 
 def _surnames(context: Context, names: Strings, articles: Integers) -> Hashes:
-    """The last words of those names that are people's."""
+    """Return a hash of (last word, article) for each name that is a person's."""
     given_names, could_be_person = context.word_lists.given_names, context.shapes.could_be_person
     given = [at for at, name in enumerate(names.tolist()) if name.partition(" ")[0] in given_names]
     parted = {at: names[at].split(" ") for at in given}

@@ -1,4 +1,4 @@
-"""Whatever else looks like a name, so that training need not take it for an ordinary word."""
+"""Labels all remaining names as untyped, so that training does not take them for plain words."""
 
 import numpy as np
 
