@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from entitype.pipeline.records import Link, Paragraph
 
 # A row holds a paragraph's number, and a start and an end in that paragraph.
-Spans = NDArray[np.int32]
+SpanRows = NDArray[np.int32]
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,9 +21,9 @@ class Paragraphs(Sequence[Paragraph]):
 
     texts: list[str]
     sections: list[str]
-    links: Spans
+    links: SpanRows
     targets: list[str]
-    bold: Spans
+    bold: SpanRows
 
     @classmethod
     def of(cls, records: Sequence[Paragraph]) -> "Paragraphs":
@@ -73,5 +73,5 @@ class Paragraphs(Sequence[Paragraph]):
         return records
 
 
-def _spans(rows: list[tuple[int, ...]]) -> Spans:
+def _spans(rows: list[tuple[int, ...]]) -> SpanRows:
     return np.array(rows, np.int32).reshape(-1, 3)

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 
 def check_corpus(settings: "CorpusSettings", out: Path) -> None:
-    from entitype.pipeline.job.claim import check_no_overwrite
+    from entitype.pipeline.job.output_folder import check_no_overwrite
     from entitype.pipeline.settings import TRAIN_TOKENIZER, CorpusSettings
     from entitype.pipeline.shards.vocabulary import load_vocabulary
 

@@ -25,7 +25,7 @@ from entitype.launch.tagging.plan import (
     shard_name,
 )
 from entitype.pipeline import storage
-from entitype.pipeline.job.claim import check_folder, copy_aside, hold_folder
+from entitype.pipeline.job.output_folder import check_folder, copy_aside, lock_folder
 from entitype.pipeline.job.runners.running import choose_runner, run_steps
 from entitype.pipeline.job.workspace import PLAN_FILE, REFUSAL_FILE, STAMP, WORK, Workspace
 from entitype.runtime.request import Request
@@ -52,7 +52,7 @@ def tag_folder(
     workspace = Workspace(storage.absolute(out))
     if not share:
         check_folder(workspace.out, layouts.TAGGED, inputs)
-    with hold_folder(workspace.out, share[0] if share else None, layouts.TAGGED):
+    with lock_folder(workspace.out, share[0] if share else None, layouts.TAGGED):
         plan = (_begin if _plans(phase, workspace) else _stored)(request, workspace)
         if phase == "plan":
             note(f"Planned {len(plan.tasks):,} tasks.")

@@ -97,7 +97,9 @@ class Catalog:
             owners[wanted], texts, self._arrays["alias_counts"][places[wanted]].astype(int)
         )
 
-    def named(self, keys: NDArray[np.uint64], most: int) -> tuple[Integers, Integers, Integers]:
+    def candidates(
+        self, keys: NDArray[np.uint64], most: int
+    ) -> tuple[Integers, Integers, Integers]:
         """Return the entities that titles or anchor texts can refer to.
 
         The arrays hold an index into `keys`, an entity, and the number of links with that text to

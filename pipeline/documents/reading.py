@@ -26,7 +26,7 @@ from entitype.pipeline import storage
 from entitype.pipeline.documents.files import stem_and_format
 from entitype.pipeline.dump.errors import changed_error
 from entitype.pipeline.dump.sources import InputFile
-from entitype.pipeline.dump.splits import Records, Split
+from entitype.pipeline.dump.splits import Split, SplitReader
 
 LONGEST_FILE = 1 << 20  # of text that is one document, in bytes
 _FEWEST_BLANK_LINES = 20  # in the first LONGEST_FILE bytes, for blank lines to separate documents
@@ -150,7 +150,7 @@ def _read_text(split: Split, stem: str) -> Iterator[Document]:
 
 def _lines(split: Split, marker: re.Pattern[bytes]) -> Iterator[str]:
     """Yield a split's lines. `InputFile` has already converted other encodings to UTF-8."""
-    for line in Records(split, marker, from_top=True).lines():
+    for line in SplitReader(split, marker, from_top=True).lines():
         try:
             yield line.decode().rstrip("\r").removeprefix("\ufeff")
         except UnicodeError:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from entitype.common.errors import InputError
 from entitype.pipeline.dump.errors import truncated_error
 from entitype.pipeline.dump.sources import InputFile
-from entitype.pipeline.dump.splits import Records, Split
+from entitype.pipeline.dump.splits import Split, SplitReader
 
 _NEXT_ITEM = re.compile(rb"\n[ \t]{0,8}\{")
 _MARK = b"\xef\xbb\xbf"
@@ -25,7 +25,7 @@ def check_wikidata(source: InputFile) -> None:
 
 def read_item_lines(split: Split) -> Iterator[bytes]:
     """Yield each item's line. JSON Lines, as filtering tools write it, is accepted too."""
-    records = Records(split, _NEXT_ITEM, from_top=True)
+    records = SplitReader(split, _NEXT_ITEM, from_top=True)
     last = b""  # held back, since a file may end within it
     for line in filter(None, map(_trim, records.lines())):
         if last not in _NO_ITEMS:

@@ -7,7 +7,7 @@ from xml.parsers import expat
 from entitype.common.errors import InputError
 from entitype.pipeline.dump.errors import truncated_error
 from entitype.pipeline.dump.header import Header, local_name
-from entitype.pipeline.dump.splits import Records, Split
+from entitype.pipeline.dump.splits import Split, SplitReader
 from entitype.pipeline.records import Page
 
 MAX_PAGE_LENGTH = 2 << 20  # MediaWiki's own limit, which is in bytes
@@ -23,7 +23,7 @@ def read_pages(split: Split, header: Header) -> Iterator[Page]:
     A text longer than `MAX_PAGE_LENGTH` is cut a little beyond it, for the caller to skip. A
     truncated file raises TruncatedError after its last whole page.
     """
-    records = Records(split, re.compile(b"<" + re.escape(header.page_tag.encode()) + rb"[\s>]"))
+    records = SplitReader(split, re.compile(b"<" + re.escape(header.page_tag.encode()) + rb"[\s>]"))
     reader = _PageReader(split.source.name)
     # The outer element makes any DOCTYPE illegal, and dumps that were joined by `cat` legal.
     reader.feed("".join(f"<{tag}>" for tag in ("split", *header.parents)).encode())
@@ -33,7 +33,7 @@ def read_pages(split: Split, header: Header) -> Iterator[Page]:
         if reader.depth > 1:
             raise truncated_error(split.source.name)
     elif reader.page_depth:
-        raise reader.fault("a page begins before this one has ended")
+        raise reader.xml_error("a page begins before this one has ended")
 
 
 class _PageReader:
@@ -59,11 +59,11 @@ class _PageReader:
         try:
             self._parser.Parse(content)
         except expat.ExpatError as error:
-            raise self.fault(expat.ErrorString(error.code)) from None
+            raise self.xml_error(expat.ErrorString(error.code)) from None
         pages, self._pages = self._pages, []
         return pages
 
-    def fault(self, reason: str) -> InputError:
+    def xml_error(self, reason: str) -> InputError:
         title = self._fields.get("title")
         place = f", {'in' if self.page_depth else 'after'} the page {title!r}" if title else ""
         return InputError(
@@ -76,7 +76,7 @@ class _PageReader:
         name, level = local_name(tag), self.depth - self.page_depth
         if name == "page":
             if self.page_depth:
-                raise self.fault("a page begins before this one has ended")
+                raise self.xml_error("a page begins before this one has ended")
             self.page_depth, self._fields, self._newest = self.depth, {}, _NO_REVISION
         elif not self.page_depth:
             return

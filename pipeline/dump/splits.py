@@ -46,7 +46,7 @@ def cut(source: InputFile, split_bytes: int | None = None) -> list[Split]:
     return [Split(source, start, end) for start, end in pairwise(edges)]
 
 
-class Records:
+class SplitReader:
     """The bytes of a split's records, from the first `marker` in it to the first one after it.
 
     With `from_top`, a file's first split also has what comes before its first marker.

@@ -34,29 +34,32 @@ class TextSegment(NamedTuple):
 
 
 def render(corpus: Corpus, rows: Sequence[Row]) -> str:
-    samples = [(row, _stretches(row)) for row in rows]
-    marked = [stretch for _, stretches in samples for stretch in stretches if stretch.colour]
-    colours = Counter(stretch.colour for stretch in marked)
+    samples = [(row, _segments(row)) for row in rows]
+    marked = [segment for _, segments in samples for segment in segments if segment.colour]
+    colours = Counter(segment.colour for segment in marked)
     return template(__file__, "page.html").render(
         name=corpus.folder.resolve().name,
         language=corpus.manifest.get("language", ""),
         counts=summary(corpus),
         legend=[(colour, colours[colour]) for colour in _LEGEND],
-        sources=Counter(stretch.source for stretch in marked).most_common(),
+        sources=Counter(segment.source for segment in marked).most_common(),
         samples=samples,
     )
 
 
-def _stretches(row: Row) -> list[TextSegment]:
-    text, place, stretches = row["text"], 0, list[TextSegment]()
+def _segments(row: Row) -> list[TextSegment]:
+    text, place, segments = row["text"], 0, list[TextSegment]()
     spans = {span["start"]: span for span in (*row["mentions"], *row["untyped"])}
-    opened = {span["start"]: span for span in row["open_mentions"]}
-    for start, span in sorted((opened | spans).items()):
+    open_mentions = {span["start"]: span for span in row["open_mentions"]}
+    for start, span in sorted((open_mentions | spans).items()):
         words = text[start : span["end"]]
-        stretch = _mention(words, span) if start in spans else _term(words, span)
-        stretches += TextSegment(text[place:start]), _with_open_labels(stretch, opened.get(start))
+        segment = _mention(words, span) if start in spans else _term(words, span)
+        segments += (
+            TextSegment(text[place:start]),
+            _with_open_labels(segment, open_mentions.get(start)),
+        )
         place = span["end"]
-    return [*stretches, TextSegment(text[place:])]
+    return [*segments, TextSegment(text[place:])]
 
 
 def _term(text: str, span: Row) -> TextSegment:
@@ -64,12 +67,12 @@ def _term(text: str, span: Row) -> TextSegment:
     return TextSegment(text, "term", "term", _in_words(span["type"] or ""), details)
 
 
-def _with_open_labels(stretch: TextSegment, span: Row | None) -> TextSegment:
+def _with_open_labels(segment: TextSegment, span: Row | None) -> TextSegment:
     """Add open labels: the first is shown beside the type, and all of them in the tooltip."""
     if not span or not span["labels"]:
-        return stretch
-    details = f"{stretch.details}\nopen labels: {', '.join(span['labels'])}"
-    return stretch._replace(details=details, open_label=span["labels"][0])
+        return segment
+    details = f"{segment.details}\nopen labels: {', '.join(span['labels'])}"
+    return segment._replace(details=details, open_label=span["labels"][0])
 
 
 def _in_words(type_: str) -> str:

@@ -17,9 +17,9 @@ from entitype.common.progress import note, progress, warn
 from entitype.common.settings import differences
 from entitype.common.shards import CORPUS, NAME_TABLE_FOLDER, NAMES_FILE, OPEN_LABELS_FILE, SUBSETS
 from entitype.pipeline import storage
-from entitype.pipeline.job.claim import check_no_overwrite, copy_aside, hold_folder
-from entitype.pipeline.job.finish import SHARD_FILES, finish, tidy
-from entitype.pipeline.job.plan import LEADS_TO, CorpusPlan, Task, make_plan
+from entitype.pipeline.job.finish import SHARD_FILES, clean_up, finish
+from entitype.pipeline.job.output_folder import check_no_overwrite, copy_aside, lock_folder
+from entitype.pipeline.job.plan import FINAL_PRODUCTS, CorpusPlan, Task, make_plan
 from entitype.pipeline.job.runners.running import choose_runner, run_steps
 from entitype.pipeline.job.steps import STEPS, CorpusJob, Step
 from entitype.pipeline.job.type_sources import check_type_sources
@@ -47,11 +47,11 @@ def build_corpus(
     runner = choose_runner(beam_args)
     workspace = Workspace(storage.absolute(str(out)))
     plan, vocabulary = _check_inputs(settings, workspace)
-    with hold_folder(workspace.out):
+    with lock_folder(workspace.out):
         _set_aside_changed_shards(workspace)
         if manifest := _finished(plan, workspace):
             note(f"{out} is up to date.")
-            tidy(plan, workspace)
+            clean_up(plan, workspace)
             return manifest
         _begin(plan, vocabulary, workspace)
         _run(plan, workspace, STEPS, runner)
@@ -77,16 +77,16 @@ def run_phase(
     workspace = Workspace(storage.absolute(str(out)))
     if phase == names[0]:
         plan, vocabulary = _check_inputs(settings, workspace)
-        with hold_folder(workspace.out):
+        with lock_folder(workspace.out):
             _set_aside_changed_shards(workspace)
             if _finished(plan, workspace):
-                tidy(plan, workspace)
+                clean_up(plan, workspace)
             else:
                 _begin(plan, vocabulary, workspace)
         return None
 
     plan = _stored_plan(settings, workspace)
-    with hold_folder(workspace.out, task[0] if task else None):
+    with lock_folder(workspace.out, task[0] if task else None):
         if manifest := _finished(plan, workspace):
             return manifest if phase == names[-1] else None
         is_last, optional = phase == names[-1], [one.name for one in PHASES if one.optional]
@@ -210,6 +210,9 @@ def _run(
 
 def _needed(step: Step, plan: CorpusPlan, workspace: Workspace) -> list[Task]:
     """Return a step's tasks, without the intermediate ones whose final product is done."""
-    ends = {product: plan.tasks[LEADS_TO[product]] for product in step.products.keys() & LEADS_TO}
+    ends = {
+        product: plan.tasks[FINAL_PRODUCTS[product]]
+        for product in step.products.keys() & FINAL_PRODUCTS
+    }
     spent = {product for product, end in ends.items() if not workspace.pending(end)}
     return [task for task in step.tasks(plan) if task.product not in spent]

@@ -14,17 +14,17 @@ from entitype.common.pieces import TOKENIZER_FILE
 from entitype.common.shards import CORPUS, NAME_TABLE_FOLDER, NAMES_FILE, OPEN_LABELS_FILE, SUBSETS
 from entitype.pipeline import storage
 from entitype.pipeline.job.card import CARD_FILE, corpus_card
-from entitype.pipeline.job.plan import LEADS_TO, CorpusPlan
-from entitype.pipeline.job.source import source_of
+from entitype.pipeline.job.plan import FINAL_PRODUCTS, CorpusPlan
+from entitype.pipeline.job.provenance import source_of
 from entitype.pipeline.job.tasks.catalog import CATALOG_FILES
-from entitype.pipeline.job.tasks.skips import MOST_NAMED
+from entitype.pipeline.job.tasks.skips import MAX_NAMED_PAGES
 from entitype.pipeline.job.workspace import (
     CATALOG_FOLDER,
-    COMMONEST,
     PLAN_FILE,
     REFUSAL_FILE,
     SHARDS,
     STAMP,
+    TOP_N,
     WIKIDATA_TABLE,
     WORK,
     Record,
@@ -38,14 +38,14 @@ from entitype.pipeline.types.families import corpus_labels
 
 SHARD_FILES = f"*-{STAMP}.parquet"
 
-_WAITING = f"{WORK}/finish"
+_STAGING = f"{WORK}/finish"
 
 
 def finish(plan: CorpusPlan, workspace: Workspace) -> dict[str, Any]:
     records = {
         product: list(map(workspace.record, tasks))
         for product, tasks in plan.tasks.items()
-        if product not in LEADS_TO
+        if product not in FINAL_PRODUCTS
     }
     shards = {
         subset: [done["shards"][subset] for done in records["shards"] if subset in done["shards"]]
@@ -81,7 +81,7 @@ def finish(plan: CorpusPlan, workspace: Workspace) -> dict[str, Any]:
             "source": source_of(plan),
             "max_pieces": settings.max_pieces,
             "masking": masking,
-            "settings": _shareable(settings),
+            "settings": _without_paths(settings),
             "inputs": _inputs(plan, records, tokenizer),
             "counts": counts,
             "labels": labels,
@@ -104,18 +104,18 @@ def finish(plan: CorpusPlan, workspace: Workspace) -> dict[str, Any]:
     content = json.dumps(manifest, indent=2, ensure_ascii=False) + "\n"
     texts = {CARD_FILE: corpus_card(manifest), CORPUS.file_name: content}
     _publish(plan, workspace, places, texts)
-    tidy(plan, workspace)
+    clean_up(plan, workspace)
     return manifest
 
 
-def tidy(plan: CorpusPlan, workspace: Workspace) -> None:
+def clean_up(plan: CorpusPlan, workspace: Workspace) -> None:
     """Delete other plans' files, intermediate products, and the plan, which names local paths."""
     workspace.prune(SHARDS, SHARD_FILES, plan.tasks["shards"])
     for product, tasks in plan.tasks.items():
-        kept = [] if product in LEADS_TO else tasks
+        kept = [] if product in FINAL_PRODUCTS else tasks
         for pattern in (f"{STAMP}.*/*", f"{STAMP}.*"):  # an object store lists no folders
             workspace.prune(f"{WORK}/{product}", pattern, kept)
-    workspace.prune(_WAITING, f"{STAMP}.*", [])
+    workspace.prune(_STAGING, f"{STAMP}.*", [])
     for file in (REFUSAL_FILE, PLAN_FILE):
         storage.delete(workspace.name(file))
 
@@ -149,28 +149,28 @@ def _publish(
 ) -> None:
     """Replace any older corpus. All files are written first, so the switch is only renames."""
     name, copies = workspace.name, _copies(plan)
-    waiting = {
-        file: name(f"{_WAITING}/{plan.stamp}.{number}")
+    staged = {
+        file: name(f"{_STAGING}/{plan.stamp}.{number}")
         for number, file in enumerate([*copies, *texts])
     }
     for file, original in copies.items():
-        storage.copy(name(original), waiting[file])
+        storage.copy(name(original), staged[file])
     for file, text in texts.items():
-        storage.write_bytes(waiting[file], text.encode())
+        storage.write_bytes(staged[file], text.encode())
     for file, place in shards.items():
         if storage.exists(name(file)):
             storage.move(name(file), name(place))
     storage.delete(name(CORPUS.file_name))
-    for file, draft in waiting.items():
+    for file, draft in staged.items():
         storage.move(draft, name(file))
 
 
-def _shareable(settings: CorpusSettings) -> dict[str, Any]:
+def _without_paths(settings: CorpusSettings) -> dict[str, Any]:
     """Return the settings for the manifest, without local paths."""
     return settings.model_dump(mode="json", exclude=RUNNING_SETTINGS) | {
-        "dumps": list(map(_own_name, settings.dumps)),
-        "types": list(map(_own_name, settings.types)),
-        "wikidata": settings.wikidata and _own_name(settings.wikidata),
+        "dumps": list(map(_base_name, settings.dumps)),
+        "types": list(map(_base_name, settings.types)),
+        "wikidata": settings.wikidata and _base_name(settings.wikidata),
         "tokenizer": public_name(settings.tokenizer),
     }
 
@@ -190,9 +190,11 @@ def _counts(records: dict[str, list[Record]], shards: list[Record]) -> dict[str,
         "by_type": _commonest(shards, "by_type"),
         "by_source": _commonest(shards, "by_source"),
         "untyped_targets": catalog["untyped_targets"],
-        "dropped_templates": dict(list(templates.items())[:COMMONEST]),
+        "dropped_templates": dict(list(templates.items())[:TOP_N]),
         "skipped": _commonest(reading, "skipped"),
-        "skipped_pages": [page for done in reading for page in done["skipped_pages"]][:MOST_NAMED],
+        "skipped_pages": [page for done in reading for page in done["skipped_pages"]][
+            :MAX_NAMED_PAGES
+        ],
     }
 
 
@@ -201,7 +203,7 @@ def _inputs(plan: CorpusPlan, records: dict[str, list[Record]], tokenizer: str) 
     return {
         "dumps": [
             {
-                "file": _own_name(one.name),
+                "file": _base_name(one.name),
                 "fingerprint": one.identity,
                 "cut_short": one.identity in cut_short,
             }
@@ -214,12 +216,12 @@ def _inputs(plan: CorpusPlan, records: dict[str, list[Record]], tokenizer: str) 
         if plan.documents
         else None,
         "types": [
-            {"file": _own_name(name), "fingerprint": identity, "titles": done["titles"]}
+            {"file": _base_name(name), "fingerprint": identity, "titles": done["titles"]}
             for (name, identity), done in zip(plan.tables, records["tables"], strict=True)
         ],
         "wikidata": {
             "files": [
-                {"file": _own_name(one.name), "fingerprint": one.identity} for one in plan.wikidata
+                {"file": _base_name(one.name), "fingerprint": one.identity} for one in plan.wikidata
             ],
             **_total(done["counts"] for done in records["items"] + records["wikidata"]),
         }
@@ -230,7 +232,7 @@ def _inputs(plan: CorpusPlan, records: dict[str, list[Record]], tokenizer: str) 
     }
 
 
-def _own_name(name: str) -> str:
+def _base_name(name: str) -> str:
     return name.rstrip("/").rpartition("/")[2]
 
 

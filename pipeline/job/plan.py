@@ -36,7 +36,7 @@ from entitype.pipeline.wikitext import Wiki
 KEEP_WHOLE_PAGES = "To use the pages that are whole, add --keep-whole-pages."
 
 # Intermediate products, each with the final product after which it is deleted.
-LEADS_TO = {
+FINAL_PRODUCTS = {
     **dict.fromkeys(("redirects", "facts", "entities", "links"), "catalog"),
     **dict.fromkeys(("candidates", "candidate-index", "holders"), "terms"),
     **dict.fromkeys(("names", "phrases", "plain", "counts"), "name-table"),

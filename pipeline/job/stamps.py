@@ -90,12 +90,12 @@ DEPENDENCIES = {
 @cache
 def code_fingerprint(uses: Dependencies, language: str) -> str:
     files = {path for pattern in uses.files for path in (_ROOT / "pipeline").glob(pattern)}
-    seen, waiting = set(_PLUMBING), [f"pipeline.{name}" for name in uses.modules]
-    while waiting:
-        if (module := waiting.pop()) not in seen and (path := _source(module)):
+    seen, pending = set(_PLUMBING), [f"pipeline.{name}" for name in uses.modules]
+    while pending:
+        if (module := pending.pop()) not in seen and (path := _source(module)):
             seen.add(module)
             files.add(path)
-            waiting += _imports(path)
+            pending += _imports(path)
     table = load_table(language)
     rules = (
         []

@@ -24,10 +24,10 @@ WORK, SHARDS, CATALOG_FOLDER = "work", "data", "catalog"
 PLAN_FILE = f"{WORK}/plan.json"
 REFUSAL_FILE = f"{WORK}/refusal.txt"
 WIKIDATA_TABLE = "wikidata-types.tsv.gz"
-COMMONEST = 100  # how many entries of a long ranking a record keeps
+TOP_N = 100  # how many entries of a long ranking a record keeps
 STAMP = "[0-9a-f]" * 16  # as a glob
 # For Parquet files outside the corpus: 1.5 times the size of zstd, in a third of the time.
-QUICKLY = {"compression": "lz4"}
+FAST_COMPRESSION = {"compression": "lz4"}
 
 
 def task_file(task: Task, kind: str) -> str:

@@ -30,13 +30,13 @@ from entitype.pipeline.mentions.finders.subject import add_subject, read_subject
 from entitype.pipeline.mentions.finders.surnames import add_surnames, mark_surnames
 from entitype.pipeline.mentions.finders.titles import mark_titles
 from entitype.pipeline.mentions.finders.untyped import mark_untyped
-from entitype.pipeline.mentions.gazetteer import GazetteerMatches
+from entitype.pipeline.mentions.gazetteer import GazetteerMatch
+from entitype.pipeline.mentions.name_forms import NameForms
 from entitype.pipeline.mentions.names import EntityNames
 from entitype.pipeline.mentions.open_mentions import OpenLabeller
 from entitype.pipeline.mentions.pruning import Pruner
 from entitype.pipeline.mentions.runs import RunScanner
 from entitype.pipeline.mentions.settings import MentionSettings
-from entitype.pipeline.mentions.shapes import Shapes
 from entitype.pipeline.mentions.sources import MentionSource
 from entitype.pipeline.mentions.term_index import NO_TERMS
 from entitype.pipeline.mentions.type_sets import NO_LABEL, UNTYPED, TypeSets
@@ -57,7 +57,7 @@ class Annotator:
         )
         types = TypeSets(catalog)
         self._context = context = Context(
-            CatalogLookup(catalog), types, word_lists, Shapes(word_lists), settings
+            CatalogLookup(catalog), types, word_lists, NameForms(word_lists), settings
         )
         self._labels = pa.array(types.labels, pa.string())
         self._candidates = pa.array(types.sets, pa.list_(pa.string()))
@@ -93,9 +93,7 @@ class Annotator:
             (settings.pronouns, PronounFinder(word_lists).mark),
         )
 
-    def annotate(
-        self, articles: Articles, listed: Sequence[GazetteerMatches] = ()
-    ) -> MentionColumns:
+    def annotate(self, articles: Articles, listed: Sequence[GazetteerMatch] = ()) -> MentionColumns:
         """Return the mentions. For plain documents, `listed` has the gazetteer's matches."""
         context, batch = self._context, AnnotationBatch(articles)
         read_subject(context, batch)
@@ -137,7 +135,7 @@ class Annotator:
             "source": pa.array([one.name.lower() for one in MentionSource]).take(marks.sources),
             "primary": pa.array(known.primary[marks.referents]),
         }
-        starts = batch.offsets_of(marks.starts)
+        starts = batch.to_article_offsets(marks.starts)
         fields = pa.StructArray.from_arrays(details.values(), list(details))
         opened = self._open_labeller.mentions(batch, marks, labels)
         return MentionColumns(starts, starts + marks.ends - marks.starts, fields, opened)

@@ -71,7 +71,7 @@ class AnnotationBatch:
     def __init__(self, articles: Articles) -> None:
         self.articles = articles
         self.text = _BREAK.join(["", *articles.paragraphs(), ""]).replace("\xa0", " ")
-        self.paragraph_starts = self.places_of(articles.paragraph_starts)
+        self.paragraph_starts = self.from_article_offsets(articles.paragraph_starts)
         self.edges = self.paragraph_starts[articles.first_paragraphs] - len(_BREAK)
         self.origins, self.limits = self.edges[:-1], self.edges[1:] + len(_BREAK)
         self.openings = self.origins + len(_BREAK)
@@ -84,12 +84,12 @@ class AnnotationBatch:
         self.subjects = np.full(len(self.origins), -1)
         self.link_referents = self.link_starts = np.zeros(0, np.int64)
 
-    def places_of(self, offsets: Integers) -> Integers:
+    def from_article_offsets(self, offsets: Integers) -> Integers:
         """Convert offsets in `articles.text` to offsets in this batch's `text`."""
         paragraphs = last_up_to(self.articles.paragraph_starts, offsets)
         return offsets + paragraphs + len(_BREAK)
 
-    def offsets_of(self, places: Integers) -> Integers:
+    def to_article_offsets(self, places: Integers) -> Integers:
         return places - self.paragraphs_of(places) - len(_BREAK)
 
     def paragraphs_of(self, places: Integers) -> Integers:
@@ -110,7 +110,7 @@ class AnnotationBatch:
         self.referents += referents
         return np.arange(len(self.referents) - len(referents), len(self.referents))
 
-    def note_links(self, referents: Integers, starts: Integers) -> None:
+    def record_links(self, referents: Integers, starts: Integers) -> None:
         self.link_referents = np.append(self.link_referents, referents)
         self.link_starts = np.append(self.link_starts, starts)
 
@@ -135,7 +135,7 @@ class AnnotationBatch:
         found: Flags = (self.codes[places] == codes_of(characters)[:, None]).any(axis=0)
         return found
 
-    def open_sentences(self, starts: Integers) -> Flags:
+    def start_sentences(self, starts: Integers) -> Flags:
         """Whether each offset starts a sentence or a quotation, where any word has a capital."""
         closed = self.has_at(starts - 2, _CLOSING_QUOTES) & self.has_at(starts - 3, ".")
         after_stop = self.has_at(starts - 2, _BEFORE_SENTENCE) | closed
@@ -148,11 +148,11 @@ class AnnotationBatch:
         found = _SENTENCE_END.search(self.text, start, limit)
         return found.start() if found else limit
 
-    def may_hold(self, names: Strings, articles: Integers) -> Flags:
+    def may_contain(self, names: Strings, articles: Integers) -> Flags:
         """Whether each name may occur in its article. There can be false positives."""
         return may_occur(names, articles, self.codes, self.edges)
 
-    def may_open(self, starts: Integers, phrases: WordSet) -> Flags:
+    def may_start_with(self, starts: Integers, phrases: WordSet) -> Flags:
         """Whether one of the phrases may start at each offset. There can be false positives."""
         if not phrases.is_spaced or not len(self.words.starts):
             return np.ones(len(starts), bool)
@@ -165,7 +165,7 @@ class AnnotationBatch:
         before = self.words.hashes[count_before(self.words.starts, starts) - 1]
         return phrases.has(before) | (self.classes[starts - 1] & WORD > 0)
 
-    def in_lower_case(self, words: Strings, articles: Integers, among: Flags) -> Flags:
+    def occur_in_lower_case(self, words: Strings, articles: Integers, among: Flags) -> Flags:
         """Whether each capitalised word also occurs in lower case in its article.
 
         Only the words that `among` selects are checked, and the others get False.

@@ -11,11 +11,11 @@ from entitype.common.arrays import Integers, run_starts
 from entitype.pipeline.catalog import Catalog
 from entitype.pipeline.columns.strings import Columns, Flags, Strings, holds
 
-_MOST_MEANINGS = 8
+_MAX_CANDIDATES = 8
 
 
 @dataclass(frozen=True)
-class Meanings(Columns):
+class EntityCandidates(Columns):
     """The candidate entities of some texts, commonest first for each text.
 
     `owners` index the texts. Of the `all_links` in the dump with that text, `links` lead to the
@@ -43,12 +43,12 @@ class CatalogLookup:
     def types(self, entities: Integers) -> Integers:
         return self.catalog.type_set_of[entities].astype(np.int64)
 
-    def meanings(self, texts: Strings) -> Meanings:
+    def candidates(self, texts: Strings) -> EntityCandidates:
         keys = _keys(map(str.encode, texts.tolist()))
-        owners, entities, links = self.catalog.named(keys, _MOST_MEANINGS)
+        owners, entities, links = self.catalog.candidates(keys, _MAX_CANDIDATES)
         all_links = np.bincount(owners, links).astype(np.int64)[owners]
         is_title = self.catalog.keys_of(entities) == keys[owners]
-        return Meanings(owners, entities, links, all_links, is_title)
+        return EntityCandidates(owners, entities, links, all_links, is_title)
 
     def mostly_lower_case(self, entities: Integers, among: Flags) -> Flags:
         """Whether most links to each entity have a lower-case text."""

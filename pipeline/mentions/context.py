@@ -12,12 +12,13 @@ from entitype.pipeline.columns.strings import Flags, Strings, containing, ending
 from entitype.pipeline.mentions.batch import AnnotationBatch
 from entitype.pipeline.mentions.catalog_lookup import CatalogLookup
 from entitype.pipeline.mentions.letters import WordSet
+from entitype.pipeline.mentions.name_forms import NameForms
 from entitype.pipeline.mentions.referents import NO_ENTITY, Referents
 from entitype.pipeline.mentions.settings import MentionSettings
-from entitype.pipeline.mentions.shapes import A_PERSON, Shapes
 from entitype.pipeline.mentions.type_sets import UNTYPED, TypeSets
 from entitype.pipeline.mentions.word_lists import WordLists
 from entitype.pipeline.types.families import KNOWN_FAMILIES, PERSON, PLACE, family
+from entitype.pipeline.types.maps import PERSON_TYPE
 
 _A_PLACE, _SETTLEMENT = "/location", "/location/city"
 _REGIONS = ("/location/province", "/location/county")
@@ -29,7 +30,7 @@ class Context:
     catalog_lookup: CatalogLookup
     types: TypeSets
     word_lists: WordLists
-    shapes: Shapes
+    name_forms: NameForms
     settings: MentionSettings
 
     @cached_property
@@ -42,7 +43,7 @@ class Context:
         An entity without a type gets one guessed from the words of its title.
         """
         known = batch.referents
-        rows = np.flatnonzero(known.noted & (known.entities != NO_ENTITY))
+        rows = np.flatnonzero(known.tracked & (known.entities != NO_ENTITY))
         pairs = grouped(known.entities[rows], known.articles[rows]), grouped(entities, articles)
         numbers, firsts = numbered(np.concatenate(pairs))
         new = firsts[len(rows) :] - len(rows)
@@ -57,7 +58,7 @@ class Context:
             types[untyped] = list(map(self._guess, titles[untyped]))
         names = unqualified(titles)
         added = Referents.of(
-            types, articles=articles, names=names, titles=titles, entities=entities, noted=True
+            types, articles=articles, names=names, titles=titles, entities=entities, tracked=True
         )
         return np.append(rows, batch.add(added))[numbers[len(rows) :]]
 
@@ -68,22 +69,22 @@ class Context:
         """
         known = batch.referents
         rows = np.flatnonzero(
-            known.noted & (known.types != UNTYPED) & (known.entities != NO_ENTITY)
+            known.tracked & (known.types != UNTYPED) & (known.entities != NO_ENTITY)
         )
         names = self.catalog_lookup.catalog.aliases(known.entities[rows], redirects=redirects)
         texts, rows = unqualified(names.texts) if redirects else names.texts, rows[names.owners]
-        held = batch.may_hold(texts, known.articles[rows])
+        held = batch.may_contain(texts, known.articles[rows])
         return texts[held], rows[held]
 
     def people(self, batch: AnnotationBatch) -> Integers:
         """Return the referents that are people: by type, or by name if the type is a user's own."""
         known = batch.referents
-        unclear = known.noted & (known.types != UNTYPED)
+        unclear = known.tracked & (known.types != UNTYPED)
         unclear &= ~self.types.are(known.types, *KNOWN_FAMILIES)
         named = holds(
-            lambda name: self.shapes.of_name(name) == A_PERSON, known.names, among=unclear
+            lambda name: self.name_forms.of_name(name) == PERSON_TYPE, known.names, among=unclear
         )
-        return np.flatnonzero(named | (known.noted & self.types.are(known.types, PERSON)))
+        return np.flatnonzero(named | (known.tracked & self.types.are(known.types, PERSON)))
 
     def may_be_people(self, types: Integers) -> Flags:
         return self.types.are(types, PERSON) | ~self.types.are(types, *KNOWN_FAMILIES)
@@ -98,7 +99,7 @@ class Context:
         return derived | holds(self.word_lists.countries.__contains__, texts)
 
     def _guess(self, title: str) -> int:
-        label = self.shapes.of_title(title)
+        label = self.name_forms.of_title(title)
         # `Mill Creek, Ohio` is how a settlement is titled, whatever it is named after.
         if ", " in title and (label is None or label.startswith(_LANDSCAPE)):
             within = self.catalog_lookup.catalog.resolve(title.rpartition(", ")[2])

@@ -22,13 +22,13 @@ from entitype.pipeline.mentions.letters import CLASSES, WORD
 from entitype.pipeline.mentions.patterns import any_of
 from entitype.pipeline.mentions.scanner import edges_of_matches
 from entitype.pipeline.mentions.type_sets import NO_LABEL
-from entitype.pipeline.types.families import COMPANY
+from entitype.pipeline.types.families import CO_OCCURRING_TYPES
 
 CUE_WEIGHT = 2
 _NEAR, _MOST_VOTES = 80, 3
 
 # Takes arrays of mentions and of label numbers, and returns a score for each pair.
-Scales = Callable[[Integers, Integers], Integers]
+Scorer = Callable[[Integers, Integers], Integers]
 
 
 class Evidence:
@@ -43,14 +43,18 @@ class Evidence:
         self._cued = np.array([numbers.get(label, NO_LABEL) for label in cues.values()], np.int64)
 
         # For each label: itself, and the types whose presence in a paragraph makes it likelier.
-        self._voters = np.full((len(numbers), 1 + max(map(len, COMPANY.values()))), NO_LABEL)
+        self._voters = np.full(
+            (len(numbers), 1 + max(map(len, CO_OCCURRING_TYPES.values()))), NO_LABEL
+        )
         for label, number in numbers.items():
-            voters = [numbers.get(one, NO_LABEL) for one in (label, *COMPANY.get(label, ()))]
+            voters = [
+                numbers.get(one, NO_LABEL) for one in (label, *CO_OCCURRING_TYPES.get(label, ()))
+            ]
             self._voters[number, : len(voters)] = voters
 
-    def scales(
+    def scorer(
         self, batch: AnnotationBatch, marks: Marks, labels: Integers, asked: Integers
-    ) -> Scales:
+    ) -> Scorer:
         """Return a function that scores labels for the mentions `asked`, given by index into that.
 
         `labels` has the default label of each of the `marks`.
@@ -58,18 +62,18 @@ class Evidence:
         paragraphs = batch.paragraphs_of(marks.starts)
         present = numbered(grouped(marks.referents, paragraphs))[1]
         present = present[labels[present] != NO_LABEL]
-        company = _counter(grouped(labels[present], paragraphs[present]))
+        co_occurring = _counter(grouped(labels[present], paragraphs[present]))
         cues = _counter(self._cues_near(batch, marks[asked], paragraphs[asked]))
         usual, paragraphs = labels[asked], paragraphs[asked]
 
-        def weigh(owners: Integers, options: Integers) -> Integers:
+        def score(owners: Integers, options: Integers) -> Integers:
             voters = grouped(self._voters[options], paragraphs[owners, None])
-            votes = company(voters.ravel()).reshape(voters.shape).sum(axis=1)
+            votes = co_occurring(voters.ravel()).reshape(voters.shape).sum(axis=1)
             votes = np.minimum(votes - (options == usual[owners]), _MOST_VOTES)
             weights: Integers = CUE_WEIGHT * cues(grouped(options, owners)) + votes
             return weights
 
-        return weigh
+        return score
 
     def _cues_near(self, batch: AnnotationBatch, marks: Marks, paragraphs: Integers) -> Hashes:
         """Return a hash of (label, mention) for each distinct cue word near a mention."""

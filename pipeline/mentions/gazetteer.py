@@ -21,7 +21,7 @@ from entitype.pipeline.columns.records import Articles
 from entitype.pipeline.records import CatalogEntity
 
 
-class GazetteerMatches(NamedTuple):
+class GazetteerMatch(NamedTuple):
     """Offsets count the characters of the articles' text."""
 
     start: int
@@ -47,22 +47,22 @@ class Gazetteer:
             parts.append(keys)
             entities.append((first + usable).astype(np.int32))
         self._entities = KeyGroups(np.concatenate(parts), np.concatenate(entities))
-        self._readings = lru_cache(1 << 17)(self._read)
+        self._senses = lru_cache(1 << 17)(self._find_senses)
 
-    def find(self, articles: Articles) -> list[GazetteerMatches]:
+    def find(self, articles: Articles) -> list[GazetteerMatch]:
         """Return the matches from left to right, the longest first. They may overlap."""
         texts, origins, found = articles.paragraphs(), articles.paragraph_starts.tolist(), []
         for place, start, last_word, name in find_phrases(self._entities, name_words(texts)):
             text, origin = texts[place], origins[place]
             end = word_end(text, last_word)
-            for before, after, entity in self._readings(name, text[start:end]):
+            for before, after, entity in self._senses(name, text[start:end]):
                 if text.endswith(before, 0, start) and text.startswith(after, end):
                     span = origin + start - len(before), origin + end + len(after)
-                    found.append(GazetteerMatches(*span, entity))
+                    found.append(GazetteerMatch(*span, entity))
                     break
         return found
 
-    def _read(self, name: int, spelled: str) -> list[_Sense]:
+    def _find_senses(self, name: int, spelled: str) -> list[_Sense]:
         """Return a name's senses, best first.
 
         Titles with a "(qualifier)" are used only if no other matches and they agree on their type.
@@ -72,7 +72,7 @@ class Gazetteer:
             listed, qualifier = split_qualifier((entity := self._catalog.entity(number)).title)
             for signs in signs_around(listed, spelled, any_case=self._any_case):
                 (qualified if qualifier else bare).append(_Sense(*signs, entity))
-        if len({reading.entity.types[0] for reading in qualified}) == 1:
+        if len({sense.entity.types[0] for sense in qualified}) == 1:
             bare = bare or qualified
         return sorted(
             bare, key=lambda one: (-len(one.before + one.after), spelled not in one.entity.title)

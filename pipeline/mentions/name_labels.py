@@ -12,7 +12,7 @@ from entitype.pipeline.mentions.batch import AnnotationBatch
 from entitype.pipeline.mentions.context import Context
 from entitype.pipeline.mentions.letters import WordSet
 from entitype.pipeline.mentions.patterns import any_of
-from entitype.pipeline.open_labels.phrases import Phrases
+from entitype.pipeline.open_labels.phrases import PhraseParser
 from entitype.pipeline.types.families import (
     KNOWN_FAMILIES,
     NAMED_FAMILIES,
@@ -28,7 +28,7 @@ _REACH = 40
 class NameLabels:
     """Derives open labels, joined by tabs. A noun counts only if it suits the name's type."""
 
-    def __init__(self, context: Context, phrases: Phrases) -> None:
+    def __init__(self, context: Context, phrases: PhraseParser) -> None:
         word_lists, self._phrases = context.word_lists, phrases
         self._word_lists = word_lists
         self._first_types = strings(types[0] if types else "" for types in context.types.sets)
@@ -37,7 +37,7 @@ class NameLabels:
         self._last, self._first = word_lists.last_word_types, word_lists.first_word_types
         things = (noun for noun in phrases.nouns if not _is_person(phrases.types.get(noun, "")))
         self._heads = frozenset(self._last).union(phrases.rules.name_heads, things)
-        self._telling = self._heads.union(self._first)
+        self._informative = self._heads.union(self._first)
         self._introductions = {
             words: label
             for words, label in (phrases.types | word_lists.introduced_types).items()
@@ -72,7 +72,7 @@ class NameLabels:
             title, qualifier = split_qualifier(title)
             if labels := self._of_qualifier(qualifier, type_):
                 return labels
-        if " " not in title or self._telling.isdisjoint(title.replace(",", "").split(" ")):
+        if " " not in title or self._informative.isdisjoint(title.replace(",", "").split(" ")):
             return ""
         words = self._cut_at_connector(title, 1)[0].split(" ")
         if words[-1] in self._heads and (labels := self._of_head(words[-1], words[-2:][0], type_)):

@@ -15,7 +15,7 @@ from entitype.pipeline.mentions.runs import CapitalisedRuns
 from entitype.pipeline.mentions.sources import MentionSource
 
 LONGEST_NAME = 120
-_MOST_BEARERS = 8
+_MAX_PROPOSALS = 8
 _FAR = 1 << 32
 
 
@@ -34,7 +34,7 @@ class EntityNames:
 
     def __init__(self, context: Context, batch: AnnotationBatch) -> None:
         self._context, self._batch = context, batch
-        self._offers = _NameCandidates(
+        self._proposals = _NameCandidates(
             strings([]), np.zeros(0, int), np.zeros(0, int), np.zeros(0, bool)
         )
 
@@ -48,24 +48,28 @@ class EntityNames:
     ) -> None:
         """Propose names. With `only_if_new`, a name that its article already has is ignored."""
         size = len(names)
-        self._offers += _NameCandidates(
+        self._proposals += _NameCandidates(
             names, referents, np.full(size, source), np.full(size, only_if_new)
         )
 
     def mark(self, runs: CapitalisedRuns) -> None:
-        batch, barred = self._batch, self._context.word_lists.never_aliases
-        offers = self._offers[holds(lambda one: _can_be_name(one, barred), self._offers.names)]
-        trie = Trie(offers.names, batch.referents.articles[offers.referents])
+        batch, excluded = self._batch, self._context.word_lists.never_aliases
+        proposals = self._proposals[
+            holds(lambda one: _can_be_name(one, excluded), self._proposals.names)
+        ]
+        trie = Trie(proposals.names, batch.referents.articles[proposals.referents])
         starts, ends, numbers = trie.search(batch.codes, batch.edges)
         whole = self._are_whole(starts, ends, runs)
         starts, ends, numbers = starts[whole], ends[whole], numbers[whole]
 
         titled = is_in(runs.starts[runs.titled], starts)
-        places, bearers = self._choose(_bearers(offers, trie.numbers, numbers), starts, titled)
-        starts, ends, chosen = starts[places], ends[places], offers[bearers]
-        unsure = batch.open_sentences(starts) & ~batch.referents.primary[chosen.referents]
+        places, picked = self._choose(
+            _proposals_of(proposals, trie.numbers, numbers), starts, titled
+        )
+        starts, ends, chosen = starts[places], ends[places], proposals[picked]
+        unsure = batch.start_sentences(starts) & ~batch.referents.primary[chosen.referents]
         unsure[unsure] = ~containing(chosen.names[unsure], " ")
-        kept = ~batch.in_lower_case(chosen.names, batch.articles_of(starts), unsure)
+        kept = ~batch.occur_in_lower_case(chosen.names, batch.articles_of(starts), unsure)
         batch.mark(starts[kept], ends[kept], chosen.sources[kept], chosen.referents[kept])
 
     def _are_whole(self, starts: Integers, ends: Integers, runs: CapitalisedRuns) -> Flags:
@@ -83,17 +87,17 @@ class EntityNames:
         return holds(ends_there, starts, ends, among=whole)
 
     def _choose(
-        self, bearers: tuple[Integers, Integers, Integers], starts: Integers, titled: Flags
+        self, options: tuple[Integers, Integers, Integers], starts: Integers, titled: Flags
     ) -> tuple[Integers, Integers]:
         """Choose each match's referent: the subject, or else the entity with the nearest link."""
-        places, offers, referents = bearers
+        places, proposals, referents = options
         known = self._batch.referents
         fits = ~titled[places] | self._context.may_be_people(known.types[referents])
-        places, offers, referents = places[fits], offers[fits], referents[fits]
+        places, proposals, referents = places[fits], proposals[fits], referents[fits]
         distances = self._distances(referents, starts[places])
         order = np.lexsort((np.where(known.primary[referents], -1, distances), places))
         best = order[run_starts(places)]
-        return places[best], offers[best]
+        return places[best], proposals[best]
 
     def _distances(self, referents: Integers, starts: Integers) -> Integers:
         """Return the distance to each referent's nearest link. Earlier links beat later ones."""
@@ -108,21 +112,21 @@ class EntityNames:
         return distances
 
 
-def _bearers(
-    offers: _NameCandidates, offered: Integers, found: Integers
+def _proposals_of(
+    proposals: _NameCandidates, proposed: Integers, found: Integers
 ) -> tuple[Integers, Integers, Integers]:
     """Pair each match with every proposal of its name, as (match, proposal, referent) arrays."""
-    counts = ~offers.only_if_new
-    counts[numbered(offered)[1]] = True
+    counts = ~proposals.only_if_new
+    counts[numbered(proposed)[1]] = True
     standing = np.flatnonzero(counts)
-    standing = standing[numbered(grouped(offered[standing], offers.referents[standing]))[1]]
-    standing = standing[np.argsort(offered[standing], kind="stable")]
-    sizes = np.bincount(offered[standing])
-    firsts, sizes = (np.cumsum(sizes) - sizes)[found], np.minimum(sizes[found], _MOST_BEARERS)
+    standing = standing[numbered(grouped(proposed[standing], proposals.referents[standing]))[1]]
+    standing = standing[np.argsort(proposed[standing], kind="stable")]
+    sizes = np.bincount(proposed[standing])
+    firsts, sizes = (np.cumsum(sizes) - sizes)[found], np.minimum(sizes[found], _MAX_PROPOSALS)
     chosen = standing[ranges(firsts, sizes)]
-    return np.arange(len(found)).repeat(sizes), chosen, offers.referents[chosen]
+    return np.arange(len(found)).repeat(sizes), chosen, proposals.referents[chosen]
 
 
-def _can_be_name(name: str, barred: frozenset[str]) -> bool:
+def _can_be_name(name: str, excluded: frozenset[str]) -> bool:
     is_tidy = 1 < len(name) <= LONGEST_NAME and name == name.strip()
-    return is_tidy and name not in barred and looks_like_name(name)
+    return is_tidy and name not in excluded and looks_like_name(name)

@@ -21,7 +21,7 @@ from entitype.pipeline.mentions.referents import NO_ENTITY
 from entitype.pipeline.mentions.sources import MentionSource
 from entitype.pipeline.mentions.term_index import find_terms
 from entitype.pipeline.mentions.type_sets import NO_LABEL
-from entitype.pipeline.open_labels.grammars import phrases_of
+from entitype.pipeline.open_labels.parsers import phrase_parser
 from entitype.pipeline.types.families import NAMED_FAMILIES
 
 _KINDS = pa.array(["name", "term"])
@@ -44,7 +44,7 @@ class _Found(Columns):
 
 class OpenLabeller:
     def __init__(self, context: Context, language: str, terms: Slots) -> None:
-        self._context, self._terms, self._phrases = context, terms, phrases_of(language)
+        self._context, self._terms, self._phrases = context, terms, phrase_parser(language)
         self._names = NameLabels(context, self._phrases)
         self._types = pa.array(context.types.labels, pa.string())
 
@@ -69,7 +69,7 @@ class OpenLabeller:
             self._types.take(pa.array(found.types, mask=found.types == NO_LABEL)),
             pa.ListArray.from_arrays(split.offsets, split.values),  # empty in place of null
         ]
-        offsets = batch.offsets_of(found.starts)
+        offsets = batch.to_article_offsets(found.starts)
         fields = pa.StructArray.from_arrays(details, fields=list(OPEN_MENTION)[2:])
         return MentionColumns(offsets, offsets + found.ends - found.starts, fields)
 
@@ -80,18 +80,18 @@ class OpenLabeller:
         used[marks.referents] = True
         listed = used & (known.entities != NO_ENTITY)
         labels[listed] = catalog.open_labels(known.entities[listed])
-        bare = used & known.noted & ~labels.astype(bool)
+        bare = used & known.tracked & ~labels.astype(bool)
         titles = np.where(listed[bare], known.titles[bare], known.names[bare])
         labels[bare] = self._names.of_names(titles, known.types[bare])
 
         lacking = np.flatnonzero(~labels.astype(bool)[marks.referents])
         referents = marks.referents[lacking]
         said = self._names.of_introductions(batch, marks.starts[lacking], known.types[referents])
-        shared = said.astype(bool) & known.noted[referents]
+        shared = said.astype(bool) & known.tracked[referents]
         introduced, firsts = np.unique(referents[shared], return_index=True)
         labels[introduced] = said[shared][firsts]
         found: Strings = labels[marks.referents]
-        found[lacking] = np.where(known.noted[referents], found[lacking], said)
+        found[lacking] = np.where(known.tracked[referents], found[lacking], said)
         return found
 
     def _are_terms(self, batch: AnnotationBatch, marks: Marks) -> Flags:
@@ -108,7 +108,7 @@ class OpenLabeller:
         context, catalog = self._context, self._context.catalog_lookup.catalog
         starts, ends, entities = find_terms(self._terms, batch.codes, batch.words.bytes)
         kept = batch.are_free(starts, ends)
-        kept &= (batch.classes[starts] & CAPITAL == 0) | batch.open_sentences(starts)
+        kept &= (batch.classes[starts] & CAPITAL == 0) | batch.start_sentences(starts)
         entities, places = np.unique(entities[kept], return_inverse=True)
         titles, labels = catalog.titles(entities), catalog.open_labels(entities)
         bare = ~labels.astype(bool)

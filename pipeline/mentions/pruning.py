@@ -68,8 +68,8 @@ class Pruner:
 
     def _choices(self, batch: AnnotationBatch, referents: Integers) -> list[Choice]:
         known = batch.referents[referents]
-        shapes = map(self._context.shapes.of_name, known.names.tolist())
-        choices = list(map(self._choice, shapes, known.types.tolist()))
+        by_name = map(self._context.name_forms.of_name, known.names.tolist())
+        choices = list(map(self._choice, by_name, known.types.tolist()))
         # An article opens by saying what its subject mainly is.
         for subject in np.flatnonzero(known.primary).tolist():
             if (choice := choices[subject]).rivals:
@@ -104,20 +104,20 @@ class Pruner:
         unsure: Integers,
         options: list[tuple[str, ...]],
     ) -> Integers:
-        weigh = self._evidence.scales(batch, marks, labels, unsure)
+        score = self._evidence.scorer(batch, marks, labels, unsure)
         owners = np.arange(len(unsure)).repeat(lengths(options))
         kin = np.array([self._numbers[label] for some in options for label in some], np.int64)
-        weights, usual = weigh(owners, kin), labels[unsure]
+        weights, usual = score(owners, kin), labels[unsure]
         best = np.lexsort((-weights, owners))[run_starts(owners)]
         # A subtype needs any evidence to replace its parent, and more to replace a sibling.
-        against = weigh(np.arange(len(unsure)), usual) + CUE_WEIGHT
+        against = score(np.arange(len(unsure)), usual) + CUE_WEIGHT
         needed = np.where(self._parents[kin[best]] == usual, 1, against)
         return np.where(weights[best] >= needed, kin[best], usual)
 
-    def _choose_among(self, shape: str | None, type_set: int) -> Choice:
+    def _choose_among(self, by_name: str | None, type_set: int) -> Choice:
         types = self._context.types.sets[type_set]
-        if shape and shape in types and parent(shape):
-            return Choice(shape, (), ())
+        if by_name and by_name in types and parent(by_name):
+            return Choice(by_name, (), ())
         usual = types[0]
         subtypes = [label for label in types if parent(label) == usual]
         # Tables list a parent's subtypes in no order, so among several the context must decide.

@@ -25,7 +25,7 @@ class Referents(Columns):
     types: Integers
     titles: Strings
     entities: Integers
-    noted: Flags
+    tracked: Flags
     primary: Flags
 
     @classmethod
@@ -37,9 +37,9 @@ class Referents(Columns):
         names: Strings | str = "",
         titles: Strings | None = None,
         entities: Integers | int = NO_ENTITY,
-        noted: bool = False,
+        tracked: bool = False,
     ) -> "Referents":
-        columns = articles, names, types, titles, entities, noted, False
+        columns = articles, names, types, titles, entities, tracked, False
         kinds: tuple[Any, ...] = int, object, int, object, int, bool, bool
         pairs = zip(columns, kinds, strict=True)
         return cls(*(np.full(len(types), column, kind) for column, kind in pairs))

@@ -52,10 +52,10 @@ class RunScanner:
         found = batch.spans(starts[may_be_name], ends[may_be_name])
 
         has_space = containing(found.texts, " ")
-        ordinary = self._are_ordinary(batch, found, has_space & batch.open_sentences(found.starts))
+        ordinary = self._are_ordinary(batch, found, has_space & batch.start_sentences(found.starts))
         to_cut = has_space
         if not self._word_lists.capitalises_nouns:
-            may_be_titled = batch.may_open(found.starts, self._before_names)
+            may_be_titled = batch.may_start_with(found.starts, self._before_names)
             to_cut = ordinary | holds(
                 self._honorifics.match, found.texts, among=has_space & may_be_titled
             )
@@ -70,7 +70,7 @@ class RunScanner:
         firsts[opening] = [text.partition(" ")[0] for text in firsts[opening]]
         if self._function_words:
             return holds(self._function_words.__contains__, firsts, among=opening)
-        return batch.in_lower_case(firsts, runs.articles, opening)
+        return batch.occur_in_lower_case(firsts, runs.articles, opening)
 
     def _parts(self, runs: Spans, ordinary: Flags) -> CapitalisedRuns:
         cut = list(map(self._cut, runs.texts.tolist(), ordinary.tolist()))

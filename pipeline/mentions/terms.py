@@ -25,7 +25,7 @@ from entitype.pipeline.columns.strings import (
 from entitype.pipeline.mentions.catalog_lookup import CatalogLookup
 from entitype.pipeline.mentions.term_index import can_be_term
 from entitype.pipeline.mentions.type_sets import UNTYPED, TypeSets
-from entitype.pipeline.open_labels.grammars import phrases_of
+from entitype.pipeline.open_labels.parsers import phrase_parser
 from entitype.pipeline.types.families import COMMON_FAMILIES, NAMED_FAMILIES
 from entitype.pipeline.types.head_nouns import plural
 
@@ -49,7 +49,7 @@ class TermCandidates(Columns):
 class TermFinder:
     def __init__(self, catalog: Catalog, language: str) -> None:
         self._catalog, self._types = catalog, TypeSets(catalog)
-        self._phrases = phrases_of(language)
+        self._phrases = phrase_parser(language)
 
     def plurals(self, texts: Strings) -> Strings:
         return strings(plural(text, self._phrases.plurals) for text in texts.tolist())
@@ -78,10 +78,10 @@ class TermFinder:
         """Drop the words for types, and the texts that mostly link to another entity."""
         found = found[holds(can_be_term, found.texts)]
         found = found[~holds(self._phrases.names_a_type, found.texts)]
-        meanings = CatalogLookup(self._catalog).meanings(found.texts)
-        meanings = meanings[meanings.entities == found.entities[meanings.owners]]
+        candidates = CatalogLookup(self._catalog).candidates(found.texts)
+        candidates = candidates[candidates.entities == found.entities[candidates.owners]]
         unclear = np.zeros(len(found), bool)
-        unclear[meanings.owners] = meanings.links < _LEAST_SHARE * meanings.all_links
+        unclear[candidates.owners] = candidates.links < _LEAST_SHARE * candidates.all_links
         return found[~unclear]
 
     def _anchors(self, entities: Integers, titles: Strings) -> TermCandidates:
@@ -121,10 +121,10 @@ def distinct(keys: Integers, entities: Integers, links: Integers) -> tuple[Integ
     return order[starts], np.add.reduceat(links[order], starts)
 
 
-def are_terms(links: Integers, holders: Integers, articles: int) -> Flags:
+def are_terms(links: Integers, frequencies: Integers, articles: int) -> Flags:
     """Whether each candidate is a term, given how many of the `articles` have it in lower case."""
-    is_rare = holders <= max(_RARE_ARTICLES, _RARE_SHARE * articles)
-    return (holders > 0) & (is_rare | (links >= _LINKED_SHARE * holders))
+    is_rare = frequencies <= max(_RARE_ARTICLES, _RARE_SHARE * articles)
+    return (frequencies > 0) & (is_rare | (links >= _LINKED_SHARE * frequencies))
 
 
 def _is_phrase(title: str) -> bool:

@@ -7,7 +7,7 @@ from functools import cache
 from entitype.common.names.spelling import split_qualifier
 from entitype.pipeline.catalog.facts import MOST_OPEN_LABELS
 from entitype.pipeline.languages.rules import load_table
-from entitype.pipeline.open_labels.grammars import phrases_of
+from entitype.pipeline.open_labels.parsers import phrase_parser
 from entitype.pipeline.open_labels.phrases import Label
 from entitype.pipeline.paragraphs import Paragraphs
 from entitype.pipeline.records import Article
@@ -30,7 +30,7 @@ def article_labels(article: Article, types: Sequence[str], language: str) -> lis
 class _LabelReader:
     def __init__(self, language: str) -> None:
         rules = load_table(language).get("types", {})
-        self._phrases = phrases_of(language)
+        self._phrases = phrase_parser(language)
         self._definition = re.compile(self._phrases.rules.definition).search
         self._hatnote = re.compile(self._phrases.rules.hatnote).match
         self._affix = re.compile(rules.get("infobox_affix", "^infobox ?| infobox$"))

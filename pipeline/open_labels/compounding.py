@@ -2,13 +2,13 @@
 
 from itertools import takewhile
 
-from entitype.pipeline.open_labels.phrases import Label, Phrases, is_word
+from entitype.pipeline.open_labels.phrases import Label, PhraseParser, is_word
 
 _SHORTEST_END = 4  # in bytes, so that two Chinese characters are enough
 _SHORTEST_START = 3
 
 
-class Compounding(Phrases):
+class CompoundParser(PhraseParser):
     def of_words(self, words: list[str]) -> Label | None:
         """Return a phrase's label. A noun that is not listed is recognised only by its capital."""
         word = words[-1].rpartition("-")[2]

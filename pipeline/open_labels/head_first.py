@@ -2,12 +2,12 @@
 
 from itertools import dropwhile, takewhile
 
-from entitype.pipeline.open_labels.phrases import Label, Phrases, is_word
+from entitype.pipeline.open_labels.phrases import Label, PhraseParser, is_word
 
 _LONGEST_COMPOUND_WORDS, _SHORTEST_HEAD = 4, 3
 
 
-class HeadFirst(Phrases):
+class HeadFirstParser(PhraseParser):
     def of_words(self, words: list[str]) -> Label | None:
         """Return a phrase's label.
 

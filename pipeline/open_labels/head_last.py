@@ -5,13 +5,13 @@ from collections.abc import Iterator, Mapping
 from functools import lru_cache
 from typing import Any
 
-from entitype.pipeline.open_labels.phrases import Label, Phrases, is_word
+from entitype.pipeline.open_labels.phrases import Label, PhraseParser, is_word
 
 _LONGEST_COMPOUND_WORDS, _SHORTEST_HEAD = 3, 3
 _CACHED_WORDS = 50_000
 
 
-class HeadLast(Phrases):
+class HeadLastParser(PhraseParser):
     def __init__(self, table: Mapping[str, Any]) -> None:
         super().__init__(table)
         self._participle = lru_cache(_CACHED_WORDS)(re.compile(self.rules.participle).search)

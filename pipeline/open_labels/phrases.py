@@ -33,7 +33,7 @@ class Label(NamedTuple):
         return f"{self.head}{SEPARATOR}{self.modified}" if self.modified else self.head
 
 
-class Phrases(ABC):
+class PhraseParser(ABC):
     """Parses noun phrases by a language's table. Each subclass handles one word order.
 
     `types` maps a label to its FIGER type, where the table gives one.

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 
-from entitype.pipeline.open_labels.grammars import phrases_of
+from entitype.pipeline.open_labels.parsers import phrase_parser
 from entitype.pipeline.types.maps import load_wikidata_map
 from entitype.pipeline.types.wikidata import HUMAN, WikidataItem
 
@@ -29,7 +29,7 @@ class ClassLabels:
 
 def _read(name: str, language: str) -> list[str]:
     """Return the labels for a class's name: the name itself, in a language without rules."""
-    phrases = phrases_of(language)
+    phrases = phrase_parser(language)
     if not phrases.rules.has_definition:
         return [" ".join(name.lower().split())]
     labels = phrases.of_description(name)[:1]

@@ -8,7 +8,7 @@ from entitype.pipeline.languages.rules import load_table
 from entitype.pipeline.paragraphs import Paragraphs
 from entitype.pipeline.records import Article
 from entitype.pipeline.types.head_nouns import HeadNouns
-from entitype.pipeline.types.maps import PERSON, by_name, is_within, load_map, most_specific
+from entitype.pipeline.types.maps import PERSON_TYPE, by_name, is_within, load_map, most_specific
 
 _MAX_TYPES = 4
 _DESCRIPTION_VOTES = 3  # a category has one
@@ -39,12 +39,14 @@ class _Rules:
             return ()
         votes = self._votes(article)
         boxes = [choices for name in article.infoboxes if (choices := self._choices(name))]
-        of_people = [type_ for choices in boxes for type_ in choices if is_within(type_, PERSON)]
+        of_people = [
+            type_ for choices in boxes for type_ in choices if is_within(type_, PERSON_TYPE)
+        ]
         if (of_people or not boxes) and any(map(self._person.search, article.categories)):
-            return _refined([*of_people, PERSON], votes)
+            return _refined([*of_people, PERSON_TYPE], votes)
         if boxes:
             choice = max(boxes[0], key=lambda type_: _support(type_, votes))
-            others = of_people if is_within(choice, PERSON) else []
+            others = of_people if is_within(choice, PERSON_TYPE) else []
             return _refined([choice, *others], votes)
         return self._without_infobox(article, votes)
 
@@ -74,7 +76,7 @@ class _Rules:
         support = _support(root, votes)
         if support * 2 <= votes.total() or support * _CATEGORIES_A_VOTE < len(article.categories):
             return ()
-        if root == PERSON and article.categories and self._person.pattern != _NEVER:
+        if root == PERSON_TYPE and article.categories and self._person.pattern != _NEVER:
             return ()
         best = next(type_ for type_, _ in votes.most_common() if is_within(type_, root))
         if best not in self._kinds and _is_common_noun(article):
@@ -87,10 +89,10 @@ _rules = cache(_Rules)
 
 def _refined(types: list[str], votes: Counter[str]) -> tuple[str, ...]:
     """Add the subtypes that have a fair share of the votes. A person can be several things."""
-    parent = PERSON if is_within(types[0], PERSON) else types[0]
+    parent = PERSON_TYPE if is_within(types[0], PERSON_TYPE) else types[0]
     ranked = [(type_, n) for type_, n in votes.most_common() if type_.startswith(f"{parent}/")]
     subtypes = [type_ for type_, n in ranked if n * 3 >= ranked[0][1]]
-    if parent != PERSON:
+    if parent != PERSON_TYPE:
         subtypes = [type_ for type_ in subtypes[:1] if votes[type_] >= votes[parent]]
     return most_specific([*types, *subtypes])[:_MAX_TYPES]
 

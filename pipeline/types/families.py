@@ -20,7 +20,7 @@ FAMILIES: dict[str, str] = {top: name for name, tops in _TABLE["families"].items
 COMMON_FAMILIES = frozenset[str](_TABLE["common"]["families"])
 NAMED_FAMILIES = frozenset[str](_TABLE["named"]["families"])
 KNOWN_FAMILIES = COMMON_FAMILIES.union(_TABLE["families"], _TABLE["things"]["families"])
-COMPANY: dict[str, list[str]] = _TABLE["company"]
+CO_OCCURRING_TYPES: dict[str, list[str]] = _TABLE["company"]
 
 
 @cache

@@ -6,7 +6,7 @@ from functools import cache
 from importlib.resources import files
 from typing import Any, NamedTuple
 
-PERSON = "/person"
+PERSON_TYPE = "/person"
 
 _DATA = files("entitype.pipeline.types") / "data"
 

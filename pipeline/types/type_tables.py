@@ -21,7 +21,7 @@ _ADDRESS = re.compile(r"https?://[^/]+/(?:wiki|resource)/")
 
 
 def read_table(path: Path, options: RecordOptions | None = None) -> Iterator[Row]:
-    """Yield each title as it is written, with its types, surest first.
+    """Yield each title as it is written, with its types, the most reliable first.
 
     Lines that follow each other with the same title are joined.
     """
@@ -39,7 +39,7 @@ def read_table(path: Path, options: RecordOptions | None = None) -> Iterator[Row
     yield title, types
 
 
-def written(path: Path, rows: Iterable[Row]) -> Iterator[Row]:
+def write_through(path: Path, rows: Iterable[Row]) -> Iterator[Row]:
     """Yield the rows while writing them to a table for `read_table`, gzipped if it ends in .gz."""
     with atomic(path) as draft, draft.open("wb") as raw:
         packed = gzip.GzipFile("", "wb", 6, raw, mtime=0) if path.suffix == ".gz" else raw

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import orjson
 
-from entitype.pipeline.types.maps import PERSON, load_wikidata_map, most_specific
+from entitype.pipeline.types.maps import PERSON_TYPE, load_wikidata_map, most_specific
 
 HUMAN = 5
 
@@ -95,7 +95,7 @@ class ClassGraph:
     def types(self, item: WikidataItem) -> tuple[str, ...]:
         """Return an item's FIGER types, the most reliable first."""
         if HUMAN in item.classes:
-            types = [*self._occupations.types(item.occupations), PERSON]
+            types = [*self._occupations.types(item.occupations), PERSON_TYPE]
         else:
             types = self._classes.types(item.classes) or self._kinds.types(item.superclasses)
         return most_specific(types)[:_MAX_TYPES]

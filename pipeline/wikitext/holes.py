@@ -17,8 +17,8 @@ def has_holes(wikitext: str) -> bool:
 def close_holes(wikitext: str) -> str:
     """`(Spanish: ␣; born 1950)` becomes `(; born 1950)`, which `tidy` then finishes."""
     wikitext = UNKNOWN.sub(HOLE, wikitext).replace(FORMULA, HOLE)
-    mended = _BRACKETS.sub(lambda found: found[1] + _PART.sub(_drop_if_empty, found[2]), wikitext)
-    return mended.replace(f" {HOLE};", ";").replace(HOLE, GAP)
+    repaired = _BRACKETS.sub(lambda found: found[1] + _PART.sub(_drop_if_empty, found[2]), wikitext)
+    return repaired.replace(f" {HOLE};", ";").replace(HOLE, GAP)
 
 
 def _drop_if_empty(part: re.Match[str]) -> str:

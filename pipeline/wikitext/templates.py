@@ -25,7 +25,7 @@ _OPEN, _CLOSE = b"{}"
 _PARAMETER = re.compile(r"\{\{\{(?<!-\{\{\{)[^{}|]*+(?:\|([^{}]*+))?\}\}\}")
 _PREFIXES = ("subst", "safesubst", "msg")
 # `|title|language|title`, as every wiki's template for an article that only another wiki has.
-_ABROAD = re.compile(
+_INTERLANGUAGE = re.compile(
     r"\|\s*+[^\W\d_][^|=\[{<\n]*+\|\s*+([a-z-]{2,12})\s*+\|\s*+[^\W\d_a-z][^|=\[{<\n]++(?:\||$)"
 )
 # `|number` or `|number|unit`, as every wiki's template that formats a number.
@@ -60,7 +60,7 @@ class Templates:
         prefixes = "|".join(map(re.escape, [*_PREFIXES, *titles.names_of(TEMPLATE)]))
         self._name = re.compile(rf"\s*+(?:(?i:{prefixes}):)?([^|:{{}}]{{0,100}})")
         self._titles = titles
-        self._printer = TemplateRenderer(table)
+        self._renderer = TemplateRenderer(table)
         roles = {name: role for role, names in table["templates"].items() for name in names}
         self._roles: dict[str, Rule | str] = roles | table["print"]
         self._patterns = [name for name in self._roles if "*" in name or "%" in name]
@@ -70,7 +70,7 @@ class Templates:
         self._any_pattern = re.compile("|".join(f"({source})" for source in sources))
         self._identify = lru_cache(maxsize=50_000)(self._look_up)
 
-    def expand(self, text: str, findings: TemplateFacts, depth: int = 0) -> str:
+    def expand(self, text: str, facts: TemplateFacts, depth: int = 0) -> str:
         if "{" not in text:
             return text
         if not depth and "{{{" in text:
@@ -79,51 +79,49 @@ class Templates:
         position = 0
         for start, end in outermost(text):
             body = text[start + 2 : end - 2]
-            words = self._words(
-                body, findings, depth, partial(_stands_for_a_word, text, start, end)
-            )
+            words = self._words(body, facts, depth, partial(_stands_for_a_word, text, start, end))
             kept += (text[position:start], words)
             position = end
         kept.append(text[position:])
         return "".join(kept)
 
     def _words(
-        self, body: str, findings: TemplateFacts, depth: int, is_word: Callable[[], bool]
+        self, body: str, facts: TemplateFacts, depth: int, is_word: Callable[[], bool]
     ) -> str:
         head = self._name.match(body)
         assert head  # the pattern also matches nothing
         name, role = self._identify(head[1])
-        if role is None and (abroad := _ABROAD.match(body, head.end())):
-            role = self._roles["ill"] if self._titles.is_language(abroad[1]) else None
+        if role is None and (interlanguage := _INTERLANGUAGE.match(body, head.end())):
+            role = self._roles["ill"] if self._titles.is_language(interlanguage[1]) else None
         if role is None and (number := _NUMBER.fullmatch(body, head.end())) and is_word():
             return " ".join(part.strip() for part in number.groups() if part)
         match role:
             case "silent":
                 pass
             case tuple() if depth < MAX_DEPTH:
-                arguments = split_arguments(self.expand(body[head.end() :], findings, depth + 1))
-                return self._printer.words(role, head[1].strip(), arguments, findings.title) or GAP
+                arguments = split_arguments(self.expand(body[head.end() :], facts, depth + 1))
+                return self._renderer.words(role, head[1].strip(), arguments, facts.title) or GAP
             case "hole":
                 return HOLE
             case "formula":
                 return FORMULA
             case "infobox":
                 modules = map(self._identify, _MODULE.findall(body))
-                findings.infoboxes += (name, *(name for name, role in modules if role == "infobox"))
+                facts.infoboxes += (name, *(name for name, role in modules if role == "infobox"))
             case "description":
                 description = split_arguments(body[head.end() :]).get("1", "")
-                findings.description = findings.description or without_marks(description)
+                facts.description = facts.description or without_marks(description)
             case "disambiguation":
-                findings.disambiguation = True
+                facts.disambiguation = True
             case _ if name:
-                findings.unknown.append(name)
-                return f"{UNKNOWN_START}{len(findings.unknown) - 1}{UNKNOWN_END}"
+                facts.unknown.append(name)
+                return f"{UNKNOWN_START}{len(facts.unknown) - 1}{UNKNOWN_END}"
         return GAP
 
     def _look_up(self, written: str) -> tuple[str, Rule | str | None]:
         """A template's name, and its print rule or its role in the table's `[templates]`."""
         name = fold(without_marks(written))
-        if country := self._printer.countries.get(written.strip()):
+        if country := self._renderer.countries.get(written.strip()):
             return name, (f"[[{country}]]",)
         found = None if name in self._roles else self._any_pattern.fullmatch(name)
         listed = self._patterns[found.lastindex - 1] if found and found.lastindex else name

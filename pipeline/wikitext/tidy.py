@@ -13,7 +13,7 @@ _INVISIBLE = (
     "\xad\u200b\u200e\u200f\u202a\u202b\u202c\u202d\u202e\u2060\u2066\u2067\u2068\u2069\ufeff"
 )
 
-MENDS = [
+REPAIRS = [
     (re.compile(pattern), replacement)
     for pattern, replacement in (
         (rf"([(（])[{FILLER}]++", r"\1"),
@@ -38,16 +38,16 @@ def tidy(marked: Codes) -> Codes:
     """Repair marked paragraphs, keeping every link's marks. `marked` is overwritten."""
     codes = marked[: _squeeze(marked)]
     runs = rows(len(codes) // 3, 2)
-    count = _find_runs_to_mend(codes, runs)
+    count = _find_runs_to_repair(codes, runs)
     if not count:
         return codes
     text, spans = decode(codes), zip(*runs[:count].T.tolist(), strict=True)
-    return replace(text, ((start, end, _mend(text[start:end])) for start, end in spans))
+    return replace(text, ((start, end, _repair(text[start:end])) for start, end in spans))
 
 
 @lru_cache(maxsize=256)  # the same few runs come again and again
-def _mend(run: str) -> str:
-    for pattern, replacement in MENDS:
+def _repair(run: str) -> str:
+    for pattern, replacement in REPAIRS:
         run = pattern.sub(replacement, run)
     return run
 
@@ -80,7 +80,7 @@ def _squeeze(codes: Codes) -> int:
 
 
 @kernel
-def _find_runs_to_mend(codes: Codes, runs: Rows) -> int:
+def _find_runs_to_repair(codes: Codes, runs: Rows) -> int:
     """Write each run of punctuation that may need repair to `runs`, and count them.
 
     A span includes the character after the run, since a pattern may look at it.

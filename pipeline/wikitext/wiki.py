@@ -80,12 +80,12 @@ class Wiki:
         Each template without a rule that stood in the prose is counted in `dropped`.
         """
         check_size(page.text)
-        findings = TemplateFacts(self.normalise(page.title))
+        facts = TemplateFacts(self.normalise(page.title))
         text = self._tags.cut_opaque(without_marks(page.text).replace("\r", ""))
         check_templates(text)
-        text = self._templates.expand(text, findings)
+        text = self._templates.expand(text, facts)
         check_size(text)
-        findings.disambiguation |= "_" in text and "__DISAMBIG__" in text
+        facts.disambiguation |= "_" in text and "__DISAMBIG__" in text
         for bar, switch in self._switches.items():
             text = switch.sub(GAP, text) if bar in text else text
         text = self._semantic.to_links(choose_variants(text, self.table["variants"]))
@@ -93,12 +93,12 @@ class Wiki:
         text = cut_tables(self._tags.strip_html(text))
         check_markup(text)
         return Article(
-            title=findings.title,
-            paragraphs=self._paragraphs(text, findings.unknown, dropped),
-            infoboxes=list(dict.fromkeys(findings.infoboxes)),
+            title=facts.title,
+            paragraphs=self._paragraphs(text, facts.unknown, dropped),
+            infoboxes=list(dict.fromkeys(facts.infoboxes)),
             categories=categories,
-            description=findings.description,
-            disambiguation=findings.disambiguation,
+            description=facts.description,
+            disambiguation=facts.disambiguation,
         )
 
     def _paragraphs(self, text: str, unknown: list[str], dropped: Counter[str]) -> Paragraphs:

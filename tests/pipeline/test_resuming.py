@@ -17,7 +17,7 @@ from entitype.common import lease as leases
 from entitype.common.errors import InputError
 from entitype.pipeline import storage
 from entitype.pipeline.job.build import run_phase
-from entitype.pipeline.job.plan import LEADS_TO
+from entitype.pipeline.job.plan import FINAL_PRODUCTS
 from tests.pipeline.wikis import build, command, contents
 
 
@@ -119,7 +119,7 @@ def test_a_merge_goes_on_from_its_parts_which_are_deleted_at_the_end(invented, t
     for phase in ("annotate", "finish"):  # as release 0.1.0 had them
         run_phase(invented.settings, tmp_path, phase)
     assert contents(tmp_path) == invented.contents
-    assert not [file for product in LEADS_TO for file in tmp_path.glob(f"work/{product}/*")]
+    assert not [file for product in FINAL_PRODUCTS for file in tmp_path.glob(f"work/{product}/*")]
 
 
 def test_a_dump_that_changed_under_the_same_name_and_size_is_read_again(invented, tmp_path):
@@ -182,7 +182,7 @@ def test_after_kill_9_the_workers_end_and_a_rerun_finishes(invented, tmp_path, m
     before = records(tmp_path)
     build(invented.settings, tmp_path)
     assert before
-    kept = {path: time for path, time in before.items() if path.parent.name not in LEADS_TO}
+    kept = {path: time for path, time in before.items() if path.parent.name not in FINAL_PRODUCTS}
     assert kept.items() <= records(tmp_path).items()
     assert contents(tmp_path) == invented.contents
     assert not list(tmp_path.rglob(".*"))

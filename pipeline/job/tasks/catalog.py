@@ -3,7 +3,7 @@
 from entitype.pipeline.catalog import Catalog
 from entitype.pipeline.catalog.format import ARRAYS, CATALOG, array_file
 from entitype.pipeline.job.context import Worker
-from entitype.pipeline.job.copies import local_folder
+from entitype.pipeline.job.local_copies import local_folder
 from entitype.pipeline.job.workspace import CATALOG_FOLDER
 
 CATALOG_FILES = (*map(array_file, ARRAYS), CATALOG.file_name)

@@ -18,7 +18,7 @@ from entitype.pipeline.job.context import Worker
 from entitype.pipeline.job.plan import Task
 from entitype.pipeline.job.ranges import read_arrays, read_range, write_arrays, write_ranges
 from entitype.pipeline.job.tasks.catalog import CATALOG_FILES
-from entitype.pipeline.job.workspace import CATALOG_FOLDER, COMMONEST, Record, task_file
+from entitype.pipeline.job.workspace import CATALOG_FOLDER, TOP_N, Record, task_file
 
 _FACTS_A_READ, _FEWEST_FACTS = 2500, 80_000
 
@@ -103,7 +103,7 @@ def _joined(batches: Iterable[pa.Table], rows: int) -> Iterator[pa.Table]:
 def _describe(folder: Path) -> Record:
     catalog = Catalog.open(folder)
     links = np.where(catalog.typed, 0, catalog.all_in_links).astype(np.int64)
-    commonest = np.argsort(-links, kind="stable")[:COMMONEST]
+    commonest = np.argsort(-links, kind="stable")[:TOP_N]
     return {
         "fingerprint": catalog.fingerprint,
         "labels": catalog.labels,

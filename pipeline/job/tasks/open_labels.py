@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 from entitype.common.shards import OPEN_LABELS_SCHEMA
 from entitype.pipeline.job.context import Worker
 from entitype.pipeline.job.plan import Task
-from entitype.pipeline.job.workspace import COMMONEST, task_file
+from entitype.pipeline.job.workspace import TOP_N, task_file
 
 _ROWS_HELD = 2_000_000
 
@@ -34,7 +34,7 @@ def join_label_counts(worker: Worker, task: Task) -> None:
     files = (task_file(source, "labels") for source in worker.plan.tasks["shards"])
     parts = (part for file in files for part in worker.workspace.tables(file))
     total = write_label_counts(worker, task, parts)
-    commonest = dict(zip(*total.slice(0, COMMONEST).to_pydict().values(), strict=True))
+    commonest = dict(zip(*total.slice(0, TOP_N).to_pydict().values(), strict=True))
     record = {"open_labels": len(total), "by_open_label": commonest}
     worker.workspace.complete(task, [task_file(task, "labels")], record)
 

@@ -20,7 +20,7 @@ from entitype.pipeline.job.articles import ARTICLES, ArticleBatch
 from entitype.pipeline.job.context import Worker
 from entitype.pipeline.job.plan import KEEP_WHOLE_PAGES, Task
 from entitype.pipeline.job.tasks.skips import Skips
-from entitype.pipeline.job.workspace import QUICKLY, task_file
+from entitype.pipeline.job.workspace import FAST_COMPRESSION, task_file
 from entitype.pipeline.open_labels.articles import article_labels
 from entitype.pipeline.records import Article, Page
 from entitype.pipeline.types.articles import article_types
@@ -61,7 +61,7 @@ class PageReader:
                 self.counts["pages"] += 1
                 found = None
                 with self.skips.guarding(page.title, "parsing"):
-                    found = self._sort(page)
+                    found = self._classify(page)
                 if found:
                     yield found
         except TruncatedError as error:
@@ -78,7 +78,7 @@ class PageReader:
             self.counts["empty_pages"] += not articles
             yield from articles
 
-    def _sort(self, page: Page) -> Article | Redirect | None:
+    def _classify(self, page: Page) -> Article | Redirect | None:
         if self._wiki.namespace(page) not in self._wiki.namespaces:
             self.counts["other_namespaces"] += 1
         elif (target := self._wiki.redirect(page)) is not None:
@@ -115,8 +115,10 @@ def extract_pages(worker: Worker, task: Task) -> None:
         else reader.read(*plan.page_splits[task.part])
     )
     with (
-        workspace.table_writer(task_file(task, "articles"), ARTICLES, **QUICKLY) as articles,
-        workspace.table_writer(task_file(task, "facts"), FACTS, **QUICKLY) as fact_file,
+        workspace.table_writer(
+            task_file(task, "articles"), ARTICLES, **FAST_COMPRESSION
+        ) as articles,
+        workspace.table_writer(task_file(task, "facts"), FACTS, **FAST_COMPRESSION) as fact_file,
     ):
         for found in pages:
             if isinstance(found, Redirect):

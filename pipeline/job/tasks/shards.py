@@ -89,7 +89,7 @@ class _Labeller:
             catalog, worker.plan.wiki(), settings.mentions, open_terms(worker)
         )
         any_case = settings.mentions.common_nouns
-        self._listing = Gazetteer(catalog, any_case=any_case) if worker.plan.documents else None
+        self._gazetteer = Gazetteer(catalog, any_case=any_case) if worker.plan.documents else None
         sample = worker.workspace.record(worker.plan.tasks["sample"][0])
         self._first_training_key: int = sample["first_training_key"]
 
@@ -127,7 +127,7 @@ class _Labeller:
 
     def _rows(self, stored: pa.Table) -> tuple[pa.Table, Integers]:
         articles = unpack(stored)
-        listed = self._listing.find(articles) if self._listing else []
+        listed = self._gazetteer.find(articles) if self._gazetteer else []
         return self.cutter.cut(articles, self._annotator.annotate(articles, listed))
 
     def masked(self, table: pa.Table) -> pa.Table:

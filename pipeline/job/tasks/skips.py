@@ -9,7 +9,7 @@ from typing import Any
 from entitype.pipeline.kernels import KernelError
 from entitype.pipeline.wikitext import PageSkipped
 
-MOST_NAMED = 1000
+MAX_NAMED_PAGES = 1000
 
 
 @dataclass
@@ -31,7 +31,7 @@ class Skips:
             known = error.reason if isinstance(error, PageSkipped) else None
             reason = known or f"{type(error).__name__} while {doing}"
             self.reasons[reason] += 1
-            if len(self.pages) < MOST_NAMED:
+            if len(self.pages) < MAX_NAMED_PAGES:
                 self.pages.append({"title": title, "reason": reason})
 
     def record(self) -> dict[str, Any]:

@@ -19,11 +19,11 @@ from entitype.pipeline.columns.hashing import Slots, grouped, numbered
 from entitype.pipeline.columns.places import last_up_to
 from entitype.pipeline.columns.strings import Strings, lengths, strings
 from entitype.pipeline.job.context import Worker
-from entitype.pipeline.job.copies import local_folder
+from entitype.pipeline.job.local_copies import local_folder
 from entitype.pipeline.job.plan import Task
 from entitype.pipeline.job.ranges import read_arrays, write_arrays
 from entitype.pipeline.job.tasks.catalog import open_catalog
-from entitype.pipeline.job.workspace import COMMONEST, Record, task_file
+from entitype.pipeline.job.workspace import TOP_N, Record, task_file
 from entitype.pipeline.mentions.term_index import Arrays, find_terms, index_slots, spellings
 from entitype.pipeline.mentions.terms import TermFinder, are_terms, distinct
 
@@ -66,25 +66,25 @@ def count_candidates(worker: Worker, task: Task) -> None:
         owners = last_up_to(np.cumsum(sizes := lengths(texts)) - sizes, starts)
         held.append(terms[numbered(grouped(terms, owners))[1]])
         articles += len(texts)
-    terms, holders = np.unique(np.concatenate(held), return_counts=True)
-    file = write_arrays(worker, task, {"terms": terms, "holders": holders})
+    terms, frequencies = np.unique(np.concatenate(held), return_counts=True)
+    file = write_arrays(worker, task, {"terms": terms, "holders": frequencies})
     worker.workspace.complete(task, [file], {"articles": articles})
 
 
 def choose_terms(worker: Worker, task: Task) -> None:
     found, articles = _candidates(worker), 0
-    holders = np.zeros(len(found["links"]), np.int64)
+    frequencies = np.zeros(len(found["links"]), np.int64)
     for source in worker.plan.tasks["holders"]:
         counted = read_arrays(worker, source)
-        holders[counted["terms"]] += counted["holders"]
+        frequencies[counted["terms"]] += counted["holders"]
         articles += worker.workspace.record(source)["articles"]
-    kept = are_terms(found["links"], holders, articles)
+    kept = are_terms(found["links"], frequencies, articles)
     found = {name: column[kept] for name, column in found.items()}
     slots = index_slots(_spellings(found, found["entities"], capitals=True))
-    holders = holders[kept]
-    commonest = np.lexsort((found["entities"], -holders))[:COMMONEST]
-    by_term = dict(zip(found["texts"][commonest], holders[commonest].tolist(), strict=True))
-    _write_index(worker, task, slots, {"terms": len(holders), "by_term": by_term})
+    frequencies = frequencies[kept]
+    commonest = np.lexsort((found["entities"], -frequencies))[:TOP_N]
+    by_term = dict(zip(found["texts"][commonest], frequencies[commonest].tolist(), strict=True))
+    _write_index(worker, task, slots, {"terms": len(frequencies), "by_term": by_term})
 
 
 def open_terms(worker: Worker) -> Slots:

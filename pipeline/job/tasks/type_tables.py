@@ -12,7 +12,7 @@ from entitype.pipeline.catalog.facts import FACTS, FACTS_PER_BATCH, Facts, type_
 from entitype.pipeline.dump.errors import changed_error
 from entitype.pipeline.job.context import Worker
 from entitype.pipeline.job.plan import Task
-from entitype.pipeline.job.workspace import QUICKLY, Record, task_file
+from entitype.pipeline.job.workspace import FAST_COMPRESSION, Record, task_file
 from entitype.pipeline.types.type_tables import read_table
 
 
@@ -36,7 +36,9 @@ def write_type_facts(
     normalise = _as_listed if worker.plan.documents else worker.plan.wiki().normalise
     waiting, count = iter(rows), 0
     terms = Facts()
-    with worker.workspace.table_writer(task_file(task, "facts"), FACTS, **QUICKLY) as writer:
+    with worker.workspace.table_writer(
+        task_file(task, "facts"), FACTS, **FAST_COMPRESSION
+    ) as writer:
         while batch := list(islice(waiting, FACTS_PER_BATCH)):
             count += len(batch)
             titles = [normalise(title) for title, _ in batch]

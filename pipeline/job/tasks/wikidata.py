@@ -16,9 +16,9 @@ from entitype.pipeline.job.context import Worker
 from entitype.pipeline.job.plan import Task
 from entitype.pipeline.job.ranges import write_arrays
 from entitype.pipeline.job.tasks.type_tables import write_type_facts
-from entitype.pipeline.job.workspace import QUICKLY, WIKIDATA_TABLE, task_file
+from entitype.pipeline.job.workspace import FAST_COMPRESSION, WIKIDATA_TABLE, task_file
 from entitype.pipeline.open_labels.wikidata import ClassLabels
-from entitype.pipeline.types.type_tables import written
+from entitype.pipeline.types.type_tables import write_through
 from entitype.pipeline.types.wikidata import ClassGraph, WikidataItem
 
 
@@ -56,7 +56,7 @@ def type_items(worker: Worker, task: Task) -> None:
     def typed() -> Iterator[tuple[str, tuple[str, ...]]]:
         """Yield each title with its types, writing open labels and collecting ids on the way."""
         facts = Facts()
-        with workspace.table_writer(task_file(task, "labels"), FACTS, **QUICKLY) as writer:
+        with workspace.table_writer(task_file(task, "labels"), FACTS, **FAST_COMPRESSION) as writer:
             for title, item in with_pages():
                 if normalised := wiki.normalise(title):
                     facts.add_open_labels(normalised, labels.of_item(item), len(plan.tables))
@@ -70,7 +70,9 @@ def type_items(worker: Worker, task: Task) -> None:
 
     with TemporaryDirectory(dir=worker.scratch()) as folder:
         table = Path(folder, WIKIDATA_TABLE)
-        record = write_type_facts(worker, task, written(table, typed()), rank=len(plan.tables))
+        record = write_type_facts(
+            worker, task, write_through(table, typed()), rank=len(plan.tables)
+        )
         storage.copy(str(table), workspace.name(task_file(task, "table")))
     record["counts"] = {"typed_items": record.pop("titles")}
     write_arrays(worker, task, {"keys": np.asarray(keys), "ids": np.asarray(ids)}, "ids")

@@ -43,7 +43,7 @@ def add_acronyms(context: Context, batch: AnnotationBatch, names: EntityNames) -
     fit = holds(_is_initials_of, acronyms, known.names[subjects[owners]])
     names.add(acronyms[fit], subjects[owners[fit]], MentionSource.ACRONYM)
 
-    organizations = np.flatnonzero(known.noted & context.types.are(known.types, ORGANIZATION))
+    organizations = np.flatnonzero(known.tracked & context.types.are(known.types, ORGANIZATION))
     initials = strings(map(_initials, known.names[organizations]))
     fit = lengths(initials) >= _FEWEST_INITIALS
     names.add(initials[fit], organizations[fit], MentionSource.ACRONYM, only_if_new=True)

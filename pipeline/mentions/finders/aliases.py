@@ -21,9 +21,9 @@ from entitype.pipeline.types.families import PERSON, PLACE
 
 def add_aliases(context: Context, batch: AnnotationBatch, names: EntityNames) -> None:
     known, suffixes = batch.referents, context.word_lists.company_suffixes
-    noted = np.flatnonzero(known.noted)
-    own = known.names[noted]
-    placed = containing(own, ", ") & context.types.are(known.types[noted], PLACE, PERSON, "")
+    tracked = np.flatnonzero(known.tracked)
+    own = known.names[tracked]
+    placed = containing(own, ", ") & context.types.are(known.types[tracked], PLACE, PERSON, "")
     firms = ending_with(own, suffixes)
     firms = holds(lambda name: name.rpartition(" ")[2] in suffixes, own, among=firms)
     heads = before_commas(own[placed])
@@ -33,18 +33,18 @@ def add_aliases(context: Context, batch: AnnotationBatch, names: EntityNames) ->
     fit = ~context.are_nationalities(redirects, known.names[targets], known.types[targets])
 
     texts = np.concatenate([own, heads, shorter, redirects[fit]])
-    referents = np.concatenate([noted, noted[placed], noted[firms], targets[fit]])
+    referents = np.concatenate([tracked, tracked[placed], tracked[firms], targets[fit]])
     order = np.argsort(referents, kind="stable")
     names.add(texts[order], referents[order], MentionSource.ALIAS)
 
     links = batch.marks[batch.marks.sources == MentionSource.LINK]
     texts = batch.spans(links.starts, links.ends).texts
     others = np.flatnonzero(texts != known.names[links.referents])
-    others = others[name_alone(context, batch, texts[others], links.referents[others])]
+    others = others[are_standalone_names(context, batch, texts[others], links.referents[others])]
     names.add(texts[others], links.referents[others], MentionSource.ALIAS)
 
 
-def name_alone(
+def are_standalone_names(
     context: Context, batch: AnnotationBatch, texts: Strings, referents: Integers
 ) -> Flags:
     """Whether each anchor text would name its target even without the link.
@@ -59,9 +59,9 @@ def name_alone(
 
     things = ~context.types.are(known.types[referents], PLACE, PERSON)
     alone = ~holds(follows_connector, texts, known.names[referents], among=things)
-    meanings = context.catalog_lookup.meanings(texts)
-    has_claim = meanings.is_title.copy()
-    has_claim[meanings.firsts()] = True
-    is_other = meanings.entities != known.entities[referents[meanings.owners]]
-    alone[meanings.owners[has_claim & is_other]] = False
+    candidates = context.catalog_lookup.candidates(texts)
+    has_claim = candidates.is_title.copy()
+    has_claim[candidates.firsts()] = True
+    is_other = candidates.entities != known.entities[referents[candidates.owners]]
+    alone[candidates.owners[has_claim & is_other]] = False
     return alone

@@ -16,10 +16,10 @@ from entitype.pipeline.mentions.context import Context
 from entitype.pipeline.mentions.letters import WordSet
 from entitype.pipeline.mentions.referents import Referents
 from entitype.pipeline.mentions.runs import CapitalisedRuns
-from entitype.pipeline.mentions.shapes import A_PERSON
 from entitype.pipeline.mentions.sources import MentionSource
 from entitype.pipeline.mentions.type_sets import UNTYPED
 from entitype.pipeline.types.families import PERSON, PLACE, family
+from entitype.pipeline.types.maps import PERSON_TYPE
 
 _REACH = 32
 _NUMBERED = ("/event", "/military", "/award", "/organization/sports_league")
@@ -28,9 +28,9 @@ _NUMBER = re.compile(r"(?<![\w,.])(?:\d{4}(?:[-–/]\d\d)?|\d{1,3}[a-zºª]{1,2}
 
 class TypeGuesser:
     def __init__(self, context: Context) -> None:
-        self._word_lists, self._shapes, self._types = (
+        self._word_lists, self._name_forms, self._types = (
             context.word_lists,
-            context.shapes,
+            context.name_forms,
             context.types,
         )
         self._introductions = WordSet(context.word_lists.introduced_types, last=True)
@@ -43,7 +43,7 @@ class TypeGuesser:
         later = firsts <= np.arange(len(runs))
         new, referents = np.unique(firsts[later], return_inverse=True)
         added = Referents.of(
-            types[new], articles=runs.articles[new], names=runs.texts[new], noted=True
+            types[new], articles=runs.articles[new], names=runs.texts[new], tracked=True
         )
         batch.mark(
             runs.starts[later], runs.ends[later], MentionSource.GUESS, batch.add(added)[referents]
@@ -59,13 +59,13 @@ class TypeGuesser:
         return types
 
     def _guess(self, batch: AnnotationBatch, runs: CapitalisedRuns) -> Integers:
-        types, could_be_person = np.full(len(runs), UNTYPED), self._shapes.could_be_person
+        types, could_be_person = np.full(len(runs), UNTYPED), self._name_forms.could_be_person
         people = holds(lambda text: could_be_person(text.split()), runs.texts, among=runs.titled)
-        people &= ~batch.in_lower_case(runs.texts, runs.articles, people)
-        types[people] = self._types.in_use(A_PERSON)
+        people &= ~batch.occur_in_lower_case(runs.texts, runs.articles, people)
+        types[people] = self._types.in_use(PERSON_TYPE)
 
         shaped = runs.has_space & ~runs.titled
-        labels = strings(map(self._shapes.of_name, runs.texts[shaped].tolist()))
+        labels = strings(map(self._name_forms.of_name, runs.texts[shaped].tolist()))
         shaped[shaped] = has_label = labels.astype(bool)
         edges = runs.starts[shaped], runs.ends[shaped]
         types[shaped] = numbers(partial(self._if_whole, batch.text), labels[has_label], *edges)
@@ -79,7 +79,7 @@ class TypeGuesser:
         return types
 
     def _if_whole(self, text: str, label: str, start: int, end: int) -> int:
-        is_part = label != A_PERSON and self._may_be_part(text, label, start, end)
+        is_part = label != PERSON_TYPE and self._may_be_part(text, label, start, end)
         return UNTYPED if is_part else self._types.in_use(label)
 
     def _may_be_part(self, text: str, label: str, start: int, end: int) -> bool:
@@ -103,6 +103,6 @@ class TypeGuesser:
         if len(before) < 3 or before[-1]:
             return UNTYPED
         label = introduced.get(before[-2]) or introduced.get(f"{before[-3]} {before[-2]}")
-        if label and family(label) == PERSON and not self._shapes.could_be_person(name.split()):
+        if label and family(label) == PERSON and not self._name_forms.could_be_person(name.split()):
             return UNTYPED
         return self._types.in_use(label)

@@ -36,7 +36,7 @@ class LinkFinder:
         context = self._context
         links, entities = self._names(batch)
         referents = context.referents(batch, links.articles, entities)
-        batch.note_links(referents, links.starts)
+        batch.record_links(referents, links.starts)
         types = self._types(batch, links, referents)
         names = batch.referents.names[referents]
         others = np.flatnonzero(links.texts != names)
@@ -50,7 +50,7 @@ class LinkFinder:
     def _names(self, batch: AnnotationBatch) -> tuple[Spans, Integers]:
         """Return the links whose text is a name, and their entities."""
         catalog_lookup, given = self._context.catalog_lookup, batch.articles.links
-        starts = batch.places_of(given.starts)
+        starts = batch.from_article_offsets(given.starts)
         links, targets = batch.spans(starts, starts + given.ends - given.starts), given.targets
         if not self._context.settings.common_nouns:
             capitalised = ~holds(str.islower, links.texts)
@@ -103,10 +103,10 @@ class LinkFinder:
         unmarked &= common & named & (types != UNTYPED)
         named[unmarked] = context.settings.common_nouns
 
-        unsure = common & named & ~unmarked & batch.open_sentences(links.starts)
+        unsure = common & named & ~unmarked & batch.start_sentences(links.starts)
         unsure[unsure] = ~containing(texts[unsure], " ")
         unsure = holds(lambda text: text[1:].islower(), texts, among=unsure)
-        named &= ~batch.in_lower_case(texts, links.articles, unsure)
+        named &= ~batch.occur_in_lower_case(texts, links.articles, unsure)
         return named & ~context.catalog_lookup.mostly_lower_case(entities, unsure)
 
     def _types(self, batch: AnnotationBatch, links: Spans, referents: Integers) -> Integers:

@@ -9,7 +9,7 @@ from entitype.pipeline.columns.hashing import GROUP_STEP, HashTable, Slots, grou
 from entitype.pipeline.columns.strings import Flags
 from entitype.pipeline.kernels import kernel
 from entitype.pipeline.mentions.batch import AnnotationBatch
-from entitype.pipeline.mentions.catalog_lookup import Meanings
+from entitype.pipeline.mentions.catalog_lookup import EntityCandidates
 from entitype.pipeline.mentions.context import Context
 from entitype.pipeline.mentions.finders.titles import mark_known
 from entitype.pipeline.mentions.names import EntityNames
@@ -30,13 +30,13 @@ def mark_neighbours(context: Context, batch: AnnotationBatch, runs: CapitalisedR
     An article has thousands of neighbours and few unlabelled names, so this starts from the names.
     """
 
-    def are_neighbours(meanings: Meanings) -> Flags:
-        asked = HashTable(4 * len(meanings))
-        numbers, _ = asked.add(grouped(meanings.entities, runs.articles[meanings.owners]))
+    def are_neighbours(candidates: EntityCandidates) -> Flags:
+        asked = HashTable(4 * len(candidates))
+        numbers, _ = asked.add(grouped(candidates.entities, runs.articles[candidates.owners]))
         articles, entities = _followed(batch)
         reached = np.zeros(asked.size + 1, bool)
         _reach(asked.slots, articles, *context.catalog_lookup.catalog.out_links(entities), reached)
-        return reached[numbers + 1] & (meanings.links >= _LEAST_SHARE * meanings.all_links)
+        return reached[numbers + 1] & (candidates.links >= _LEAST_SHARE * candidates.all_links)
 
     mark_known(context, batch, runs, MentionSource.NEIGHBOUR, are_neighbours)
 
@@ -53,7 +53,7 @@ def add_neighbours(context: Context, batch: AnnotationBatch, names: EntityNames)
         ids = reached[np.argsort(-paths, kind="stable")[:_MOST_SEARCHED]].astype(np.int64)
         types = catalog_lookup.types(ids)
         ids = ids[(types != UNTYPED) & ~context.types.are(types, *COMMON_FAMILIES)]
-        held = batch.may_hold(
+        held = batch.may_contain(
             unqualified(catalog_lookup.catalog.titles(ids)), np.full(len(ids), article)
         )
         found.append(ids[held])
@@ -69,7 +69,7 @@ def add_neighbours(context: Context, batch: AnnotationBatch, names: EntityNames)
 def _followed(batch: AnnotationBatch) -> tuple[Integers, Integers]:
     """Return the pairs of an article and a mentioned entity whose links are to be followed."""
     known = batch.referents
-    rows = np.flatnonzero(known.noted & (known.entities != NO_ENTITY) & ~known.primary)
+    rows = np.flatnonzero(known.tracked & (known.entities != NO_ENTITY) & ~known.primary)
     rows = rows[np.argsort(known.articles[rows], kind="stable")]
     articles = known.articles[rows]
     kept = np.arange(len(rows)) - np.searchsorted(articles, articles) < _MOST_FOLLOWED

@@ -46,10 +46,10 @@ class NumberFinder:
         matches, text, unit = self._scanner.everywhere(batch), batch.text, self._unit
         starts, ends = edges_of_matches(matches)
         ordinal = np.array([bool(found["ordinal"]) for found in matches], bool)
-        sorts = np.where(ordinal, _LABELS.index(families.ORDINAL), _LABELS.index(families.MONEY))
+        kinds = np.where(ordinal, _LABELS.index(families.ORDINAL), _LABELS.index(families.MONEY))
         others = ~ordinal & ~batch.has_at(starts - 1, "".join(_CURRENCY_SIGNS))
-        sorts[others] = [
+        kinds[others] = [
             found.lastindex if (found := unit(text, end)) else 0 for end in ends[others].tolist()
         ]
         values = batch.add(Referents.of(np.array(list(map(context.types.alone, _LABELS)))))
-        batch.mark(starts, ends, MentionSource.NUMBER, values[sorts])
+        batch.mark(starts, ends, MentionSource.NUMBER, values[kinds])

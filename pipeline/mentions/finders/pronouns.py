@@ -82,13 +82,13 @@ def _mark_things(batch: AnnotationBatch, articles: Integers, scanner: Scanner) -
     """
     starts, ends = _find(batch, articles, scanner)
     own = np.sort(batch.marks.starts[batch.referents.primary[batch.marks.referents]])
-    own = np.append(0, own[_lead(batch, own)])
+    own = np.append(0, own[_open_clause(batch, own)])
     latest = own[np.searchsorted(own, starts) - 1]
     latest = np.maximum(latest, batch.openings[batch.articles_of(starts)])
 
     topic, kept = 0, []
-    columns = starts.tolist(), latest.tolist(), _lead(batch, starts).tolist()
-    for at, (start, named, leads) in enumerate(zip(*columns, strict=True)):
+    columns = starts.tolist(), latest.tolist(), _open_clause(batch, starts).tolist()
+    for at, (start, named, opens_clause) in enumerate(zip(*columns, strict=True)):
         topic = max(topic, named)
         if start - topic > _REACH:
             continue
@@ -96,7 +96,7 @@ def _mark_things(batch: AnnotationBatch, articles: Integers, scanner: Scanner) -
         if start > topic_end:
             if start - topic_end > _PREAMBLE or batch.sentence_end(topic_end + 2) < start:
                 continue
-            if not leads and start - topic_end > _PREAMBLE // 3:
+            if not opens_clause and start - topic_end > _PREAMBLE // 3:
                 continue
             topic = start
         kept.append(at)
@@ -113,7 +113,7 @@ def _mark(batch: AnnotationBatch, starts: Integers, ends: Integers) -> None:
     batch.mark(starts, ends, MentionSource.PRONOUN, batch.subjects[batch.articles_of(starts)])
 
 
-def _lead(batch: AnnotationBatch, starts: Integers) -> Flags:
+def _open_clause(batch: AnnotationBatch, starts: Integers) -> Flags:
     """Whether mentions open their sentence or main clause, with at most an article before them."""
     before = np.maximum(starts[:, None] - 1 - np.arange(_ARTICLE), 0)
     return np.asarray(batch.has_at(before.ravel(), ".,\n。，").reshape(before.shape).any(axis=1))

@@ -40,7 +40,7 @@ def _bold_names(batch: AnnotationBatch) -> tuple[Spans, Integers]:
     starts, ends = batch.articles.bold.T
     edges = list[int]()
     texts = slices(batch.articles.text, starts, ends)
-    for start, text in zip(batch.places_of(starts).tolist(), texts, strict=True):
+    for start, text in zip(batch.from_article_offsets(starts).tolist(), texts, strict=True):
         name = text.strip().strip(",;:").strip()
         if 1 < len(name) <= LONGEST_NAME and looks_like_name(name):
             start += text.index(name)

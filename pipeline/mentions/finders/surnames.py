@@ -24,14 +24,14 @@ def mark_surnames(context: Context, batch: AnnotationBatch, runs: CapitalisedRun
     borne = grouped(string_hashes(surnames), batch.referents.articles[people])
     bearers = places_in(borne, batch.hashes(runs))
     runs, people = runs[bearers >= 0], people[bearers[bearers >= 0]]
-    kept = ~batch.in_lower_case(runs.texts, runs.articles, batch.open_sentences(runs.starts))
+    kept = ~batch.occur_in_lower_case(runs.texts, runs.articles, batch.start_sentences(runs.starts))
     batch.mark(runs.starts[kept], runs.ends[kept], MentionSource.SURNAME, people[kept])
 
 
 def _all_surnames(context: Context, batch: AnnotationBatch) -> tuple[Strings, Integers]:
     """Return all known people's surnames, and the referent of each."""
     people = context.people(batch)
-    parted = map(context.shapes.name_parts, batch.referents.names[people].tolist())
+    parted = map(context.name_forms.name_parts, batch.referents.names[people].tolist())
     owners, surnames = flattened([_surnames(context.word_lists, parts) for parts in parted])
     return surnames, people[owners]
 

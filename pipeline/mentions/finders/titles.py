@@ -9,7 +9,7 @@ from entitype.pipeline.catalog.qualifiers import unqualified
 from entitype.pipeline.columns.hashing import Hashes, grouped, is_in, string_hashes
 from entitype.pipeline.columns.strings import Flags, Strings, holds
 from entitype.pipeline.mentions.batch import AnnotationBatch
-from entitype.pipeline.mentions.catalog_lookup import Meanings
+from entitype.pipeline.mentions.catalog_lookup import EntityCandidates
 from entitype.pipeline.mentions.context import Context
 from entitype.pipeline.mentions.runs import CapitalisedRuns
 from entitype.pipeline.mentions.sources import MentionSource
@@ -21,12 +21,12 @@ _FEWEST_LINKS = 3
 
 
 def mark_titles(context: Context, batch: AnnotationBatch, runs: CapitalisedRuns) -> None:
-    def are_sure(meanings: Meanings) -> Flags:
-        links, types = meanings.links, context.catalog_lookup.types(meanings.entities)
+    def are_sure(candidates: EntityCandidates) -> Flags:
+        links, types = candidates.links, context.catalog_lookup.types(candidates.entities)
         # Every common word is also some album's title, so one word needs more evidence.
-        as_title = (links > 0) | runs.has_space[meanings.owners] | context.types.are(types, PLACE)
-        sure: Flags = np.where(meanings.is_title, as_title, links >= _FEWEST_LINKS)
-        sure &= (types != UNTYPED) & (links >= _LEAST_SHARE * meanings.all_links)
+        as_title = (links > 0) | runs.has_space[candidates.owners] | context.types.are(types, PLACE)
+        sure: Flags = np.where(candidates.is_title, as_title, links >= _FEWEST_LINKS)
+        sure &= (types != UNTYPED) & (links >= _LEAST_SHARE * candidates.all_links)
         return sure
 
     mark_known(context, batch, runs, MentionSource.TITLE, are_sure)
@@ -37,24 +37,24 @@ def mark_known(
     batch: AnnotationBatch,
     runs: CapitalisedRuns,
     source: MentionSource,
-    fit: Callable[[Meanings], Flags],
+    fit: Callable[[EntityCandidates], Flags],
 ) -> None:
     """Label each run with its first candidate entity that `fit` accepts.
 
     Single words that may mean something else in this article, such as surnames, are skipped.
     """
     catalog_lookup, given_names = context.catalog_lookup, context.word_lists.given_names
-    meanings = catalog_lookup.meanings(runs.texts)
+    candidates = catalog_lookup.candidates(runs.texts)
     words = np.zeros(len(runs), bool)
-    words[meanings.owners] = True
+    words[candidates.owners] = True
     words &= ~runs.has_space & ~runs.titled & (runs.ends - runs.starts > 1)
     words &= ~holds(given_names.__contains__, runs.texts, among=words)
-    words &= ~batch.in_lower_case(runs.texts, runs.articles, words)
+    words &= ~batch.occur_in_lower_case(runs.texts, runs.articles, words)
 
-    meanings = meanings[(words | runs.has_space)[meanings.owners]]
-    meanings = meanings[fit(meanings)]
-    meanings = meanings[meanings.firsts()]
-    found, entities = runs[meanings.owners], meanings.entities
+    candidates = candidates[(words | runs.has_space)[candidates.owners]]
+    candidates = candidates[fit(candidates)]
+    candidates = candidates[candidates.firsts()]
+    found, entities = runs[candidates.owners], candidates.entities
     types = catalog_lookup.types(entities)
     kept = (types != UNTYPED) & ~context.types.are(types, *COMMON_FAMILIES)
     kept &= ~found.titled | context.types.are(types, PERSON)
@@ -66,13 +66,13 @@ def mark_known(
     np.minimum.at(first_words, runs.articles[words], runs.starts[words])
     early = found.starts < first_words[found.articles]
     met = unqualified(catalog_lookup.catalog.titles(entities[early]))
-    others = runs[runs.has_space & batch.may_open(runs.starts, context.given_names)]
+    others = runs[runs.has_space & batch.may_start_with(runs.starts, context.given_names)]
     known = batch.referents
-    noted = np.flatnonzero(known.noted)
+    tracked = np.flatnonzero(known.tracked)
     surnames = _surnames(
         context,
-        np.concatenate([others.texts, known.names[noted], met]),
-        np.concatenate([others.articles, known.articles[noted], found.articles[early]]),
+        np.concatenate([others.texts, known.names[tracked], met]),
+        np.concatenate([others.articles, known.articles[tracked], found.articles[early]]),
     )
     kept = found.has_space | ~is_in(surnames, batch.hashes(found))
     found, entities = found[kept], entities[kept]
@@ -85,7 +85,10 @@ def mark_known(
 
 def _surnames(context: Context, names: Strings, articles: Integers) -> Hashes:
     """Return a hash of (last word, article) for each name that is a person's."""
-    given_names, could_be_person = context.word_lists.given_names, context.shapes.could_be_person
+    given_names, could_be_person = (
+        context.word_lists.given_names,
+        context.name_forms.could_be_person,
+    )
     given = [at for at, name in enumerate(names.tolist()) if name.partition(" ")[0] in given_names]
     parted = {at: names[at].split(" ") for at in given}
     people = [at for at, words in parted.items() if len(words) > 1 and could_be_person(words)]

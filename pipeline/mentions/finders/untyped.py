@@ -14,7 +14,7 @@ from entitype.pipeline.mentions.type_sets import UNTYPED
 
 def mark_untyped(context: Context, batch: AnnotationBatch, runs: CapitalisedRuns) -> None:
     # One word that opens a sentence counts only if it has its capital elsewhere too.
-    sure = ~batch.open_sentences(runs.starts)
+    sure = ~batch.start_sentences(runs.starts)
     if context.word_lists.capitalises_nouns:
         sure = holds(str.isupper, runs.texts, among=sure)
     hashes = batch.hashes(runs)

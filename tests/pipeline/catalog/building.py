@@ -53,7 +53,7 @@ def aliases(catalog, entity):
 
 
 def named(catalog, text):
-    _, entities, links = catalog.named(np.array([key_of(text)], np.uint64), 100)
+    _, entities, links = catalog.candidates(np.array([key_of(text)], np.uint64), 100)
     return list(zip(entities, links, strict=True))
 
 

@@ -15,7 +15,7 @@ from entitype.pipeline.dump.header import read_header
 from entitype.pipeline.dump.lines import read_item_lines
 from entitype.pipeline.dump.pages import read_pages
 from entitype.pipeline.dump.sources import find_files, open_source
-from entitype.pipeline.dump.splits import Records, cut
+from entitype.pipeline.dump.splits import SplitReader, cut
 from tests.pipeline.wikis import FOOTER, dump, page
 
 
@@ -76,7 +76,7 @@ def test_splits_tile_a_file_at_its_markers(tmp_path_factory, parts, split_bytes)
     path = tmp_path_factory.getbasetemp() / "records"
     path.write_bytes(content := b"".join(parts))
     splits = cut(open_source(str(path)), split_bytes)
-    found = [b"".join(Records(split, re.compile(b"<p>"))) for split in splits]
+    found = [b"".join(SplitReader(split, re.compile(b"<p>"))) for split in splits]
     assert b"".join(found) == b"".join(content.partition(b"<p>")[1:])
     assert all(records.startswith(b"<p>") for records in found if records)
 

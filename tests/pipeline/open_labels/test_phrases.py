@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from entitype.pipeline.open_labels.articles import article_labels
-from entitype.pipeline.open_labels.grammars import phrases_of
+from entitype.pipeline.open_labels.parsers import phrase_parser
 from entitype.pipeline.open_labels.wikidata import ClassLabels
 from entitype.pipeline.records import Page
 from entitype.pipeline.types.articles import article_types
@@ -124,7 +124,7 @@ def test_each_language_is_read_by_its_own_rules(language, text, category, expect
 @pytest.mark.parametrize("language", LANGUAGES)
 @given(st.lists(st.sampled_from(WORDS)))
 def test_any_words_give_tidy_labels_or_none(language, words):
-    phrases, text = phrases_of(language), " ".join(words)
+    phrases, text = phrase_parser(language), " ".join(words)
     for label in filter(None, [phrases.of_category(text), *phrases.of_description(text)]):
         assert all(one and one == " ".join(one.split()) for one in label.joined.split("\t"))
 

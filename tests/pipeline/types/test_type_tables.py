@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from entitype.common.errors import InputError
-from entitype.pipeline.types.type_tables import read_table, written
+from entitype.pipeline.types.type_tables import read_table, write_through
 
 ROWS = [("Oslo", ("/location/city", "/location")), ("Orla, Bodø", ("/person",))]
 TSV = "Oslo\t/location/city /location\nOrla, Bodø\t/person\n"
@@ -80,7 +80,7 @@ titles = st.text("ab é,;\"'/", min_size=1, max_size=6).map(str.strip).filter(bo
 @given(st.dictionaries(titles, st.sampled_from([("/a",), ("/a/b", "/c")]), min_size=1))
 def test_a_written_table_reads_back(tmp_path_factory, table):
     path = tmp_path_factory.getbasetemp() / "written.tsv.gz"
-    assert dict(written(path, table.items())) == table
+    assert dict(write_through(path, table.items())) == table
     assert dict(read_table(path)) == table
 
 

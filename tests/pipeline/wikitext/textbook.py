@@ -5,7 +5,7 @@ import re
 from entitype.pipeline.records import Link, Paragraph
 from entitype.pipeline.wikitext.marks import BOLD, FORMULA, GAP, HOLE, LINK, UNKNOWN, without_marks
 from entitype.pipeline.wikitext.prose import is_citation_or_hatnote
-from entitype.pipeline.wikitext.tidy import FILLER, MENDS
+from entitype.pipeline.wikitext.tidy import FILLER, REPAIRS
 
 SILENT = f"(?:[ \t{GAP}{HOLE}{FORMULA}]|{UNKNOWN.pattern})*+"
 
@@ -47,7 +47,7 @@ def blocks(text):
 def tidy(marked):
     text = marked.replace(GAP, "").replace(BOLD * 2, "")
     text = " ".join(re.sub("[\xad\u200b]", "", text).split())
-    for pattern, replacement in MENDS:
+    for pattern, replacement in REPAIRS:
         text = pattern.sub(replacement, text)
     return text
 

@@ -39,7 +39,7 @@ def check_folder(out: str, layout: layouts.FolderLayout, inputs: Sequence[str]) 
 
 
 @contextmanager
-def hold_folder(
+def lock_folder(
     out: str, task: int | None = None, layout: layouts.FolderLayout = layouts.CORPUS
 ) -> Iterator[None]:
     """Lock the folder. A whole job excludes all others, but the tasks of a job array may share it.

@@ -6,8 +6,8 @@ from functools import lru_cache
 from entitype.common.names.spelling import split_qualifier
 from entitype.pipeline.mentions.patterns import UPPER
 from entitype.pipeline.mentions.word_lists import WordLists
+from entitype.pipeline.types.maps import PERSON_TYPE
 
-A_PERSON = "/person"
 _MOST_NAME_PARTS = 4
 _LONGEST_ENDING = 4
 _ROMAN = frozenset("IVX")
@@ -16,7 +16,7 @@ _REGNAL_NUMBER = re.compile(r"X{0,2}(?:I[XV]|V?I{1,3}|V)|X{1,2}").fullmatch
 _INITIAL = re.compile(rf"{UPPER}\.").fullmatch
 
 
-class Shapes:
+class NameForms:
     def __init__(self, word_lists: WordLists) -> None:
         self._word_lists = word_lists
         self._connectors = frozenset(phrase.split()[0] for phrase in word_lists.connectors)
@@ -27,7 +27,7 @@ class Shapes:
         self._no_surnames = word_lists.not_names.union(
             self._last, self._first, word_lists.countries
         )
-        self._telling = word_lists.given_names.union(self._first, self._last)
+        self._informative = word_lists.given_names.union(self._first, self._last)
         self.of_name = lru_cache(1 << 14)(self._of_name)
         self.name_parts = lru_cache(1 << 14)(self._name_parts)
 
@@ -47,9 +47,9 @@ class Shapes:
             and first in self._word_lists.honorifics
             and self._is_full_name(rest.split())
         ):
-            return A_PERSON
+            return PERSON_TYPE
         # A qualifier that is no known noun often marks a work named after something.
-        return None if qualifier and label == A_PERSON and not qualifier.islower() else label
+        return None if qualifier and label == PERSON_TYPE and not qualifier.islower() else label
 
     def could_be_person(self, words: list[str]) -> bool:
         """Whether these words have the form of a personal name."""
@@ -84,7 +84,7 @@ class Shapes:
 
     def _of_name(self, name: str) -> str | None:
         words = name.split()
-        if self._telling.isdisjoint(words) and "." not in name and "-" not in name:
+        if self._informative.isdisjoint(words) and "." not in name and "-" not in name:
             return None
         if len(words) < 2 or words[0].lower() in self._word_lists.function_words:
             return None
@@ -102,7 +102,7 @@ class Shapes:
         if label := self._last.get(head[-1]) or self._first.get(head[0]):
             return label
         regnal = len(head) == 2 and _REGNAL_NUMBER(head[1])
-        return A_PERSON if self._is_full_name(head if regnal else words) else None
+        return PERSON_TYPE if self._is_full_name(head if regnal else words) else None
 
     def _is_full_name(self, words: list[str]) -> bool:
         """Whether these are a known given name, or initials, and a surname or a regnal number."""
