@@ -1,6 +1,6 @@
 """Choosing, of an entity's several types, the one that fits a mention's context.
 
-Type tables are noisy: one lists Paris as a city, a cemetery and a company. So the surest type
+Type tables are noisy: one lists Paris as a city, a cemetery and a company. So the first type
 holds unless there is evidence for another: the name's own head word, a noun just before the
 mention ("the actor X"), cue words near it ("X starred"), and the paragraph's other entities.
 """
