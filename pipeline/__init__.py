@@ -1,8 +1,8 @@
 """From a Wikipedia dump to masked, typed paragraph shards, with Apache Beam."""
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
+from entitype.common.lazy import lazy_imports
 from entitype.pipeline.records import Article, Link, Paragraph
 
 if TYPE_CHECKING:
@@ -12,15 +12,6 @@ if TYPE_CHECKING:
 
 __all__ = ["Article", "CorpusSettings", "Link", "Paragraph", "ReadArticles", "build_corpus"]
 
-_MODULES = {
-    "CorpusSettings": "settings",
-    "ReadArticles": "job.read_articles",
-    "build_corpus": "job.build",
-}
-
-
-def __getattr__(name: str) -> Any:
-    """Import Beam and numba only when a name that needs them is used."""
-    if name not in _MODULES:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)
+__getattr__ = lazy_imports(
+    __name__, CorpusSettings="settings", ReadArticles="job.read_articles", build_corpus="job.build"
+)
