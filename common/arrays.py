@@ -1,5 +1,6 @@
 """Runs, ranges and searches in flat arrays."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -40,3 +41,8 @@ def mix(state: NDArray[np.uint64]) -> NDArray[np.uint64]:
     state = (state ^ (state >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     state = (state ^ (state >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
     return state ^ (state >> np.uint64(31))
+
+
+def row_bytes(dtypes: Mapping[str, str]) -> int:
+    """The bytes that one item of each of these arrays takes, in all."""
+    return sum(np.dtype(dtype).itemsize for dtype in dtypes.values())

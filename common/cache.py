@@ -32,10 +32,10 @@ def cached(
 ) -> dict[str, Any] | None:
     """The manifest of a whole `folder`, filled by this job or another. None if `stopped` first."""
     with ExitStack() as held:
-        while not (manifest := _whole(folder, stored)) and not stopped():
-            if not _take(folder, held):
+        while not (manifest := _verified(folder, stored)) and not stopped():
+            if not _try_lease(folder, held):
                 continue
-            if manifest := _whole(folder, stored):
+            if manifest := _verified(folder, stored):
                 break
             if (folder / stored.file_name).exists():
                 warn(f"The cache at {folder} is damaged, and is made again.")
@@ -46,7 +46,7 @@ def cached(
         return manifest
 
 
-def _whole(folder: Path, stored: Format) -> dict[str, Any] | None:
+def _verified(folder: Path, stored: Format) -> dict[str, Any] | None:
     """Scratch disks are purged file by file, so the manifest alone proves nothing."""
     try:
         return stored.verified(folder)
@@ -54,7 +54,7 @@ def _whole(folder: Path, stored: Format) -> dict[str, Any] | None:
         return None
 
 
-def _take(folder: Path, held: ExitStack) -> bool:
+def _try_lease(folder: Path, held: ExitStack) -> bool:
     try:
         held.enter_context(lease(folder))
     except InputError:

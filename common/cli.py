@@ -91,7 +91,7 @@ def new_app(help_text: str | None = None) -> typer.Typer:
 def run(app: typer.Typer, name: str) -> None:
     """Run a program, and turn the failures that a user can mend into one message."""
     try:
-        with _tidy_on_term():
+        with _unwind_on_term():
             app(prog_name=name)
     except EntitypeError as error:
         _fail(str(error), error.exit_status)
@@ -109,7 +109,7 @@ def run(app: typer.Typer, name: str) -> None:
 
 
 @contextmanager
-def _tidy_on_term() -> Iterator[None]:
+def _unwind_on_term() -> Iterator[None]:
     """Unwind on TERM, so that no draft or lease stays behind, and only then die of it."""
     heard = []
 

@@ -37,7 +37,7 @@ def lease(folder: Path, name: str = "lease") -> Iterator[None]:
         on_compromise=lambda _: _thread.interrupt_main(_LOST_SIGNAL),
     )
     try:
-        with lock.acquire(cancel_check=_Watch(path).refuse_if_beating), _interruptible():
+        with lock.acquire(cancel_check=_HeartbeatWatch(path).refuse_if_beating), _interruptible():
             yield
     except Timeout:
         raise EntitypeError(f"{path} is left from a dead job. Remove it.") from None
@@ -51,7 +51,7 @@ def lease(folder: Path, name: str = "lease") -> Iterator[None]:
 
 def refuse_if_leased(folder: Path, names: str) -> None:
     """Refuse if a lease whose name matches the glob `names` is alive, without taking it."""
-    watches = [_Watch(path) for path in folder.glob(f".{names}.lock")]
+    watches = [_HeartbeatWatch(path) for path in folder.glob(f".{names}.lock")]
     deadline = time.monotonic() + EXPIRY_SECONDS
     while any(watch.path.exists() for watch in watches) and time.monotonic() < deadline:
         for watch in watches:
@@ -59,7 +59,7 @@ def refuse_if_leased(folder: Path, names: str) -> None:
         time.sleep(HEARTBEAT_SECONDS / 4)
 
 
-class _Watch:
+class _HeartbeatWatch:
     def __init__(self, path: Path) -> None:
         self.path, self.beats = path, set[float]()
 

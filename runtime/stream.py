@@ -14,8 +14,8 @@ from entitype.formats.results import TaggedItem
 from entitype.runtime.request import Request, with_fields
 
 # The units of each batch, and the number of its first.
-_Orders = Iterable[tuple[Sequence[Unit], int]]
-TagAll = Callable[[_Orders], Iterator[list[TaggedItem]]]
+_NumberedBatches = Iterable[tuple[Sequence[Unit], int]]
+TagAll = Callable[[_NumberedBatches], Iterator[list[TaggedItem]]]
 
 
 def tag_stream(
@@ -47,14 +47,14 @@ def _tagged(batches: Iterable[list[Record]], tag_all: TagAll) -> Iterator[list[T
     """The records' fields wait here, and never travel to a worker."""
     waiting = deque[list[Record]]()
 
-    def orders() -> _Orders:
+    def numbered() -> _NumberedBatches:
         first = 1
         for batch in batches:
             waiting.append(batch)
             yield [record.unit for record in batch], first
             first += len(batch)
 
-    return (with_fields(items, waiting.popleft()) for items in tag_all(orders()))
+    return (with_fields(items, waiting.popleft()) for items in tag_all(numbered()))
 
 
 def _with_progress(batches: Iterable[list[TaggedItem]]) -> Generator[list[TaggedItem], None, None]:

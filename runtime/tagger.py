@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from entitype.runtime.linking.linker import Linker
 
 # Sentences, each with the number of its text.
-_Round = list[tuple[int, Tokens]]
+_Batch = list[tuple[int, Tokens]]
 _Predict = Callable[[Sequence[Sentence]], list[list[ScoredSpan]]]
 
 
@@ -117,8 +117,8 @@ class Tagger:
 
     def _tag(self, texts: Iterable[str], predict: _Predict) -> list[TaggedText]:
         tagged: list[TaggedText] = []
-        rounds = self._rounds(texts, tagged)
-        while self._tag_next(rounds, tagged, predict):
+        batches = self._batches(texts, tagged)
+        while self._tag_next(batches, tagged, predict):
             pass
         if self._list:  # which splits the texts itself, since a name may be part of a model's token
             listed = Tagger(self._list).tag(text for text, _ in tagged)
@@ -126,12 +126,12 @@ class Tagger:
                 own[:] = merge_entities(names, own, self._list.entries, attrgetter("text"))
         return tagged
 
-    def _rounds(self, texts: Iterable[str], tagged: list[TaggedText]) -> Iterator[_Round]:
+    def _batches(self, texts: Iterable[str], tagged: list[TaggedText]) -> Iterator[_Batch]:
         """Memory goes by the round. Only a text that is too long by itself is parted between two.
 
         Each text is added to `tagged`, as yet without entities, before its sentences are yielded.
         """
-        split: _Round = []
+        split: _Batch = []
         size = 0
         for number, text in enumerate(texts):
             if not isinstance(text, str):
@@ -148,9 +148,9 @@ class Tagger:
 
     @collector_paused()
     def _tag_next(
-        self, rounds: Iterator[_Round], tagged: list[TaggedText], predict: _Predict
+        self, batches: Iterator[_Batch], tagged: list[TaggedText], predict: _Predict
     ) -> bool:
-        if not (split := next(rounds, None)):
+        if not (split := next(batches, None)):
             return False
         sentences = [Sentence(tokens.texts, document=number) for number, tokens in split]
         for (number, tokens), spans in zip(split, predict(sentences), strict=True):

@@ -32,14 +32,14 @@ _PAIR = regex.compile(r"\p{Ll}\.\p{L}\.")
 
 CONTEXT_WORDS = 20  # on each side, from which the language is told
 _LAST_WORD = regex.compile(r"(?r)(?<![\p{L}\p{M}\p{N}'’])[\p{L}\p{M}]+")
-_WRAPPER = regex.compile(r"""["'`\p{Ps}\p{Pe}\p{Pi}\p{Pf}¿¡]+|-[LR][RSC]B-""")
+_QUOTE_OR_BRACKET = regex.compile(r"""["'`\p{Ps}\p{Pe}\p{Pi}\p{Pf}¿¡]+|-[LR][RSC]B-""")
 
 Context = Callable[[], Sequence[str]]
 
 
-def is_wrapper(word: str) -> bool:
+def is_quote_or_bracket(word: str) -> bool:
     """Whether it is a quotation mark or a bracket."""
-    return not word.isalnum() and bool(_WRAPPER.fullmatch(word))
+    return not word.isalnum() and bool(_QUOTE_OR_BRACKET.fullmatch(word))
 
 
 @cache
@@ -61,7 +61,7 @@ def ends_sentence(words: Sequence[str], at: int, context: Context | None = None)
     if not word or (len(word) > 2 and word not in possible_abbreviations()):
         return None
     previous = words[first - 1] if first else ""
-    after = filterfalse(is_wrapper, words[at + 1 : at + 8])
+    after = filterfalse(is_quote_or_bracket, words[at + 1 : at + 8])
     following = next(after, "")
     next_has_stop = following.isalpha() and next(after, "") == "."
     precedes_initial = next_has_stop and len(following) == 1

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from entitype.common.array_files import write_joined
-from entitype.common.arrays import Integers, ranges
+from entitype.common.arrays import Integers, ranges, row_bytes
 from entitype.common.errors import InputError
 from entitype.common.links.format import (
     ARRAYS,
@@ -89,13 +89,13 @@ class LinkTable:
         if sum(array.nbytes for array in arrays.values()) <= most_bytes:
             return self
         order = np.argsort(-self.priors(slice(None)), kind="stable")
-        order = order[: most_bytes // _width(BY_CANDIDATE)]
+        order = order[: most_bytes // row_bytes(BY_CANDIDATE)]
         owners = np.searchsorted(arrays["candidates_ends"], order, "right")
         # The first candidate of a name pays for that name, and likewise for an entity.
-        costs = np.full(len(order), _width(BY_CANDIDATE))
-        costs[np.unique(owners, return_index=True)[1]] += _width(BY_NAME)
+        costs = np.full(len(order), row_bytes(BY_CANDIDATE))
+        costs[np.unique(owners, return_index=True)[1]] += row_bytes(BY_NAME)
         entities, firsts = np.unique(arrays["candidates"][order], return_index=True)
-        costs[firsts] += _width(BY_ENTITY) + sum(
+        costs[firsts] += row_bytes(BY_ENTITY) + sum(
             arrays[f"{name}_ends"].itemsize + arrays[name].itemsize * self.bounds(name, entities)[1]
             for name in RUNS
         )
@@ -111,7 +111,3 @@ class LinkTable:
             kept[name], sizes = self.runs(name, entities)
             kept[f"{name}_ends"] = sizes.cumsum()
         return replace(self, arrays={name: kept[name].astype(ARRAYS[name]) for name in ARRAYS})
-
-
-def _width(arrays: dict[str, str]) -> int:
-    return sum(np.dtype(kind).itemsize for kind in arrays.values())

@@ -34,9 +34,9 @@ ROW_COLUMNS = [
 _PART_OF = {Use.TITLE: Use.IN_TITLE, Use.MENTION: Use.IN_MENTION}
 
 # `HashedWords.of`, or a faster function that gives the same.
-Split = Callable[[Sequence[str]], HashedWords]
+SplitWords = Callable[[Sequence[str]], HashedWords]
 # Likewise for `known_phrases`.
-Sift = Callable[[Keys, Integers, KeyIndex], tuple[Keys, Integers]]
+FindPhrases = Callable[[Keys, Integers, KeyIndex], tuple[Keys, Integers]]
 
 
 def listed_cells(
@@ -44,7 +44,7 @@ def listed_cells(
     use: Use,
     labels: ArrayLike,
     counts: ArrayLike = 1,
-    split: Split = HashedWords.of,
+    split: SplitWords = HashedWords.of,
 ) -> Iterator[pa.Table]:
     words = split(names)
     edges = words.before(words.origins)
@@ -64,7 +64,7 @@ class PlainWords(NamedTuple):
     room: NDArray[np.uint8]
     use: int
 
-    def phrase_cells(self, known: KeyIndex, sift: Sift = known_phrases) -> pa.Table:
+    def phrase_cells(self, known: KeyIndex, sift: FindPhrases = known_phrases) -> pa.Table:
         """Of the runs of them that are spelled like a known name."""
         keys, sizes = sift(self.keys, self.room.astype(np.int64), known)
         return cells_of(keys, words=sizes, use=self.use)
@@ -73,7 +73,9 @@ class PlainWords(NamedTuple):
 class NamedRows:
     """The words of some rows, and which of them make names. Dates and pronouns are plain words."""
 
-    def __init__(self, rows: pa.RecordBatch, subset: Subset, split: Split = HashedWords.of) -> None:
+    def __init__(
+        self, rows: pa.RecordBatch, subset: Subset, split: SplitWords = HashedWords.of
+    ) -> None:
         self._rows, self._flag = rows, HELD_OUT if subset == "validation" else 0
         self._words = words = split(rows["text"].to_pylist())
         mentions, untyped = rows["mentions"], rows["untyped"]

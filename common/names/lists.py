@@ -7,6 +7,7 @@ from itertools import chain, islice
 from typing import Any, NamedTuple
 from unicodedata import normalize
 
+from entitype.common.names.headerless_lists import is_comment, without_header
 from entitype.common.names.list_columns import (
     ListColumns,
     columns_by_name,
@@ -15,7 +16,6 @@ from entitype.common.names.list_columns import (
     is_surely_a_header,
 )
 from entitype.common.names.list_types import are_repeated, are_tags, types_in
-from entitype.common.names.plain_lists import is_comment, without_header
 from entitype.common.records.csv_files import ONE_COLUMN, CsvFile, csv_with_header
 from entitype.common.records.fields import SAMPLE_RECORDS, key_for, sample_of
 from entitype.common.records.file import Record, RecordFile, quote_value

@@ -10,7 +10,7 @@ import numpy as np
 import xxhash
 from numpy.typing import NDArray
 
-from entitype.common.arrays import Integers, ranges, run_starts
+from entitype.common.arrays import Integers, ranges, row_bytes, run_starts
 from entitype.common.files import atomic, fingerprint
 from entitype.common.manifest import Format
 from entitype.common.names.index import KeyIndex
@@ -85,7 +85,7 @@ class NameTable:
         counts = (arrays["uses"] % HELD_OUT != Use.PLAIN) | (arrays["words"] == 1).repeat(sizes)
         totals = np.add.reduceat(arrays["counts"] * counts, arrays["ends"] - sizes)
         order = np.argsort(-totals, kind="stable")
-        costs = np.cumsum(_width(BY_NAME) + _width(BY_CELL) * sizes[order])
+        costs = np.cumsum(row_bytes(BY_NAME) + row_bytes(BY_CELL) * sizes[order])
         kept = np.sort(order[: np.searchsorted(costs, most_bytes, "right")])
         note(
             f"Keeping the commonest {len(kept):,} of {len(self):,} names, which fit in "
@@ -107,7 +107,3 @@ def as_arrays(cells: "pa.Table") -> Arrays:
     starts = run_starts(key)
     columns = key[starts], words[starts], np.append(starts, len(key))[1:], *by_cell
     return {name: one.astype(ARRAYS[name]) for name, one in zip(ARRAYS, columns, strict=True)}
-
-
-def _width(arrays: Mapping[str, str]) -> int:
-    return sum(np.dtype(kind).itemsize for kind in arrays.values())

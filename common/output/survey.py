@@ -44,8 +44,8 @@ class Survey(NamedTuple):
 
     @classmethod
     def of(cls, files: Files, layout: FolderLayout) -> "Survey":
-        proofs, foreign = _sort(files, layout.proofs)
-        result, others = _sort(files, layout.result)
+        proofs, foreign = _by_mark(files, layout.proofs)
+        result, others = _by_mark(files, layout.result)
         return (
             cls(proofs, result, foreign + others)
             if proofs
@@ -60,7 +60,7 @@ class Survey(NamedTuple):
 def check_no_conflicts(files: Files, layout: FolderLayout, folder: object) -> Survey:
     """Refuse another stage's folder, and one where a file that is not ours has one of our names."""
     for other in LAYOUTS:
-        proofs = _sort(files, other.proofs)[0] if other.kind != layout.kind else []
+        proofs = _by_mark(files, other.proofs)[0] if other.kind != layout.kind else []
         if shown := [name for name in proofs if files.head(name) != b""]:
             raise InputError(
                 f"{folder} is no place for this {layout.kind}: it holds an entitype-{other.kind} "
@@ -79,7 +79,7 @@ def check_no_conflicts(files: Files, layout: FolderLayout, folder: object) -> Su
     return survey
 
 
-def _sort(files: Files, marks: Mapping[str, bytes]) -> tuple[list[str], list[str]]:
+def _by_mark(files: Files, marks: Mapping[str, bytes]) -> tuple[list[str], list[str]]:
     """The names that bear their mark, and those that do not."""
     marked: list[str] = []
     unmarked: list[str] = []

@@ -25,7 +25,7 @@ class Findings:
         if self.counts[kind] <= _KEPT:
             self.examples.setdefault(kind, []).append(Finding(place, detail))
 
-    def absorb(self, other: "Findings") -> None:
+    def extend(self, other: "Findings") -> None:
         self.counts.update(other.counts)
         for kind, examples in other.examples.items():
             self.examples[kind] = [*self.examples.get(kind, []), *examples][:_KEPT]

@@ -72,11 +72,11 @@ def parse_json(text: str, file: RecordFile, line: int) -> Any:
         remedy = "Correct it, or export the file again."
         raise file.error(line, f"this is not valid JSON ({reason}). {remedy}") from None
     if _ESCAPED_SURROGATE.search(text):
-        mended, halves = _SURROGATE.subn("\ufffd", json.dumps(value, ensure_ascii=False))
+        repaired, halves = _SURROGATE.subn("\ufffd", json.dumps(value, ensure_ascii=False))
         if halves:
             detail = "half of an emoji or other character is replaced by U+FFFD."
             file.report("records with half a character", line, detail)
-            return _DECODER.decode(mended)
+            return _DECODER.decode(repaired)
     return value
 
 

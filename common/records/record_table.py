@@ -129,13 +129,15 @@ def _header_is_a_record(csv_file: CsvFile) -> bool:
     others = [name for name, own in csv_file.sample.items() if name not in usual and has_prose(own)]
     is_sure = "text" in map(normalise_field_name, usual) or key_for("word", *csv_file.names)
     if has_prose(texts := [cell for name in usual for cell in csv_file.sample[name]]):
-        values = [_is_a_value(*pair) for pair in csv_file.sample.items() if pair[0] not in usual]
+        values = [
+            _looks_like_a_cell(*pair) for pair in csv_file.sample.items() if pair[0] not in usual
+        ]
         has_a_sentence = any(name.endswith(".") and name.count(" ") > 1 for name in others)
         return has_a_sentence or (any(values) and (all(values) or not is_sure))
     return bool(texts) and bool(csv_file.line > 1 or has_prose(others) or (others and not is_sure))
 
 
-def _is_a_value(name: str, below: Sequence[str]) -> bool:
+def _looks_like_a_cell(name: str, below: Sequence[str]) -> bool:
     """Whether a header's cell recurs in its column, or is an id or an address like those there."""
     return _shape(name) in map(_shape, below)
 

@@ -35,7 +35,7 @@ def check(
     coverages = _coverages(vectors, readings, contents) if vectors else [None] * len(files)
     reports = []
     for reading, file, coverage in zip(readings, contents, coverages, strict=True):
-        reading.findings.absorb(find_faults(file, contents[0]))
+        reading.findings.extend(find_faults(file, contents[0]))
         reports.append(_report(reading, coverage, examples))
     if as_json:
         print(json.dumps(reports))

@@ -86,7 +86,7 @@ def distill(
     corpus = data.corpus and Corpus.open(data.corpus)
     for_text = for_labelled = settings.read
     if data.texts and any(labelled):
-        for_text, for_labelled = settings.read.shared_out()
+        for_text, for_labelled = settings.read.for_text_and_labels()
     files = read_files(data.train, data.dev, data.test, for_labelled)
     device = job_device(settings.device)
     teacher = Teacher.load(name, settings.device, find, settings.read)

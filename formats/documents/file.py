@@ -17,7 +17,7 @@ from entitype.formats import limits
 from entitype.formats.documents import plain
 from entitype.formats.documents.records import ArrowRow, Fields, Record
 from entitype.formats.documents.streaming import stream_lines, stream_records
-from entitype.formats.documents.text_table import TextTable, recognise
+from entitype.formats.documents.text_table import TextTable, detect_text_table
 from entitype.formats.labelled.options import ReadOptions
 from entitype.formats.labelled.reading import SentenceStream
 from entitype.formats.labelled.source import SentenceFile
@@ -56,7 +56,9 @@ class DocumentFile:
         self._lines = stream_lines(options) if is_input else None
         table = stream_records(source) if is_input and wanted.streams else None
         self.arriving = bool(self._lines or table)
-        self.table, self.is_plain = (table, not table) if self.arriving else recognise(source)
+        self.table, self.is_plain = (
+            (table, not table) if self.arriving else detect_text_table(source)
+        )
         if options.labels and (self.is_plain or (self.table and self.table.text_key)):
             raise InputError(
                 f"--labels names the numbered tags of a labelled file, and {source.name} has none. "
@@ -143,7 +145,7 @@ class DocumentFile:
             text = sentence.surface.text if sentence.surface else " ".join(sentence.tokens)
             fields = {**self._kept(row, line), "text": text}
             yield Record(sentence if sentence.tokens else text, fields, self._id(row))
-        source.findings.absorb(reading.findings)
+        source.findings.extend(reading.findings)
 
     def _text(self, value: Any, line: int, paragraphs: bool = False) -> str:
         text = text_of(value, self.source, line, paragraphs=paragraphs)

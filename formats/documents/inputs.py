@@ -86,7 +86,7 @@ class Documents:
                     note(f"{file.source.name}: {file.layout}")
                 self.count += len(batch)
                 yield batch
-            findings.absorb(file.source.findings)
+            findings.extend(file.source.findings)
         self.without_text = findings.counts.pop(WITHOUT_TEXT, 0)
         findings.warn()
         if self.without_text:

@@ -10,7 +10,7 @@ from entitype.common.errors import InputError
 from entitype.common.progress import note, warn
 from entitype.common.text import name_of
 from entitype.formats.documents.file import DocumentFile, OutputNeeds
-from entitype.formats.documents.records import Unit, batched
+from entitype.formats.documents.records import Unit, batched, in_batches
 from entitype.formats.documents.streaming import is_input_idle
 from entitype.formats.labelled.options import ReadOptions
 from entitype.formats.labelled.readers.surface import surface_of
@@ -60,7 +60,7 @@ def _batches(path: Path, options: ReadOptions, as_written: bool) -> Iterator[Seq
         yield from batched(lines, str, is_input_idle if file.arriving else lambda: False)
         return
     reading = SentenceStream(path, options, as_written=as_written, default_type=_DEFAULT_TYPE)
-    for number, batch in enumerate(batched(reading, lambda sentence: sentence)):
+    for number, batch in enumerate(in_batches(reading)):
         if not number:
             note(f"{reading.source.name}: {reading.layout}")
         yield batch

@@ -54,7 +54,7 @@ def stream_records(source: SentenceFile) -> TextTable | None:
     if source.options.format != "json" or stream.seekable():
         return None
     head = stream.readline(MAX_LINE)
-    if not (table := _settled_by(head, source)):
+    if not (table := _table_from_first_line(head, source)):
         if head:
             note(
                 "Standard input is read to its end first. For an answer to each line, send JSON "
@@ -80,7 +80,7 @@ def is_input_idle() -> bool:
     return not select([stream], [], [], 0)[0] or stream.peek().isspace()
 
 
-def _settled_by(line: bytes, source: SentenceFile) -> TextTable | None:
+def _table_from_first_line(line: bytes, source: SentenceFile) -> TextTable | None:
     options = source.options
     # Another encoding is for files that are not UTF-8, which only their last line may show.
     if codecs.lookup(options.encoding or "utf-8").name not in ("utf-8", "utf-8-sig"):

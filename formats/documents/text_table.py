@@ -28,8 +28,8 @@ from entitype.common.records.record_table import (
 )
 from entitype.formats.labelled.formats import detect_format
 from entitype.formats.labelled.readers.arrow import dataset_records, is_dataset
-from entitype.formats.labelled.readers.lists import is_list
-from entitype.formats.labelled.readers.shapes import has_a_word_a_row
+from entitype.formats.labelled.readers.list_cells import is_list
+from entitype.formats.labelled.readers.table_shapes import has_a_word_a_row
 from entitype.formats.labelled.source import SentenceFile
 
 
@@ -55,7 +55,7 @@ class TextTable(NamedTuple):
         return not self.text_key or self.has_paragraphs
 
 
-def recognise(source: SentenceFile) -> tuple[TextTable | None, bool]:
+def detect_text_table(source: SentenceFile) -> tuple[TextTable | None, bool]:
     """The file's records if it has any, and whether it is plain text."""
     if is_dataset(source.path):
         table = RecordTable.of(lambda: dataset_records(source)[0], "a data set")

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from entitype.common.records.json_files import is_json
 from entitype.common.records.record_table import first_lines, record_format
 from entitype.formats.labelled.readers.standoff import BRAT_ENTITY, PUBTATOR_TEXT
-from entitype.formats.labelled.readers.table import METADATA, find_separator, split_at_spaces
+from entitype.formats.labelled.readers.token_table import METADATA, find_separator, split_at_spaces
 from entitype.formats.labelled.source import SentenceFile
 from entitype.formats.tags import is_tag
 

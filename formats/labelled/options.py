@@ -33,7 +33,7 @@ class ReadOptions(RecordOptions):
     use_predictions: bool = False
     max_tokens: int | None = Field(default=None, ge=1)
 
-    def shared_out(self) -> tuple["ReadOptions", "ReadOptions"]:
+    def for_text_and_labels(self) -> tuple["ReadOptions", "ReadOptions"]:
         """The options for unlabelled text and those for labelled files, if a command has both."""
         columns, is_plain = dict(self.columns), self.format == "text"
         for_text = ReadOptions(

@@ -12,12 +12,12 @@ from entitype.common.records.folders import files_in
 from entitype.common.records.json_files import is_json_lines, json_records
 from entitype.common.records.type_spellings import TypeSpellings
 from entitype.formats.labelled.formats import detect_format
+from entitype.formats.labelled.normalising import normalise_sentences
 from entitype.formats.labelled.options import ReadOptions
 from entitype.formats.labelled.readers.arrow import dataset_records, is_dataset, labelled_parquet
-from entitype.formats.labelled.readers.shapes import read_records, read_table
 from entitype.formats.labelled.readers.standoff import read_brat, read_i2b2, read_pubtator
+from entitype.formats.labelled.readers.table_shapes import read_records, read_table
 from entitype.formats.labelled.source import SentenceFile
-from entitype.formats.labelled.tidy import tidy
 from entitype.formats.sentences import Sentence
 from entitype.formats.tags import Scheme
 
@@ -100,7 +100,7 @@ def counted(count: int, plural: str) -> str:
 def _read(source: SentenceFile) -> Iterator[Sentence]:
     if is_dataset(source.path):
         source.layout.append("a data set")
-        yield from tidy(read_records(dataset_records, source), source)
+        yield from normalise_sentences(read_records(dataset_records, source), source)
     elif source.path.is_dir():
         yield from _read_folder(source)
     else:
@@ -125,7 +125,7 @@ def _read_file(source: SentenceFile) -> Iterator[Sentence]:
             sentences = read_table(source)
         case _:
             raise source.error(0, "plain text has no labels. Give a labelled file.")
-    yield from tidy(sentences, source)
+    yield from normalise_sentences(sentences, source)
 
 
 def _read_folder(source: SentenceFile) -> Iterator[Sentence]:

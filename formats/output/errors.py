@@ -10,7 +10,7 @@ from entitype.formats.evaluation import Scores
 from entitype.formats.evaluation.mistakes import Confusion, Errors, Mistake
 from entitype.formats.evaluation.thresholds import Threshold
 from entitype.formats.labelled.readers.surface import surface_of
-from entitype.formats.output.texts import Pieces, bracketed, pieces, visible
+from entitype.formats.output.texts import Segments, bracketed, escape_controls, segments
 from entitype.formats.results import Entity
 from entitype.formats.sentences import Span, spans_within
 
@@ -25,8 +25,8 @@ class _Excerpt(NamedTuple):
     before: str
     words: str
     after: str
-    gold: Pieces
-    predicted: Pieces
+    gold: Segments
+    predicted: Segments
 
     @classmethod
     def of(cls, mistake: Mistake) -> "_Excerpt":
@@ -35,11 +35,11 @@ class _Excerpt(NamedTuple):
         first, last = max(0, start - _CONTEXT_WORDS), end + _CONTEXT_WORDS
         words, offsets = surface_of(tokens[start:end])
 
-        def marked(side: Sequence[Span]) -> Pieces:
+        def marked(side: Sequence[Span]) -> Segments:
             own = [
                 (offsets[a][0], offsets[b - 1][1], t) for a, b, t in spans_within(side, start, end)
             ]
-            return pieces(words, [Entity(a, b, words[a:b], kind, 1.0) for a, b, kind in own])
+            return segments(words, [Entity(a, b, words[a:b], kind, 1.0) for a, b, kind in own])
 
         return cls(
             PurePath(mistake.sentence.place).name,
@@ -56,7 +56,7 @@ def write_text(errors: Errors, scores: Scores) -> Iterator[str]:
     if not errors.groups:
         return
     rows = [("count", *Confusion._fields)] + [
-        (f"{len(group):,}", kind, visible(gold) or "-", visible(predicted) or "-")
+        (f"{len(group):,}", kind, escape_controls(gold) or "-", escape_controls(predicted) or "-")
         for (kind, gold, predicted), group in errors.groups.items()
     ]
     counts, kinds, golds = (max(len(row[column]) for row in rows) for column in range(3))
@@ -65,11 +65,11 @@ def write_text(errors: Errors, scores: Scores) -> Iterator[str]:
         yield f"{count:>{counts}}  {kind:<{kinds}}  {gold:<{golds}}  {predicted}\n"
     types = list(scores.by_type)
     for confusion, group in errors.groups.items():
-        yield f"\n== {visible(_title(confusion))} ({len(group):,})\n"
+        yield f"\n== {escape_controls(_title(confusion))} ({len(group):,})\n"
         for one in map(_Excerpt.of, group):
             sentence = f"{one.before} «{one.words}» {one.after}".strip()
             yield (
-                f"\n{visible(f'{one.place}: {sentence}')}\n"
+                f"\n{escape_controls(f'{one.place}: {sentence}')}\n"
                 f"  gold       {bracketed(one.gold, types)}\n"
                 f"  predicted  {bracketed(one.predicted, types)}\n"
             )

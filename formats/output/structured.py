@@ -29,7 +29,7 @@ def write_sheet(batches: Batches, output_format: OutputFormat) -> Iterator[str]:
     yield "\ufeff" + csv_rows([names])
     for batch in batches:
         records = (
-            item.fields | _added_fields(_as_in_its_cell(item), output_format) for item in batch
+            item.fields | _added_fields(_with_cell_offsets(item), output_format) for item in batch
         )
         yield csv_rows([_cell(record.get(name)) for name in names] for record in records)
 
@@ -108,7 +108,7 @@ def _cell(value: Any) -> object:
     return UserString(text) if _NEGATIVE.fullmatch(text := value_as_text(value)) else text
 
 
-def _as_in_its_cell(item: TaggedItem) -> TaggedItem:
+def _with_cell_offsets(item: TaggedItem) -> TaggedItem:
     """Offsets count the apostrophe that keeps a text from being a formula."""
     if _NEGATIVE.fullmatch(item.text) or escape_formula(item.text) == item.text:
         return item

@@ -19,7 +19,7 @@ def _write_text(batches: Batches, output_format: OutputFormat) -> Iterator[str]:
     for item in chain.from_iterable(batches):
         if item.rankings is None:
             colours = output_format.types if output_format.for_terminal else ()
-            yield texts.bracketed(texts.pieces(item.text, item.entities), colours) + "\n"
+            yield texts.bracketed(texts.segments(item.text, item.entities), colours) + "\n"
         else:
             mentions = list(zip(item.entities, item.rankings, strict=True))
             yield from typed.write_text(

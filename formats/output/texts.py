@@ -13,7 +13,7 @@ from entitype.formats.output.entities import identity
 from entitype.formats.output.output_format import Batches, OutputFormat
 from entitype.formats.results import Entity
 
-Pieces = list[tuple[str, Entity | None]]
+Segments = list[tuple[str, Entity | None]]
 
 _ANSI_COLOURS = (36, 33, 32, 35, 34, 31)
 # Escape sequences and overrides of the writing direction would act on a terminal.
@@ -28,7 +28,7 @@ def write_html(batches: Batches, output_format: OutputFormat) -> Iterator[str]:
         (
             item.number,
             "" if item.id is None else value_as_text(item.id),
-            pieces(item.text, item.entities),
+            segments(item.text, item.entities),
         )
         for batch in batches
         for item in batch
@@ -52,9 +52,9 @@ def _address(wiki: str, entity: Entity) -> str:
     return ""
 
 
-def pieces(text: str, entities: Iterable[Entity]) -> Pieces:
+def segments(text: str, entities: Iterable[Entity]) -> Segments:
     """The whole text, as its entities and the stretches between them."""
-    found: Pieces = []
+    found: Segments = []
     at = 0
     for entity in entities:
         # Two tokens of one written word, as in "del", can lie in two entities.
@@ -64,7 +64,7 @@ def pieces(text: str, entities: Iterable[Entity]) -> Pieces:
     return [*found, (text[at:], None)]
 
 
-def bracketed(parts: Pieces, types: Sequence[str]) -> str:
+def bracketed(parts: Segments, types: Sequence[str]) -> str:
     """`[Ada Berg PER] left`, coloured by any `types` where standard output is a terminal.
 
     An id or a title follows the type, as in `[Berg PER = Ada Berg]`.
@@ -72,21 +72,21 @@ def bracketed(parts: Pieces, types: Sequence[str]) -> str:
     wanted = sys.stdout.isatty() or os.environ.get("FORCE_COLOR")
     coloured = types and wanted and not os.environ.get("NO_COLOR")
     line = []
-    for piece, entity in parts:
-        piece = visible(piece)
+    for segment, entity in parts:
+        segment = escape_controls(segment)
         if entity and coloured:
             colour = _ANSI_COLOURS[types.index(entity.type) % len(_ANSI_COLOURS)]
-            piece = f"\x1b[{colour}m[\x1b[1m{piece}\x1b[22m {_label(entity)}]\x1b[0m"
+            segment = f"\x1b[{colour}m[\x1b[1m{segment}\x1b[22m {_label(entity)}]\x1b[0m"
         elif entity:
-            piece = f"[{piece} {_label(entity)}]"
-        line.append(piece)
+            segment = f"[{segment} {_label(entity)}]"
+        line.append(segment)
     return "".join(line)
 
 
 def _label(entity: Entity) -> str:
     which = " ".join(identity(entity).split())
-    return visible(f"{entity.type} = {which}".lstrip() if which else entity.type)
+    return escape_controls(f"{entity.type} = {which}".lstrip() if which else entity.type)
 
 
-def visible(text: str) -> str:
+def escape_controls(text: str) -> str:
     return _CONTROLS.sub(lambda control: ascii(control[0])[1:-1], text)

@@ -33,7 +33,7 @@ def write_text(typed: Iterable[TypedText], for_terminal: bool = True) -> Iterato
             words += [f"{name} {probability:.0%}" for name, probability in types[:1]]
             shown.append(entity._replace(type=" ".join(words)))
         colours = [entity.type for entity in shown] if for_terminal else ()
-        yield texts.bracketed(texts.pieces(text, shown), colours) + "\n"
+        yield texts.bracketed(texts.segments(text, shown), colours) + "\n"
 
 
 WRITERS: dict[str, Callable[[Iterable[TypedText]], Iterator[str]]] = {

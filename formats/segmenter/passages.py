@@ -40,7 +40,7 @@ _CANDIDATE = re.compile(
 _LONGEST_WORD = 100
 
 
-def visible(line: str) -> tuple[str, NDArray[np.intp] | None]:
+def without_invisible(line: str) -> tuple[str, NDArray[np.intp] | None]:
     """The line as a reader sees it, and where its characters stood, if any were taken out."""
     if line.isprintable() or not _UNSEEN.search(line):
         return line, None

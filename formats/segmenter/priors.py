@@ -5,7 +5,7 @@ from itertools import filterfalse, pairwise
 
 import regex
 
-from entitype.common.abbreviations.stops import ends_sentence, is_wrapper
+from entitype.common.abbreviations.stops import ends_sentence, is_quote_or_bracket
 from entitype.formats.segmenter.atoms import usual_joins
 
 _RULE = 3.0
@@ -50,8 +50,8 @@ def name_priors(words: Sequence[str]) -> list[float]:
 def possible_ends(words: Sequence[str]) -> tuple[list[int], list[int], list[float]]:
     """The words that are no quotation marks or brackets, and the gaps after their full stops."""
     marks = set(filterfalse(str.isalnum, words))
-    wrappers, stops = set(filter(is_wrapper, marks)), set(filter(_END.fullmatch, marks))
-    kept = [at for at, word in enumerate(words) if word not in wrappers]
+    quotes, stops = set(filter(is_quote_or_bracket, marks)), set(filter(_END.fullmatch, marks))
+    kept = [at for at, word in enumerate(words) if word not in quotes]
     last = stops | {word for word in marks if word.endswith(".")}
     gaps = [
         gap

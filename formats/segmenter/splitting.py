@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from entitype.formats.segmenter.atoms import ATOM, ends_prefix, find_atoms, kind
 from entitype.formats.segmenter.gaps import GapModel
-from entitype.formats.segmenter.passages import NOTES, passages, visible
+from entitype.formats.segmenter.passages import NOTES, passages, without_invisible
 from entitype.formats.segmenter.priors import name_priors, possible_ends, word_priors
 from entitype.formats.sentences import Sentence, composed
 
@@ -99,7 +99,7 @@ class Segmenter:
         """Every visible character is in one token. A line break ends a sentence."""
         sentences: list[Tokens] = []
         for match in _LINE.finditer(text):
-            line, places = visible(match[0])
+            line, places = without_invisible(match[0])
             for first, last in passages(line):
                 texts, starts, ends = self._words(line[first:last])
                 if places is not None:

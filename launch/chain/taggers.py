@@ -65,7 +65,7 @@ def tagger_stage(recipe: Recipe, name: str, earlier: Mapping[str, Stage]) -> Sta
     types = [read_find(table.find, settings.read.encoding)] if table.find else []
 
     def check() -> None:
-        read = settings.read.shared_out()[1] if table.text else settings.read
+        read = settings.read.for_text_and_labels()[1] if table.text else settings.read
         given = settings.model_copy(update={"read": read, "start_from": origin})
         check_tagger(given, labelled, models, out)
         teaching.check()

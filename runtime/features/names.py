@@ -97,10 +97,10 @@ def _covering(matches: Matches, profiles: Profiles, tokens: int) -> tuple[Intege
     np.maximum.at(edges, (token, _PLACES + place), np.sqrt(share))
     np.maximum.at(edges, (token, 2 * _PLACES + place), np.sqrt(linked))
 
-    merit = (share >= _LEAST_SHARE) * (sizes[match] + share.astype(np.float64) / 2)
+    priority = (share >= _LEAST_SHARE) * (sizes[match] + share.astype(np.float64) / 2)
     highest = np.zeros(tokens)
-    np.maximum.at(highest, token, merit)
-    winners = np.flatnonzero((merit > 0) & (merit == highest[token]))
+    np.maximum.at(highest, token, priority)
+    winners = np.flatnonzero((priority > 0) & (priority == highest[token]))
     token, first = np.unique(token[winners], return_index=True)
     winners = winners[first]
     edges[token, place[winners]] = 1

@@ -18,7 +18,7 @@ from entitype.common.links.format import find_link_table
 from entitype.common.links.keys import link_keys, spellings_of
 from entitype.common.links.table import LinkTable
 from entitype.formats.results import Entity
-from entitype.runtime.linking.relatedness import Named, relatedness
+from entitype.runtime.linking.relatedness import DocumentEntities, relatedness
 from entitype.runtime.linking.surnames import Mention, full_names
 from entitype.runtime.linking.types import TypeFit
 
@@ -143,7 +143,9 @@ class Linker:
         if not len(rivals):
             return found
         asking, context = (
-            Named(found.entities[one], documents[found.owners[one]], names[found.owners[one]])
+            DocumentEntities(
+                found.entities[one], documents[found.owners[one]], names[found.owners[one]]
+            )
             for one in (rivals, best)
         )
         cosines, weights = relatedness(self._table, asking, context), found.weights.copy()

@@ -15,7 +15,7 @@ from entitype.common.links.table import LinkTable
 _WHOLE_VOTE = 1 << 20  # integers add up alike in any order
 
 
-class Named(NamedTuple):
+class DocumentEntities(NamedTuple):
     """Entities, each with the numbers of its document and of its name in that document."""
 
     entities: Integers
@@ -23,7 +23,9 @@ class Named(NamedTuple):
     names: Integers
 
 
-def relatedness(table: LinkTable, candidates: Named, context: Named) -> NDArray[np.float64]:
+def relatedness(
+    table: LinkTable, candidates: DocumentEntities, context: DocumentEntities
+) -> NDArray[np.float64]:
     """For each candidate, the sum of its cosines with its document's `context` of other names."""
     voted, sizes = table.runs("neighbours", context.entities)
     votes = (_WHOLE_VOTE / np.sqrt(sizes)).astype(np.int64).repeat(sizes)

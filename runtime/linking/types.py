@@ -18,7 +18,7 @@ from entitype.formats.type_names import describe
 SAME_LABEL, SAME_FAMILY, OTHER_FAMILY = 8.0, 2.0, 0.5
 
 
-class Meaning(NamedTuple):
+class TypeMeaning(NamedTuple):
     """A type's `Family` as bits, and the keys of the labels that mean it."""
 
     families: int
@@ -29,14 +29,14 @@ class TypeFit:
     def __init__(self, table: LinkTable) -> None:
         self._table, self.meaning = table, lru_cache(1024)(self._meaning)
 
-    def _meaning(self, name: str) -> Meaning:
+    def _meaning(self, name: str) -> TypeMeaning:
         """`GPE` is a country, a state or a city, and `film_actor` is also an actor."""
         families, labels = 0, []
         for words in filter(None, re.split(", | or ", describe(name))):
             known, head = self._table.families, words.rpartition(" ")[2]
             families |= known.get(words) or known.get(head, 0)
             labels += [words, head]
-        return Meaning(families, label_keys(labels))
+        return TypeMeaning(families, label_keys(labels))
 
     def factors(
         self, types: Sequence[str], kinds: Integers, entities: Integers

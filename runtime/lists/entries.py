@@ -26,7 +26,7 @@ _PUNCTUATION = regex.compile(r"[^\p{L}\p{N}\p{M}]+")
 _CACHED = 1 << 16
 
 
-class Listed(NamedTuple):
+class ListedName(NamedTuple):
     """`types` is never empty."""
 
     name: str
@@ -34,10 +34,10 @@ class Listed(NamedTuple):
     id: str
 
 
-_BySigns = dict[tuple[str, str], list[Listed]]
+_BySigns = dict[tuple[str, str], list[ListedName]]
 
 
-class Reading(NamedTuple):
+class SignedEntries(NamedTuple):
     """The entries that some words mean if these signs stand around them.
 
     `common_nouns` are those that they mean even where their capitals say nothing.
@@ -45,8 +45,8 @@ class Reading(NamedTuple):
 
     before: str
     after: str
-    entries: list[Listed]
-    common_nouns: list[Listed]
+    entries: list[ListedName]
+    common_nouns: list[ListedName]
 
 
 class Entries:
@@ -77,12 +77,12 @@ class Entries:
     def __len__(self) -> int:
         return len(self._kind_of)
 
-    def _entry(self, number: int) -> Listed:
+    def _entry(self, number: int) -> ListedName:
         row = self._packed[self._edges[number] : self._edges[number + 1]].decode()
         name, _, known = row.partition("\n")
-        return Listed(name, self._kinds[self._kind_of[number]], known)
+        return ListedName(name, self._kinds[self._kind_of[number]], known)
 
-    def _readings(self, group: int, spelled: str) -> list[Reading]:
+    def _readings(self, group: int, spelled: str) -> list[SignedEntries]:
         """Those with the most signs first. Entries in the text's own case exclude the others."""
         bare, qualified = _BySigns(), _BySigns()
         size = len(HashedWords.of([spelled]).keys)
@@ -94,7 +94,7 @@ class Entries:
         if len({entry.types[0] for own in qualified.values() for entry in own}) == 1:
             bare = bare or qualified
         readings = [
-            Reading(
+            SignedEntries(
                 *signs, _nearest(own, spelled), [one for one in own if is_common_noun(one.name)]
             )
             for signs, own in bare.items()
@@ -102,7 +102,7 @@ class Entries:
         ]
         return sorted(readings, key=lambda reading: -len(reading.before + reading.after))
 
-    def _alike(self, words: str) -> list[Listed]:
+    def _alike(self, words: str) -> list[ListedName]:
         """The entries that differ from `words` in nothing but case, accents and punctuation."""
         _, groups = self._by_letters.find(np.array([_letters_key(words)], np.uint64))
         numbers = (number for group in groups for number in self._by_letters.members(group))
@@ -118,14 +118,14 @@ class Entries:
             yield self._packed[start : self._packed.index(b"\n", start)].decode()
 
 
-def agreed_id(entries: list[Listed], kind: str, words: str) -> str | None:
+def agreed_id(entries: list[ListedName], kind: str, words: str) -> str | None:
     """The id of those of this type, or else of all. None where that would be a guess."""
     typed = [entry for entry in entries if kind in entry.types] or entries
     ids = {entry.id for entry in _nearest([entry for entry in typed if entry.id], words)}
     return ids.pop() if len(ids) == 1 else None
 
 
-def _nearest(entries: list[Listed], words: str) -> list[Listed]:
+def _nearest(entries: list[ListedName], words: str) -> list[ListedName]:
     return [entry for entry in entries if words in entry.name] or entries
 
 

@@ -19,7 +19,7 @@ from entitype.formats.segmenter import Segmenter
 from entitype.formats.sentences import Sentence, documents
 from entitype.runtime.decoding.bioes import Bioes, TagProbabilities
 from entitype.runtime.lists.capitals import SentenceCapitals
-from entitype.runtime.lists.entries import Entries, Listed, Reading, agreed_id
+from entitype.runtime.lists.entries import Entries, ListedName, SignedEntries, agreed_id
 
 _TYPES_SHOWN = 8
 _JOINER = re.compile(r"_(?<=[^\W_]_)(?=[^\W_])")  # as some corpora write Buenos_Aires
@@ -87,7 +87,7 @@ class ListModel:
 
 
 def _tokens_of(
-    reading: Reading, text: str, start: int, end: int, starts: list[int]
+    reading: SignedEntries, text: str, start: int, end: int, starts: list[int]
 ) -> tuple[int, int] | None:
     """The tokens of these characters and the reading's signs. None if that would cut a word."""
     for sign in reading.before.replace(" ", "")[::-1]:
@@ -103,7 +103,7 @@ def _tokens_of(
     return None if any(map(str.isalnum, rest)) else (first, last)
 
 
-def _span(first: int, last: int, entries: list[Listed], spelled: str) -> ScoredSpan:
+def _span(first: int, last: int, entries: list[ListedName], spelled: str) -> ScoredSpan:
     kinds = list(dict.fromkeys(entry.types[0] for entry in entries))
     span = ScoredSpan(first, last, kinds[0], 1 / len(kinds))
     return span.with_id(agreed_id(entries, span.type, spelled))

@@ -17,7 +17,13 @@ from entitype.formats.output.output_format import OutputFormat
 from entitype.runtime.serving.access import TOKEN_VARIABLE, Access
 from entitype.runtime.serving.batcher import Batcher
 from entitype.runtime.serving.limits import Limits
-from entitype.runtime.serving.messages import Refusal, TaggedText, Texts, read_texts, response_body
+from entitype.runtime.serving.messages import (
+    ErrorResponse,
+    TextResponse,
+    Texts,
+    read_texts,
+    response_body,
+)
 
 _JSON = "application/json"
 
@@ -28,7 +34,7 @@ def new_app(
     # FastAPI's own pages load their scripts from another host.
     app = FastAPI(title="entitype", version="1", docs_url=None, redoc_url=None)
     app.add_middleware(TrustedHostMiddleware, allowed_hosts=access.hosts, www_redirect=False)
-    app.exception_handler(ClientDisconnect)(_nobody_listens)
+    app.exception_handler(ClientDisconnect)(_client_disconnected)
     page = (files(__package__) / "page.html").read_text("utf-8")
     policy = {"Content-Security-Policy": _policy_of(page)}
     queue = asyncio.Semaphore(limits.queue)
@@ -78,7 +84,7 @@ def _check_sender(request: Request, token: str) -> None:
         raise HTTPException(415, f"A web page must send `Content-Type: {_JSON}`.")
 
 
-async def _nobody_listens(_request: Request, _error: Exception) -> Response:
+async def _client_disconnected(_request: Request, _error: Exception) -> Response:
     return Response(status_code=400)
 
 
@@ -96,8 +102,10 @@ def _description(access: Access, limits: Limits) -> dict[str, Any]:
     }
     body = {"required": True, "content": {_JSON: {"schema": Texts.model_json_schema()}}}
     return {
-        "response_model": list[TaggedText],
-        "responses": {s: {"description": why, "model": Refusal} for s, why in refusals.items()},
+        "response_model": list[TextResponse],
+        "responses": {
+            s: {"description": why, "model": ErrorResponse} for s, why in refusals.items()
+        },
         "openapi_extra": {"requestBody": body, "security": [{"token": []}] if access.token else []},
     }
 

@@ -20,7 +20,7 @@ _SECONDS, _SMALLEST, _LARGEST = 0.25, 2_000, 60_000
 _CHARACTERS_A_TEXT = 20  # so that empty texts fill a batch too
 
 
-class _Job:
+class _PendingRequest:
     """One request. Its `answer` is None if the tagger failed on it."""
 
     def __init__(self, texts: Sequence[str]) -> None:
@@ -45,43 +45,45 @@ class Batcher:
 
     def __init__(self, tag: Tag) -> None:
         self._tag, self._thread = tag, ThreadPoolExecutor(1, "tagger")
-        self._line: list[_Job] = []
+        self._queue: list[_PendingRequest] = []
         self._working: asyncio.Task[None] | None = None
         self._room, self._head_was_passed = _SMALLEST, False
 
     def submit(self, texts: Sequence[str]) -> asyncio.Future[list[TaggedItem] | None]:
         """An item for each text, or None if the tagger fails. Cancelling it drops what is left."""
-        job = _Job(texts)
+        request = _PendingRequest(texts)
         if not texts:
-            job.add([])
-        self._line.append(job)
+            request.add([])
+        self._queue.append(request)
         if not self._working:
             self._working = asyncio.create_task(self._work())
-        return job.answer
+        return request.answer
 
     async def _work(self) -> None:
         loop = asyncio.get_running_loop()
         while batch := self._next_batch():
             parts = list(batch.values())
             tagged = await loop.run_in_executor(self._thread, self._tag_parts, parts)
-            for job, items in zip(batch, tagged, strict=True):
-                job.add(items)
+            for request, items in zip(batch, tagged, strict=True):
+                request.add(items)
         self._working = None
 
-    def _next_batch(self) -> dict[_Job, list[str]]:
-        """Short requests go first, but the head of the line is never passed twice in a row.
+    def _next_batch(self) -> dict[_PendingRequest, list[str]]:
+        """Short requests go first, but the head of the queue is never passed twice in a row.
 
         A text is never cut, so one that is longer than a batch has a batch to itself.
         """
-        line = [job for job in self._line if not job.answer.done()]
-        batch: dict[_Job, list[str]] = {}
+        queue = [request for request in self._queue if not request.answer.done()]
+        batch: dict[_PendingRequest, list[str]] = {}
         room = self._room
-        for job in line if self._head_was_passed else sorted(line, key=lambda job: job.left):
-            while job.texts and (not batch or _size(job.texts[0]) <= room):
-                room -= _size(job.texts[0])
-                batch.setdefault(job, []).append(job.take())
-        self._head_was_passed = bool(line) and line[0] not in batch
-        self._line = sorted(line, key=batch.__contains__)  # who had a turn goes to the back
+        for request in (
+            queue if self._head_was_passed else sorted(queue, key=lambda request: request.left)
+        ):
+            while request.texts and (not batch or _size(request.texts[0]) <= room):
+                room -= _size(request.texts[0])
+                batch.setdefault(request, []).append(request.take())
+        self._head_was_passed = bool(queue) and queue[0] not in batch
+        self._queue = sorted(queue, key=batch.__contains__)  # who had a turn goes to the back
         return batch
 
     def _tag_parts(self, parts: list[list[str]]) -> list[list[TaggedItem] | None]:

@@ -23,7 +23,7 @@ class Texts(BaseModel):
 
 
 # The next three only describe answers, for OpenAPI.
-class Entity(BaseModel):
+class EntityResponse(BaseModel):
     """`start` and `end` count the text's Unicode code points. `score` is a probability."""
 
     start: int
@@ -37,12 +37,12 @@ class Entity(BaseModel):
     wikidata_id: str | None = Field(None, description="The title's item, with --link.")
 
 
-class TaggedText(BaseModel):
+class TextResponse(BaseModel):
     text: str
-    entities: list[Entity]
+    entities: list[EntityResponse]
 
 
-class Refusal(BaseModel):
+class ErrorResponse(BaseModel):
     detail: str
 
 

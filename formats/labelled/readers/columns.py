@@ -8,10 +8,10 @@ from entitype.formats.labelled.readers.affixes import report_affix, without_affi
 from entitype.formats.labelled.readers.brackets import bracket_spans
 from entitype.formats.labelled.readers.decoder import TagDecoder
 from entitype.formats.labelled.readers.layout import ColumnLayout, detect_layout
-from entitype.formats.labelled.readers.rows import Block, Rows
+from entitype.formats.labelled.readers.rows import RowGrouper, SentenceRows
 from entitype.formats.labelled.readers.surface import surface_of
-from entitype.formats.labelled.readers.table import TokenTable
 from entitype.formats.labelled.readers.tag_column import TagKind, value_of
+from entitype.formats.labelled.readers.token_table import TokenTable
 from entitype.formats.labelled.source import SentenceFile
 from entitype.formats.labelled.spreadsheet import unescape_formula
 from entitype.formats.sentences import Sentence, Surface
@@ -27,7 +27,7 @@ def read_columns(
     tags, index = layout.tags, layout.columns.get("index")
     decoder = TagDecoder(source, labels)
     ours = table.separator == "," and {"sentence", "word", "tag"} <= set(table.names)
-    for block in Rows(table, layout, source).blocks():
+    for block in RowGrouper(table, layout, source).blocks():
         cells = list(zip(*block.rows, strict=True))
         used = {
             role: [cell.strip(" ") for cell in cells[layout.columns[role]]]
@@ -84,7 +84,7 @@ def _integers(cells: Sequence[str]) -> list[int]:
         return list(map(as_number, cells))
 
 
-def _surface(block: Block, words: Sequence[str], layout: ColumnLayout) -> Surface:
+def _surface(block: SentenceRows, words: Sequence[str], layout: ColumnLayout) -> Surface:
     """A written word may have several tokens: "don't" has "do" and "n't", "del" "de" and "el"."""
     misc, forms, groups, text, at = layout.columns.get("misc"), [], [], "", 0
     while at < len(words):

@@ -48,7 +48,7 @@ class TagDecoder:
     def finish(self) -> None:
         scheme = self._source.scheme = self._scheme()
         if bad := self._bad.get("bioes" if scheme == "bilou" else str(scheme)):
-            self._source.findings.absorb(bad)
+            self._source.findings.extend(bad)
 
     def _learn(self, cell: str, line: int) -> Tag:
         text = cell.strip()

@@ -17,7 +17,7 @@ from entitype.formats.labelled.readers.tag_column import (
     TagColumn,
     TagKind,
     choose_tag_column,
-    kind_of,
+    tag_kind,
 )
 from entitype.formats.labelled.source import SentenceFile
 from entitype.formats.tags import is_tag
@@ -93,7 +93,7 @@ def _tag_key(
     for position, key in enumerate(names):
         cells = _cells(values[key])
         listed = all(isinstance(value, list) for value in values[key]) and "word" in keys
-        kind = kind_of(cells, trusted=listed and position in usual) if cells else None
+        kind = tag_kind(cells, trusted=listed and position in usual) if cells else None
         if (
             kind
             and len(cells) >= tokens / 2
@@ -126,7 +126,7 @@ def _is_list(value: Any, kinds: tuple[type, ...]) -> bool:
 
 
 def _is_words(value: Any) -> bool:
-    return _is_list(value, (str,)) and kind_of(value) is None
+    return _is_list(value, (str,)) and tag_kind(value) is None
 
 
 def _is_spans(value: Any) -> bool:

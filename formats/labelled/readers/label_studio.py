@@ -33,7 +33,7 @@ def from_task(task: dict[str, Any], source: SentenceFile, line: int) -> Iterator
     in_page = any(isinstance(span["start"], str) and "startOffset" in span for span in spans)
     if in_page or ([*texts] == ["html"] and not spans):
         key = "html" if "html" in texts else text_field({k: [v] for k, v in texts.items()}, source)
-        page = _Page(texts[key])
+        page = _HtmlText(texts[key])
         spans, texts[key] = [page.resolve_offsets(span, source, line) for span in spans], page.text
     yield {**texts, "id": task.get("id"), "spans": spans}
 
@@ -51,7 +51,7 @@ def refuse_paths(texts: list[tuple[int, Any]], source: SentenceFile) -> None:
         )
 
 
-class _Page(HTMLParser):
+class _HtmlText(HTMLParser):
     """A page's `text`, with a line break between blocks, where Label Studio counts none."""
 
     def __init__(self, html: str) -> None:

@@ -7,16 +7,16 @@ from typing import NamedTuple
 from entitype.common.records.fields import columns_for_role, given_column, normalise_field_name
 from entitype.common.records.file import quote_value
 from entitype.formats.labelled.readers.affixes import Affix, find_affix
-from entitype.formats.labelled.readers.sample import STANDARDS, Sample, samples
-from entitype.formats.labelled.readers.table import TokenTable
+from entitype.formats.labelled.readers.column_sample import STANDARDS, ColumnSample, samples
 from entitype.formats.labelled.readers.tag_column import (
     TagColumn,
     TagKind,
     choose_tag_column,
-    kind_of,
     tag_columns,
+    tag_kind,
     value_of,
 )
+from entitype.formats.labelled.readers.token_table import TokenTable
 from entitype.formats.labelled.source import SentenceFile
 
 _ROLES = ("document", "sentence", "word", "pos", "head", "relation")
@@ -69,7 +69,7 @@ def detect_layout(table: TokenTable, source: SentenceFile) -> ColumnLayout:
     return first
 
 
-def _layout(sample: Sample, names: Sequence[str], source: SentenceFile) -> ColumnLayout:
+def _layout(sample: ColumnSample, names: Sequence[str], source: SentenceFile) -> ColumnLayout:
     given = source.options.columns
     roles = dict(STANDARDS.get(sample.standard) or _by_header(sample, names[: sample.width]))
     if "pos" in roles and sample.is_empty(roles["pos"]):
@@ -111,11 +111,11 @@ def _layout(sample: Sample, names: Sequence[str], source: SentenceFile) -> Colum
     return ColumnLayout(sample.standard, sample.width, columns, tags, seen, find_affix(words))
 
 
-def _free(sample: Sample, roles: Roles) -> list[int]:
+def _free(sample: ColumnSample, roles: Roles) -> list[int]:
     return [column for column in range(sample.width) if column not in roles.values()]
 
 
-def _by_header(sample: Sample, names: Sequence[str]) -> Roles:
+def _by_header(sample: ColumnSample, names: Sequence[str]) -> Roles:
     roles = {
         role: columns[0]
         for role in (*_ROLES, "misc")
@@ -126,7 +126,9 @@ def _by_header(sample: Sample, names: Sequence[str]) -> Roles:
     return roles
 
 
-def _may_be_tags(found: TagColumn, sample: Sample, roles: Roles, names: Sequence[str]) -> bool:
+def _may_be_tags(
+    found: TagColumn, sample: ColumnSample, roles: Roles, names: Sequence[str]
+) -> bool:
     if found.column in {column for role, column in roles.items() if role != "misc"}:
         return False
     if found.kind is TagKind.NUMBERS:
@@ -136,7 +138,7 @@ def _may_be_tags(found: TagColumn, sample: Sample, roles: Roles, names: Sequence
 
 
 def _given_tags(
-    found: list[TagColumn], sample: Sample, names: Sequence[str], source: SentenceFile
+    found: list[TagColumn], sample: ColumnSample, names: Sequence[str], source: SentenceFile
 ) -> TagColumn | None:
     given = source.options.columns["tag"]
     keyed = [c for c, cells in enumerate(sample.cells) if any(f"{given}=" in x for x in cells)]
@@ -148,10 +150,10 @@ def _given_tags(
         if within := [c for c in found if c.column == column and c.key is not None]:
             return choose_tag_column(within, names, source)
         cells, key = sample.cells[column], None
-    return TagColumn(column, key, kind_of(cells, trusted=True) or TagKind.BARE, cells)
+    return TagColumn(column, key, tag_kind(cells, trusted=True) or TagKind.BARE, cells)
 
 
-def _by_content(sample: Sample, roles: Roles, taken: set[int], *, has_names: bool) -> None:
+def _by_content(sample: ColumnSample, roles: Roles, taken: set[int], *, has_names: bool) -> None:
     """Add the roles that are still open."""
 
     def free() -> list[int]:
@@ -180,7 +182,7 @@ def _by_content(sample: Sample, roles: Roles, taken: set[int], *, has_names: boo
             roles.setdefault("relation", later[0])
 
 
-def _word_column(sample: Sample, columns: list[int]) -> int:
+def _word_column(sample: ColumnSample, columns: list[int]) -> int:
     """The first column that is about as varied as any, which a POS or chunk column is not."""
     columns = [column for column in columns if not sample.is_known_pos(column)] or columns
     variety = {column: len(set(sample.cells[column])) for column in columns}

@@ -74,7 +74,7 @@ class _Fit(NamedTuple):
     cuts: int
 
 
-class _Fitted(NamedTuple):
+class _TextFits(NamedTuple):
     """The `best` ways tie, and the first of them is read."""
 
     text: RawText
@@ -92,8 +92,8 @@ def resolve_offsets(
             faults.update(
                 {convention: fit.faults for convention, fit in fits.items() if len(fits) > 1}
             )
-        fitted = [_Fitted(text, fits, _best(fits, faults)) for text, fits in batch]
-        cuts = [text.line for text, fits, best in fitted for _ in range(fits[best[0]].cuts)]
+        text_fits = [_TextFits(text, fits, _best(fits, faults)) for text, fits in batch]
+        cuts = [text.line for text, fits, best in text_fits for _ in range(fits[best[0]].cuts)]
         total = sum(len(text.marked) for text, _ in batch)
         if len(cuts) > max(1, total / 2) and not source.options.offsets:
             raise source.error(
@@ -101,12 +101,12 @@ def resolve_offsets(
                 f"{len(cuts):,} of {total:,} spans start or end inside a word. If that is meant, "
                 "pass --offsets characters; if they count words, --offsets tokens.",
             )
-        _refuse_ties(fitted, source)
-        for one in fitted:
+        _refuse_ties(text_fits, source)
+        for one in text_fits:
             yield one.text, [_span(one, at, source) for at in range(len(one.text.marked))]
 
 
-def agrees(words: str, quoted: str) -> bool:
+def same_words(words: str, quoted: str) -> bool:
     # Tools write a line break in the quoted words as a space, or as a backslash and n, and
     # PubTator leaves their quotation marks out.
     found, wanted = ("".join(re.sub(r'\\[nr]|"', " ", s).split()) for s in (words, quoted))
@@ -142,7 +142,7 @@ def _fit(marked_text: RawText, units: Sequence[int], inclusive: bool) -> _Fit:
     for (first, last, kind), quoted in marked_text.marked:
         start, end = (bisect_right(units, at) - 1 for at in (first, last + inclusive))
         possible = start < end and (units[start], units[end]) == (first, last + inclusive)
-        if not possible or (quoted and not agrees(text[start:end], quoted)):
+        if not possible or (quoted and not same_words(text[start:end], quoted)):
             spans.append(None)
             faults += _IMPOSSIBLE
             continue
@@ -176,14 +176,14 @@ def _best(fits: dict[_Convention, _Fit], faults: Counter[_Convention]) -> list[_
     return [convention for convention, rank in ranks.items() if rank == least]
 
 
-def _refuse_ties(batch: Sequence[_Fitted], source: SentenceFile) -> None:
+def _refuse_ties(batch: Sequence[_TextFits], source: SentenceFile) -> None:
     """Any shift fits a text without spaces, so a rare way must also have something for it."""
     differing, likely = (
         Counter[_Convention](),
-        defaultdict[_Convention, list[tuple[_Fitted, int]]](list),
+        defaultdict[_Convention, list[tuple[_TextFits, int]]](list),
     )
-    for fitted in batch:
-        text, fits, (first, *others) = fitted
+    for text_fits in batch:
+        text, fits, (first, *others) = text_fits
         for convention in others:
             for at, (one, other) in enumerate(
                 zip(fits[first].spans, fits[convention].spans, strict=True)
@@ -195,16 +195,16 @@ def _refuse_ties(batch: Sequence[_Fitted], source: SentenceFile) -> None:
                 if ends_well or (
                     convention.inclusive == first.inclusive and _is_likely(convention, text, other)
                 ):
-                    likely[convention].append((fitted, at))
+                    likely[convention].append((text_fits, at))
     doubts = [
         convention
         for convention, found in likely.items()
         if len(found) >= min(2, differing[convention] / 3)
     ]
     if doubts:
-        fitted, at = likely[doubts[0]][0]
+        text_fits, at = likely[doubts[0]][0]
         raise _ambiguity_error(
-            fitted, at, [fitted.best[0], *(w for w in fitted.best if w in doubts)], source
+            text_fits, at, [text_fits.best[0], *(w for w in text_fits.best if w in doubts)], source
         )
 
 
@@ -216,12 +216,12 @@ def _is_likely(convention: _Convention, text: RawText, span: Span) -> bool:
 
 
 def _ambiguity_error(
-    fitted: _Fitted, at: int, conventions: Sequence[_Convention], source: SentenceFile
+    text_fits: _TextFits, at: int, conventions: Sequence[_Convention], source: SentenceFile
 ) -> Exception:
-    text, (start, end, _) = fitted.text, fitted.text.marked[at].span
+    text, (start, end, _) = text_fits.text, text_fits.text.marked[at].span
     spans: dict[Span | None, _Convention] = {}
     for convention in sorted(conventions, key=lambda convention: convention.inclusive):
-        spans.setdefault(fitted.fits[convention].spans[at], convention)
+        spans.setdefault(text_fits.fits[convention].spans[at], convention)
     readings = [
         f"{quote_value(text.text[s.start : s.end])} with {convention}"
         for s, convention in spans.items()
@@ -231,9 +231,9 @@ def _ambiguity_error(
     return source.error(text.line, message)
 
 
-def _span(fitted: _Fitted, at: int, source: SentenceFile) -> Span:
+def _span(text_fits: _TextFits, at: int, source: SentenceFile) -> Span:
     """Quoted words settle any doubt. Without them, a shift of every span is never guessed."""
-    text, fits, best = fitted
+    text, fits, best = text_fits
     (start, end, _), quoted = text.marked[at]
     plain = next(iter(fits))
     for convention in [*best, *fits] if quoted else best[:1]:
@@ -241,7 +241,7 @@ def _span(fitted: _Fitted, at: int, source: SentenceFile) -> Span:
             continue
         inclusive = convention.inclusive > plain.inclusive
         if convention != plain and (inclusive or convention.offset_unit == "from-1") and not quoted:
-            raise _ambiguity_error(fitted, at, [convention, plain], source)
+            raise _ambiguity_error(text_fits, at, [convention, plain], source)
         if inclusive or span != fits[plain].spans[at]:
             unit = _OFFSET_UNITS[convention.offset_unit][1] + ", with their last" * inclusive
             detail = f"the offsets of {quote_value(text.text[span.start : span.end])} count {unit}"

@@ -7,17 +7,17 @@ from unicodedata import normalize
 
 from entitype.common.records.file import quote_value
 from entitype.formats import limits
+from entitype.formats.labelled.readers.column_sample import NOT_A_WORD
 from entitype.formats.labelled.readers.layout import ColumnLayout
-from entitype.formats.labelled.readers.sample import NOT_A_WORD
-from entitype.formats.labelled.readers.table import (
+from entitype.formats.labelled.readers.row_repair import repair_row
+from entitype.formats.labelled.readers.tag_column import TagKind, value_of
+from entitype.formats.labelled.readers.token_table import (
     DOCUMENT_ID,
     METADATA,
     TokenTable,
     split_at_spaces,
     starts_document,
 )
-from entitype.formats.labelled.readers.tag_column import TagKind, value_of
-from entitype.formats.labelled.readers.widths import repair_row
 from entitype.formats.labelled.source import SentenceFile
 from entitype.formats.labelled.spreadsheet import is_error_value
 from entitype.formats.tags import is_tag
@@ -29,7 +29,7 @@ _BETWEEN_SENTENCES = ("<s>", "</s>", "EOS")
 
 
 @dataclass(slots=True)
-class Block:
+class SentenceRows:
     """The rows of one sentence, all of the layout's width."""
 
     document: int | None = None
@@ -39,7 +39,7 @@ class Block:
     ranges: dict[int, list[str]] = field(default_factory=dict)
 
 
-class Rows:
+class RowGrouper:
     """Sorts rows into comments, markers and words, and mends or refuses those of another width."""
 
     def __init__(self, table: TokenTable, layout: ColumnLayout, source: SentenceFile) -> None:
@@ -47,13 +47,15 @@ class Rows:
         self.word = layout.columns["word"]
         self.tags = layout.tags if layout.tags and layout.tags.key is None else None
         self.seen_tags = set(self.tags.cells if self.tags else ()) - {"", *table.names}
-        self.block = Block(0 if table.marks_documents or "document" in layout.columns else None)
+        self.block = SentenceRows(
+            0 if table.marks_documents or "document" in layout.columns else None
+        )
         self.ids: dict[str, str] = {}
         self.whole: dict[tuple[str, str], bool] = {}
         self.words_in_document = self.started = False
         self.titles = 0
 
-    def blocks(self) -> Iterator[Block]:
+    def blocks(self) -> Iterator[SentenceRows]:
         width, word, columns = self.layout.width, self.word, self.layout.columns
         index, tag = columns.get("index"), self.tags.column if self.tags else word
         grouped = bool(columns.keys() & {"sentence", "document"})
@@ -72,7 +74,7 @@ class Rows:
                     yield from self._close(new_document=verdict == "document")
                 if verdict != "word":
                     continue
-                cells = self._mend(line, cells)
+                cells = self._repair(line, cells)
                 self.started = True
             if grouped:
                 yield from self._follow_ids(line, cells)
@@ -93,15 +95,15 @@ class Rows:
                 raise too_long(self.source, block.lines[0])
         yield from self._close()
 
-    def _close(self, *, new_document: bool = False) -> Iterator[Block]:
+    def _close(self, *, new_document: bool = False) -> Iterator[SentenceRows]:
         document = self.block.document
         if self.block.rows:
             yield self.block
-            self.block, self.words_in_document = Block(document), True
+            self.block, self.words_in_document = SentenceRows(document), True
         if new_document and self.words_in_document and document is not None:
             self.block.document, self.words_in_document = document + 1, False
 
-    def _follow_ids(self, line: int, cells: list[str]) -> Iterator[Block]:
+    def _follow_ids(self, line: int, cells: list[str]) -> Iterator[SentenceRows]:
         """Start a sentence or document where its id changes. An empty cell repeats the last id."""
         for role in ("document", "sentence"):
             value = cells[self.layout.columns[role]].strip() if role in self.layout.columns else ""
@@ -112,11 +114,11 @@ class Rows:
                     detail = f"the id {ids} starts a new sentence."
                     self.source.report("odd sentence ids", line, detail)
                 if role == "sentence":
-                    self._refuse_return(line, value, cells[self.word])
+                    self._check_reused_id(line, value, cells[self.word])
                 self.ids[role] = value
                 yield from self._close(new_document=role == "document")
 
-    def _refuse_return(self, line: int, value: str, word: str) -> None:
+    def _check_reused_id(self, line: int, value: str, word: str) -> None:
         """Joined files use their ids again. Sorting a CSV file scatters its sentences."""
         document, rows = self.ids.get("document", ""), self.block.rows
         if rows:
@@ -194,7 +196,7 @@ class Rows:
         left_blank = not tag and self.tags.cells.count("") > _MOST_TITLE_ROWS
         return narrow and self.titles <= _MOST_TITLE_ROWS and not (tagged or spaced or left_blank)
 
-    def _mend(self, line: int, cells: list[str]) -> list[str]:
+    def _repair(self, line: int, cells: list[str]) -> list[str]:
         tags, report = self.layout.tags, self.source.report
         cells = repair_row(cells, self.layout, self.table.separator, self.source, line)
         word = cells[self.word].strip()

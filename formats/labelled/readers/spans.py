@@ -14,7 +14,7 @@ from entitype.formats.tags import as_number
 _ROLES = ("start", "end", "length", "type", "range")
 
 
-class SpanFields(NamedTuple):
+class WrittenSpan(NamedTuple):
     """An offset that is missing is -1, and a label that is missing, rather than null, is `...`."""
 
     item: Any
@@ -57,7 +57,7 @@ def _id(item: Any, quoted: str | None) -> str | None:
 
 def written_spans(
     item: Any, text: str = "", label: Any = ..., quoted: str | None = None
-) -> Iterator[SpanFields]:
+) -> Iterator[WrittenSpan]:
     """What holds a span may give its label and its words, as in `{"PER": {"Ada": [[0, 3]]}}`."""
     match item:
         case None:
@@ -69,24 +69,24 @@ def written_spans(
         case dict():
             yield from _in_object(item, text, label, quoted)
         case [[start, end], str() as kind] | [str() as kind, [start, end]]:
-            yield SpanFields(item, as_number(start), as_number(end), kind)
+            yield WrittenSpan(item, as_number(start), as_number(end), kind)
         case list() if all(isinstance(part, list | dict | None) for part in item):
             for part in item:
                 yield from written_spans(part, text, label, quoted)
         case list():
             yield _in_list(item, text, label, quoted)
         case _:
-            yield SpanFields(item)
+            yield WrittenSpan(item)
 
 
 def _in_object(
     item: dict[str, Any], text: str, label: Any, quoted: str | None
-) -> Iterator[SpanFields]:
+) -> Iterator[WrittenSpan]:
     found = {role: item[key] for role in _ROLES if (key := key_for(role, *item))}
     if (start := as_number(found.get("start"))) >= 0:
         length = as_number(found.get("length"))
         end = as_number(found.get("end", start + length if length >= 0 else None))
-        spans = [SpanFields(item, start, end, found.get("type", label), quoted)]
+        spans = [WrittenSpan(item, start, end, found.get("type", label), quoted)]
     elif "type" in found and "range" in found:
         spans = list(written_spans(found["range"], text, found["type"]))
     else:
@@ -102,17 +102,17 @@ def _in_object(
         yield span._replace(item=item, quoted=words if quotes else span.quoted)
 
 
-def _in_list(item: list[Any], text: str, label: Any, quoted: str | None) -> SpanFields:
+def _in_list(item: list[Any], text: str, label: Any, quoted: str | None) -> WrittenSpan:
     """Two offsets side by side, with the label and perhaps the words before or after them."""
     firsts = [at for at in range(len(item) - 1) if min(map(as_number, item[at : at + 2])) >= 0]
     if not firsts:
-        return SpanFields(item)
+        return WrittenSpan(item)
     at = min(firsts, key=lambda at: isinstance(item[at], str))
     start, end = map(as_number, item[at : at + 2])
     others = [*item[:at], *item[at + 2 :]]
     if others[1:] and (quotes := [o for o in others if _may_quote(o, text, end - start)]):
         others.remove(quoted := quotes[-1])
-    return SpanFields(item, start, end, others[0] if others else label, quoted)
+    return WrittenSpan(item, start, end, others[0] if others else label, quoted)
 
 
 def _may_quote(words: Any, text: str, size: int) -> bool:

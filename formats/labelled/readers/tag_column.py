@@ -54,7 +54,7 @@ def _items(cell: str) -> list[str]:
     return cell.split("|")
 
 
-def kind_of(cells: Sequence[str], *, trusted: bool = False) -> TagKind | None:
+def tag_kind(cells: Sequence[str], *, trusted: bool = False) -> TagKind | None:
     """The kind of tags that these are, if any. A `trusted` column is known to hold tags."""
     counts = Counter(cell.strip() for cell in cells)
     filled = {cell: count for cell, count in counts.items() if cell not in EMPTY_CELLS}
@@ -86,14 +86,14 @@ def tag_columns(columns: Sequence[Sequence[str]], names: Sequence[str]) -> Itera
         keys = _keys(cells)
         for key in keys:
             values = [value_of(cell, key) for cell in cells]
-            kind = kind_of(values, trusted=True)
+            kind = tag_kind(values, trusted=True)
             if kind is TagKind.MARKED or (
                 kind and kind > TagKind.CHUNKS and columns_for_role("tag", [key])
             ):
                 yield TagColumn(column, key, kind, values)
         if keys:
             continue
-        if kind := kind_of(cells, trusted=column in usual):
+        if kind := tag_kind(cells, trusted=column in usual):
             yield TagColumn(column, None, kind, cells)
 
 

@@ -5,7 +5,12 @@ from unicodedata import category
 
 from entitype.common.records.file import quote_value
 from entitype.formats.labelled.overlaps import flatten
-from entitype.formats.labelled.readers.offset_units import AFTER_A_NAME, RawSpan, RawText, agrees
+from entitype.formats.labelled.readers.offset_units import (
+    AFTER_A_NAME,
+    RawSpan,
+    RawText,
+    same_words,
+)
 from entitype.formats.labelled.readers.surface import surface_of
 from entitype.formats.labelled.source import SentenceFile
 from entitype.formats.sentences import Span
@@ -41,10 +46,10 @@ def count_characters(sample: Sequence[RawText], source: SentenceFile) -> bool:
             words, letters = " ".join(record.tokens[start:end]), record.text[start:end]
             if end > len(record.tokens):
                 return True
-            if quoted and agrees(letters, quoted) != agrees(words, quoted):
-                return agrees(letters, quoted)
+            if quoted and same_words(letters, quoted) != same_words(words, quoted):
+                return same_words(letters, quoted)
             on_edges = on_edges and start in starts and end in ends
-            if not doubt and not agrees(words, letters):
+            if not doubt and not same_words(words, letters):
                 message = (
                     f"the span {start} to {end} is {quote_value(letters)} or {quote_value(words)}."
                 )
@@ -64,7 +69,7 @@ def refuse_doubtful_ends(sample: Sequence[RawText], source: SentenceFile, *, usu
     for record, (start, end, _), quoted in spans:
         after, longer = record.tokens[end], " ".join(record.tokens[start : end + 1])
         in_name = after.isalpha() and after[0].isupper() and len(after) > 1
-        short += agrees(longer, quoted) if quoted else in_name
+        short += same_words(longer, quoted) if quoted else in_name
     is_short = 2 * short > len(spans) or _stop_short_of_punctuation(sample)
     if is_short or (usual and len(spans) < _FEW_SPANS):
         record, (start, end, _), _ = spans[0]

@@ -148,8 +148,8 @@ def test_the_description_has_every_field_and_no_page_with_foreign_scripts():
         [tagged] = ask(port, example).body
         assert [ask(port, path=path).status for path in ("/docs", "/redoc")] == [404, 404]
     schemas = described["components"]["schemas"]
-    assert list(schemas["TaggedText"]["properties"]) == list(tagged)
-    assert list(schemas["Entity"]["properties"]) == list(tagged["entities"][0])
+    assert list(schemas["TextResponse"]["properties"]) == list(tagged)
+    assert list(schemas["EntityResponse"]["properties"]) == list(tagged["entities"][0])
     assert "HTTPValidationError" not in json.dumps(described)
 
 

@@ -7,7 +7,7 @@ from itertools import groupby, pairwise
 
 from entitype.formats.labelled.readers.brackets import is_bracket_cell
 from entitype.formats.labelled.readers.known_tags import POS_TAGS
-from entitype.formats.labelled.readers.table import METADATA, TokenTable, starts_document
+from entitype.formats.labelled.readers.token_table import METADATA, TokenTable, starts_document
 from entitype.formats.tags import EMPTY_CELLS, as_number, is_tag, parse_tag
 
 # CoNLL-U's ranges, such as 2-3, and its empty nodes, such as 8.1, are not words.
@@ -24,7 +24,7 @@ RAGGED = ("CoNLL-2012", "SemEval-2010")
 _ROWS = 3000
 
 
-class Sample:
+class ColumnSample:
     """`blocks` are the runs of rows between empty lines, and `cells` the same by columns."""
 
     def __init__(self, blocks: list[list[list[str]]], table: TokenTable) -> None:
@@ -99,7 +99,7 @@ class Sample:
         return trees > 0.8 * len(self.blocks) and not counter
 
 
-def samples(table: TokenTable) -> Iterator[Sample]:
+def samples(table: TokenTable) -> Iterator[ColumnSample]:
     """One stretch of the file after another, without comments."""
     blocks: list[list[list[str]]] = [[]]
     size = 0
@@ -113,10 +113,10 @@ def samples(table: TokenTable) -> Iterator[Sample]:
             blocks[-1].append([cell.strip(" ") for cell in cells])
             size += 1
         if size >= (2 * _ROWS if text else _ROWS):
-            yield Sample(blocks, table)
+            yield ColumnSample(blocks, table)
             blocks, size = [[]], 0
     if size:
-        yield Sample(blocks, table)
+        yield ColumnSample(blocks, table)
 
 
 def _without_ends_of_types(blocks: list[list[list[str]]]) -> list[list[list[str]]]:

@@ -40,7 +40,7 @@ class TokenTable:
     names: Sequence[str] = ()
 
 
-def open_table(source: SentenceFile) -> TokenTable:
+def open_token_table(source: SentenceFile) -> TokenTable:
     head = list(islice((line for line in source.lines() if line.strip()), 500))
     if not head:
         raise source.error(0, "the file is empty. Check the path.")
@@ -106,7 +106,7 @@ def find_separator(lines: Sequence[str]) -> str:
     text = "\n".join([line for line in lines if not line.startswith(("#", "```"))] or lines)
     lines = [line[:10_000] for line in _QUOTED_CELL.sub(_masked, text).split("\n")]
 
-    def merit(separator: str) -> float:
+    def score(separator: str) -> float:
         rows = [split_at_spaces(s) if separator == " " else s.split(separator) for s in lines]
         width, count = Counter(map(len, rows)).most_common(1)[0]
         if width == 1:
@@ -114,13 +114,13 @@ def find_separator(lines: Sequence[str]) -> str:
         tagged = sum(any(map(is_tag, row[:20])) for row in rows)
         return (count + tagged) / len(rows)
 
-    merits = {separator: merit(separator) for separator in _SEPARATORS}
+    scores = {separator: score(separator) for separator in _SEPARATORS}
     if sum("\t" in line.strip() for line in lines) >= len(lines) / 2:
         # Tabs are believed, unless spaces part more columns in nearly every line.
         mixed = sum(" " in line.split("\t")[0].strip() for line in lines) > max(9, 0.9 * len(lines))
-        return " " if mixed and merits[" "] > 1.9 else "\t"
-    best = max(merits.values())
-    return next((s for s, merit in merits.items() if s != "\t" and merit > max(0, best - 0.2)), " ")
+        return " " if mixed and scores[" "] > 1.9 else "\t"
+    best = max(scores.values())
+    return next((s for s, score in scores.items() if s != "\t" and score > max(0, best - 0.2)), " ")
 
 
 def _inline_table(head: Sequence[str], source: SentenceFile) -> TokenTable | None:

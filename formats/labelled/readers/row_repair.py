@@ -3,9 +3,9 @@
 import re
 
 from entitype.common.records.file import quote_value
+from entitype.formats.labelled.readers.column_sample import RAGGED
 from entitype.formats.labelled.readers.layout import ColumnLayout
-from entitype.formats.labelled.readers.sample import RAGGED
-from entitype.formats.labelled.readers.table import split_at_spaces
+from entitype.formats.labelled.readers.token_table import split_at_spaces
 from entitype.formats.labelled.source import SentenceFile
 from entitype.formats.tags import is_tag
 
@@ -50,7 +50,7 @@ def _narrowed(
             readings.append(_joined(row, tag, extra - in_word, " "))
         elif is_tag(row[tag]) or row[tag] in layout.seen[tag]:
             more = row[tag + 1 : tag + 1 + extra - in_word]
-            if separator == " " and tag > word and _go_on_with_type(more, row[tag], row[word]):
+            if separator == " " and tag > word and _continue_type(more, row[tag], row[word]):
                 readings.append(_joined(row, tag, len(more), " "))
             readings.append(row)
     if not readings:
@@ -76,7 +76,7 @@ def _joined(cells: list[str], at: int, more: int, separator: str) -> list[str]:
     return [*cells[:at], separator.join(cells[at : at + more + 1]), *cells[at + more + 1 :]]
 
 
-def _go_on_with_type(more: list[str], tag: str, word: str) -> bool:
+def _continue_type(more: list[str], tag: str, word: str) -> bool:
     odd = any(is_tag(cell) or cell == word or _NO_TYPE.search(cell) for cell in more)
     return bool(more) and tag != "O" and not odd
 

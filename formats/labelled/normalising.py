@@ -12,7 +12,7 @@ from entitype.formats.sentences import Sentence, composed, spans_within
 _SENTENCE_ENDS = frozenset(".!?。！？")
 
 
-def tidy(sentences: Iterable[Sentence], source: SentenceFile) -> Iterator[Sentence]:
+def normalise_sentences(sentences: Iterable[Sentence], source: SentenceFile) -> Iterator[Sentence]:
     """No word is empty, every head is a word of its sentence, and no sentence is too long."""
     for sentence in sentences:
         sentence = _spelled(sentence, source)

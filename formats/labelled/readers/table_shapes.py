@@ -11,9 +11,9 @@ from entitype.common.records.quoting import Row
 from entitype.common.records.record_table import csv_of_texts
 from entitype.formats.labelled.readers.columns import read_columns
 from entitype.formats.labelled.readers.fields import split_tags
-from entitype.formats.labelled.readers.lists import is_list, parse_list
+from entitype.formats.labelled.readers.list_cells import is_list, parse_list
 from entitype.formats.labelled.readers.objects import LabelNames, read_objects
-from entitype.formats.labelled.readers.table import TokenTable, open_table, split_by
+from entitype.formats.labelled.readers.token_table import TokenTable, open_token_table, split_by
 from entitype.formats.labelled.source import SentenceFile
 from entitype.formats.sentences import Sentence
 from entitype.formats.tags import is_tag
@@ -25,7 +25,7 @@ def read_table(source: SentenceFile) -> Iterator[Sentence]:
             csv_file.rows, split_by(csv_file.separator), names=csv_file.header and csv_file.names
         )
     else:
-        table = open_table(source)
+        table = open_token_table(source)
     rows = [cells for _, cells in islice(_data_rows(table), 50)]
     columns = [[cell.strip() for cell in cells] for cells in zip_longest(*rows, fillvalue="")]
     # Most texts may have no entities, and so an empty cell.
@@ -44,7 +44,7 @@ def read_table(source: SentenceFile) -> Iterator[Sentence]:
     )
     has_texts = has_texts and not any(mostly(cells, is_tag) for cells in columns)
     if table.separator == " " or not (tags or has_texts or len(lists) > (not table.names)):
-        return read_columns(table if table.separator else open_table(source), source)
+        return read_columns(table if table.separator else open_token_table(source), source)
     names = list(table.names)
     if not names:
         names = [str(number) for number in range(1, len(columns) + 1)]
