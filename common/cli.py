@@ -23,7 +23,7 @@ SetOption = Annotated[
 ]
 EncodingOption = Annotated[
     str | None,
-    typer.Option(metavar="NAME", help="That of files that are not in Unicode, such as koi8-r."),
+    typer.Option(metavar="NAME", help="The encoding of non-Unicode files, such as koi8-r."),
 ]
 SeedOption = Annotated[
     int | None, typer.Option("--seed", min=0, help="The seed of every random choice.")

@@ -23,10 +23,10 @@ _FLAGS = {
     "columns": (
         "--columns",
         "ROLE=COLUMN,...",
-        "Where things are, as in word=2,tag=4: by number, header, JSON key or MISC key.",
+        "Each role's column, as in word=2,tag=4: by number, header, JSON key or MISC key.",
     ),
     "labels": ("--labels", "O,B-PER,...", "The names of integer tags, from 0."),
-    "encoding": ("--encoding", "NAME", "That of files that are not in Unicode, such as koi8-r."),
+    "encoding": ("--encoding", "NAME", "The encoding of non-Unicode files, such as koi8-r."),
     "separator": ("--separator", "CHAR", "tab, space, comma, semicolon or any one character."),
     "quotes": ("--quotes/--no-quotes", None, "Whether cells are quoted as spreadsheets do it."),
     "plain_tags": ("--plain-tags", None, "Every tag but O is a type, with no B- or I- prefix."),
@@ -34,7 +34,7 @@ _FLAGS = {
     "offsets": (
         "--offsets",
         "UNIT",
-        "What spans count: tokens, characters, utf-16, bytes and others. Detected by default.",
+        "The unit of offsets: tokens, characters, utf-16, bytes and others. Detected by default.",
     ),
     "nested": ("--nested", "shortest|longest", "Which of two overlapping entities to keep."),
     "use_predictions": (
@@ -64,16 +64,18 @@ NamesOption = Annotated[
     typer.Option(
         "--names",
         metavar="FILE",
-        help="A list of names that goes before the tagger, and gives ids.",
+        help="A list of names, whose matches win over the tagger's and give ids.",
     ),
 ]
 DeviceOption = Annotated[
-    str | None, typer.Option(metavar="NAME", help="cpu or cuda. Default: the fastest engine.")
+    str | None, typer.Option(metavar="NAME", help="cpu or cuda. Default: whichever is fastest.")
 ]
 OutOption = Annotated[
     Path | None, typer.Option(metavar="FILE", help="Write here, not to standard output.")
 ]
-TestOption = Annotated[str | None, typer.Option(metavar="FILE", help="Scored once, at the end.")]
+TestOption = Annotated[
+    str | None, typer.Option(metavar="FILE", help="A labelled file, scored once after training.")
+]
 SupplyOption = Annotated[
     str | None,
     typer.Option(
@@ -81,13 +83,14 @@ SupplyOption = Annotated[
         help="Types that a file leaves unmarked, for the earlier tagger to fill in.",
     ),
 ]
-EpochsOption = Annotated[int | None, typer.Option(help="The most epochs to train.")]
+EpochsOption = Annotated[int | None, typer.Option(help="The maximum number of epochs.")]
 SchemeOption = Annotated[Scheme, typer.Option(help="The scheme of the tags that are written.")]
 JoinLinesOption = Annotated[
-    bool, typer.Option("--join-lines", help="For hard-wrapped text: only blank lines part it.")
+    bool, typer.Option("--join-lines", help="For hard-wrapped text: split only at blank lines.")
 ]
 MinScoreOption = Annotated[
-    float, typer.Option(min=0, max=1, metavar="P", help="Leave out less likely entities.")
+    float,
+    typer.Option(min=0, max=1, metavar="P", help="Leave out entities of a lower probability."),
 ]
 MentionsArgument = Annotated[
     Path,

@@ -95,7 +95,7 @@ def _in_csv(file: RecordFile, with_ids: bool) -> Iterator[tuple[int, str, tuple[
         types = types_in(*map(row.__getitem__, columns.types), *more)
         if types[1:] and types[0][0] != "/" and " ".join(types) in map(str.strip, cells):
             detail = f"read as the types {', '.join(types)}. If it is one, join its words with _."
-            file.report("cells of types parted by spaces", line, detail)
+            file.report("cells of types separated by spaces", line, detail)
         yield line, row[name_at], types, "" if id_at is None else row[id_at]
 
 

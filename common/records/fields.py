@@ -19,6 +19,9 @@ SAMPLE_RECORDS = 200
 _USUAL: dict[str, list[str]] = tomllib.loads(
     (files(__package__) / "fields.toml").read_text("utf-8")
 )
+_FILE_OR_URL = re.compile(
+    r"(?i)\w+://\S+|(?:\S+ ){0,4}\S+\.(?:pdf|docx?|odt|rtf|txt|md|html?|xml|json|png|jpe?g|tiff?)"
+)
 _LETTER = re.compile(r"[^\W\d_]")
 # Thai to Burmese, Khmer, Japanese and Chinese put no spaces between words.
 _UNSPACED_WORDS = re.compile("[\u0e00-\u109f\u1780-\u17ff\u3040-\u9fff]{3}")
@@ -89,11 +92,19 @@ def text_field(sample: Sample, file: RecordFile) -> str:
     possible = possible or [key for key in worded if sample[key] and not is_nested(sample[key])]
     if any(key in prose for key in bodies):
         possible = [key for key in possible if not key_for("about", key)]
-    if len(possible) == 1:
-        return possible[0]
     if len(bodies) == 1 and bodies[0] == max(possible, key=lambda key: len("".join(strings[key]))):
-        return bodies[0]
-    raise unclear_field_error("text", possible or list(sample), file)
+        possible = bodies
+    if len(possible) != 1:
+        raise unclear_field_error("text", possible or list(sample), file)
+    [key] = possible
+    if (texts := list(filter(None, strings[key]))) and all(map(_FILE_OR_URL.fullmatch, texts)):
+        raise file.error(
+            0,
+            f"{quote_value(key)} holds names of files or URLs, such as {quote_value(texts[0])}, "
+            "and they are not opened. Put each file's text in its place, or name the field of "
+            "texts with --columns text=NAME.",
+        )
+    return key
 
 
 def unclear_field_error(

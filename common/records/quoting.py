@@ -83,7 +83,7 @@ def split_rows(
     except csv.Error as error:
         flag = ", or pass --no-quotes if quotation marks are only text" * file.has_quote_flags
         remedy = f"Close the quoted cell, or export the file again{flag}."
-        raise file.error(line, f"this is no row of a sheet ({error}). {remedy}") from None
+        raise file.error(line, f"this is not a valid CSV row ({error}). {remedy}") from None
 
 
 def _may_be_several_rows(cells: list[str]) -> bool:

@@ -89,11 +89,21 @@ def csv_of_texts(file: RecordFile) -> CsvFile | None:
         is_named = names & {"text", *wanted} or key_for("body", *cells)
         return bool(is_named) and not has_prose(cells) and not any(map(str.isdecimal, names))
 
-    if (csv_file := csv_with_header(file, is_header, is_surely_one)) and (
-        wanted or not _header_is_a_record(csv_file)
-    ):
+    csv_file = csv_with_header(file, is_header, is_surely_one)
+    if csv_file and wanted:
         return csv_file
-    return csv_without_header(file) if _NUMBER.fullmatch(given[0]) else None
+    if csv_file and _header_is_a_record(csv_file):
+        csv_file = None
+    if _NUMBER.fullmatch(given[0]) and not (csv_file and has_sure_header(csv_file)):
+        return csv_without_header(file)
+    return csv_file
+
+
+def has_sure_header(csv_file: CsvFile) -> bool:
+    """Whether the header has `text`, or two usual names. `ann,content` may as well be a record."""
+    roles = ("text", "word", "id", "document", "tag", "spans")
+    usual = [cell for cell in csv_file.header if any(key_for(role, cell) for role in roles)]
+    return len(usual) > 1 or "text" in map(normalise_field_name, usual)
 
 
 def no_header_error(file: RecordFile, more: str = "") -> InputError:

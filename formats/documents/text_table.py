@@ -23,6 +23,7 @@ from entitype.common.records.record_table import (
     RecordTable,
     csv_of_texts,
     first_lines,
+    has_sure_header,
     no_header_error,
     open_table,
 )
@@ -104,7 +105,12 @@ def _csv_table(source: SentenceFile) -> TextTable | None:
     )
     if is_word_list and "text" not in options.columns:
         return None
-    return with_text(RecordTable(csv_file.records, csv_file.sample, "a sheet"), source)
+    description = "a CSV file"
+    if csv_file.header and "text" not in options.columns and not has_sure_header(csv_file):
+        description += (
+            f" with line {csv_file.line} as its header, unless you pass --columns text=NUMBER"
+        )
+    return with_text(RecordTable(csv_file.records, csv_file.sample, description), source)
 
 
 def with_text(table: RecordTable, source: SentenceFile) -> TextTable | None:

@@ -127,7 +127,7 @@ def warn_of_losses(sentences: Sequence[Sentence], to: str, scheme: Scheme) -> No
     neighbours = (pair for sentence in sentences for pair in pairwise(sentence.entities))
     merged = sum(a.end == b.start and a.type == b.type for a, b in neighbours)
     if merged and scheme == "io" and to not in ("jsonl", "doccano"):
-        warn(f"IO cannot part neighbours of one type: {merged:,} merged. Use --scheme iob2.")
+        warn(f"IO cannot separate neighbours of one type: {merged:,} merged. Use --scheme iob2.")
 
 
 def csv_rows(rows: Iterable[Sequence[object]]) -> str:

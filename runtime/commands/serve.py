@@ -42,16 +42,16 @@ def serve_command(
             int, typer.Option(min=0, max=65535, metavar="N", help="0 takes any free port.")
         ] = 8000,
         host: Annotated[
-            str, typer.Option(metavar="ADDRESS", help="Beyond loopback, set $ENTITYPE_TOKEN.")
+            str, typer.Option(metavar="ADDRESS", help="Any but localhost needs $ENTITYPE_TOKEN.")
         ] = "127.0.0.1",
         without_token: Annotated[
-            bool, typer.Option("--without-token", help="Go beyond loopback with no token.")
+            bool, typer.Option("--without-token", help="Let other machines in with no token.")
         ] = False,
         find: FindOption = None,
         names: NamesOption = None,
         columns: Annotated[
             str | None,
-            typer.Option(metavar="ROLE=COLUMN,...", help="Where a list has name, type and id."),
+            typer.Option(metavar="ROLE=COLUMN,...", help="A list's columns for name, type and id."),
         ] = None,
         link: LinkOption = None,
         min_score: MinScoreOption = 0.0,

@@ -57,7 +57,7 @@ def check_fields(needs: Set[str], sentences: Sequence[Sentence], name: str) -> N
                 "--set parser=spacy:NAME, or with a model and features that need none."
             )
         if "heads" in needs and not all(0 <= h <= size for h in sentence.heads or ()):
-            raise InputError(f"{place}: a head lies outside its sentence. Mend the tree.")
+            raise InputError(f"{place}: a head lies outside its sentence. Correct the tree.")
 
 
 def _fill(given: Sentence, parsed: Sentence) -> Sentence:

@@ -104,6 +104,26 @@ def test_a_first_record_whose_text_is_a_usual_name_is_kept(tmp_path, rows):
     assert len(read(tmp_path / "a.csv", columns="text=2")) == 2
 
 
+def test_a_doubtful_header_is_announced_with_the_flag_that_keeps_it(tmp_path, capsys):
+    assert len(read(tmp_path / "a.csv", f"ann,content\nbob,{TEXT}\n")) == 1
+    assert "line 1 as its header, unless you pass --columns text=NUMBER" in capsys.readouterr().err
+    assert [one.unit for one in read(tmp_path / "a.csv", columns="text=2")] == ["content", TEXT]
+
+
+@pytest.mark.parametrize("header", ["sku,text", "id,content"])
+def test_a_sure_header_stays_one_where_the_column_is_numbered(tmp_path, header):
+    [record] = read(tmp_path / "a.csv", f"{header}\n1,{TEXT}\n", columns="text=2")
+    assert record.unit == TEXT
+
+
+@pytest.mark.parametrize("value", ["a.pdf", "Annual report.DOCX", "https://example.org/a"])
+def test_names_of_files_are_tagged_only_if_their_field_is_named(tmp_path, value):
+    with pytest.raises(InputError, match=r"'content' holds names of files.*--columns text=NAME"):
+        read(tmp_path / "a.jsonl", json_lines([{"content": value}] * 2))
+    assert read(tmp_path / "a.jsonl", columns="text=content")[0].unit == value
+    assert len(read(tmp_path / "a.jsonl", json_lines([{"content": value}, {"content": TEXT}]))) == 2
+
+
 @pytest.mark.parametrize("header", ["id,content,q1", "id,text,2024", ",data,n"])
 def test_a_header_may_have_numbers(tmp_path, header):
     assert [record.unit for record in read(tmp_path / "a.csv", f"{header}\n1,{TEXT},5\n")] == [TEXT]
