@@ -1,4 +1,4 @@
-"""What the stages must agree on. Only `tensors` imports torch, and nothing imports Beam."""
+"""Code that several stages share. Only `tensors` imports torch, and nothing imports Beam."""
 
 from entitype.common.errors import EntitypeError, InputError
 

@@ -13,9 +13,10 @@ from numpy.typing import NDArray
 def write_joined(
     parts: Iterable[Mapping[str, NDArray[Any]]], dtypes: Mapping[str, str], folder: Path
 ) -> dict[str, int]:
-    """Put the parts' arrays end to end in `folder`, and return their lengths.
+    """Concatenate the parts' arrays into files in `folder`, and return their lengths.
 
-    An array whose name ends in `ends` counts from 0 in each part, and is moved to follow the last.
+    An array whose name ends in `ends` holds offsets from 0 in each part. They are shifted to follow
+    those of the part before.
     """
     lengths, ends = dict.fromkeys(dtypes, 0), Counter[str]()
     with ExitStack() as opened:

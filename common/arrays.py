@@ -11,7 +11,7 @@ Floats = NDArray[np.float32]
 
 
 def ranges(starts: Integers, sizes: Integers) -> Integers:
-    """The numbers of all the ranges, end to end."""
+    """The concatenation of `range(start, start + size)` for each start and size."""
     shifts: Integers = np.repeat(starts - (np.cumsum(sizes) - sizes), sizes)
     return shifts + np.arange(len(shifts))
 

@@ -1,4 +1,4 @@
-"""Folders that can be made again, and so are made again when they are damaged."""
+"""Cached folders, which are rebuilt when they are damaged."""
 
 import errno
 import os
@@ -30,7 +30,10 @@ def cache_folder() -> Path:
 def cached(
     folder: Path, stored: Format, fill: Fill, *, stopped: Callable[[], bool] = lambda: False
 ) -> dict[str, Any] | None:
-    """The manifest of a whole `folder`, filled by this job or another. None if `stopped` first."""
+    """Fill `folder` unless it is complete, and return its manifest, or None if `stopped` first.
+
+    If another job is filling the folder, this waits for it.
+    """
     with ExitStack() as held:
         while not (manifest := _verified(folder, stored)) and not stopped():
             if not _try_lease(folder, held):
@@ -47,7 +50,7 @@ def cached(
 
 
 def _verified(folder: Path, stored: Format) -> dict[str, Any] | None:
-    """Scratch disks are purged file by file, so the manifest alone proves nothing."""
+    """The manifest, if every file matches it. Scratch disks are purged file by file."""
     try:
         return stored.verified(folder)
     except InputError:

@@ -45,7 +45,7 @@ class TaskShare(NamedTuple):
 
 
 class _Command(TyperCommand):
-    """It refuses a repeated flag that takes one value, where typer would keep the last.
+    """A command that refuses a repeated single-valued flag, where typer would keep the last.
 
     A flag whose placeholder is `FILE...` takes all the files after it, as a glob gives them.
     """
@@ -89,7 +89,7 @@ def new_app(help_text: str | None = None) -> typer.Typer:
 
 
 def run(app: typer.Typer, name: str) -> None:
-    """Run a program, and turn the failures that a user can mend into one message."""
+    """Run a program, and report each failure that a user can fix as one message."""
     try:
         with _unwind_on_term():
             app(prog_name=name)
@@ -110,7 +110,7 @@ def run(app: typer.Typer, name: str) -> None:
 
 @contextmanager
 def _unwind_on_term() -> Iterator[None]:
-    """Unwind on TERM, so that no draft or lease stays behind, and only then die of it."""
+    """On SIGTERM, unwind the stack to remove drafts and leases, and then exit by that signal."""
     heard = []
 
     def unwind(number: int, _: object) -> None:

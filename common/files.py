@@ -44,7 +44,7 @@ def draft_for(path: Path, *, shown: Path | None = None) -> Iterator[Path]:
 
 
 def remove_drafts(folder: Path, pattern: str) -> None:
-    """Delete the drafts of the files that match a glob. Only the lease's holder may call this."""
+    """Delete unfinished copies of the files that match a glob. The caller must hold the lease."""
     parent, slash, name = pattern.rpartition("/")
     for draft in list(folder.glob(f"{parent}{slash}.{name}.{_RANDOM}{_PARTIAL}")):
         remove(draft)
@@ -71,7 +71,7 @@ def file_fingerprint(path: Path) -> str:
 
 
 def checksum(path: Path) -> str:
-    """Guards against damage, and is quick enough to take of every model that is loaded."""
+    """A hash that detects damage, and is fast enough to compute whenever a model is loaded."""
     with path.open("rb") as file:
         return hashlib.file_digest(file, xxhash.xxh3_64).hexdigest()
 

@@ -79,9 +79,9 @@ def downloading(
 
 
 def fetch_rest(repository: str, folder: Path, patterns: list[str]) -> None:
-    """Add to a snapshot in the hub's cache, whose folder is named for its commit.
+    """Download more files into a snapshot of the hub's cache, whose folder names its commit.
 
-    The hub draws its bars even in a log, and for files that it already has.
+    Progress bars show only on a terminal and for weights that are not cached yet.
     """
     from huggingface_hub import repo_info, snapshot_download
     from huggingface_hub.utils import (  # type: ignore[attr-defined]
@@ -109,7 +109,7 @@ def _has_weights(folder: Path) -> bool:
 
 
 def public_name(source: str) -> str:
-    """For a folder that may be shared: a hub's id whole, but of a local path only the last name."""
+    """A model's name for a folder that may be shared: a hub id, or a local path's last part."""
     if file := listed_file(source):
         return f"names:{Path(file).name}"
     path = Path(source).expanduser()

@@ -12,5 +12,5 @@ def kind_of(label: str) -> str:
 
 
 def kinds_of(labels: Sequence[str]) -> Integers:
-    """A number for each label, counted from 0."""
+    """The number of each label's top-level type, counted from 0."""
     return np.unique([kind_of(label) for label in labels], return_inverse=True)[1]

@@ -1,7 +1,7 @@
 """One job at a time in an output folder, also across the nodes of a network file system.
 
-filelock keeps the lease's file beating, and takes over one whose holder is dead. It would make a
-rival wait, so the rival watches the file, and is refused at the first beat that it sees.
+filelock touches the lease's file as a heartbeat, and takes over a lease whose holder is dead. It
+would make a second job wait, so that job watches the file and is refused at the first heartbeat.
 """
 
 import _thread

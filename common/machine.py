@@ -10,7 +10,7 @@ def processors() -> int:
 
 
 def use_one_thread() -> None:
-    """For torch and ONNX Runtime, which read the variable when they start."""
+    """Limit torch and ONNX Runtime to one thread. They read the variable when they start."""
     os.environ["OMP_NUM_THREADS"] = "1"
     if torch := sys.modules.get("torch"):
         torch.set_num_threads(1)

@@ -61,7 +61,7 @@ class Format:
         return dict(manifest)
 
     def verified(self, folder: Path) -> dict[str, Any]:
-        """As `read`, and refuses a file that has changed. A manifest need not have checksums."""
+        """Read the manifest, and refuse any file that does not match a checksum in it."""
         manifest = self.read(folder)
         for name, expected in manifest.get("checksums", {}).items():
             if not (folder / name).is_file() or checksum(folder / name) != expected:

@@ -1,6 +1,7 @@
 """The paper's masking (Ghaddar and Langlais 2019, section 3), for many rows at once.
 
-The pipeline stores one draw of it in the shards, and pretraining can draw afresh each epoch.
+The pipeline stores one random masking in the shards, and pretraining can sample a new one for each
+epoch.
 """
 
 from dataclasses import dataclass

@@ -18,17 +18,17 @@ def keep_freed_memory() -> None:
 
 
 def collect_rarely() -> None:
-    """Imports and tasks make millions of objects and few cycles, so collecting wastes time."""
+    """Collect garbage less often: imports and tasks make millions of objects, but few cycles."""
     gc.set_threshold(500_000)
     if not gc.get_freeze_count():
-        # Together these make every object one of the oldest, without a look at any.
+        # Together these move every object to the oldest generation, without scanning any.
         gc.freeze()
         gc.unfreeze()
 
 
 @contextmanager
 def collector_paused() -> Iterator[None]:
-    """For work that makes many objects and no cycles. A full collection walks all of torch's."""
+    """Pause garbage collection for work without cycles. A collection walks all torch's objects."""
     if was_on := gc.isenabled():
         gc.disable()
     try:

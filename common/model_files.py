@@ -1,4 +1,4 @@
-"""Where a Hugging Face model's files are, and how a tagger keeps hold of them."""
+"""Finding a Hugging Face model's files, and storing them with a tagger."""
 
 import re
 import shutil
@@ -32,7 +32,7 @@ _DESCRIPTION = [
 
 @dataclass(frozen=True)
 class ModelFiles:
-    """`hub_id` is `owner/name@commit`. Without `has_weights`, they are the tagger's own."""
+    """`hub_id` is `owner/name@commit`. Without `has_weights`, the tagger holds the weights."""
 
     name: str
     folder: Path
@@ -42,7 +42,7 @@ class ModelFiles:
 
     @classmethod
     def find(cls, name: str) -> "ModelFiles":
-        """A folder, `owner/name[@revision]` on the hub, or what `export` wrote."""
+        """Open a folder, `owner/name[@revision]` on the hub, or what `export` wrote."""
         folder = Path(name).expanduser()
         if (folder / TRANSFORMER.file_name).is_file():
             manifest = TRANSFORMER.verified(folder)
@@ -58,7 +58,7 @@ class ModelFiles:
         return cls(name, folder, fingerprint([file_fingerprint(path) for path in files]))
 
     def export(self, folder: Path, tokenizer: Any, *, tuned: bool) -> None:
-        """Name a hub model and carry a local one. A tuned one needs only its shape and pieces."""
+        """Store a hub model's id, or copy a local model. A `tuned` model's weights are left out."""
         hub_id = None if tuned else self.hub_id
         with atomic(folder) as draft:
             draft.mkdir()
@@ -96,7 +96,7 @@ class ModelFiles:
 
 @contextmanager
 def quiet_transformers() -> Iterator[None]:
-    """Without the bars of transformers, and its list of unused layers."""
+    """Hide the progress bars of transformers, and its list of unused layers."""
     from transformers.utils import logging
 
     verbosity, bars = logging.get_verbosity(), logging.is_progress_bar_enabled()
@@ -119,7 +119,7 @@ def require_model(name: str) -> None:
 def _fetch(name: str, patterns: list[str]) -> tuple[str, Path]:
     """The repository, and a folder with its config.json and the files that match `patterns`.
 
-    A name that starts with a local folder is a path, so a typing error stays here.
+    A name that starts with a local folder is a path, so a typing error is never downloaded.
     """
     parts = _HUB_ID.fullmatch(name)
     if not parts or ("/" in name and Path(name).parent.exists()):

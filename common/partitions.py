@@ -8,7 +8,7 @@ import pyarrow as pa
 
 
 def by_range(rows: pa.Table, count: int) -> list[pa.RecordBatch]:
-    """The rows of each of so many equal ranges of keys. Within a range they keep their order."""
+    """Split rows among `count` equal ranges of keys. Within a range they keep their order."""
     places = ((rows["key"].to_numpy() >> 32) * count >> 32).astype(np.uint16)
     whole = pa.record_batch([column.combine_chunks() for column in rows.columns], rows.schema)
     if (places[1:] < places[:-1]).any():

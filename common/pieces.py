@@ -1,4 +1,4 @@
-"""Word pieces, cut a word at a time so that pretraining and tagging see the same ones."""
+"""Word pieces. Each word is tokenised alone, so that pretraining and tagging see the same."""
 
 from collections.abc import Callable, Sequence
 from functools import lru_cache
@@ -72,7 +72,7 @@ def with_case(word: str, pieces: Sequence[int]) -> tuple[int, ...]:
 
 
 def plain_form(tokenizer: Tokenizer) -> Callable[[str], str] | None:
-    """All that BERT's steps before its model do to ASCII letters and digits, in far less time."""
+    """A fast equivalent of BERT's normaliser for ASCII words. None for other tokenizers."""
     normalizer = tokenizer.normalizer
     if (
         isinstance(normalizer, normalizers.BertNormalizer)

@@ -133,14 +133,14 @@ class Corpus:
             ) from None
 
     def titles(self) -> list[str]:
-        """The text of each of `names`, as far as its pieces keep it."""
+        """The typed titles as text, decoded from their pieces."""
         return self.word_pieces().texts(self.names()["pieces"].to_pylist())
 
     def files(self, subset: Subset) -> list[Path]:
         return [self.folder / shard["file"] for shard in self.manifest["shards"][subset]]
 
     def total(self, count: Literal["rows", "pieces"]) -> int:
-        """Of the training subset."""
+        """The number of rows or pieces in the training subset."""
         return sum(shard[count] for shard in self.manifest["shards"]["train"])
 
     def rows(
@@ -159,7 +159,10 @@ class Corpus:
     def read(
         self, shard: Path, columns: Sequence[str] | None, rows: int = 256
     ) -> Iterator[pa.RecordBatch]:
-        """A corpus from before open labels gives an empty list of `open_mentions` for each row."""
+        """A shard's rows in batches.
+
+        An older corpus's rows get an empty list of `open_mentions`.
+        """
         wanted = list(SCHEMA.names if columns is None else columns)
         try:
             for batch in pq.ParquetFile(shard).iter_batches(rows, columns=columns):

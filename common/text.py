@@ -1,4 +1,4 @@
-"""Users' text files, however they were saved: packed or not, in any common encoding."""
+"""Users' text files, however they were saved: compressed or not, in any common encoding."""
 
 import bz2
 import codecs
@@ -23,7 +23,7 @@ from entitype.common.progress import warn
 
 STANDARD_INPUT = Path("-")
 MAX_LINE = 100_000_000
-# For a pattern's class: controls, soft hyphens, and marks of direction or of no width. The joiners
+# A regex character class of controls, soft hyphens, direction and zero-width marks. The joiners
 # U+200C and U+200D are not among them, since they spell Persian words and emoji.
 INVISIBLE = (
     r"\x00-\x08\x0e-\x1b\x7f\xad\u061c\u180e\u200b\u200e\u200f\u202a-\u202e\u2060-\u2069\ufeff"
@@ -60,7 +60,7 @@ def name_of(path: Path) -> str:
 
 @contextmanager
 def open_bytes(path: Path) -> Iterator[BinaryIO]:
-    """A pipe, or "-" for standard input, is copied to a file, so that it can be opened again."""
+    """Open a file, decompressed. A pipe or "-" is first copied, so that it can be opened again."""
     with _rereadable(path).open("rb") as stored, decompressed(stored, name_of(path)) as raw:
         yield raw
 
@@ -97,10 +97,10 @@ def encoding_sample(raw: BinaryIO) -> bytes:
 def detect_encoding(
     sample: bytes, name: str, given: str | None = None, among: Sequence[str] = ENCODINGS
 ) -> str:
-    """A `given` encoding is for files that are not in Unicode, since a command may read both.
+    """The sample's encoding. A `given` one applies only if the sample is not in Unicode.
 
-    Where none fits, or the sample is partly UTF-8, it is UTF-8, and reading names the first line
-    that is not.
+    A command may read files of both kinds. If no encoding fits, or the sample is partly UTF-8, the
+    result is UTF-8, and reading then names the first line that is not.
     """
     import chardet
 
@@ -120,9 +120,10 @@ def detect_encoding(
 
 
 def _is_partly_utf8(sample: bytes, found: str) -> bool:
-    """One stray byte makes chardet rule out UTF-8, and what it `found` would garble the rest.
+    """Whether the sample is UTF-8 with stray bytes, which the `found` encoding would garble.
 
-    Other scripts' bytes form some UTF-8 by chance, but accented Latin letters hardly ever do.
+    One stray byte makes chardet rule out UTF-8. Other scripts' bytes form some valid UTF-8 by
+    accident, but accented Latin letters hardly ever do.
     """
     text = re.sub(r"[\0-\x7f]+", "", sample.decode("utf-8", "replace"))
     if found in ("cp1252", "cp1250") and re.search("[\xa0-\u017f\u2010-\u20ac]", text):
@@ -160,7 +161,7 @@ def decode_lines(
                     )
                 # Python's csv module writes CR CR LF on Windows.
                 if ended != "\r\n" or not last.endswith("\r"):
-                    yield line.removeprefix("\ufeff")  # joined files keep their marks
+                    yield line.removeprefix("\ufeff")  # concatenated files keep their BOMs
                     number += 1
                 last = ended
     except UnicodeError as error:

@@ -12,19 +12,19 @@ from entitype.common.arrays import Integers
 States = TypeVar("States", bound=Any)
 
 _MOST_CONTEXT = 64
-# A CPU is fastest while a pass fits its cache, and a GPU when a pass fills it.
-_PIECES_A_PASS = {"cpu": 768, "cuda": 32768}
+# A CPU is fastest while a batch fits its cache, and a GPU with large batches.
+_BATCH_PIECES = {"cpu": 768, "cuda": 32768}
 
 
 class Window(NamedTuple):
-    """A stretch of pieces, and where the words that it answers for start within it."""
+    """A run of piece ids. `wanted` is the position of each word whose state it provides."""
 
     ids: Integers
     wanted: Integers
 
 
 class SpecialTokens(NamedTuple):
-    """The pieces that a model wants before a text, after it, and as padding."""
+    """The ids of the special tokens before a text and after it, and of padding."""
 
     opening: Integers
     closing: Integers
@@ -32,7 +32,7 @@ class SpecialTokens(NamedTuple):
 
 
 class PaddedWindows(NamedTuple):
-    """`ids` and `real` are (windows, longest), and `wanted` counts places through all of that."""
+    """`ids` and the mask `real` are (windows, longest). `wanted` indexes them when flattened."""
 
     ids: Integers
     real: NDArray[np.bool_]
@@ -51,9 +51,10 @@ class PaddedWindows(NamedTuple):
 
 
 def cut_document(words: Sequence[Sequence[int]], size: int) -> Iterator[Window]:
-    """Cut a document, given as each word's pieces, so that every word is wanted once, in order.
+    """Cut a document, given as each word's pieces, into windows that provide each word once.
 
-    A wanted word has a quarter of a window, or 64 pieces, on both sides where the document does.
+    Each word has a quarter of a window, or at most 64 pieces, of context on both sides, where the
+    document has that much.
     """
     ids = np.fromiter(chain.from_iterable(words), np.int64)
     lengths = np.fromiter(map(len, words), np.int64)
@@ -74,11 +75,11 @@ def read_windows(
     network: Callable[[PaddedWindows], States],
     device: str,
 ) -> list[States]:
-    """For each window, the rows that `network` gives for its wanted places.
+    """For each window, the rows that `network` gives for its `wanted` positions.
 
-    A pass has windows of like length, so that little of it is padding.
+    Windows of similar length share a batch, so that little of it is padding.
     """
-    size, framing = _PIECES_A_PASS.get(device, _PIECES_A_PASS["cpu"]), sum(map(len, frame[:2]))
+    size, framing = _BATCH_PIECES.get(device, _BATCH_PIECES["cpu"]), sum(map(len, frame[:2]))
     waiting = sorted(range(len(windows)), key=lambda number: len(windows[number].ids))
     read: dict[int, States] = {}
     while waiting:

@@ -20,7 +20,7 @@ _SENTENCE_END = regex.compile(
     rf"[{STOPS}]++{_CLOSING}(?=\s++{_OPENING}[\p{{Lu}}\p{{Lo}}\p{{N}}])"
     rf"|[{WIDE_STOPS}]++{_CLOSING}|\n"
 )
-# In characters: what holds a stop's neighbouring words, and what shows their language.
+# How many characters around a full stop are read for its neighbours, and to detect the language.
 _NEAR, _CONTEXT = 18, 6 * CONTEXT_WORDS
 _LETTER_OR_MARK = regex.compile(r"[\p{L}\p{M}]")
 _ABBREVIATION = regex.compile(

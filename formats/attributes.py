@@ -4,7 +4,7 @@ from typing import Any, Self
 
 
 class WithAttributes:
-    """It goes before a named tuple among a class's bases.
+    """A mixin that must come before the named tuple among a class's bases.
 
     Each attribute is None in the class, so a record that has none costs no more than a tuple.
     """

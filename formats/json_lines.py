@@ -10,7 +10,7 @@ import orjson
 
 
 def json_text(value: Any) -> str:
-    """Unicode's own line breaks are escaped, since many programs split lines at them too."""
+    """Compact JSON. Unicode line separators are escaped, as many programs split lines at them."""
     try:
         text = orjson.dumps(value, value_as_text, orjson.OPT_PASSTHROUGH_DATETIME).decode()
     except orjson.JSONEncodeError:  # an integer beyond 64 bits

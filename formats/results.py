@@ -70,7 +70,7 @@ class TaggedText(NamedTuple):
 
 
 class NameListOptions(NamedTuple):
-    """The list of names that goes before a tagger, if any, and how lists are read."""
+    """The list of names that takes priority over a tagger, if any, and how lists are read."""
 
     file: str | None = None
     encoding: str | None = None
@@ -102,7 +102,7 @@ class Tagging(NamedTuple):
 
     @property
     def lists(self) -> list[str]:
-        """The files of names that it reads. With any, entities have ids."""
+        """The lists of names that the command reads. If there are any, entities have ids."""
         return [file for file in (listed_file(self.tagger), self.names.file) if file is not None]
 
 

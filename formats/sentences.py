@@ -55,7 +55,7 @@ class Sentence:
 
 
 def spans_within(spans: Sequence[Span], first: int, last: int) -> list[Span]:
-    """Of spans in order, those that start from `first` up to `last`, counted from `first`."""
+    """The sorted spans that start in `range(first, last)`, with offsets counted from `first`."""
     own = spans[bisect_left(spans, (first,)) : bisect_left(spans, (last,))]
     return [Span(s.start - first, s.end - first, s.type).with_id(s.id) for s in own]
 

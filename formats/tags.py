@@ -42,7 +42,7 @@ def parse_tag(text: str) -> Tag:
 
 
 def is_tag(text: str) -> bool:
-    """Whether a cell is O, or has both a mark and a type: what is unlikely to be anything else."""
+    """Whether a cell is surely a tag: O, or both a prefix (or suffix) and a type."""
     text = text.strip()
     if text == "O" or not 2 < len(text) < 80:
         return text == "O"
@@ -61,7 +61,7 @@ def as_number(value: object) -> int:
 
 
 def find_spans(tags: Sequence[Tag]) -> list[Span]:
-    """conlleval's rules: any tag that cannot go on with an entity starts one."""
+    """Decode tags by conlleval's rules: a tag that cannot continue an entity starts one."""
     spans = []
     start, current = 0, ""
     for index, (mark, kind) in enumerate(tags):
@@ -79,7 +79,7 @@ def find_spans(tags: Sequence[Tag]) -> list[Span]:
 
 
 def spans_to_tags(spans: Iterable[Span], length: int, scheme: Scheme = "iob2") -> list[str]:
-    """Tags for spans that are in order. IO cannot part neighbours of one type."""
+    """The tags of sorted spans. IO cannot separate neighbours of one type."""
     tags = ["O"] * length
     for start, end, kind in spans:
         follows_its_type = start > 0 and tags[start - 1][2:] == kind

@@ -50,7 +50,10 @@ def describe(name: str) -> str:
 
 
 def _entries(value: str | Path, encoding: str | None) -> Iterator[str]:
-    """In a file a description runs to the end of its line, so it may hold commas."""
+    """The entries of a list or a file.
+
+    In a file a description may hold commas, as it ends its line.
+    """
     name = os.path.expanduser(value)  # noqa: PTH111, since a long list is no valid path
     if not os.path.isfile(name):  # noqa: PTH113
         if isinstance(value, Path) or re.fullmatch(r"[^,=]+\.(txt|list|csv|tsv|json)", name):

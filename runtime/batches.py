@@ -1,4 +1,4 @@
-"""A tagger at work on batches of texts and sentences."""
+"""Tagging batches of texts and sentences, for the commands and the server."""
 
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -16,20 +16,20 @@ FineTypes = Callable[[Sequence[MarkedText]], Iterable[TypedText]]
 
 
 class BatchTagger:
-    """Threads may share it, and take turns."""
+    """A tagger with the options of one command. Threads may share it, one at a time."""
 
     def __init__(self, tagger: Tagger, tagging: Tagging, typer: FineTypes | None = None) -> None:
         self._tagger, self._tagging, self._typer = tagger, tagging, typer
         self.types, self.needs, self._turn = tagger.types, tagger.needs, threading.Lock()
 
     def completed(self, output_format: OutputFormat) -> OutputFormat:
-        """With what only the loaded tagger knows."""
+        """The output format with the tagger's types and its link table's wiki."""
         if linker := self._tagger.linker:
             output_format = output_format._replace(links=True, wiki=linker.wiki)
         return output_format._replace(types=self.types)
 
     def tag(self, units: Sequence[Unit], first: int = 1) -> list[TaggedItem]:
-        """An item for each, numbered from `first`, and as yet without its record's fields."""
+        """An item for each unit, numbered from `first`. The record's fields are added later."""
         with self._turn:
             items = (self._by_token if self._tagging.by_token else self._whole)(units, first)
             if linker := self._tagger.linker:
@@ -64,7 +64,7 @@ class BatchTagger:
             yield surface.text, [_in_characters(surface, span) for span in spans], certainty
 
     def _by_token(self, units: Sequence[Unit], first: int) -> list[TaggedItem]:
-        """Each item has its sentences with the tagger's entities. A text is one document."""
+        """Tag units so that each item also has its tokenised sentences. A text is one document."""
         texts = [unit if isinstance(unit, str) else _surface(unit).text for unit in units]
         found: list[list[Sentence]] = [[] for _ in units]
         entities: list[list[Entity]] = [[] for _ in units]

@@ -44,7 +44,7 @@ def tag_stream(
 
 
 def _tagged(batches: Iterable[list[Record]], tag_all: TagAll) -> Iterator[list[TaggedItem]]:
-    """The records' fields wait here, and never travel to a worker."""
+    """Tag the batches. The records' fields stay in this process, and never go to a worker."""
     waiting = deque[list[Record]]()
 
     def numbered() -> _NumberedBatches:

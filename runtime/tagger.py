@@ -52,7 +52,7 @@ class Tagger:
     ) -> Self:
         """Open an exported tagger, in a folder or as `owner/name` on Hugging Face, or `names:FILE`.
 
-        `names` is a list of names that goes before it, and `link` a corpus that gives titles.
+        `names` is a list of names whose matches win, and `link` a corpus that gives titles.
         """
         model, linker = open_runnable(name, NameListOptions(), link)
         return cls(model, NameListOptions.of(names), linker)
@@ -127,9 +127,10 @@ class Tagger:
         return tagged
 
     def _batches(self, texts: Iterable[str], tagged: list[TaggedText]) -> Iterator[_Batch]:
-        """Memory goes by the round. Only a text that is too long by itself is parted between two.
+        """Split the texts into batches of sentences, which bound memory.
 
-        Each text is added to `tagged`, as yet without entities, before its sentences are yielded.
+        Only a text that is too long for one batch spans several. Each text is added to `tagged`,
+        still without entities, before its sentences are yielded.
         """
         split: _Batch = []
         size = 0
@@ -165,7 +166,7 @@ class Tagger:
 def open_runnable(
     name: str | Path, read: NameListOptions, link: str | Path | None
 ) -> "tuple[Model, Linker | None]":
-    """What runs without torch: a list, or an exported tagger."""
+    """Open a list of names or an exported tagger, which run without torch, and any linker."""
     if (file := listed_file(name)) is not None:
         return ListModel(ListFile.find(file), read), open_linker(link, None)
     from entitype.runtime.exported.folder import open_exported

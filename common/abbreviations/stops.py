@@ -27,10 +27,10 @@ UNIVERSAL = frozenset(
     )
 )
 _NEVER_LAST = {*_BEFORE_NAMES, "v"}
-# Nor do "e.g." and "z. B.", though "5 p.m." may.
+# Pairs such as "e.g." and "z. B." end no sentence either, though "5 p.m." may.
 _PAIR = regex.compile(r"\p{Ll}\.\p{L}\.")
 
-CONTEXT_WORDS = 20  # on each side, from which the language is told
+CONTEXT_WORDS = 20  # on each side, from which the language is detected
 _LAST_WORD = regex.compile(r"(?r)(?<![\p{L}\p{M}\p{N}'’])[\p{L}\p{M}]+")
 _QUOTE_OR_BRACKET = regex.compile(r"""["'`\p{Ps}\p{Pe}\p{Pi}\p{Pf}¿¡]+|-[LR][RSC]B-""")
 
@@ -38,7 +38,6 @@ Context = Callable[[], Sequence[str]]
 
 
 def is_quote_or_bracket(word: str) -> bool:
-    """Whether it is a quotation mark or a bracket."""
     return not word.isalnum() and bool(_QUOTE_OR_BRACKET.fullmatch(word))
 
 
@@ -51,9 +50,10 @@ def possible_abbreviations() -> frozenset[str]:
 
 
 def ends_sentence(words: Sequence[str], at: int, context: Context | None = None) -> bool | None:
-    """For a word that is a full stop or ends in one. None if that follows no abbreviation.
+    """Whether the full stop that `words[at]` is, or ends in, also ends the sentence.
 
-    The language is told from the nearby `words`, unless `context` gives others.
+    None if the stop follows no abbreviation. The language is detected from the nearby `words`,
+    unless `context` gives others.
     """
     first = at - 1 if at and words[at] == "." else at
     written = words[first] if first < at else words[at][:-1]
@@ -67,7 +67,7 @@ def ends_sentence(words: Sequence[str], at: int, context: Context | None = None)
     precedes_initial = next_has_stop and len(following) == 1
 
     def is_in(languages: set[str] | None) -> bool:
-        """The following word has no say, since a name may be a word of any language."""
+        """Whether the text is in one of these. The next word is ignored, as it may be a name."""
         if not languages:
             return False
         nearby = context() if context else words[max(0, at - CONTEXT_WORDS) : at + CONTEXT_WORDS]
@@ -99,7 +99,7 @@ def _last_word(written: str) -> str:
 
 
 def _is_initial(letter: str, previous: str, following: str) -> bool:
-    """As against the end of `John's`, the unit in `5 m`, and the numeral or pronoun `I`."""
+    """Whether a letter is an initial, unlike those in `John's` and `5 m`, or the word `I`."""
     if previous == "." or letter == "v":
         return True
     is_unit = letter.islower() and previous[-1:].isdecimal()

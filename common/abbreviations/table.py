@@ -12,15 +12,16 @@ TABLE_FILE = Path(__file__).with_name("languages.json")
 
 
 class AbbreviationTable(NamedTuple):
-    """Both map a word to the languages that have it. Abbreviations are without their stop."""
+    """Each field maps a word to the languages that have it. Abbreviations lack their full stop."""
 
     abbreviations: dict[str, set[str]]
     function_words: dict[str, set[str]]
 
     def languages_of(self, words: Iterable[str]) -> set[str]:
-        """Those with the most function words among `words`.
+        """The languages with the most function words among `words`.
 
-        One word may be chance, so English counts too if it has just one fewer, and wins a tie.
+        One match may be an accident, so English counts too if it has just one fewer, and wins a
+        tie.
         """
         distinct = {word.lower() for word in words if len(word) > 1}  # no initials
         known = (self.function_words.get(word, ()) for word in distinct)

@@ -1,8 +1,8 @@
-"""The link table's format: flat arrays, one a file.
+"""The link table's format: flat arrays, one in each file.
 
-A name has a run of candidates. Each is an entity under one spelling of the name; an entity's are
-side by side, and the likeliest entity's come first. An array called `x_ends` says where each
-item's run in `x` ends.
+Each name has a run of candidates. A candidate is an entity under one spelling of the name. An
+entity's candidates are adjacent, and the most probable entity comes first. An array called `x_ends`
+says where each item's run in `x` ends.
 """
 
 from enum import IntEnum, IntFlag
@@ -17,15 +17,15 @@ LINK_TABLE_FOLDER = "link-table"
 BY_NAME = {"keys": "<u8", "candidates_ends": "<i8"}
 BY_CANDIDATE = {"candidates": "<i4", "spellings": "<u2", "kinds": "u1", "counts": "<u4"}
 BY_ENTITY = {"in_links": "<u4", "families": "u1", "wikidata_ids": "<u4"}  # 0 is no id
-# An entity's title in UTF-8; the keys of its types and open labels; and itself and the articles
-# that it shares a link with, as numbers that serve only to be compared.
+# Each entity has a run in each of these: its title in UTF-8, the keys of its types and open labels,
+# and opaque numbers for itself and the articles that it shares a link with.
 RUNS = {"title": "u1", "labels": "<u4", "neighbours": "<u4"}
 ARRAYS = BY_NAME | BY_CANDIDATE | BY_ENTITY | RUNS | {f"{name}_ends": "<i8" for name in RUNS}
 LINK_TABLE_FILES = (*(f"{name}.npy" for name in ARRAYS), LINK_TABLE.file_name)
 
 
 class NameKind(IntEnum):
-    """What a name is to its candidate, at best."""
+    """The closest relation that a name has to a candidate."""
 
     ANCHOR = 0  # only the text of links to it
     SHORT_TITLE = 1  # a title without its "(qualifier)", or up to its comma
@@ -33,7 +33,7 @@ class NameKind(IntEnum):
 
 
 class Family(IntFlag):
-    """The broad sorts of entity. One that has none of these may be anything."""
+    """Coarse types of entity. An entity with none of these may be of any type."""
 
     PERSON = 1
     PLACE = 2

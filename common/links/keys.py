@@ -1,4 +1,4 @@
-"""Hashes of names. Stored tables depend on all that is here."""
+"""Hashes of names. A change to any of them would break stored link tables."""
 
 import string
 from collections.abc import Iterable
@@ -17,7 +17,7 @@ _LOWER = bytes.maketrans(string.ascii_uppercase.encode(), string.ascii_lowercase
 
 
 def link_keys(names: Iterable[str]) -> Keys:
-    """The same whatever a name's case, accents, punctuation and spaces: `N.C.` is `nc`."""
+    """Each name's hash, ignoring case, accents, punctuation and spaces: `N.C.` is `nc`."""
     return np.fromiter(map(xxh3_64_intdigest, map(_letters, names)), np.uint64)
 
 
@@ -26,7 +26,7 @@ def label_keys(labels: Iterable[str]) -> NDArray[np.uint32]:
 
 
 def spellings_of(names: Iterable[str]) -> NDArray[np.uint16]:
-    """These tell apart the names that have one key."""
+    """A short hash of each name's exact spelling, to tell apart names with the same key."""
     hashes = (xxh3_64_intdigest(name.encode(errors="replace")) for name in names)
     return np.fromiter(hashes, np.uint64).astype(np.uint16)
 

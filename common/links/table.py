@@ -25,14 +25,14 @@ _KIND_WEIGHTS = np.array([0.0, 0.3, 2.0])  # of each `NameKind`
 
 
 def priors(kinds: NDArray[Any], counts: NDArray[Any], in_links: NDArray[Any]) -> NDArray[Any]:
-    """A candidate's links. A title counts as some more, by how much its entity is linked."""
+    """Each candidate's count of links, plus a bonus for a title that grows with its in-links."""
     weights: NDArray[Any] = counts + _KIND_WEIGHTS[kinds] * np.sqrt(in_links + 1.0)
     return weights
 
 
 @dataclass(frozen=True)
 class LinkTable:
-    """`families` has the `Family` of each word for a type. `host` is the wiki's, if it is known."""
+    """`families` maps words for types to their `Family`. `host` is the wiki's host, if known."""
 
     language: str
     host: str | None
@@ -41,7 +41,7 @@ class LinkTable:
 
     @classmethod
     def open(cls, folder: Path) -> Self:
-        """It reads no array, so a table of any size opens at once."""
+        """Map the arrays without reading them, so that a table of any size opens at once."""
         manifest, arrays = LINK_TABLE.read(folder), {}
         for name in ARRAYS:
             try:
@@ -84,7 +84,7 @@ class LinkTable:
         return priors(kinds, counts, self.arrays["in_links"][entities])
 
     def pruned(self, most_bytes: int) -> Self:
-        """The likeliest candidates that fit, with their names and entities."""
+        """A table of the most probable candidates that fit in `most_bytes`."""
         arrays = self.arrays
         if sum(array.nbytes for array in arrays.values()) <= most_bytes:
             return self

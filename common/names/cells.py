@@ -1,4 +1,4 @@
-"""Cells: each says how often one name had one use and one label. Equal cells add up."""
+"""The cells of a name table. Each counts how often a name had one use and one label."""
 
 from collections.abc import Iterable
 
@@ -34,7 +34,7 @@ def cells_of(
 
 
 def sum_cells(parts: Iterable[pa.Table]) -> pa.Table:
-    """Each distinct cell once, by key, use and label. Memory goes by their number, not `parts`'."""
+    """Add up equal cells, sorted by key, use and label. Memory grows only with distinct cells."""
     held, size = [CELLS.empty_table()], 0
     for part in parts:
         held.append(part)

@@ -30,7 +30,7 @@ def name_table(corpus: Corpus) -> NameTable:
 
 
 def _count(corpus: Corpus, folder: Path) -> dict[str, Any]:
-    """From its rows and its list of typed titles, in this process."""
+    """Build the name table from the corpus's rows and typed titles, in this process."""
 
     def shards(title: str) -> Iterator[Iterator[NamedRows]]:
         files = [(path, subset) for subset in SUBSETS for path in corpus.files(subset)]

@@ -1,4 +1,4 @@
-"""The cells of listed names, and of a corpus's rows."""
+"""Counting names into cells, from lists of names and from a corpus's rows."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
@@ -35,7 +35,7 @@ _PART_OF = {Use.TITLE: Use.IN_TITLE, Use.MENTION: Use.IN_MENTION}
 
 # `HashedWords.of`, or a faster function that gives the same.
 SplitWords = Callable[[Sequence[str]], HashedWords]
-# Likewise for `known_phrases`.
+# `known_phrases`, or a faster function that gives the same.
 FindPhrases = Callable[[Keys, Integers, KeyIndex], tuple[Keys, Integers]]
 
 
@@ -52,21 +52,21 @@ def listed_cells(
 
 
 def known_phrases(words: Keys, room: Integers, known: KeyIndex) -> tuple[Keys, Integers]:
-    """The keys and sizes of those `phrases` that are known, in no fixed order."""
+    """The keys and sizes of the phrases that are in `known`, in no fixed order."""
     found = {size: keys[known.find(keys)[0]] for size, _, keys in phrases(words, room)}
     return np.concatenate([*found.values()]), np.repeat([*found], [*map(len, found.values())])
 
 
 class PlainWords(NamedTuple):
-    """Words outside every name. A phrase has `room` until the next name or its sentence's end."""
+    """The words outside names. `room` counts the words up to the next name or sentence end."""
 
     keys: Keys
     room: NDArray[np.uint8]
     use: int
 
-    def phrase_cells(self, known: KeyIndex, sift: FindPhrases = known_phrases) -> pa.Table:
-        """Of the runs of them that are spelled like a known name."""
-        keys, sizes = sift(self.keys, self.room.astype(np.int64), known)
+    def phrase_cells(self, known: KeyIndex, find_phrases: FindPhrases = known_phrases) -> pa.Table:
+        """The cells of the runs of these words that are spelled like a known name."""
+        keys, sizes = find_phrases(self.keys, self.room.astype(np.int64), known)
         return cells_of(keys, words=sizes, use=self.use)
 
 
@@ -95,7 +95,7 @@ class NamedRows:
         self.plain = self._plain_words()
 
     def cells(self) -> Iterator[pa.Table]:
-        """Of the names, and of each plain word."""
+        """The cells of the names, and of each plain word."""
         keys, flag = self._words.keys, self._flag
         yield from _name_cells(keys, self._firsts, self._sizes, Use.MENTION, self._labels, 1, flag)
         plain, counts = np.unique(self.plain.keys, return_counts=True)

@@ -24,7 +24,7 @@ _ONE_NAME = "that is just `name` if each line is one name"
 
 
 def is_comment(cells: Sequence[str]) -> bool:
-    """A name may be a hashtag."""
+    """Whether a row starts with `# ` or `##`. A `#` alone may start a hashtag, which is a name."""
     return f"{cells[0].lstrip()} ".startswith(("# ", "##"))
 
 
@@ -64,7 +64,7 @@ def _as_given(csv_file: CsvFile) -> ListColumns:
 
 
 def _by_content(csv_file: CsvFile) -> ListColumns | None:
-    """None if the file's separator does not split it into columns."""
+    """Choose the columns by their cells. None if the separator does not split the file."""
     rows = [row for row in csv_file.top if not is_comment(row[1])]
     count = _titles(rows, csv_file.padded)
     titles = rows[count - 1][0] if count else 0
@@ -102,7 +102,7 @@ def _by_content(csv_file: CsvFile) -> ListColumns | None:
 
 
 def _type_columns(columns: dict[int, list[str]], csv_file: CsvFile, is_parted: bool) -> list[int]:
-    """Those that are written as tags; or else those whose cells recur, or are too few to."""
+    """The columns written as tags; or else those whose cells repeat, or are too few to repeat."""
     has_tabs = csv_file.separator == "\t"
     is_spaced = csv_file.padded and not has_tabs  # as `Austin, TX` is
 
@@ -121,10 +121,10 @@ def _type_columns(columns: dict[int, list[str]], csv_file: CsvFile, is_parted: b
 
 
 def _titles(rows: Sequence[Row], padded: bool) -> int:
-    """How many of the first rows lack the second cell that all the others have.
+    """How many of the first rows are titles, which lack the second cell that all others have.
 
-    Wider rows are titles where an empty row parts them from rows with tags, and a header in other
-    words shows among FIGER's types.
+    Wider rows are titles too if an empty row separates them from rows with tags, or if one such row
+    stands above FIGER's types.
     """
     types = [[] if _is_prose(cells) and not padded else cells[1:] for _, cells in rows[:50]]
     types = [[cell.strip() for cell in own] for own in types]
@@ -141,12 +141,12 @@ def _titles(rows: Sequence[Row], padded: bool) -> int:
 
 
 def _is_prose(cells: Sequence[str]) -> bool:
-    """A space follows its separator, and no tag."""
+    """Whether a row looks like prose: its separator is followed by a space, and not by a tag."""
     return len(cells) > 1 and cells[1].startswith(" ") and not are_tags(cells[1:2])
 
 
 def _types_come_first(first: Sequence[str], second: Sequence[str]) -> bool:
-    """Tags that repeat, before capitalised words that never do. `IBM,company` is not like that."""
+    """Whether repeated tags stand before capitalised words that never repeat, as in `ORG,Acme`."""
     are_names = len(set(second)) == len(second) and not mostly(second, str.islower)
     return are_tags(first) and len(set(first)) < len(first) and are_names and not are_tags(second)
 
@@ -158,7 +158,7 @@ def _is_more_like_types(first: Sequence[str], second: Sequence[str]) -> bool:
 
 
 def _may_be_names(cells: Sequence[str], names: Sequence[str]) -> bool:
-    """Remarks are often missing, repeated or long."""
+    """Whether a column could hold the names too. Remarks are often missing, repeated or long."""
     return (
         len(cells) >= len(names)
         and not are_repeated(cells)
@@ -167,7 +167,7 @@ def _may_be_names(cells: Sequence[str], names: Sequence[str]) -> bool:
 
 
 def _refuse_types_in_names(lines: Sequence[tuple[int, str]], file: RecordFile) -> None:
-    """`Oslo LOC` is like `Acme LLC`, and `LOC Oslo` like `AWS Lambda`."""
+    """Refuse lines that may hold a type: `Oslo LOC` cannot be told from `Acme LLC`."""
     for edge, where in ((-1, "ends in"), (0, "starts with")):
         marked = [
             (line, text)

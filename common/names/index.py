@@ -1,4 +1,4 @@
-"""Searching millions of keys for others, most of which are not there."""
+"""Looking up keys, most of which are absent, among millions of sorted keys."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,9 +11,9 @@ MARKS = np.array([1 << one | 1 << other for one in range(8) for other in range(8
 
 
 class KeyIndex:
-    """A Bloom filter turns away nearly all absent keys, each with one read of memory.
+    """Sorted keys behind a Bloom filter, which rejects nearly any absent key in one memory read.
 
-    A key's top bits choose a byte, and its next six choose two marks in that byte.
+    A key's top bits choose a byte, and its next six choose two bits in that byte.
     """
 
     def __init__(self, keys: Keys) -> None:
@@ -24,7 +24,7 @@ class KeyIndex:
             np.bitwise_or.at(self.marks, *self._slots(keys[start : start + _KEYS_AT_ONCE]))
 
     def find(self, wanted: Keys) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
-        """The places in `wanted` of those that are there, and their places among the keys."""
+        """The positions of the keys that were found: in `wanted`, and in this index."""
         slots, marks = self._slots(wanted)
         possible = np.flatnonzero(self.marks.take(slots) & marks == marks)
         places, is_there = find(self._keys, wanted[possible])
@@ -36,7 +36,7 @@ class KeyIndex:
 
 
 class KeyGroups(KeyIndex):
-    """Keys in any order, each with a number. `find` gives the group of those with the same key."""
+    """An index of unsorted keys, each with a number. `find` gives each key's group of numbers."""
 
     def __init__(self, keys: Keys, numbers: NDArray[np.int32]) -> None:
         order = np.argsort(keys, kind="stable")
@@ -45,6 +45,6 @@ class KeyGroups(KeyIndex):
         self._numbers, self._edges = numbers[order], np.append(starts, len(keys)).astype(np.int32)
 
     def members(self, group: int) -> list[int]:
-        """In the order in which they were given."""
+        """A group's numbers, in the order in which they were given."""
         members: list[int] = self._numbers[self._edges[group] : self._edges[group + 1]].tolist()
         return members

@@ -42,7 +42,7 @@ def fold(text: str) -> str:
 
 
 def spelling_of(letters: str) -> int:
-    """The sum of letter[i] * BASE**i in 64 bits, so that a word's follows from its parts'."""
+    """A 64-bit polynomial hash, so that a word's hash can be computed from those of its parts."""
     return sum(ord(letter) * BASE**place for place, letter in enumerate(letters)) % (1 << 64)
 
 
@@ -52,10 +52,10 @@ def spellings(keys: Keys) -> Keys:
 
 
 class HashedWords(NamedTuple):
-    """The words of some texts, which are joined by one character each.
+    """The hashed words of some texts, which are joined with one character between them.
 
-    `starts` counts the characters of that whole, and `origins` is where each text starts in it,
-    and then where one more would.
+    `starts` is each word's offset in the joined text. `origins` is each text's offset, followed by
+    the offset at which one more text would start.
     """
 
     keys: Keys
@@ -78,7 +78,7 @@ class HashedWords(NamedTuple):
         before = np.cumsum(sizes, dtype=np.int64) - sizes
         within = before - before[firsts].repeat(np.diff(firsts, append=len(points)))
         sums = np.add.reduceat(SPELLINGS[points] * POWERS.take(within, mode="clip"), firsts)
-        is_word = sums != 0  # an accent by itself is none
+        is_word = sums != 0  # an accent by itself is no word
         return cls(sums[is_word] * np.uint64(SPREAD), places[firsts[is_word]], origins)
 
     def before(self, characters: Integers) -> Integers:
@@ -93,7 +93,7 @@ class HashedWords(NamedTuple):
 
 
 def word_end(text: str, start: int) -> int:
-    """Where the word that starts there ends."""
+    """The end offset of the word that begins at `start`."""
     letters = _LETTERS.match(text, start)
     return letters.end() if letters else start + 1
 
@@ -132,7 +132,7 @@ def room_before(stops: Integers, words: int) -> Integers:
 
 
 def learn(character: str) -> int:
-    """Fill its entries in the tables, and give its kind."""
+    """Fill a character's entries in the tables by code point, and return its kind."""
     point, letters = ord(character), fold(character)
     SPELLINGS[point], SIZES[point] = spelling_of(letters), len(letters)
     kind = LETTER if _ALPHANUMERIC.match(character) else GAP

@@ -19,9 +19,9 @@ _NO_TYPES = ", or pass --columns type=none"
 
 
 class ListColumns(NamedTuple):
-    """Positions from 0. The rows up to the line `titles` are no entries.
+    """The positions, from 0, of a list's columns. `ids` are those that may hold ids.
 
-    `ids` are the columns that may hold the names' ids.
+    The lines up to number `titles` are titles, and hold no entries.
     """
 
     name: int
@@ -48,7 +48,7 @@ def is_surely_a_header(cells: list[str]) -> bool:
 
 
 def columns_by_name(sample: Sample, file: RecordFile) -> ListColumns:
-    """`name` and `type` win. Another field is taken only if no second one could be meant."""
+    """Choose columns by their headers. `name` and `type` win; others count only if unambiguous."""
     keys, given = list(sample), file.options.columns
     cells = list(map(_as_cells, sample.values()))
     ids = [at for at, key in enumerate(keys) if _holds_ids(key)]
@@ -100,13 +100,13 @@ def given_types(keys: Sequence[str], file: RecordFile) -> list[int] | None:
 
 
 def _holds_ids(key: str) -> bool:
-    """As `id` and `MeSH ID` do, and `type_id` does not."""
+    """Whether a header names a column of ids, as `id` and `MeSH ID` do, but not `type_id`."""
     stem, _, last = normalise_field_name(key).rpartition("_")
     return bool(key_for("name_id", last)) and not (stem and (_type_stem(stem) or last == "code"))
 
 
 def _type_stem(key: str) -> str:
-    """`fine_type` for `fineType 2`, or nothing if the key is no usual one for types."""
+    """A header of types without its number: `fine_type` for `fineType 2`. Empty for others."""
     stem = re.sub(r"_?\d+$", "", normalise_field_name(key))
     return stem if key_for("name_type", stem.rpartition("_")[2]) else ""
 

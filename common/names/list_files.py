@@ -34,7 +34,7 @@ class ListFile(NamedTuple):
 
     @property
     def fingerprint(self) -> str:
-        """A partition's name may hold the type."""
+        """It covers the parts' paths too, since a partition folder's name may hold the type."""
         return fingerprint(
             [(str(part.relative_to(self.path)), file_fingerprint(part)) for part in self.parts]
         )
@@ -42,7 +42,7 @@ class ListFile(NamedTuple):
     def entries(
         self, options: RecordOptions, *, with_ids: bool = False
     ) -> Iterator[tuple[list[Entry], Keys]]:
-        """In batches, each with its names' keys."""
+        """The entries in batches, each batch with the keys of its names."""
         count, types = 0, set[str]()
         for part in self.parts:
             for entries, keys in _usable(RecordFile(part, options), with_ids):

@@ -7,7 +7,7 @@ from unicodedata import normalize
 
 from entitype.common.records.fields import mostly
 
-FEW_ROWS = 20  # among which types need not recur
+FEW_ROWS = 20  # in a list shorter than this, types need not repeat
 
 _TAG = re.compile(r"/\S+|[A-Z][A-Z\d_-]{2,}")
 _NUMBER = re.compile(r"[-+]?\d[\d.,:/ -]*")
@@ -17,7 +17,7 @@ _CODE = re.compile(r"[A-Za-z]+[-_:]?[A-Z]?\d+")
 
 @lru_cache(maxsize=65536)
 def types_in(*cells: str) -> tuple[str, ...]:
-    """`capital city` is one type. `city|port`, `LOC CITY` and `/person /person/actor` are two."""
+    """The types in cells. `capital city` is one; `city|port` and `LOC CITY` are two each."""
     types: list[str] = []
     for part in re.split(r"[,;|]", normalize("NFKC", "|".join(cells))):
         words = [word for word in (word.strip("[]'\"") for word in part.split()) if word]
@@ -36,18 +36,18 @@ def are_repeated(cells: Sequence[str]) -> bool:
 
 
 def are_words(cells: Sequence[str]) -> bool:
-    """Unlike numbers, dates and ids, which are neither names nor types."""
+    """Whether the cells could be names or types, unlike numbers, dates and ids."""
     are_codes = all(map(_ID.fullmatch, cells)) and not are_repeated(cells)
     return not (are_codes or all(map(_NUMBER.fullmatch, cells)))
 
 
 def are_ids(cells: Sequence[str]) -> bool:
-    """Such as `Q42` and `MESH:D001241`. Plain numbers may as well be counts."""
+    """Whether all are like `Q42` or `MESH:D001241`. Plain numbers may as well be counts."""
     return bool(cells) and all(_CODE.fullmatch(cell) for cell in cells)
 
 
 def are_short(cells: Sequence[str]) -> bool:
-    """Unlike remarks."""
+    """Whether most cells are short enough to be types, unlike remarks."""
     return mostly(
         cells, lambda cell: all(one.count(" ") < 2 or one.isupper() for one in types_in(cell))
     )

@@ -30,7 +30,7 @@ _SHAPE = 'Write each entry as {"name": "Oslo", "type": "LOC"}, or as just the na
 
 
 class Entry(NamedTuple):
-    """`line` is for the file's `place`. A pattern that is a rule has an empty `name`."""
+    """A listed name and its line. A spaCy pattern that is not plain text has an empty `name`."""
 
     line: int
     name: str
@@ -39,7 +39,7 @@ class Entry(NamedTuple):
 
 
 def read_names(file: RecordFile, *, with_ids: bool = False) -> Iterator[Entry]:
-    """It warns of what was odd in the file once all are read."""
+    """Yield the list's entries, and then warn of anything odd in the file."""
     form = record_format(file)
     if not form and (
         ".jsonl" in file.path.suffixes or _OPENS_A_LIST.match("".join(first_lines(file, 2)))
@@ -100,7 +100,7 @@ def _in_csv(file: RecordFile, with_ids: bool) -> Iterator[tuple[int, str, tuple[
 
 
 def _header_is_a_row(csv_file: CsvFile) -> bool:
-    """As `Motown,label` is above more labels; or a title, as `Names` is above columns."""
+    """Whether the header is really an entry, such as `Motown,label`, or a title above columns."""
     if csv_file.separator == ONE_COLUMN:
         return any("\t" in cell for cell in csv_file.sample[csv_file.names[0]])
     if key_for("name", *csv_file.header):
@@ -135,14 +135,14 @@ def _in_records(records: Iterator[Record], file: RecordFile, with_ids: bool) -> 
 
 
 def _is_entry(fields: dict[str, Any], file: RecordFile) -> bool:
-    """Unlike an object from names to types, where a name may well be `Page`."""
+    """Whether an object is one entry, and not a map from names such as `Page` to types."""
     keys = filter(str.islower, fields) if len(fields) <= _MOST_FIELDS else ()
     name = fields.get(file.options.columns.get("name") or key_for("name", *keys) or "Name")
     return isinstance(name, str) or (name is not None and bool(key_for("name_type", *fields)))
 
 
 def _pairs(fields: dict[str, Any], file: RecordFile) -> Iterable[list[Any]]:
-    """Of an object from names to types, from types to lists of names, or around one list."""
+    """Each name with its type, from a map of names to types or the reverse, or a wrapped list."""
     lists = {key: value for key, value in fields.items() if isinstance(value, list) and value}
     if len(lists) == 1 and key_for("name", *lists):
         return ([name] for names in lists.values() for name in names)
@@ -176,7 +176,7 @@ def _spelled(name: Any) -> Any:
 
 
 def _as_id(value: Any) -> str:
-    """pandas writes whole numbers as floats where one is missing. PubTator parts ids by bars."""
+    """An id as text. pandas may write integers as floats, and PubTator joins ids with bars."""
     if isinstance(value, float):
         return "" if math.isnan(value) else str(value).removesuffix(".0")
     if isinstance(value, list):

@@ -12,7 +12,7 @@ from entitype.common.names.table import NameTable
 
 
 class Matches(NamedTuple):
-    """Each match's name in the table, and its tokens, counted through all sentences."""
+    """Each match's name in the table, and its span in the tokens of all sentences together."""
 
     names: Integers
     starts: Integers
@@ -22,7 +22,7 @@ class Matches(NamedTuple):
 def find_matches(
     table: NameTable, forms: Sequence[str], form_of: Integers, lengths: Integers
 ) -> Matches:
-    """Token i is `forms[form_of[i]]`, and the sentences have these `lengths`.
+    """Find the table's names in sentences of these `lengths`. Token i is `forms[form_of[i]]`.
 
     Matches may overlap. Each covers whole tokens, or is one word of a token such as "Oslo-based".
     """
@@ -50,9 +50,9 @@ def find_matches(
 
 
 def find_phrases(index: KeyIndex, words: HashedWords) -> Iterator[tuple[int, int, int, int]]:
-    """Each match's text, where its first and last words start in that, and its place in `index`.
+    """For each match: its text, the offsets of its first and last words, and its place in `index`.
 
-    They come from left to right, the longest first, and may overlap.
+    Matches come from left to right, the longest first, and may overlap.
     """
     firsts, names = index.find(words.keys)
     found = [(firsts, firsts, names)]

@@ -1,4 +1,4 @@
-"""Any number of cells to a table on disk, a range of keys at a time."""
+"""Merging any number of cells into a table on disk, one range of keys at a time."""
 
 from collections.abc import Iterable, Sequence
 from contextlib import closing
@@ -20,7 +20,7 @@ _MOST_PARTITIONS = 512  # each is an open file
 def merge_cells(
     parts: Iterable[pa.Table], labels: Sequence[str], folder: Path, *, cells: int
 ) -> dict[str, Any]:
-    """Write the arrays of about so many `cells` into `folder`, and return the manifest's body."""
+    """Write a table into `folder`, and return its manifest's body. `cells` estimates its size."""
     count = min(1 + cells // _CELLS_A_PARTITION, _MOST_PARTITIONS)
     with (
         TemporaryDirectory(dir=folder) as spill,

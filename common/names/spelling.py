@@ -1,4 +1,4 @@
-"""The rules of case and signs by which a text spells a listed name, in a corpus or for a tagger."""
+"""The rules of case and punctuation by which a text matches a listed name."""
 
 import re
 from enum import IntEnum
@@ -24,9 +24,10 @@ class Case(IntEnum):
 
 
 def signs_around(listed: str, spelled: str, *, any_case: bool = False) -> list[tuple[str, str]]:
-    """What must stand before and after `spelled` to make it `listed`, as in `.NET` and `C++`.
+    """The punctuation that must surround `spelled` for it to match `listed`, as in `C++`.
 
-    The two have the same key. If the words do not fit even so, the list is empty.
+    The two must have the same key. Each result is a pair of what stands before and after, and there
+    is none if the words do not match.
     """
     parts = _EDGES.fullmatch(listed)
     if not parts or not _fits(parts[2], spelled, any_case):
@@ -35,7 +36,7 @@ def signs_around(listed: str, spelled: str, *, any_case: bool = False) -> list[t
 
 
 def _fits(listed: str, spelled: str, any_case: bool) -> bool:
-    """`Oslo. City` is not `Oslo City`."""
+    """Whether the case and inner punctuation match: `Oslo. City` is not `Oslo City`."""
     if not set(_SIGNS.findall(spelled)) <= set(_SIGNS.findall(listed)):
         return False
     case = _case_of(listed)
@@ -56,7 +57,7 @@ def _case_of(words: str) -> Case:
 
 
 def has_case(spelled: str, case: Case) -> bool:
-    """`us` is not `US`, and `The city` is not `The City`."""
+    """Whether the text has the needed capitals: `us` is not `US`, nor `The city` `The City`."""
     if case in (Case.ANY, Case.ACRONYM):
         return case == Case.ANY or spelled.isupper()
     return looks_like_name(spelled) and (case == Case.FIRST or not ends_in_lower_case(spelled))
@@ -68,7 +69,7 @@ def is_one_letter(spelled: str) -> bool:
 
 
 def spelled_by(tokens: str) -> str:
-    """Tokens do not show that `anti - TNF` was one word, and the rules of case go by words."""
+    """Rejoin tokens such as `anti - TNF`, since the rules of case apply to whole words."""
     return _WITHIN_A_WORD.sub(r"\1", tokens)
 
 
@@ -77,12 +78,12 @@ def ends_in_lower_case(text: str) -> bool:
 
 
 def is_common_noun(listed: str) -> bool:
-    """As `aspirin`, `vitamin D` and `5-fluorouracil` are listed."""
+    """Whether an entry is no proper name, like `aspirin`, `vitamin D` and `5-fluorouracil`."""
     return not looks_like_name(listed)
 
 
 def looks_like_name(text: str) -> bool:
-    """`Oslo`, `iPod`, `3M` and `北京` do; `fjord`, `1984` and `capital of Norway` do not."""
+    """True for `Oslo`, `iPod`, `3M` and `北京`; false for `fjord`, `1984` and `port of Oslo`."""
     first = text[0]
     if first.isalpha() and not first.islower():
         return True

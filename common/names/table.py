@@ -102,7 +102,7 @@ class NameTable:
 
 
 def as_arrays(cells: "pa.Table") -> Arrays:
-    """Cells that were added up, in the form of a table."""
+    """The arrays of a `NameTable`, from cells that `sum_cells` has added up."""
     key, words, *by_cell = (column.to_numpy() for column in cells.columns)
     starts = run_starts(key)
     columns = key[starts], words[starts], np.append(starts, len(key))[1:], *by_cell

@@ -1,4 +1,4 @@
-"""The one owner of output. A command removes or replaces only what it wrote, and never an input."""
+"""Writing output safely. A command removes or replaces only what it wrote, and never an input."""
 
 from entitype.common.output.file import Destination
 from entitype.common.output.folder import OutputFolder

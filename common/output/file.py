@@ -12,11 +12,11 @@ from entitype.common.files import atomic
 from entitype.common.output.layouts import LAYOUTS
 from entitype.common.output.survey import LocalFiles, Survey
 
-_DEEPEST_FILE = 4  # of a layout
+_DEEPEST_FILE = 4  # how many levels below its folder a layout's file may lie
 
 
 class Destination:
-    """Make it before the work, since it refuses an input and any file of a stage's folder.
+    """An output file. Create it before the work, as it refuses an input or a stage's file.
 
     An input may be a folder, or "-" for standard input.
     """
@@ -33,7 +33,10 @@ class Destination:
                 raise InputError(f"{out} is read-only. Choose another name.")
 
     def write(self, chunks: Iterable[str | bytes]) -> None:
-        """A file appears only when whole, and keeps its mode. A stream gets each chunk at once."""
+        """A file appears only when complete, and keeps its mode.
+
+        A stream gets each chunk at once.
+        """
         if self.out is None:
             _stream(chunks, sys.stdout.buffer)
         elif _is_stream(self.out):

@@ -40,7 +40,7 @@ class OutputFolder:
 
     @contextmanager
     def held(self) -> Iterator[None]:
-        """Keep other jobs out, and clear away what a killed one left."""
+        """Hold the folder's lease, and remove the drafts that a killed job left."""
         if self._is_finished() and not os.access(self.path.resolve().parent, os.W_OK):
             raise InputError(
                 f"The {self.layout.kind} in {self.path} cannot be set aside, since the folder "
@@ -57,15 +57,15 @@ class OutputFolder:
                     self.path.rmdir()
 
     def remove_drafts(self) -> None:
-        """Only for the holder of the folder's lease."""
+        """Delete unfinished files. The caller must hold the folder's lease."""
         for pattern in (_RESULT, *self.layout.proofs, *self.layout.result):
             remove_drafts(self.path, pattern.rstrip("/"))
 
     @contextmanager
     def replacing(self) -> Iterator[Path]:
-        """Yield an empty folder to write a result in, which then takes the older result's place.
+        """Yield an empty folder to write a result in, which then replaces the older result.
 
-        That one stays as it is until the new one is whole, and is then set aside.
+        The older result is untouched until the new one is complete, and is then set aside.
         """
         assert self.layout.manifest
         self.check()
@@ -115,7 +115,7 @@ class OutputFolder:
         return filecmp.cmpfiles(self.path, other, names, shallow=False)[0] == names
 
     def copy_aside(self, names: list[str]) -> Path:
-        """A copy, so that a crash leaves the whole in one place or the other."""
+        """Copy files to the first free OUT.N. Unlike a move, a crash cannot leave them split."""
         top = self.path.resolve()
         places = (top.with_name(f"{top.name}.{number}") for number in count(1))
         kept = next(place for place in places if not os.path.lexists(place))

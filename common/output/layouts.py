@@ -19,11 +19,12 @@ def _format(kind: str) -> bytes:
 
 @dataclass(frozen=True)
 class FolderLayout:
-    """Both tables map a glob to a pattern that the first bytes of such a file of ours match.
+    """The files that entitype writes in one kind of folder.
 
-    A glob that ends in a slash is a folder, which is ours if one of its files matches. The manifest
-    and the `working` files show by themselves whose folder it is. The other files of the `result`
-    are ours only beside one of those.
+    `result` and `working` map a glob to a pattern that the first bytes of our file match. A glob
+    that ends in a slash is a folder, which is ours if one of its files matches. The manifest and
+    the `working` files prove that the folder is ours. The `result` files are ours only beside such
+    a proof.
     """
 
     kind: str
@@ -42,7 +43,7 @@ class FolderLayout:
         return {**dict.fromkeys(manifests, _format(f'{self.kind}"')), **self.working}
 
     def without(self, name: str) -> Self:
-        """For a run that will not write this file."""
+        """The layout for a run that will not write this file."""
         return replace(self, result={glob: m for glob, m in self.result.items() if glob != name})
 
 

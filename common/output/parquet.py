@@ -11,7 +11,7 @@ _ROW_GROUP_BYTES = 1 << 23
 
 
 def parquet_chunks(tables: Iterable[pa.Table], schema: pa.Schema) -> Iterator[bytes]:
-    """Small tables are joined into one row group."""
+    """Yield the file's bytes in chunks. Small tables are joined into one row group."""
     sink, held = _Sink(), list[pa.Table]()
     with pq.ParquetWriter(sink, schema, compression="zstd") as writer:
         for table in tables:

@@ -1,4 +1,4 @@
-"""Which files of a folder are ours, and which are in our way."""
+"""Which files of a folder entitype wrote, and which files of others it would overwrite."""
 
 import glob
 import re
@@ -14,7 +14,7 @@ _MOST_NAMED = 8
 
 
 class Files(Protocol):
-    """A folder on any file system. Names start at its top."""
+    """A folder on any file system. Names are relative to it."""
 
     def match(self, pattern: str) -> list[str]: ...
 
@@ -36,7 +36,7 @@ class LocalFiles(NamedTuple):
 
 
 class Survey(NamedTuple):
-    """What lies under a layout's names. `proofs` are the files that show whose folder it is."""
+    """The files that match a layout's globs. `proofs` show that the folder is ours."""
 
     proofs: list[str]
     result: list[str]
@@ -80,7 +80,7 @@ def check_no_conflicts(files: Files, layout: FolderLayout, folder: object) -> Su
 
 
 def _by_mark(files: Files, marks: Mapping[str, bytes]) -> tuple[list[str], list[str]]:
-    """The names that bear their mark, and those that do not."""
+    """The names whose first bytes match their glob's pattern, and those that do not."""
     marked: list[str] = []
     unmarked: list[str] = []
     for pattern, mark in marks.items():

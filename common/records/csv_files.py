@@ -22,7 +22,7 @@ _Test = Callable[[list[str]], object]
 
 @dataclass(frozen=True)
 class CsvFile:
-    """One without a header has `line` 0. `padded` means that a space follows each separator."""
+    """`line` is the header's line, or 0. `padded` means that a space follows each separator."""
 
     file: RecordFile
     separator: str
@@ -39,7 +39,10 @@ class CsvFile:
 
     @cached_property
     def names(self) -> list[str]:
-        """As pandas has them where a header's cell is empty or repeated; or else their numbers."""
+        """The columns' names, or their numbers.
+
+        Empty and repeated headers are named as by pandas.
+        """
         if not self.header:
             return [str(n + 1) for n in range(max((len(row) for _, row in self.top), default=0))]
         names: list[str] = []
@@ -57,7 +60,7 @@ class CsvFile:
         return {name: next(filled, []) for name in self.names}
 
     def rows(self) -> Iterator[Row]:
-        """Those below the header. Titles above it are reported."""
+        """The rows below the header. Any titles above it are reported."""
         for line, text in enumerate(islice(self.file.lines(), max(0, self.line - 1)), 1):
             if _is_filled(text) and not text.startswith("#"):
                 detail = f"{quote_value(text.rstrip(SEPARATORS))} is above the header; skipped."
@@ -86,7 +89,7 @@ class CsvFile:
         return split_rows(self.file, self.separator, quoting, self.line or 1, padded=self.padded)
 
     def _body(self, rows: Iterator[Row]) -> Iterator[Row]:
-        """Without the header and its repetitions, a frame, and rows of empty cells."""
+        """The rows without the header and its repetitions, `FRAME` lines, and empty rows."""
         header = list(self.header)
         repeated = header[0] if header[1:] else None
         for row in islice(rows, bool(header), None):
@@ -101,9 +104,10 @@ class CsvFile:
 
 
 def csv_with_header(file: RecordFile, is_header: _Test, is_surely_one: _Test) -> CsvFile | None:
-    """The header is the first row that `is_header`. Narrower titles may stand above it.
+    """The file with the first row that passes `is_header` as its header, if there is one.
 
-    A row above it that is as wide could be a record, so there it must be `surely_one`.
+    Narrower titles may stand above it. An earlier row that is as wide could be a record, and then
+    the header must also pass `is_surely_one`.
     """
     lines = _top_lines(file)
     filled = [at for at, line in enumerate(lines) if _is_filled(line)][:_HEADER_WITHIN]
@@ -122,7 +126,7 @@ def csv_with_header(file: RecordFile, is_header: _Test, is_surely_one: _Test) ->
 
 
 def csv_without_header(file: RecordFile) -> CsvFile:
-    """Its separator is the one that the most lines have outside quotation marks."""
+    """The file without a header, split by the separator that most lines have outside quotes."""
     lines = [re.sub(r'"[^"]*"', "x", line) for line in _top_lines(file) if _is_filled(line)]
     lines = [line for line in lines if not line.startswith("# ")]
     separators = file.options.separator or SEPARATORS

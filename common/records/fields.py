@@ -42,7 +42,7 @@ def columns_for_role(role: str, names: Sequence[str]) -> list[int]:
 
 @lru_cache(maxsize=1024)
 def key_for(role: str, *keys: str) -> str:
-    """The surest of a record's keys for a role, or an empty one."""
+    """The key that is the most usual name for a role, or an empty string if none is."""
     return next((keys[at] for at in columns_for_role(role, keys)), "")
 
 
@@ -71,9 +71,10 @@ def sample_of(records: Iterable[Any], keys: Iterable[str] = ()) -> dict[str, lis
 
 
 def text_field(sample: Sample, file: RecordFile) -> str:
-    """`text`, or else the only field with prose.
+    """The key that holds the text: `text`, or else the only field with prose.
 
-    Among several, a `body` wins over a title or an author, and over any that are shorter.
+    Among several, a `body` wins over a title or an author, and over shorter fields. A guessed field
+    that holds only names of files or URLs is refused.
     """
     if "text" in file.options.columns:
         return given_key("text", list(sample), file)

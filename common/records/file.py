@@ -36,7 +36,7 @@ def quote_value(value: object) -> str:
 
 @dataclass
 class RecordFile:
-    """A reader says in `unit` what the numbers of its records count: lines, rows or records."""
+    """A file of records. Its reader sets `unit` to what their numbers count, such as lines."""
 
     path: Path
     options: RecordOptions = field(default_factory=RecordOptions)
@@ -67,13 +67,13 @@ class RecordFile:
         return open_bytes(self.path)
 
     def lines(self, limit: int = MAX_LINE, *, ends: bool = False) -> Iterator[str]:
-        """From the top at each call."""
+        """The decoded lines. Each call starts at the top of the file."""
         encoding = self.encoding
         with self.open() as raw:
             yield from decode_lines(raw, self.name, encoding, limit=limit, ends=ends)
 
     def has_character(self, character: str) -> bool:
-        """Much quicker than a search of its lines."""
+        """Whether the file contains the character. This is much faster than searching its lines."""
         encoding = self.encoding
         with self.open() as raw:
             blocks = codecs.iterdecode(iter(partial(raw.read, 1 << 16), b""), encoding, "ignore")

@@ -1,4 +1,4 @@
-"""What was odd in a file: all of it counted, with the places of the first cases."""
+"""Warnings about a file's content: a count of each kind, and the places of the first cases."""
 
 from collections import Counter
 from typing import NamedTuple

@@ -12,7 +12,7 @@ _NULL = "__HIVE_DEFAULT_PARTITION__"
 
 
 def files_in(folder: Path) -> tuple[list[Path], list[Path]]:
-    """Its files of the commonest kind in the order of their paths, and those of other kinds.
+    """A folder's files with the commonest suffix, sorted by path, and then its other files.
 
     A name that starts with a dot or an underscore, such as `_SUCCESS`, is hidden.
     """
@@ -33,7 +33,7 @@ def is_one_table(folder: Path) -> bool:
 
 
 def partition_of(path: Path) -> dict[str, str | int | None]:
-    """The fields that the folders right above a file give its records, as `desk=news/` does."""
+    """The fields that partition folders such as `desk=news/` add to a file's records."""
     folders = list(takewhile(lambda folder: "=" in folder.name[1:], path.parents))
     fields: dict[str, str | int | None] = {}
     for folder in reversed(folders):
@@ -48,7 +48,7 @@ def _is_hidden(name: str) -> bool:
 
 
 def _are_integers(parent: Path, key: str) -> bool:
-    """`zip=01234` keeps its zero, and makes its neighbours text too."""
+    """Whether all values of a partition key are integers. One `zip=01234` makes them all text."""
     names = (name.partition("=") for name in os.listdir(parent))  # noqa: PTH208
     return all(
         _INTEGER.fullmatch(value) for own, _, value in names if own == key and value != _NULL

@@ -27,7 +27,10 @@ _DECODER = json.JSONDecoder(parse_constant=lambda _: None, strict=False)
 
 
 def is_json(lines: Sequence[str]) -> bool:
-    """Whether a file's first filled lines open records. A text may start with a bracket too."""
+    """Whether a file's first non-blank lines start JSON.
+
+    Plain text may start with a bracket too.
+    """
     return bool(_OPENING.match("\n".join(lines[:20])))
 
 
@@ -37,7 +40,7 @@ def is_json_lines(file: RecordFile) -> bool:
 
 
 def json_records(file: RecordFile) -> Iterator[Record]:
-    """Records with their lines; or with their numbers, where the file is one JSON value."""
+    """Each record with its line, or with its number if the whole file is one JSON value."""
     records: Iterable[Record] = ()
     if is_json_lines(file):
         records = ((line, parse_json(text, file, line)) for line, text in _filled_lines(file))
@@ -81,7 +84,7 @@ def parse_json(text: str, file: RecordFile, line: int) -> Any:
 
 
 def has_content(line: str) -> bool:
-    """Markdown's fences are as blank lines."""
+    """Whether a line is neither blank nor a Markdown fence."""
     return bool(line.strip(" \t\x1a")) and not _FENCE.match(line)
 
 
@@ -108,7 +111,7 @@ def _unwrapped(whole: Any) -> list[Any]:
 
 
 def _in_object(keys: list[str], values: list[Any]) -> list[Any]:
-    """Nothing, if the object is one record itself."""
+    """The records that a JSON object holds. Empty if the object is itself one record."""
     words, texts, names = (
         [values[at] for at in columns_for_role(role, keys)] for role in ("word", "text", "name")
     )

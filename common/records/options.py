@@ -17,7 +17,7 @@ _SEPARATORS = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon"
 
 
 class RecordOptions(Settings):
-    """`encoding` is that of the files which are not in Unicode.
+    """How to read a file. `encoding` applies only to files that are not in Unicode.
 
     `columns` maps a role to a column's number (from 1, or from the end if negative), a header's
     name, a JSON key, a key of CoNLL-U's MISC column, or "none".
@@ -29,7 +29,7 @@ class RecordOptions(Settings):
     columns: dict[str, str] = Field(default_factory=dict)
 
     def for_lists(self) -> "RecordOptions":
-        """What describes a command's lists of names or vectors, beside its main input."""
+        """The options that apply to a command's lists of names or vectors."""
         columns = {role: column for role, column in self.columns.items() if role in NAME_ROLES}
         return RecordOptions(encoding=self.encoding, columns=columns)
 

@@ -34,7 +34,7 @@ def parquet_length(file: RecordFile) -> int:
 def parquet_batches(
     file: RecordFile, start: int = 0, columns: Sequence[str] | None = None
 ) -> Iterator[pa.RecordBatch]:
-    """The rows from `start` on. With `columns`, the others that are stored are not read."""
+    """The rows from `start` on. If `columns` is given, no other stored column is read."""
     with _opened(file) as stored:
         index, passed = _range_index(stored)[0], 0
         columns = columns and [name for name in stored.schema_arrow.names if name in columns]
@@ -73,7 +73,7 @@ def python_values(values: Any) -> list[Any]:
 
 
 def _python_value(scalar: Any) -> Any:
-    """A date beyond Python's years 1 to 9999 is given in ISO 8601."""
+    """An Arrow scalar as a Python value. A date outside the years 1 to 9999 becomes ISO 8601."""
     try:
         return scalar.as_py()
     except OverflowError:
@@ -108,16 +108,17 @@ def _opened(file: RecordFile) -> Iterator[pq.ParquetFile]:
 
 
 def _int96_unit(metadata: dict[bytes, bytes]) -> str:
-    """Spark's times have microseconds. As nanoseconds, those beyond 2262 would wrap around."""
+    """The unit for INT96 times. As nanoseconds, Spark's times after 2262 would wrap around."""
     written = metadata.get(b"ARROW:schema")
     schema = pa.ipc.read_schema(pa.py_buffer(b64decode(written))) if written else []
     return "ns" if any("timestamp[ns" in str(field.type) for field in schema) else "us"
 
 
 def _range_index(stored: pq.ParquetFile) -> tuple[dict[str, range], dict[bytes, bytes]]:
-    """pandas notes a RangeIndex in the metadata alone, which fits only the whole file in order.
+    """A pandas RangeIndex by its column's name, and metadata that describe it as a column.
 
-    Gives that index by its column's name, and metadata that describe it as a column.
+    pandas stores such an index only in the metadata, which is valid only for the whole file in its
+    order.
     """
     schema, rows = stored.schema_arrow, stored.metadata.num_rows
     match pandas := schema.pandas_metadata:

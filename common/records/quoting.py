@@ -29,7 +29,7 @@ def find_quoting(
     width: int,
     may_be_unquoted: bool,
 ) -> Quoting:
-    """The first of Excel's, Spark's and no quoting under which the whole file is a table.
+    """The first quoting under which the whole file is a table: Excel's, Spark's or none.
 
     Many programs write TSV without quoting, so that a text may open with a quotation mark.
     """
@@ -101,7 +101,7 @@ def _unquoted(cell: str) -> str:
 
 
 def _as_excel_writes(lines: Iterable[str]) -> Iterator[str]:
-    """`csv` could take a backslash as its escape, but would drop those outside quoted cells too."""
+    """Respell Spark's escapes. `csv`'s own `escapechar` would drop unquoted backslashes too."""
     inside = False
 
     def respelled(match: re.Match[str]) -> str:

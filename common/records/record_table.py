@@ -34,7 +34,7 @@ _HASH_OR_ADDRESS = re.compile(r"(?=\S*\d)(?=\S*[a-f])[\da-f-]{6,}|[^\s@]+@\S+|\w
 
 
 class RecordTable(NamedTuple):
-    """`records` starts from the top at each call."""
+    """Records, and a sample of their fields. Each call of `records` starts at the top."""
 
     records: Callable[[], Iterator[Record]]
     sample: Sample
@@ -49,7 +49,7 @@ class RecordTable(NamedTuple):
 
 
 def record_format(file: RecordFile) -> Literal["parquet", "json"] | None:
-    """By the file's content. Anything else is lines of text, which may be CSV."""
+    """The format, by the file's content. None means lines of text, which may be CSV."""
     with file.open() as raw:
         start = raw.read(8)
     if start.startswith(b"PAR1\x15"):
@@ -66,7 +66,7 @@ def first_lines(file: RecordFile, count: int) -> list[str]:
 
 
 def open_table(file: RecordFile, file_format: str) -> RecordTable:
-    """The `file_format` is one that `record_format` gives."""
+    """Open a file in the format that `record_format` gave."""
     if file_format == "json":
         return RecordTable.of(lambda: json_records(file), "JSON")
     from entitype.common.records.parquet import parquet_records, parquet_schema
@@ -75,7 +75,7 @@ def open_table(file: RecordFile, file_format: str) -> RecordTable:
 
 
 def csv_of_texts(file: RecordFile) -> CsvFile | None:
-    """One whose header names a column of texts or of words, or that --columns numbers."""
+    """The file as CSV, if its header names a column of texts or words, or --columns numbers one."""
     given = [file.options.columns.get(role, "") for role in ("text", "word")]
     wanted = {normalise_field_name(name) for name in given if name and not _NUMBER.fullmatch(name)}
 
@@ -124,7 +124,7 @@ def fields_of(record: Any, file: RecordFile, line: int) -> dict[str, Any]:
 
 
 def text_of(value: Any, file: RecordFile, line: int, *, paragraphs: bool = True) -> str:
-    """A list of `paragraphs` is joined. A value that is null or a number is an empty text."""
+    """A field's value as text. A list of paragraphs is joined; null and numbers give no text."""
     if paragraphs and isinstance(value, list) and all(isinstance(part, str) for part in value):
         return "\n\n".join(value)
     if isinstance(value, list | dict | bytes):

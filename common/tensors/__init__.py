@@ -1,1 +1,1 @@
-"""What both stages that train need of torch. The rest of `common` does not import it."""
+"""torch code that pretraining and fine-tuning share. The rest of `common` imports no torch."""

@@ -87,7 +87,7 @@ class Backbone:
         return [pieces[word] or [unknown] for word in words]
 
     def room(self, model: Any, window: int) -> int:
-        """How many pieces of text fit an input of at most `window`."""
+        """How many pieces of text fit in an input of at most `window`, with its special tokens."""
         limits = [window, self.tokenizer.model_max_length]
         if (positions := getattr(self.config, "max_position_embeddings", 0)) > 0:
             # RoBERTa's family counts positions from just after the padding piece.

@@ -18,7 +18,7 @@ _REMEDY = (
 
 
 def choose_device(name: str | torch.device | None = None) -> torch.device:
-    """The device of that name, or by default a GPU where there is one. It has run a kernel."""
+    """The named device, or by default a GPU if there is one, after testing that it works."""
     if name in (None, "auto"):
         name = "cuda" if torch.cuda.is_available() else "cpu"
     try:
@@ -59,7 +59,7 @@ def device_name(device: torch.device) -> str:
 
 
 def has_bfloat16(device: torch.device) -> bool:
-    """Whether it has instructions for that type, which is slow without them."""
+    """Whether the device has bfloat16 instructions, without which that type is slow."""
     if device.type == "cuda":
         return bool(torch.cuda.is_bf16_supported(including_emulation=False))
     return device.type == "cpu" and bool(torch.cpu.get_capabilities().get("avx512_bf16"))

@@ -11,8 +11,8 @@ _LEVELS = 1 << 16
 class Dropout(nn.Module):
     """Like `nn.Dropout`, and driven by the same seed.
 
-    On a CPU torch draws a double for each element, which costs a quarter of a training step.
-    Here one 64-bit draw serves four elements.
+    On a CPU, torch generates a random double for each element, which costs a quarter of a training
+    step. Here one random 64-bit integer serves four elements.
     """
 
     def __init__(self, rate: float) -> None:

@@ -12,9 +12,9 @@ from entitype.common.records.parquet import python_values
 from entitype.formats.documents.records import ArrowRow, Fields
 from entitype.formats.json_lines import json_text
 
-# Values that no one type holds are stored as their JSON. This stands for them until the end.
+# A placeholder type for values that no single type holds. They end up stored as JSON text.
 _MIXED = pa.dense_union([])
-_LONGEST_TYPE = 20_000  # written out. Objects whose keys are data would have a column for each.
+_LONGEST_TYPE = 20_000  # characters. Objects whose keys are data would get a column for each.
 _DEEPEST = 30  # Parquet takes two levels for a list, and its readers stop at 100.
 _NOT_HELD = (pa.ArrowException, OverflowError, TypeError)
 
@@ -33,7 +33,7 @@ def inferred_schema(rows: Sequence[Fields | ArrowRow]) -> pa.Schema:
 
 
 def common_schema(schemas: Iterable[pa.Schema]) -> pa.Schema:
-    """Where all are alike it is the first, with its metadata."""
+    """A schema that holds the values of all. If all are equal it is the first, with metadata."""
     common = None
     for schema in schemas:
         if common is None:
@@ -51,7 +51,7 @@ def common_schema(schemas: Iterable[pa.Schema]) -> pa.Schema:
 
 def as_table(rows: Sequence[Fields | ArrowRow], schema: pa.Schema) -> pa.Table:
     def run_of(numbered: tuple[int, Fields | ArrowRow]) -> object:
-        """The same for Arrow's rows that are neighbours in their batch."""
+        """A key that is equal for Arrow rows that are adjacent in their batch."""
         number, row = numbered
         return (id(row.batch), row.place - number) if isinstance(row, ArrowRow) else None
 
@@ -79,7 +79,7 @@ def _depth(kind: pa.DataType) -> int:
 
 
 def _changes_booleans(values: list[Any], kind: pa.DataType) -> bool:
-    """Arrow takes `true` for 1.0 among fractions."""
+    """Whether this type would turn `true` into 1.0, as Arrow does among floats."""
     values = [value for value in values if value is not None]
     if pa.types.is_struct(kind):
         return any(_changes_booleans([v.get(f.name) for v in values], f.type) for f in kind)

@@ -30,10 +30,11 @@ _OTHER_ID = re.compile(r".+_id|uu?id|guid")
 
 
 class OutputNeeds(NamedTuple):
-    """What the output needs of records. It writes fields of its own under the `reserved` names.
+    """What the output format needs from the reader.
 
-    One that is `ranked` holds on to single records, so they must not hold on to their batches.
-    One that `streams` needs to know nothing of later records: neither their fields nor their id.
+    It writes fields of its own under the `reserved` names. A `ranked` output keeps single records,
+    which must then not keep their whole Arrow batch alive. An output that `streams` can write a
+    record without knowing the fields or ids of later ones.
     """
 
     reserved: Callable[[str], bool] = lambda name: False
@@ -44,7 +45,7 @@ class OutputNeeds(NamedTuple):
 
 
 class DocumentFile:
-    """With `names_file`, what has no fields of its own gets the file's name as one."""
+    """One input. With `names_file`, records without fields get the file's name as `file`."""
 
     def __init__(
         self, path: Path, options: ReadOptions, wanted: OutputNeeds, *, names_file: bool = False
@@ -72,7 +73,7 @@ class DocumentFile:
 
     @property
     def schema(self) -> "pa.Schema | None":
-        """That of the records' fields, where it is known without reading them."""
+        """The schema of the records' fields, if it is known without reading them."""
         import pyarrow as pa
 
         from entitype.common.records.parquet import parquet_schema
@@ -88,7 +89,7 @@ class DocumentFile:
         return schema.append(pa.field("text", pa.string())) if self.table.gains_text else schema
 
     def records(self) -> Iterator[Record]:
-        """From the top, with fresh findings."""
+        """Read the records from the top of the file, and reset its findings."""
         source, table = self.source, self.table
         source.findings = Findings()
         if self.is_plain:
@@ -126,7 +127,7 @@ class DocumentFile:
                 yield Record(self._text(text, line := line + 1), row)
 
     def _sentences(self) -> Iterator[Record]:
-        """Each gains the text that its offsets refer to, and keeps the fields of its record."""
+        """A record for each tokenised sentence, with its own fields and the text of its offsets."""
         source = self.source
         reading = SentenceStream(source.path, source.options, labelled=False)
         sentences = iter(reading)

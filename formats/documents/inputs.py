@@ -23,7 +23,10 @@ if TYPE_CHECKING:
 
 
 def find_files(names: Sequence[str]) -> list[Path]:
-    """What names, globs and folders stand for. A data set and a folder of brat files stay whole."""
+    """Expand names, globs and folders to files.
+
+    A data set or a folder of brat files stays whole.
+    """
     paths: list[Path] = []
     for name in names:
         if "://" in name:
@@ -50,7 +53,7 @@ def _files_in(path: Path) -> list[Path]:
 
 
 class Documents:
-    """Every input's format is recognised at once, so that a wrong one stops the command early."""
+    """All inputs. Their formats are detected at once, so a bad one stops the command early."""
 
     def __init__(self, paths: Sequence[Path], options: ReadOptions, wanted: OutputNeeds) -> None:
         several = len(paths) > 1
@@ -59,7 +62,7 @@ class Documents:
         self.count = self.without_text = 0
 
     def schema(self) -> "pa.Schema":
-        """One that holds every record's fields. JSON and CSV files are read in full to find it."""
+        """A schema for every record's fields. JSON and CSV files are read in full to find it."""
         from entitype.formats.documents.arrow import common_schema, inferred_schema
 
         def schemas() -> Iterator["pa.Schema"]:
@@ -75,7 +78,7 @@ class Documents:
         return common_schema(schemas())
 
     def batches(self, *, live: bool = False) -> Iterator[list[Record]]:
-        """If `live`, lines of standard input come as they arrive. It warns at the end."""
+        """Yield batches, and then warn. If `live`, lines of standard input come as they arrive."""
         findings, announced = Findings(), {""}
         for file in self._files:
             idle = is_input_idle if live and file.arriving else lambda: False
@@ -96,7 +99,7 @@ class Documents:
 
 
 def _numbered_after(records: Iterator[Record], earlier: int) -> Iterator[Record]:
-    """No document of a file gets the number of one in an earlier file."""
+    """Shift a file's document numbers, so that none equals one of an earlier file."""
     for record in records:
         if earlier and not isinstance(unit := record.unit, str) and unit.document is not None:
             record = record._replace(unit=replace(unit, document=earlier + unit.document))
@@ -106,7 +109,7 @@ def _numbered_after(records: Iterator[Record], earlier: int) -> Iterator[Record]
 def batches_to_tag(
     path: Path, options: ReadOptions, *, paragraphs: bool = False
 ) -> Iterator[Sequence[Unit]]:
-    """Whatever `tag` reads, without the records' other fields."""
+    """The texts or sentences that `tag` would read, without their records' other fields."""
     for batch in Documents(
         find_files([str(path)]), options, OutputNeeds(paragraphs=paragraphs)
     ).batches():

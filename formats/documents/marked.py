@@ -39,7 +39,7 @@ def marked_batches(path: Path, options: ReadOptions) -> Iterator[list[MarkedText
 def mention_batches(
     path: Path, options: ReadOptions, *, as_written: bool = True
 ) -> Iterator[list[TextMentions]]:
-    """Read `as_written`, a record's text stays whole, and its mentions keep their offsets."""
+    """Texts with their mentions. With `as_written`, a record's text is not split into sentences."""
     name, numbers, mentions = name_of(path), count(1), 0
     for batch in _batches(path, options, as_written):
         marked = [

@@ -24,7 +24,7 @@ def unwrapped(text: str) -> str:
 
 
 def paragraphs(lines: Iterable[str]) -> Iterator[str]:
-    """What lies between blank lines, in parts where it is beyond the limit of a text."""
+    """The text between blank lines. A paragraph over the limit for a text is split."""
     held: list[str] = []
     size = 0
     for line in lines:

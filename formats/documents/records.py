@@ -34,7 +34,7 @@ class Record(NamedTuple):
 def batched(
     items: Iterable[T], unit_of: Callable[[T], Unit], idle: Callable[[], bool] = lambda: False
 ) -> Iterator[list[T]]:
-    """Unless the input falls `idle`, the cuts depend on the units alone.
+    """Group items into batches, whose edges depend on the units alone unless the input is `idle`.
 
     That keeps scores alike on any number of workers, since their last digit depends on the batch.
     """

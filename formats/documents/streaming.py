@@ -30,7 +30,7 @@ from entitype.formats.labelled.source import SentenceFile
 
 
 def stream_lines(options: ReadOptions) -> Iterator[str] | None:
-    """Standard input, if its first bytes show plain text. Anything else is read as a file is."""
+    """The lines of standard input as they arrive, or None unless it starts like plain text."""
     if not isinstance(stream := sys.stdin.buffer, io.BufferedReader):
         return None
     if sys.stdin.isatty():
@@ -46,9 +46,10 @@ def stream_lines(options: ReadOptions) -> Iterator[str] | None:
 
 
 def stream_records(source: SentenceFile) -> TextTable | None:
-    """A pipe that is said to hold JSON, if its first line settles which field holds the text.
+    """The records of a `--from json` pipe as they arrive, if its first line shows the text field.
 
-    Any other rule for that field weighs many records, so the pipe is then read as a file is.
+    Any other rule for that field needs many records, so the result is otherwise None and the pipe
+    is read like a file.
     """
     stream = sys.stdin.buffer
     if source.options.format != "json" or stream.seekable():
@@ -73,7 +74,10 @@ def stream_records(source: SentenceFile) -> TextTable | None:
 
 
 def is_input_idle() -> bool:
-    """Blank lines are nothing, since the reader may pass over them and wait for more."""
+    """Whether no input is waiting.
+
+    Blank lines do not count, as the reader may skip them and block.
+    """
     stream = cast(io.BufferedReader, sys.stdin.buffer)
     if stream.seekable():
         return False

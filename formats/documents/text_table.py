@@ -83,7 +83,7 @@ def detect_text_table(source: SentenceFile) -> tuple[TextTable | None, bool]:
 
 
 def may_be_a_header(line: str) -> bool:
-    """Prose can have "content" between two commas, but it has a space after each."""
+    """Whether a line may be a CSV header. Prose differs by the space after each comma."""
     cells = first_row([line], separator := widest_separator(line))
     is_terse = f"{separator} " not in line or columns_for_role("id", cells)
     return bool(FRAME.match(line) or (cells[1:] and columns_for_role("text", cells) and is_terse))
@@ -114,7 +114,7 @@ def _csv_table(source: SentenceFile) -> TextTable | None:
 
 
 def with_text(table: RecordTable, source: SentenceFile) -> TextTable | None:
-    """None where a record is not one text or sentence, as with a word a record."""
+    """The table with its text field. None if its records are not each a text or a sentence."""
     sample, given = table.sample, source.options.columns
     if "text" not in given and has_a_word_a_row(sample, source):
         return None
@@ -142,7 +142,10 @@ def _holds_records(sample: Sample, source: SentenceFile) -> bool:
 
 
 def _holds_tokens(sample: Sample, source: SentenceFile) -> bool:
-    """`text` wins over them. Beside other prose they may be keywords, unless they have labels."""
+    """Whether the records' tokens are to be tagged, which they never are beside a `text`.
+
+    Beside other prose they may be keywords, so that is refused unless they have labels.
+    """
     if "text" in source.options.columns or "text" in map(normalise_field_name, sample):
         return False
     lists = [key for key, values in sample.items() if mostly(values, _is_list)]
@@ -164,7 +167,7 @@ def _holds_tokens(sample: Sample, source: SentenceFile) -> bool:
 
 
 def _are_labels(labels: Any, tokens: Any) -> bool:
-    """One for each token, or spans."""
+    """Whether these are spans, or one label for each token."""
     pairs = list(zip(labels, tokens, strict=False))
     return mostly(pairs, lambda pair: len(pair[0]) == len(pair[1]) or not _are_words(pair[0]))
 

@@ -18,7 +18,10 @@ _MOST_CHANGED_WORDS = 0.1
 def read_pair(
     gold: Path, predicted: Path | None, options: ReadOptions, *, strict: bool = False
 ) -> tuple[Sequence[Sentence], list[list[Span]]]:
-    """Without `predicted`, the last two columns of `gold` are the gold and predicted tags."""
+    """The gold sentences and predicted spans. Without `predicted`, `gold` has both, in columns.
+
+    Its last two columns are then the gold and the predicted tags.
+    """
     if predicted:
         sides = [(gold, options), (predicted, options)]
     else:
@@ -76,7 +79,10 @@ def line_up(
 
 
 def _strict_rules(scheme: Scheme | None, gold: Scheme | None) -> Scheme | None:
-    """In IO and IOB1 every sequence is legal. Predictions in I- and B- follow the gold file."""
+    """The scheme whose rules a file must obey. None for IO and IOB1, which allow any sequence.
+
+    Predictions with only I- and B- tags follow the gold file's scheme, unless they show IOB2.
+    """
     if scheme in ("bioes", "bilou"):
         return "bioes"
     return None if gold in ("io", "iob1") and scheme != "iob2" else "iob2"

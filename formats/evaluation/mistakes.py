@@ -12,7 +12,7 @@ KINDS = ("missed", "spurious", "wrong type", "wrong boundary")
 
 
 class Confusion(NamedTuple):
-    """A kind of mistake between types. A side names all of its types, and is empty without one."""
+    """A kind of mistake, and the gold and predicted types in it. Either side may be empty."""
 
     kind: str
     gold: str

@@ -23,7 +23,7 @@ def format_scores(scores: Scores, *, as_json: bool) -> str:
 
 
 def format_thresholds(thresholds: Sequence[Threshold]) -> str:
-    """Those that leave no entity have no row."""
+    """A table with a row for each threshold that keeps any entity."""
     lines = ["--min-score  precision  recall      F1  predicted  mean score"]
     lines += [
         f"{least:11.2f}  {s.precision:9.2f}  {s.recall:6.2f}  {s.f1:6.2f}  "

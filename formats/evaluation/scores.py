@@ -66,7 +66,7 @@ def score_surface_forms(gold: Sequence[Sentence], predicted: Sequence[Sequence[S
 def with_ids(
     scores: Scores, gold: Sequence[Sentence], predicted: Sequence[Sequence[Span]]
 ) -> Scores:
-    """Add those of the entities with ids, if the gold has any. The id too must then be right."""
+    """Add scores for the entities with ids, if the gold has any. There the id must be right too."""
     wanted, found = (
         {
             (span.type, (at, span.start, span.end, span.id))

@@ -12,7 +12,7 @@ MIN_SCORES = (0.0, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95)
 
 
 class Threshold(NamedTuple):
-    """Where scores are calibrated, the `mean_score` of the entities that stay is the precision."""
+    """The scores at one `--min-score`. If they are calibrated, `mean_score` matches precision."""
 
     min_score: float
     scores: Scores

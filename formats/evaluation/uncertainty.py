@@ -1,4 +1,4 @@
-"""How far an F1 could be from that on more text of the same kind."""
+"""A confidence interval for F1, over other text of the same kind."""
 
 import math
 from collections.abc import Sequence

@@ -1,4 +1,4 @@
-"""Labelled files that a program made. A score against them is agreement, and says little of F1."""
+"""Marking and detecting labels that a program made. A score against them is only agreement."""
 
 import re
 from pathlib import Path

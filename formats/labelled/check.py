@@ -1,4 +1,4 @@
-"""Faults in labelled files that cost accuracy, or flatter it, without stopping training."""
+"""Faults in labelled files that lower or inflate scores, but do not stop training."""
 
 from collections.abc import Sequence
 
@@ -47,7 +47,7 @@ def _compare(file: Named, train: Named, findings: Findings) -> None:
 
 
 def tree_fault(heads: Sequence[int] | None) -> str | None:
-    """Why heads, all within their sentence, make no tree."""
+    """Why the heads form no tree, or None if they do. All must lie within the sentence."""
     if heads is None:
         return "the sentence has no tree, but others have."
     if (roots := heads.count(0)) != 1:

@@ -1,4 +1,4 @@
-"""Telling the families of files apart by their content."""
+"""Detecting a file's format from its content."""
 
 import re
 from collections import Counter

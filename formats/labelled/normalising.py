@@ -1,4 +1,4 @@
-"""What holds for every sentence, whichever reader gave it."""
+"""Normalising the sentences of every reader."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
@@ -13,7 +13,7 @@ _SENTENCE_ENDS = frozenset(".!?。！？")
 
 
 def normalise_sentences(sentences: Iterable[Sentence], source: SentenceFile) -> Iterator[Sentence]:
-    """No word is empty, every head is a word of its sentence, and no sentence is too long."""
+    """Ensure that no word is empty, every head is in its sentence, and no sentence is too long."""
     for sentence in sentences:
         sentence = _spelled(sentence, source)
         tokens, heads = sentence.tokens, sentence.heads
@@ -34,7 +34,7 @@ def normalise_sentences(sentences: Iterable[Sentence], source: SentenceFile) -> 
 
 
 def _spelled(sentence: Sentence, source: SentenceFile) -> Sentence:
-    """Accents are composed, and spaces around a word are no part of it."""
+    """Compose the accents of words, types and POS tags, and strip the spaces around words."""
     tokens, entities = sentence.tokens, sentence.entities
     text = "".join([*tokens, *(sentence.pos or ()), *(span.type for span in entities)])
     if "" not in tokens and " " not in text and is_normalized("NFC", text):

@@ -34,7 +34,7 @@ class ReadOptions(RecordOptions):
     max_tokens: int | None = Field(default=None, ge=1)
 
     def for_text_and_labels(self) -> tuple["ReadOptions", "ReadOptions"]:
-        """The options for unlabelled text and those for labelled files, if a command has both."""
+        """Split the options into those for unlabelled text and those for labelled files."""
         columns, is_plain = dict(self.columns), self.format == "text"
         for_text = ReadOptions(
             format="text" if is_plain else None,

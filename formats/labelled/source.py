@@ -10,7 +10,7 @@ from entitype.formats.tags import Scheme
 
 @dataclass
 class SentenceFile(RecordFile):
-    """A reader describes what it detected in `layout` and `scheme`.
+    """A file of sentences. Its reader records what it detected in `layout` and `scheme`.
 
     A file that is not `labelled` is read for its words alone. With `strict`, entities whose tags
     break the rules of that scheme are left out. Read `as_written`, a text stays whole, as one
@@ -28,7 +28,7 @@ class SentenceFile(RecordFile):
     has_quote_flags = True
 
     def __post_init__(self) -> None:
-        """The command's other roles describe its lists of names."""
+        """Drop the roles of --columns that describe the command's lists of names."""
         own = {role: at for role, at in self.options.columns.items() if role not in NAME_ROLES}
         self.options = self.options.model_copy(update={"columns": own})
 

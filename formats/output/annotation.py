@@ -18,7 +18,7 @@ _CONTROL = {"from_name": "label", "to_name": "text", "type": "labels"}
 
 
 def write_label_studio(batches: Batches, output_format: OutputFormat) -> Iterator[str]:
-    """One JSON list of tasks, since it imports no JSON Lines. It counts code points."""
+    """One JSON list of tasks, as Label Studio imports no JSON Lines. Offsets are code points."""
     yield "[\n"
     for place, item in enumerate(_with_text(batches)):
         yield "," * bool(place) + json_line(_task(item))
@@ -26,7 +26,10 @@ def write_label_studio(batches: Batches, output_format: OutputFormat) -> Iterato
 
 
 def write_doccano(batches: Batches, output_format: OutputFormat) -> Iterator[str]:
-    """It needs the same keys in every record, and has uses of its own for some, such as `data`."""
+    """JSON Lines.
+
+    Fields are nested, as doccano needs uniform keys and reserves some, like `data`.
+    """
     for item in _with_text(batches):
         spans = ((entity.start, entity.end, entity.type) for entity in item.entities)
         fields = {
@@ -38,7 +41,7 @@ def write_doccano(batches: Batches, output_format: OutputFormat) -> Iterator[str
 def doccano_line(
     fields: Mapping[str, object], text: str, spans: Iterable[tuple[int, int, str]]
 ) -> str:
-    """doccano counts UTF-16 units. It exports a record's other keys again, so one says that."""
+    """One record, with offsets in UTF-16 units. Its key `offsets` says so in doccano's export."""
     units = offsets_in(text, "utf-16")
     label = [[units[start], units[end], kind] for start, end, kind in spans]
     return json_line({**fields, "text": text, "label": label, "offsets": "utf-16"})
@@ -54,7 +57,7 @@ def _task(item: TaggedItem) -> dict[str, Any]:
 
 
 def _region(name: str, entity: Entity) -> dict[str, Any]:
-    """Label Studio shows the `text` of a region's `meta`."""
+    """An entity as a region. Its id and title go in `meta.text`, which Label Studio displays."""
     start, end, text, kind, score = entity
     value = {"start": start, "end": end, "text": text, "labels": [kind]}
     region = {"id": name, **_CONTROL, "value": value, "score": rounded(score)}

@@ -8,7 +8,7 @@ from entitype.formats.results import ID, LINK, Entity
 
 
 def as_fields(entity: Entity, attributes: Sequence[str] = ()) -> dict[str, Any]:
-    """Its five fields and those `attributes`, even where they are None."""
+    """An entity's five fields and the given `attributes`, even those that are None."""
     start, end, text, kind, score = entity
     fields = {"start": start, "end": end, "text": text, "type": kind, "score": rounded(score)}
     for name in attributes:
@@ -18,7 +18,7 @@ def as_fields(entity: Entity, attributes: Sequence[str] = ()) -> dict[str, Any]:
 
 
 def identifying_fields(entity: Entity) -> dict[str, Any]:
-    """The attributes that say which thing it is, for formats that have no null."""
+    """The entity's id and link, without null values, for formats that have no null."""
     if entity.id is None and entity.title is None:
         return {}
     fields = as_fields(entity, ID + LINK)
@@ -26,5 +26,5 @@ def identifying_fields(entity: Entity) -> dict[str, Any]:
 
 
 def identity(entity: Entity) -> str:
-    """Its id and its title, for people to read."""
+    """The entity's id and title, for people to read."""
     return ", ".join(filter(None, (entity.id, entity.title)))

@@ -31,10 +31,10 @@ WITH_FINE_TYPES = ("jsonl", "parquet", "sheet", "csv", "text")
 
 
 class OutputFormat(NamedTuple):
-    """`ranked` records come by their certainty. `types` are the tagger's, in its order.
+    """What to write. `ranked` records come by certainty, and `types` are the tagger's, in order.
 
-    Entities have `ids` from a list of names, and `links` to articles. `wiki` is the address that a
-    title follows, such as https://en.wikipedia.org/wiki/.
+    Entities have `ids` from a list of names, and `links` to articles. `wiki` is the base URL of
+    titles, such as https://en.wikipedia.org/wiki/.
     """
 
     to: To = "jsonl"
@@ -51,7 +51,7 @@ class OutputFormat(NamedTuple):
 
     @property
     def attributes(self) -> tuple[str, ...]:
-        """What is written of every entity after its five fields."""
+        """The attributes that are written after each entity's five fields."""
         return ID * self.ids + LINK * self.links
 
     def reserves(self, name: str) -> bool:

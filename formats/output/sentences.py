@@ -55,9 +55,10 @@ def write_conll(sentences: Iterable[Sentence], scheme: Scheme) -> Iterator[str]:
 def write_conllu(
     sentences: Iterable[Sentence], scheme: Scheme, name: str = "", entities: Iterable[Entity] = ()
 ) -> Iterator[str]:
-    """A `name` is the id of each document that starts.
+    """CoNLL-U, with `name` as the id of each new document.
 
-    Any `entities` are the sentences' spans in turn. Their ids and titles go to their first words.
+    `entities`, if given, match the sentences' spans in order. An entity's id and title go in the
+    MISC column of its first word.
     """
     remaining = iter(entities)
     newdoc = f"# newdoc id = {' '.join(name.split())}\n" if name.strip() else "# newdoc\n"
@@ -77,7 +78,7 @@ def write_conllu(
 
 
 def write_csv(sentences: Iterable[Sentence], scheme: Scheme) -> Iterator[str]:
-    """A word a row. The mark at the start tells Excel that it is UTF-8."""
+    """One word in each row. The byte order mark tells Excel that the file is UTF-8."""
     sentences = [sentence for sentence in sentences if sentence.tokens]
     fields = [name for name in _FIELDS if any(name in _fields(s) for s in sentences)]
     lists = [name for name in fields if name != "document"]
@@ -131,7 +132,7 @@ def warn_of_losses(sentences: Sequence[Sentence], to: str, scheme: Scheme) -> No
 
 
 def csv_rows(rows: Iterable[Sequence[object]]) -> str:
-    """No text in them is taken for a formula."""
+    """Rows as CSV text, escaped so that no spreadsheet takes a cell for a formula."""
     out = io.StringIO()
     safe = (
         [escape_formula(cell) if isinstance(cell, str) else cell for cell in row] for row in rows
@@ -141,7 +142,7 @@ def csv_rows(rows: Iterable[Sequence[object]]) -> str:
 
 
 def _misc_items(entity: Entity) -> str:
-    """They are spelled as in a wiki's addresses: `_` for a title's space, and `%7C` for a bar."""
+    """An entity's id and link as MISC items, escaped as in URLs: `_` for a title's space, `%7C`."""
     if entity.title:
         entity = entity._replace(title=entity.title.replace(" ", "_"))
     return "".join(

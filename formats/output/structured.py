@@ -23,7 +23,7 @@ def write_jsonl(batches: Batches, output_format: OutputFormat) -> Iterator[str]:
 
 
 def write_sheet(batches: Batches, output_format: OutputFormat) -> Iterator[str]:
-    """A record a row, with its entities as JSON. The first mark tells Excel that it is UTF-8."""
+    """CSV with one record in each row, and its entities as JSON. The BOM is for Excel."""
     assert output_format.schema is not None
     names = [*output_format.schema.names, "entities", *["item", "certainty"] * output_format.ranked]
     yield "\ufeff" + csv_rows([names])
@@ -35,7 +35,10 @@ def write_sheet(batches: Batches, output_format: OutputFormat) -> Iterator[str]:
 
 
 def write_csv(batches: Batches, output_format: OutputFormat) -> Iterator[str]:
-    """An entity a row, or one of its fine-grained types, and last the record's id."""
+    """CSV with a row for each entity, or each of its fine-grained types.
+
+    The record's id is last.
+    """
     own = (*Entity._fields, *output_format.attributes)
     names = ["item", *own, *typed.RANKED_COLUMNS * output_format.fine_types]
     if output_format.id_name:
@@ -102,14 +105,17 @@ def _entities(item: TaggedItem, output_format: OutputFormat) -> list[Fields]:
 
 
 def _cell(value: Any) -> object:
-    """A negative number is no formula, so it is wrapped to get no apostrophe."""
+    """A value for `csv_rows`.
+
+    A negative number is wrapped, so that it is not escaped as a formula.
+    """
     if value is None or type(value) in (int, float):
         return value
     return UserString(text) if _NEGATIVE.fullmatch(text := value_as_text(value)) else text
 
 
 def _with_cell_offsets(item: TaggedItem) -> TaggedItem:
-    """Offsets count the apostrophe that keeps a text from being a formula."""
+    """Shift the offsets past the apostrophe that keeps a text from being a formula."""
     if _NEGATIVE.fullmatch(item.text) or escape_formula(item.text) == item.text:
         return item
     moved = [one._replace(start=one.start + 1, end=one.end + 1) for one in item.entities]

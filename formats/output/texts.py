@@ -46,7 +46,7 @@ def write_html(batches: Batches, output_format: OutputFormat) -> Iterator[str]:
 
 
 def _address(wiki: str, entity: Entity) -> str:
-    """Where its article is on the web, if anywhere."""
+    """The URL of the entity's article, or an empty string."""
     if entity.title and wiki.lower().startswith(("http://", "https://")):
         return wiki + quote(entity.title.replace(" ", "_"), safe="/:,()")
     return ""

@@ -52,7 +52,7 @@ def with_types(fields: dict[str, Any], types: Sequence[RankedType]) -> dict[str,
 
 
 def rows_of(mention: dict[str, Any], names: Sequence[str] = Entity._fields) -> list[list[Any]]:
-    """For each of a mention's types, its fields of those `names`, and the `RANKED_COLUMNS`."""
+    """A row for each of a mention's types: its fields `names`, and then the `RANKED_COLUMNS`."""
     return [[*map(mention.get, names), *ranked.values()] for ranked in mention["types"]]
 
 

@@ -66,10 +66,10 @@ def _atoms_of(chunk: str) -> Sequence[str]:
 
 @lru_cache(maxsize=1 << 16)
 def kind(atom: str) -> str:
-    """One character: a mark stands for itself, 0 for a number, H for unspaced scripts' letters.
+    """An atom's class as one character. Punctuation stands for itself, and a number is 0.
 
-    A word is w, an abbreviation A, an initial X and another letter x; what ends an English
-    contraction is c, n, s or t.
+    A word is w, an abbreviation A, an initial X, another letter x, and a character of a script
+    without spaces H. The end of an English contraction is c, n, s or t.
     """
     lower = atom.lower()
     if not atom.isascii() and _UNSPACED_ATOM.match(atom):

@@ -19,7 +19,7 @@ _REACH = 3
 _PAIR = struct.Struct("=QQ")
 _EDGE = _PAIR.pack(1, 1)
 _WINDOW = np.arange(2, 4 * _REACH + 2)
-# A stored weight is a whole number of these.
+# Weights are stored as integer multiples of this.
 _STEP = 1 / 24
 
 # The units whose words, and whose shapes, make each feature. The gap lies between -1 and 0.
@@ -71,7 +71,7 @@ _MULTIPLIERS = _multipliers()
 
 
 class GapModel:
-    """Says yes or no to gaps. It learns only how a corpus departs from a rule's prior log-odds."""
+    """A binary classifier of gaps. It learns only how a corpus departs from a rule's log-odds."""
 
     def __init__(self, weights: NDArray[np.int8] | None = None) -> None:
         self._weights = weights
@@ -84,7 +84,7 @@ class GapModel:
         priors: Sequence[float],
         answers: Sequence[bool],
     ) -> Self:
-        """Gap n lies after unit n. AdaGrad, in batches of a fixed order."""
+        """Train by AdaGrad, on batches in a fixed order. Gap n lies after unit n."""
         if not gaps:
             return cls()
         size = 1 << min(_MOST_BITS, (4 * len(gaps) * len(_TEMPLATES)).bit_length())
@@ -136,7 +136,10 @@ class GapModel:
 
 
 def _seen_once(units: Sequence[str], gaps: Sequence[int]) -> NDArray[np.bool_]:
-    """(gaps, templates) Stored weights for these would let guesses retrace the corpus's text."""
+    """(gaps, templates) The features that occur once.
+
+    Their weights could leak the corpus's text.
+    """
     hashes = _features(units, gaps, 1 << 63)
     _, places, counts = np.unique(hashes, return_inverse=True, return_counts=True)
     return np.asarray(counts[places] == 1).reshape(hashes.shape)
@@ -157,7 +160,7 @@ def _features(units: Sequence[str], gaps: Sequence[int], size: int) -> NDArray[n
 
 @lru_cache(maxsize=1 << 16)
 def _hashes(unit: str) -> bytes:
-    """Of the word and of its shape. Bytes join into an array far faster than numbers do."""
+    """The hashes of a word and its shape, as bytes, which join into an array fastest."""
     word = unit[:40]
     if word.isascii() and word.isalpha():
         classes = word.encode().translate(_ASCII_CLASSES).decode()

@@ -1,4 +1,4 @@
-"""What is settled before any learned model is asked: unseen characters, and sure sentence ends."""
+"""Rules that run before the learned models: invisible characters, and sure sentence ends."""
 
 import re
 from collections.abc import Iterator
@@ -41,7 +41,7 @@ _LONGEST_WORD = 100
 
 
 def without_invisible(line: str) -> tuple[str, NDArray[np.intp] | None]:
-    """The line as a reader sees it, and where its characters stood, if any were taken out."""
+    """The line without invisible characters, and the others' offsets if any were removed."""
     if line.isprintable() or not _UNSEEN.search(line):
         return line, None
     line = _PARTS_WORDS.sub(lambda spaces: " " * len(spaces[0]), line)

@@ -1,4 +1,4 @@
-"""What general rules say of each gap, as a weight that a corpus's own habits can overturn."""
+"""The log-odds that general rules give each gap, which a corpus's evidence can overturn."""
 
 from collections.abc import Container, Sequence
 from itertools import filterfalse, pairwise
@@ -27,7 +27,7 @@ _AFTER_ORDINALS = regex.compile(
 def word_priors(
     atoms: Sequence[str], gaps: Sequence[int], unspaced: Container[int] | None = None
 ) -> list[float]:
-    """A text shows which gaps are `unspaced`, and a corpus of tokens does not."""
+    """The log-odds that each gap is inside a word. Only raw text shows which are `unspaced`."""
     usual = usual_joins(atoms, unspaced) if gaps else []
     priors = [_RULE if usual[gap] else -_RULE for gap in gaps]
     for at, gap in enumerate(gaps):
@@ -43,12 +43,12 @@ def word_priors(
 
 
 def name_priors(words: Sequence[str]) -> list[float]:
-    """Corpora that join words at all join those of names."""
+    """The log-odds of joining each two words. Corpora that join any words join those of names."""
     return [1.0 if a[0].isupper() and b[0].isupper() else -_RULE for a, b in pairwise(words)]
 
 
 def possible_ends(words: Sequence[str]) -> tuple[list[int], list[int], list[float]]:
-    """The words that are no quotation marks or brackets, and the gaps after their full stops."""
+    """The words except quotes and brackets, the gaps that may end a sentence, and their priors."""
     marks = set(filterfalse(str.isalnum, words))
     quotes, stops = set(filter(is_quote_or_bracket, marks)), set(filter(_END.fullmatch, marks))
     kept = [at for at, word in enumerate(words) if word not in quotes]

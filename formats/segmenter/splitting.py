@@ -18,7 +18,7 @@ from entitype.formats.segmenter.priors import name_priors, possible_ends, word_p
 from entitype.formats.sentences import Sentence, composed
 
 _MOST_TOKENS = 400_000
-# A sentence takes memory in step with its length, and text without a full stop is no sentence.
+# Memory grows with a sentence's length, and text without full stops may go on for ever.
 _LONGEST_SENTENCE, _SEARCHED_FOR_A_CUT = 2000, 200
 # A corpus does not show which of its gaps had no space. One without is likelier inside a word.
 _NO_SPACE = 1.0
@@ -45,9 +45,9 @@ _RESPELLINGS = {
 
 
 class Tokens(NamedTuple):
-    """`texts` are the tokens as the corpus would write them, such as Buenos_Aires.
+    """A sentence's tokens as the corpus would write them, such as Buenos_Aires, with offsets.
 
-    They lie from `starts` to `ends` in the text. An object for each would slow tagging down.
+    They are three lists, since an object for each token would slow tagging down.
     """
 
     texts: list[str]
@@ -60,7 +60,7 @@ class Tokens(NamedTuple):
 
 @dataclass(frozen=True)
 class Segmenter:
-    """Without a corpus to learn from, it follows rules that suit most of them.
+    """Splits text into sentences and words. Untrained, it follows rules that suit most corpora.
 
     `joiner` is what the corpus puts between the words of one token, if it has such tokens.
     `bare_names` is for a model that labels a word by its first piece: the name in `#Oslo` or
@@ -237,7 +237,10 @@ def _learn_multiwords(tokens: Iterable[Sequence[str]]) -> GapModel:
 
 
 def _joiner(counts: Counter[str]) -> str:
-    """User names and file names have underscores too, but are far fewer than AnCora's names."""
+    """What joins the words of one token in this corpus, if anything.
+
+    User names and file names have underscores too, but are far rarer than AnCora's names.
+    """
     for joiner in "_ ":
         joined = sum(n for token, n in counts.items() if joiner in token.strip(joiner))
         handles = sum(n for token, n in counts.items() if joiner in token and token[0] in "@#")

@@ -34,7 +34,7 @@ _LIMITS = Limits()
 def serve_command(
     load: Callable[[Tagging], "BatchTagger"], without: Collection[str] = ()
 ) -> Callable[..., None]:
-    """The command for a loader, `without` the flags that this loader has no use for."""
+    """Make the `serve` command around a loader, `without` the flags that it does not support."""
 
     def serve(
         tagger: TaggerArgument,

@@ -60,8 +60,8 @@ class Bioes:
     def runs(self, tags: Integers, starts: Integers) -> tuple[Integers, Integers]:
         """Where each entity and each outside token starts, and its type's number or -1.
 
-        The sentences lie end to end, and begin at `starts`. An unconstrained CRF can give illegal
-        paths. They are read as conlleval reads them.
+        The sentences are concatenated, and begin at `starts`. An unconstrained CRF can give illegal
+        paths, which are read as conlleval reads them.
         """
         kind, role = np.divmod(tags - 1, 4)
         edge = (role == _BEGIN) | (role == _SINGLE)

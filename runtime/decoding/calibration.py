@@ -14,7 +14,7 @@ _EDGE = 1e-12
 
 
 def read_calibration(config: Mapping[str, Any]) -> Calibration:
-    """From a tagger's config.json, which may have none."""
+    """The calibration in a tagger's config.json, which may have none."""
     stored = dict(config.get("calibration", {}))
     return {kind: (float(slope), float(intercept)) for kind, (slope, intercept) in stored.items()}
 

@@ -18,7 +18,10 @@ _SCORES_AT_ONCE = 1 << 17
 
 
 class TagScores(NamedTuple):
-    """(tokens, tags) `scores` for the sentences with these `numbers`, end to end. None is empty."""
+    """(tokens, tags) `scores` for the concatenated sentences with these `numbers`.
+
+    None is empty.
+    """
 
     numbers: Integers
     scores: NDArray[np.floating[Any]]
@@ -54,10 +57,10 @@ class CrfDecoder:
     def untrained(cls, tags: Bioes) -> Self:
         return cls(tags, *(np.where(allowed, 0.0, -np.inf) for allowed in tags.allowed()))
 
-    def spans(self, passes: Iterable[TagScores], lengths: Integers) -> list[list[Span]]:
+    def spans(self, batches: Iterable[TagScores], lengths: Integers) -> list[list[Span]]:
         """As `assess`, without the cost of the probabilities."""
         found: list[list[Span]] = [[] for _ in lengths]
-        for numbers, scores in _joined(passes):
+        for numbers, scores in _joined(batches):
             lattice = self._lattice(scores, lengths[numbers])
             path = lattice.unpacked(best_path(lattice.scores, self.moves, lattice.order))
             firsts, kinds = self.tags.runs(path, lattice.starts)
@@ -65,9 +68,9 @@ class CrfDecoder:
                 found[numbers[number]].append(Span(start, end, kind))
         return found
 
-    def assess(self, passes: Iterable[TagScores], lengths: Integers) -> list[ScoredSentence]:
+    def assess(self, batches: Iterable[TagScores], lengths: Integers) -> list[ScoredSentence]:
         found = [ScoredSentence([], 1.0) for _ in lengths]
-        for numbers, scores in _joined(passes):
+        for numbers, scores in _joined(batches):
             lattice = self._lattice(scores, lengths[numbers])
             path, alone, given = map(lattice.unpacked, self._path_probabilities(lattice))
             firsts, kinds = self.tags.runs(path, lattice.starts)
@@ -82,10 +85,12 @@ class CrfDecoder:
                 found[number] = assessed
         return found
 
-    def tag_probabilities(self, passes: Iterable[TagScores], lengths: Integers) -> TagProbabilities:
+    def tag_probabilities(
+        self, batches: Iterable[TagScores], lengths: Integers
+    ) -> TagProbabilities:
         found = np.zeros((lengths.sum(), self.tags.size), np.float16)
         starts = lengths.cumsum() - lengths
-        for numbers, scores in _joined(passes):
+        for numbers, scores in _joined(batches):
             lattice = self._lattice(scores, lengths[numbers])
             marginals = sum_paths(lattice.scores, self.moves, lattice.order).marginals
             found[ranges(starts[numbers], lengths[numbers])[lattice.rows]] = marginals.T
@@ -110,7 +115,7 @@ class CrfDecoder:
     def _entities(
         self, firsts: Integers, kinds: Integers, lattice: _Lattice
     ) -> Iterator[tuple[int, int, int, int, str]]:
-        """Of the runs that are entities: the run's number, its sentence's, and the span in that."""
+        """For each run that is an entity: its number, its sentence's, and its span and type."""
         runs = np.flatnonzero(kinds >= 0)
         starts, ends = firsts[runs], np.append(firsts, len(lattice.rows))[runs + 1]
         numbers = np.searchsorted(lattice.starts, starts, "right") - 1
@@ -119,10 +124,10 @@ class CrfDecoder:
         return zip(*columns, map(self.tags.types.__getitem__, kinds[runs].tolist()), strict=True)
 
 
-def _joined(passes: Iterable[TagScores]) -> Iterator[TagScores]:
-    """With few tags a step costs little more than its calls, so more sentences share each."""
+def _joined(batches: Iterable[TagScores]) -> Iterator[TagScores]:
+    """Merge small batches, since with few tags a step's time is mostly NumPy's call overhead."""
     held: list[TagScores] = []
-    for one in passes:
+    for one in batches:
         held.append(one)
         if sum(scores.size for _, scores in held) >= _SCORES_AT_ONCE:
             yield TagScores(*map(np.concatenate, zip(*held, strict=True)))

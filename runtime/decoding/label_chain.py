@@ -1,4 +1,4 @@
-"""Entities from a classifier that labels each word alone, by the likeliest legal run of labels."""
+"""Decoding a token classifier's independent labels into the most probable legal sequence."""
 
 from collections.abc import Sequence
 
@@ -8,13 +8,13 @@ from entitype.formats.results import ScoredSentence, ScoredSpan
 from entitype.formats.tags import OUTSIDE, Tag, find_spans
 from entitype.runtime.decoding.lattice import Doubles
 
-# The weight of a move that the scheme forbids, such as O I-PER. It is not 0, so that an entity
+# The weight of an illegal transition, such as O I-PER. It is not 0, so that an entity
 # of which the classifier is certain is kept even if its first label is not the scheme's.
 ILLEGAL = 0.005
 
 
 class LabelChain:
-    """A run of labels weighs the product of its labels' probabilities and of its moves' weights.
+    """A sequence's weight is the product of its labels' probabilities and transition weights.
 
     The labels show whether the scheme is IO, IOB or BIOES. They cannot tell IOB1 from IOB2, so
     `inside_opens` says whether I may start an entity of a type that also has B.
@@ -29,13 +29,13 @@ class LabelChain:
         joins = same & ~np.isin(marks, ["E", "S"])[:, None] & ~np.isin(marks, ["B", "S"])
         cannot_open = np.isin(marks, ["I", "E"]) & has["B"] & (not inside_opens)
         cannot_close = ((marks == "I") & has["E"]) | ((marks == "B") & has["S"])
-        # (from, to) The moves within an entity, and all others.
+        # (from, to) The transitions within an entity, and all others.
         self.joins = joins.astype(np.float64)
         self.breaks = ~joins * ILLEGAL ** np.add.outer(cannot_close * 1, cannot_open * 1)
         self.moves = self.joins + self.breaks
 
     def assess(self, probabilities: Doubles) -> ScoredSentence:
-        """One sentence's (words, labels)."""
+        """The entities of one sentence, from its (words, labels) probabilities."""
         weights, forward, backward = self._sums(probabilities)
         path = [self.labels[number] for number in self._best_path(weights)[1:-1]]
         spans = []
@@ -63,9 +63,9 @@ class LabelChain:
         return tags
 
     def _sums(self, probabilities: Doubles) -> tuple[Doubles, Doubles, Doubles]:
-        """Between the sentence's edges: each word's weights, all runs' up to it, and after it.
+        """Each word's label weights and the forward and backward sums, with a row for each edge.
 
-        They are scaled so that all whole runs together weigh 1.
+        They are scaled so that the weights of all complete sequences add up to 1.
         """
         weights = np.pad(probabilities, ((1, 1), (0, 1)))
         weights[[0, -1], -1] = 1

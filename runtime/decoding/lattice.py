@@ -26,7 +26,7 @@ _PAIRS_AT_ONCE = 1 << 16  # of tags, so that they stay in the processor's cache
 
 
 def best_path(scores: Doubles, moves: Doubles, order: Order) -> Integers:
-    """(tokens,) Viterbi's tags. Pointers are found again on the way back, one tag a token."""
+    """(tokens,) The Viterbi path. Back pointers are not stored, but recomputed along the path."""
     best = scores.copy()
     steps = [best[:, start : start + size] for start, size in _steps(order)]
     most, outgoing = max(1, _PAIRS_AT_ONCE // moves.size), moves[:, :, None]
@@ -49,7 +49,7 @@ def sum_paths(scores: Doubles, moves: Doubles, order: Order) -> "ScaledSums | Lo
 
 
 class ScaledSums:
-    """The fast way: a step is one matrix product, and then a scaling to a sum of 1.
+    """Forward-backward with scaling, which is fast: each step is one matrix product.
 
     `marginals` is (tags, tokens), the probability of each tag.
     """
@@ -78,7 +78,7 @@ class ScaledSums:
 
 
 class LogSums:
-    """The same sums as logarithms: slower, and right for any scores."""
+    """Forward-backward in log space, which is slower but right for any scores."""
 
     def __init__(self, scores: Doubles, moves: Doubles, order: Order) -> None:
         self._moves, self._order = moves, order

@@ -22,7 +22,7 @@ _WORDS_REMEMBERED = 1 << 16
 
 @dataclass(frozen=True)
 class Tokenisation:
-    """A word is cut by itself, after `prefix`. With `cased`, each id also holds the word's case."""
+    """Each word is tokenised alone, after `prefix`. With `cased`, ids also encode its case."""
 
     prefix: str
     unknown: int
@@ -31,7 +31,7 @@ class Tokenisation:
 
 @dataclass
 class ContextualStates(Inputs[tuple[Floats, Floats]]):
-    """Its graph and its tokenizer are in `folder` already, and are opened at first use."""
+    """A contextual model's states. Its graph and tokenizer in `folder` are opened at first use."""
 
     kind = "states"
     folder: Path

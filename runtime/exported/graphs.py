@@ -16,7 +16,7 @@ _ONLY_ERRORS = 3
 
 
 class Graph:
-    """It uses as many threads as torch would: $OMP_NUM_THREADS, or one for each processor."""
+    """An ONNX session. Like torch, it runs $OMP_NUM_THREADS threads, or one for each processor."""
 
     def __init__(self, path: Path) -> None:
         options = onnxruntime.SessionOptions()
@@ -34,5 +34,5 @@ class Graph:
         return Graph, (self._path,)
 
     def __call__(self, arrays: Mapping[str, NDArray[Any]]) -> list[NDArray[Any]]:
-        """Its outputs. Arrays that it does not read are passed over."""
+        """Run the graph, and return its outputs. Arrays that are none of its inputs are ignored."""
         return list(self._session.run(None, {name: arrays[name] for name in self._inputs}))

@@ -1,6 +1,6 @@
 """The counts that an encoder's lexicon holds for the word of each piece.
 
-It gives what `Lexicon` does in pretraining. ONNX has neither its search nor its hash.
+This is pretraining's `Lexicon` in NumPy, since ONNX has neither its search nor its hash.
 """
 
 from pathlib import Path
@@ -14,7 +14,7 @@ from entitype.common.names.keys import POWERS
 
 
 class ExportedLexicon(NamedTuple):
-    """`spelling` has each piece's key, its number of letters, and 1 if it goes on with a word."""
+    """`spelling` has each piece's key, its number of letters, and 1 if it continues a word."""
 
     spelling: Integers
     keys: Integers
@@ -30,7 +30,7 @@ class ExportedLexicon(NamedTuple):
             np.save(folder / f"{name}.npy", array)
 
     def of(self, ids: Integers, real: NDArray[np.bool_]) -> Floats:
-        """Twice (windows, longest) -> (windows, longest, columns)"""
+        """`ids` and the mask `real` are (windows, longest). Returns (windows, longest, columns)."""
         keys, letters, continues = self.spelling[ids.ravel()].T
         starts_word = (continues == 0) | ~real.ravel()
         starts_word[:: ids.shape[1]] = True

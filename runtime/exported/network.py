@@ -15,7 +15,7 @@ from entitype.runtime.features.text import Text
 from entitype.runtime.parsing.predictions import best_known, parts_of, with_syntax
 from entitype.runtime.parsing.trees import best_tree
 
-_TOKENS_A_PASS = 1400  # with the padding of the recurrences
+_BATCH_TOKENS = 1400  # with the padding of the recurrences
 
 
 @dataclass(frozen=True)
@@ -28,7 +28,7 @@ class ExportedNetwork:
         heads = None
         if self.reads_trees:
             heads = np.array([head for s in sentences for head in s.heads or ()], np.int64)
-        for numbers, rows, arrays in _passes(self.features, Text.of(sentences)):
+        for numbers, rows, arrays in _batches(self.features, Text.of(sentences)):
             [scores] = self.graph(arrays if heads is None else arrays | {"heads": heads[rows]})
             yield TagScores(numbers, scores)
 
@@ -47,7 +47,7 @@ class ExportedParser:
     def parse(self, sentences: Sequence[Sentence]) -> list[Sentence]:
         text = Text.of([part for sentence in sentences for part in parts_of(sentence)])
         predicted = np.zeros((len(text.form_of), 3), np.int64)
-        for _, rows, arrays in _passes(self.features, text):
+        for _, rows, arrays in _batches(self.features, text):
             pos, arcs, roles = self.graph(arrays)
             heads, lengths = np.zeros_like(rows), arrays["lengths"]
             for end, size in zip(lengths.cumsum(), lengths, strict=True):
@@ -59,14 +59,14 @@ class ExportedParser:
         return with_syntax(sentences, predicted, self.pos, self.relations)
 
 
-def _passes(
+def _batches(
     features: Sequence[Inputs[Any]], text: Text
 ) -> Iterator[tuple[Integers, Integers, Arrays]]:
-    """Sentences of like length: their numbers, their tokens' rows, and a graph's inputs."""
+    """Batches of sentences of similar length: their numbers, token rows and graph inputs."""
     prepared, lengths = [feature.prepare(text) for feature in features], text.lengths
     starts, order = lengths.cumsum() - lengths, np.argsort(lengths, kind="stable")
     while len(order) and (longest := int(lengths[order[-1]])):
-        count = max(1, _TOKENS_A_PASS // longest)
+        count = max(1, _BATCH_TOKENS // longest)
         order, numbers = order[:-count], order[-count:]
         numbers = numbers[lengths[numbers] > 0]
         rows = ranges(starts[numbers], lengths[numbers])

@@ -1,1 +1,1 @@
-"""What each feature makes of a text: arrays, for a layer in training and for a graph in ONNX."""
+"""The input arrays of each feature, which training's layers and ONNX graphs both read."""

@@ -61,7 +61,7 @@ class CharacterIds(Inputs[WordCharacters]):
 
     @cached_property
     def _by_code_point(self) -> Integers:
-        """Its last entry stands for every higher one."""
+        """Each code point's number. The last entry stands for every higher code point."""
         known = self.known + string.digits
         numbers = np.full(ord(max(known)) + 2, UNKNOWN)
         read = zero_digits(known) if self.zero_digits else known

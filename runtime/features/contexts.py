@@ -13,7 +13,7 @@ from entitype.formats.sentences import Sentence, documents
 
 Document = list[list[str]]
 Pieces = Sequence[Sequence[int]]
-"""Those of each word, in one run of all words."""
+"""The piece ids of each word of all sentences."""
 Context = Literal["sentence", "near", "passage", "document"]
 """`near` is a sentence with the nearest words of its document. A `passage` is as many of a
 document's sentences as fill a window."""
@@ -22,14 +22,14 @@ _NEAR_WORDS = 32
 
 
 class ContextSpan(NamedTuple):
-    """The `wanted` words are read within `context`. Both are places in one run of all words."""
+    """The `wanted` words are encoded within `context`. Both index all the words, concatenated."""
 
     wanted: range
     context: range
 
 
 class WordWindow(NamedTuple):
-    """For each wanted place of a window: its word, its share of that, and if it is its first."""
+    """For each `wanted` piece: its word, its weight in that word's mean, and if it is the first."""
 
     window: Window
     words: Integers
@@ -44,7 +44,7 @@ def words_by_document(sentences: Iterable[Sentence]) -> list[Document]:
 def context_spans(
     texts: Iterable[Document], pieces: Pieces, context: Context, size: int
 ) -> Iterator[ContextSpan]:
-    """Every word is wanted once, in order, and with the rest of its sentence."""
+    """Spans that provide every word once, in order, and together with its sentence."""
     end = 0
     for document in texts:
         edges = list(accumulate(map(len, document), initial=end))
@@ -63,7 +63,7 @@ def context_spans(
 def word_windows(
     pieces: Pieces, stretch: ContextSpan, size: int, *, every_piece: bool = False
 ) -> Iterator[WordWindow]:
-    """Windows of at most `size`, which want each wanted word's first piece, or its every piece."""
+    """Windows of at most `size` pieces, for the first or for every piece of each wanted word."""
     wanted, context = stretch
     units, words = pieces[context.start : context.stop], np.arange(context.start, context.stop)
     shares = np.ones(len(units), np.float32)
@@ -80,7 +80,7 @@ def word_windows(
 
 
 def equal_words(texts: Iterable[Document]) -> Integers:
-    """A number for each word, from 0, which the equal words of one document share."""
+    """A group number for each word, from 0. Equal words of one document share a group."""
     groups: dict[tuple[int, str], int] = {}
     numbers = [
         groups.setdefault((number, word), len(groups))

@@ -1,4 +1,4 @@
-"""What a plain lookup of a user's list says of each token: the longest name, if its case fits."""
+"""Looking up a user's list: each token's longest listed name whose case fits."""
 
 from typing import NamedTuple
 
@@ -23,7 +23,7 @@ class ListMatches(NamedTuple):
 
 
 def look_up(table: NameTable, text: Text) -> ListMatches:
-    """A cell's use in this table is the `Case` of its entry. The last column is for no type."""
+    """Match the list. Its table stores an entry's `Case` as the use; the last type is "none"."""
     names, starts, ends = find_matches(table, text.forms, text.form_of, text.lengths)
     owners, cases, labels, _ = table.cells(names)
     tokens = [text.forms[form] for form in text.form_of.tolist()]

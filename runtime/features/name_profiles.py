@@ -1,4 +1,4 @@
-"""A name's cells as numbers that a tagger can read."""
+"""A name's counts in the name table, as a feature vector."""
 
 from typing import NamedTuple
 
@@ -18,7 +18,11 @@ _COUNT_SCALE = 0.25
 
 
 class Profiles(NamedTuple):
-    """A row for each name. `share` is how many of its uses are names, and not plain words."""
+    """A row for each name, as a `whole` name and as a `part` of longer ones.
+
+    `share` is the fraction of its uses that are names and not plain words, and `linked` how often
+    it is a link.
+    """
 
     whole: Floats
     part: Floats
@@ -27,7 +31,7 @@ class Profiles(NamedTuple):
 
 
 class Profiler:
-    """A profile is the shares of the fine and top-level types, and then the evidence for them."""
+    """Makes profiles: the shares of fine and top-level types, and then the counts behind them."""
 
     def __init__(self, table: NameTable) -> None:
         self._table, types = table, len(table.labels)

@@ -33,7 +33,7 @@ class TokenMatches(NamedTuple):
 
 
 class NameMatches(Inputs[TokenMatches]):
-    """A user's list also has a `lookup`."""
+    """The inputs of the `names` feature. A user's list also has a `lookup` of its exact entries."""
 
     kind = "names"
 
@@ -76,7 +76,7 @@ class NameMatches(Inputs[TokenMatches]):
         return cls(NameTable.open(folder), lookup)
 
     def pruned(self, most_bytes: int) -> "NameMatches":
-        """A lookup is never larger than its table, and gets half the room."""
+        """Prune to `most_bytes`. A lookup is never larger than its table, and gets half of them."""
         if self.lookup is None:
             return NameMatches(self.table.pruned(most_bytes))
         return NameMatches(*(one.pruned(most_bytes // 2) for one in (self.table, self.lookup)))

@@ -12,7 +12,7 @@ from entitype.formats.sentences import Sentence
 
 @dataclass(frozen=True)
 class Text:
-    """Sentences, with their tokens in one run. Work on a word's spelling is done once a form."""
+    """Sentences with their tokens concatenated. `forms` are the distinct tokens, to save work."""
 
     sentences: Sequence[Sentence]
     lengths: Integers

@@ -42,7 +42,7 @@ class VectorTable:
         return cls(rows, matrix, manifest["fingerprint"])
 
     def write_files(self, folder: Path) -> dict[str, Any]:
-        """Returns what the manifest is to say."""
+        """Write the words and the matrix, and return the manifest's body."""
         from safetensors.numpy import save
 
         write_bytes(folder / _WORDS_FILE, orjson.dumps(self.rows))
@@ -56,7 +56,7 @@ class VectorTable:
     def find(self, words: Iterable[str]) -> Integers:
         """Each word's row: by its exact form, then in lower case, then with its digits as 0.
 
-        Failing those, a token of several words, such as `Banco_de_España`, takes its first's.
+        Failing those, a token of several words, such as `Banco_de_España`, takes its first word's.
         """
         return np.array([self._row(word) for word in words], dtype=np.int64)
 
@@ -82,9 +82,9 @@ class VectorTable:
 
 
 def _mapped(path: Path) -> NDArray[np.float32]:
-    """The file's one matrix, after the size of its header and that header's JSON.
+    """Memory-map the one matrix of a safetensors file, which the library does only for torch.
 
-    The library maps a file only for torch.
+    The matrix follows the header's size and the header's JSON.
     """
     with path.open("rb") as file:
         header = orjson.loads(file.read(int.from_bytes(file.read(8), "little")))

@@ -1,4 +1,4 @@
-"""Each token's pretrained vector, and which learned change is added to it."""
+"""Each token's pretrained vector, and which learned correction is added to it."""
 
 from pathlib import Path
 from typing import Any, NamedTuple, Self

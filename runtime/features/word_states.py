@@ -29,9 +29,9 @@ _WINDOWS_AT_ONCE = 1024
 
 @dataclass(frozen=True)
 class WindowSettings:
-    """How a model reads words. `size` is the most pieces in a window, without its frame.
+    """How a model reads words. `size` is the most pieces in a window, without special tokens.
 
-    The share `document_pooling` of a word's state is the mean over that word in its document.
+    `document_pooling` is the weight, in a word's state, of that word's mean state in its document.
     """
 
     context: Context
@@ -44,7 +44,7 @@ class WindowSettings:
 
 @dataclass(frozen=True)
 class WordStates:
-    """`network` gives (wanted, layers, width) for a pass of windows."""
+    """`network` gives (wanted, layers, width) for a batch of windows."""
 
     reading: WindowSettings
     cut: Callable[[Sequence[str]], Pieces]

@@ -25,23 +25,23 @@ from entitype.runtime.linking.types import TypeFit
 OTHER_SPELLING, RELATED = 0.5, 30.0
 UNSEEN = 1.0  # the weight of an entity that the table lacks
 MOST_CANDIDATES = 32
-LEAST_SHARE = 0.03  # of the best weight; the document cannot lift a candidate below it
+LEAST_SHARE = 0.03  # of the best weight; context cannot help a candidate that has less
 
-# What a name that is not in the table may shed, by language.
+# By language, what is stripped from a name that is not in the table, for a second try.
 _AFFIXES = {"en": re.compile(r"^the\s+|['’]?s$", re.IGNORECASE)}
 
 Weights = NDArray[np.float64]
 
 
 class _Candidates(NamedTuple):
-    """In the order of their `owners`, which are mentions."""
+    """Candidate entities, sorted by `owners`, which are the numbers of their mentions."""
 
     owners: Integers
     entities: Integers
     weights: Weights
 
     def best(self) -> Integers:
-        """The place of each owner's best, and of equals the first."""
+        """The position of each mention's best candidate. The first wins a tie."""
         most = np.maximum.reduceat(self.weights, starts := run_starts(self.owners))
         tops = np.flatnonzero(self.weights == most.repeat(np.diff(starts, append=len(self.owners))))
         return tops[run_starts(self.owners[tops])]
@@ -57,11 +57,14 @@ class Linker:
 
     @property
     def wiki(self) -> str | None:
-        """The address that a title follows."""
+        """The base URL of titles, if the wiki is known."""
         return self._table.host and f"https://{self._table.host}/wiki/"
 
     def link_parts(self, parts: Iterable[tuple[Sequence[Entity], int | None]]) -> None:
-        """As `link`. Parts in a row that have the same number make one document."""
+        """As `link`, for parts of documents.
+
+        Adjacent parts with the same number are one document.
+        """
         documents: list[list[Entity]] = []
         before = None
         for entities, number in parts:
@@ -129,7 +132,10 @@ class Linker:
         return names, _Candidates(owners[fits], entities[fits], weights[fits])
 
     def _in_context(self, found: _Candidates, documents: Integers, names: Integers) -> _Candidates:
-        """The context is the best candidate of each of a document's names, at its first mention."""
+        """Raise the weights of candidates that are related to their document's other entities.
+
+        Those are the best candidate of each other name, at its first mention.
+        """
         best, least = found.best(), np.zeros(len(names))
         least[found.owners[best]] = LEAST_SHARE * found.weights[best]
         pairs = documents << 32 | names

@@ -10,7 +10,7 @@ if TYPE_CHECKING:
 
 
 def open_linker(corpus: str | Path | None, exported: Path | None) -> "Linker | None":
-    """That of the corpus, or else of the table that an exported tagger's folder may have."""
+    """A linker for the corpus, or else for an exported tagger's own table if it has one."""
     if corpus is None and exported and (exported / LINK_TABLE_FOLDER).is_dir():
         corpus = exported
     if corpus is None:

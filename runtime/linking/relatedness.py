@@ -32,7 +32,7 @@ def relatedness(
     asked, counts = table.runs("neighbours", candidates.entities)
 
     def received(voters: Integers, askers: Integers) -> Integers:
-        """From the voters of the same group."""
+        """The votes that each candidate gets from the voters of its own group."""
         keys = (voters << 32).repeat(sizes) | voted
         order = np.argsort(keys, kind="stable")  # quick, since each entity's are in order
         starts = run_starts(keys := keys[order])

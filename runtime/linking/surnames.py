@@ -1,4 +1,4 @@
-"""A surname follows its full name."""
+"""Linking a surname to the same entity as the full name in its document."""
 
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -18,7 +18,7 @@ class Mention(NamedTuple):
 
 
 def full_names(mentions: Sequence[Mention]) -> Iterator[tuple[int, int]]:
-    """Each surname's place in a document, with that of its full name: the last before, or the next.
+    """Pair each surname's position with its full name's: the last one before it, or the next.
 
     A full name of no known family may be a person's, unless the surname itself is something else.
     """

@@ -30,7 +30,7 @@ class TypeFit:
         self._table, self.meaning = table, lru_cache(1024)(self._meaning)
 
     def _meaning(self, name: str) -> TypeMeaning:
-        """`GPE` is a country, a state or a city, and `film_actor` is also an actor."""
+        """Interpret a type: `GPE` is a country, state or city, and `film_actor` also an actor."""
         families, labels = 0, []
         for words in filter(None, re.split(", | or ", describe(name))):
             known, head = self._table.families, words.rpartition(" ")[2]
@@ -41,7 +41,7 @@ class TypeFit:
     def factors(
         self, types: Sequence[str], kinds: Integers, entities: Integers
     ) -> NDArray[np.float64]:
-        """For each pair of a place in `types` and an entity."""
+        """The factor for each of `entities`, whose mention has the type `types[kinds[i]]`."""
         meanings = list(map(self.meaning, types))
         wanted = np.array([one.families for one in meanings], np.uint8)[kinds]
         own = self._table.arrays["families"][entities]

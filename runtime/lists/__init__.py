@@ -1,1 +1,1 @@
-"""A user's list of names at work: as a tagger, or before one."""
+"""Tagging with a user's list of names, alone or with priority over a tagger."""

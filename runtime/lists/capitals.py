@@ -1,4 +1,4 @@
-"""Where a capital letter is no sign of a listed name, as it is none in a corpus."""
+"""Where capital letters are no evidence for a listed name. Corpora follow the same rules."""
 
 from collections.abc import Container, Sequence
 from functools import cached_property
@@ -9,7 +9,7 @@ _LONGEST_SMALL_WORD = 4  # a headline leaves such words as `with` in lower case
 
 
 class SentenceCapitals:
-    """Those of a sentence. `words` are its document's, and `edges` the tokens of listed names."""
+    """`words` are those of the sentence's document, and `edges` the ends of listed names in it."""
 
     def __init__(self, tokens: Sequence[str], words: Container[str], edges: Container[int]) -> None:
         self._tokens, self._words, self._edges = tokens, words, edges
@@ -19,14 +19,14 @@ class SentenceCapitals:
         return self._is_ordinary(first, last) or self._is_part(first, last)
 
     def _is_ordinary(self, first: int, last: int) -> bool:
-        """`Water` and `May` may owe their capital to starting the sentence."""
+        """Whether it is a word like `Water`, capitalised only because it starts the sentence."""
         word = self._tokens[first]
         if (first, last) != (self._opening, self._opening + 1) or not word.istitle():
             return False
         return word.lower() in self._words or self._is_function_word(word)
 
     def _is_part(self, first: int, last: int) -> bool:
-        """`Oslo` is a part of `Oslo Accords`, and `York` of `New York`."""
+        """Whether it is part of a longer name, as in `Oslo Accords` and `New York`."""
         follows = last - first == 1 and first - 1 > self._opening and self._joins(first - 1)
         goes_on = self._tokens[last - 1][-1:].isalnum() and self._joins(last)
         return (follows or goes_on) and not self._is_headline

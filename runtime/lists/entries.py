@@ -38,9 +38,9 @@ _BySigns = dict[tuple[str, str], list[ListedName]]
 
 
 class SignedEntries(NamedTuple):
-    """The entries that some words mean if these signs stand around them.
+    """The entries that some words match if this punctuation stands `before` and `after` them.
 
-    `common_nouns` are those that they mean even where their capitals say nothing.
+    `common_nouns` are those that match even where the capitals are no evidence.
     """
 
     before: str
@@ -50,7 +50,7 @@ class SignedEntries(NamedTuple):
 
 
 class Entries:
-    """`Dusk (film)` is also found as `Dusk`, as in a corpus."""
+    """A list's entries, indexed by their words. `Dusk (film)` is also found as `Dusk`."""
 
     def __init__(self, batches: Iterable[tuple[list[Entry], Keys]]) -> None:
         kinds: dict[tuple[str, ...], int] = {}
@@ -83,7 +83,7 @@ class Entries:
         return ListedName(name, self._kinds[self._kind_of[number]], known)
 
     def _readings(self, group: int, spelled: str) -> list[SignedEntries]:
-        """Those with the most signs first. Entries in the text's own case exclude the others."""
+        """What `spelled` may match, the most punctuation first. Entries in its exact case win."""
         bare, qualified = _BySigns(), _BySigns()
         size = len(HashedWords.of([spelled]).keys)
         for entry in map(self._entry, self.index.members(group)):
@@ -119,7 +119,7 @@ class Entries:
 
 
 def agreed_id(entries: list[ListedName], kind: str, words: str) -> str | None:
-    """The id of those of this type, or else of all. None where that would be a guess."""
+    """The id that the entries of this type, or else all entries, agree on. Otherwise None."""
     typed = [entry for entry in entries if kind in entry.types] or entries
     ids = {entry.id for entry in _nearest([entry for entry in typed if entry.id], words)}
     return ids.pop() if len(ids) == 1 else None
@@ -130,7 +130,7 @@ def _nearest(entries: list[ListedName], words: str) -> list[ListedName]:
 
 
 def _unqualified(name: str) -> str:
-    """Empty if it has no qualifier. The brackets of `poly(ADP-ribose)` are a part of the name."""
+    """The name without its qualifier, or "" if it has none, as with `poly(ADP-ribose)`."""
     if not name.endswith(BRACKETS):
         return ""
     short, qualifier = split_qualifier(name)
@@ -138,5 +138,5 @@ def _unqualified(name: str) -> str:
 
 
 def _letters_key(name: str) -> int:
-    """`IL-2` and `IL2` have the same, which their keys as words do not."""
+    """A hash of the letters and digits alone, so that `IL-2` and `IL2` have the same."""
     return xxhash.xxh3_64_intdigest(_PUNCTUATION.sub("", fold(name)).encode(errors="replace"))

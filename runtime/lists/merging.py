@@ -1,4 +1,4 @@
-"""A list's entities, and then those of a tagger."""
+"""Merging a list's entities with a tagger's. The list wins where they overlap."""
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Sequence
@@ -16,7 +16,7 @@ def merge_entities(
     entries: Entries,
     words: Callable[[_Found], str],
 ) -> list[_Found]:
-    """Both are in order, and neither overlaps itself. `words` gives an entity's text."""
+    """Merge two sorted sequences, each without overlaps. `words` gives an entity's text."""
     starts, ends = [one.start for one in found], [one.end for one in found]
     kept, covered = [], set[int]()
     for name in listed:
@@ -31,7 +31,7 @@ def merge_entities(
 
 
 def _typed(name: _Found, rival: _Found, entries: Entries, text: str) -> _Found:
-    """The tagger gives the type where the list has none, or several."""
+    """The listed entity, with the tagger's type where the list has none or several."""
     if name.type == UNTYPED:
         return name._replace(type=rival.type)
     alike = entries.alike(text)

@@ -26,7 +26,7 @@ _JOINER = re.compile(r"_(?<=[^\W_]_)(?=[^\W_])")  # as some corpora write Buenos
 
 
 class ListModel:
-    """A name that entries give n different types gets the first, with a score of 1/n."""
+    """Tags listed names. A name listed with n different types gets the first, with score 1/n."""
 
     needs: frozenset[str] = frozenset()
 
@@ -67,7 +67,7 @@ class ListModel:
     def _longest(
         self, tokens: list[str], text: str, matches: list[tuple[int, int, int]], words: set[str]
     ) -> Iterator[ScoredSpan]:
-        """`matches` are where the text has a name's key, and `words` those of its document."""
+        """The longest names from left to right, among `matches`. `words` are the document's."""
         starts = list(accumulate((len(token) + 1 for token in tokens), initial=0))
         possible = [
             (*place, reading, spelled)
@@ -89,7 +89,7 @@ class ListModel:
 def _tokens_of(
     reading: SignedEntries, text: str, start: int, end: int, starts: list[int]
 ) -> tuple[int, int] | None:
-    """The tokens of these characters and the reading's signs. None if that would cut a word."""
+    """The token span of these characters and their punctuation. None if it would cut a word."""
     for sign in reading.before.replace(" ", "")[::-1]:
         start -= 1 + text.endswith(" ", 0, start)
         if start < 0 or text[start] != sign:

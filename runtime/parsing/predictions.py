@@ -13,7 +13,7 @@ LONGEST = 250
 
 
 def parts_of(sentence: Sentence) -> list[Sentence]:
-    """A word whose head lies in another part becomes a root."""
+    """Split a long sentence for parsing. A word whose head is in another part becomes a root."""
     if len(sentence.tokens) <= LONGEST:
         return [sentence]
     parts = []
@@ -26,7 +26,7 @@ def parts_of(sentence: Sentence) -> list[Sentence]:
 
 
 def best_known(scores: Floats) -> Integers:
-    """Class 0 stands for a value that training lacks, and wins only if there is no other."""
+    """Each row's best class. Class 0, for values unseen in training, wins only if it is alone."""
     scores[:, 0] = -np.inf
     best: Integers = scores.argmax(1)
     return best

@@ -34,7 +34,7 @@ class Syntax:
         return self._complete(sentences, keep=True)
 
     def for_tagging(self, sentences: Sequence[Sentence]) -> Sequence[Sentence]:
-        """The same, but with predicted trees the parser's word always counts."""
+        """As `for_training`, but with predicted trees the parser overrides the given fields."""
         return self._complete(sentences, keep=self.trees != "predicted")
 
     def _complete(self, sentences: Sequence[Sentence], *, keep: bool) -> Sequence[Sentence]:
@@ -46,7 +46,7 @@ class Syntax:
 
 
 def check_fields(needs: Set[str], sentences: Sequence[Sentence], name: str) -> None:
-    """`name` says in a message where the sentences come from."""
+    """Refuse sentences that lack a field of `needs`. `name` is their source, for the message."""
     for sentence in sentences if needs else ():
         size = len(sentence.tokens)
         place = f"{name}, line {sentence.line}" if sentence.line else name

@@ -13,7 +13,7 @@ Scores = NDArray[np.float64]
 
 
 def random_trees(sentences: Iterable[Sentence], seed: int) -> list[Sentence]:
-    """Give each sentence a random tree, and deal out its relations anew.
+    """Give each sentence a random tree, and shuffle its relations.
 
     A sentence's tree depends on the seed and its words alone, never on its neighbours.
     """
@@ -34,7 +34,7 @@ def best_tree(arcs: Scores) -> list[int]:
     np.fill_diagonal(scores, -np.inf)
     heads = _chu_liu_edmonds(scores.copy())
     if heads[1:].count(0) > 1:
-        # A toll greater than any tree can gain makes a second root never worth it.
+        # A penalty greater than any tree can gain rules out a second root.
         scores[:, 0] -= 1 + len(arcs) * np.ptp(arcs[np.isfinite(arcs)])
         heads = _chu_liu_edmonds(scores)
     return heads[1:]

@@ -13,9 +13,9 @@ TOKEN_VARIABLE = "ENTITYPE_TOKEN"
 
 
 class Access(NamedTuple):
-    """`hosts` are the Host headers that are answered.
+    """The address to listen on, the allowed Host headers, and the bearer token if any.
 
-    On loopback that is none but this machine's, or else a web page could point its own name here.
+    On loopback only this machine's names are allowed, which stops DNS rebinding by a web page.
     """
 
     address: str

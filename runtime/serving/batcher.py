@@ -41,7 +41,7 @@ class _PendingRequest:
 
 
 class Batcher:
-    """It lives in the event loop, and tags in one thread, so that the loop stays free to answer."""
+    """Batches requests in the event loop, and tags in one thread, so the loop is free to answer."""
 
     def __init__(self, tag: Tag) -> None:
         self._tag, self._thread = tag, ThreadPoolExecutor(1, "tagger")
@@ -50,7 +50,10 @@ class Batcher:
         self._room, self._head_was_passed = _SMALLEST, False
 
     def submit(self, texts: Sequence[str]) -> asyncio.Future[list[TaggedItem] | None]:
-        """An item for each text, or None if the tagger fails. Cancelling it drops what is left."""
+        """A future for the texts' items, or None if the tagger fails.
+
+        Cancelling it drops the rest.
+        """
         request = _PendingRequest(texts)
         if not texts:
             request.add([])
@@ -69,7 +72,7 @@ class Batcher:
         self._working = None
 
     def _next_batch(self) -> dict[_PendingRequest, list[str]]:
-        """Short requests go first, but the head of the queue is never passed twice in a row.
+        """Short requests go first, but the head of the queue is never skipped twice in a row.
 
         A text is never cut, so one that is longer than a batch has a batch to itself.
         """
@@ -83,7 +86,7 @@ class Batcher:
                 room -= _size(request.texts[0])
                 batch.setdefault(request, []).append(request.take())
         self._head_was_passed = bool(queue) and queue[0] not in batch
-        self._queue = sorted(queue, key=batch.__contains__)  # who had a turn goes to the back
+        self._queue = sorted(queue, key=batch.__contains__)  # served requests go last
         return batch
 
     def _tag_parts(self, parts: list[list[str]]) -> list[list[TaggedItem] | None]:

@@ -1,4 +1,4 @@
-"""What the server takes on. Anything beyond is refused at once."""
+"""The server's limits. A request beyond one is refused at once."""
 
 from typing import NamedTuple
 

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from entitype.common.links.table import LinkTable
 from entitype.formats.results import Entity
 from entitype.runtime.linking.linker import Linker
-from entitype.runtime.linking.relatedness import Named, relatedness
+from entitype.runtime.linking.relatedness import DocumentEntities, relatedness
 
 TABLE = LinkTable.open(Path(__file__).parents[1] / "samples" / "link-table-v1")
 NAMES = ["Orla", "Mira", "Oslo", "Berg", "Ada Berg", "Nils Lund", "Lund", "Viksund", "Zed", "", "!"]
@@ -105,7 +105,7 @@ def test_relatedness_is_a_sum_of_cosines(candidates, context):
 
     def named(pairs):
         entities, names = np.array(pairs).T
-        return Named(entities, names // 3, names)
+        return DocumentEntities(entities, names // 3, names)
 
     expected = [
         sum(cosine(entity, other) for other, its in context if its // 3 == own // 3 and its != own)

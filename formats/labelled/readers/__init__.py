@@ -1,1 +1,1 @@
-"""One reader for each family of files. Each takes a Source and yields sentences."""
+"""One reader for each family of files. Each takes a `SentenceFile` and yields sentences."""

@@ -1,4 +1,4 @@
-"""Marks that some corpora put on every word, and that are no part of it."""
+"""Prefixes and suffixes that some corpora add to every word, and that reading removes."""
 
 import re
 from collections.abc import Sequence

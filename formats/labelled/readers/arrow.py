@@ -23,7 +23,7 @@ def labelled_parquet(source: SentenceFile) -> tuple[Iterator[Record], LabelNames
 
 
 def is_dataset(path: Path) -> bool:
-    """A saved data set, `FOLDER:split`, or `owner/name[:config]:split` where no such file is."""
+    """Whether a path names a saved data set, `FOLDER:split`, or `owner/name[:config]:split`."""
     name = _parts(path)[0]
     if Path(name).is_dir():
         return name != str(path) or _is_saved(path)

@@ -37,7 +37,7 @@ class ColumnSample:
             self.width = min(len(row) for row in rows if len(row) > STANDARDS[self.standard]["tag"])
             blocks = [[row[: self.width] for row in block] for block in blocks]
         else:
-            # Rows that show a tag have the say, so titles and stray lines have none. Names and
+            # Rows with a tag decide the width, so titles and stray lines do not. Names and
             # types may hold spaces; other words seldom do.
             outside = [row for row in rows if row[-1] == "O" and table.separator == " "]
             voters = outside or [row for row in rows if any(map(is_tag, row[1:]))] or rows
@@ -50,7 +50,7 @@ class ColumnSample:
         return EMPTY_CELLS.issuperset(self.cells[column])
 
     def is_numeric(self, column: int) -> bool:
-        """Counters, offsets and identifiers all end in a digit."""
+        """Whether nearly all cells end in a digit, as counters, offsets and identifiers do."""
         filled = [cell for cell in self.cells[column] if cell not in EMPTY_CELLS]
         return sum(cell[-1].isdigit() for cell in filled) > 0.9 * len(filled)
 
@@ -59,7 +59,10 @@ class ColumnSample:
         return sum(cell in POS_TAGS for cell in cells) > 0.6 * len(cells)
 
     def is_pos_beside(self, column: int, word: int) -> bool:
-        """Tags of any set, next to the words; lemmas there would start like their words."""
+        """Whether the column after the words has POS tags of any set.
+
+        Lemmas start like the words.
+        """
         pairs = list(zip(self.cells[word], self.cells[column], strict=True))
         alike = sum(form[:2].lower() == cell[:2].lower() for form, cell in pairs)
         closed = len(set(self.cells[column])) <= max(30, len(set(self.cells[word])) / 3)
@@ -81,9 +84,9 @@ class ColumnSample:
         return steps > restarts and misses <= steps / 20 and not counts_rows
 
     def groups(self, column: int) -> int:
-        """How many sentences or documents a column names; else 0.
+        """How many sentences or documents a column of ids names, or 0 if it holds no ids.
 
-        Only the first column is believed where the rows of one id lie apart.
+        The rows of one id must be adjacent, except in the first column.
         """
         values = [value for value, _ in groupby(filter(None, self.cells[column]))]
         ids = len(set(values))
@@ -100,7 +103,7 @@ class ColumnSample:
 
 
 def samples(table: TokenTable) -> Iterator[ColumnSample]:
-    """One stretch of the file after another, without comments."""
+    """Successive samples of the file's rows, without comments."""
     blocks: list[list[list[str]]] = [[]]
     size = 0
     for _, cells in table.rows():
@@ -120,7 +123,10 @@ def samples(table: TokenTable) -> Iterator[ColumnSample]:
 
 
 def _without_ends_of_types(blocks: list[list[list[str]]]) -> list[list[list[str]]]:
-    """With no row of `O` to show the width, words that always follow a type are a part of it."""
+    """Drop the later words of types such as `B-creative work`, so that they count as no column.
+
+    This is for rows without any `O` to show the width, where the same words always follow a type.
+    """
     ends: dict[str, list[str]] = {}
     cut: list[list[list[str]]] = []
     for block in blocks:

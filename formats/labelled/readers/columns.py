@@ -64,7 +64,7 @@ def read_columns(
 def _heads(
     heads: list[str] | None, indices: Sequence[str], lines: Sequence[int], source: SentenceFile
 ) -> list[int] | None:
-    """Heads refer to words by number, so they hold only where the numbers run without a gap."""
+    """The heads as numbers. None if the words' own numbers have a gap, as heads refer to those."""
     numbers = _integers(indices)
     first = 0 if numbers[:1] == [0] else 1
     if numbers != list(range(first, first + len(numbers))):
@@ -77,7 +77,7 @@ def _heads(
 
 
 def _integers(cells: Sequence[str]) -> list[int]:
-    """What is no number gives -1."""
+    """The cells as integers, with -1 for a cell that is no number."""
     try:
         return list(map(int, cells))
     except ValueError:
@@ -85,7 +85,7 @@ def _integers(cells: Sequence[str]) -> list[int]:
 
 
 def _surface(block: SentenceRows, words: Sequence[str], layout: ColumnLayout) -> Surface:
-    """A written word may have several tokens: "don't" has "do" and "n't", "del" "de" and "el"."""
+    """The sentence's text and token offsets. One written word, like "don't", may be two tokens."""
     misc, forms, groups, text, at = layout.columns.get("misc"), [], [], "", 0
     while at < len(words):
         row, form, size = block.rows[at], words[at], 1

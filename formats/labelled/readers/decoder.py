@@ -1,4 +1,4 @@
-"""A file's tags as spans, with its scheme worked out and the breaches of it reported."""
+"""Decoding a file's tags into spans, detecting its scheme, and reporting illegal sequences."""
 
 from collections import Counter
 from collections.abc import Sequence

@@ -80,7 +80,7 @@ def detect_fields(sample: Sequence[dict[str, Any]], source: SentenceFile) -> dic
 
 
 def split_tags(value: str) -> list[str]:
-    """A sentence's tags in one string, parted by commas or spaces."""
+    """Split a sentence's tags, which commas or spaces separate in one string."""
     return value.replace(",", " ").split()
 
 
@@ -115,7 +115,7 @@ def _cells(values: Sequence[Any]) -> list[str]:
 
 
 def _are_texts(key: str, values: Sequence[Any]) -> bool:
-    """Strings, but not a sentence's tags."""
+    """Whether the values are mostly strings, other than strings of tags."""
     texts = [value for value in values if isinstance(value, str)]
     are_tags = key_for("tag", key) or mostly(texts, lambda t: t and all(map(is_tag, split_tags(t))))
     return 2 * len(texts) > len(values) and not are_tags
@@ -135,5 +135,5 @@ def _is_spans(value: Any) -> bool:
 
 
 def _has_labels(spans: Any) -> bool:
-    """Unlike the offsets of sentences or of word pieces."""
+    """Whether all spans have labels, unlike the offsets of sentences or of word pieces."""
     return isinstance(spans, list) and all(span.label is not ... for span in written_spans(spans))

@@ -17,7 +17,7 @@ _BLOCKS = re.compile(r"p|div|li|t[dhr]|h[1-6]|section|article|blockquote|pre|tit
 
 
 def from_task(task: dict[str, Any], source: SentenceFile, line: int) -> Iterator[dict[str, Any]]:
-    """Nothing, if nobody has annotated it."""
+    """Yield the task as one record, or nothing if labels are wanted and it has no annotation."""
     versions = _versions(task, "annotations") or _versions(task, "completions")
     if not versions and source.options.use_predictions:
         versions = _versions(task, "predictions")
@@ -39,7 +39,7 @@ def from_task(task: dict[str, Any], source: SentenceFile, line: int) -> Iterator
 
 
 def refuse_paths(texts: list[tuple[int, Any]], source: SentenceFile) -> None:
-    """A project may keep its texts in files, and then exports only where they are."""
+    """Refuse an export with paths for texts, as from a project that keeps its texts in files."""
     paths = [(line, text) for line, text in texts if _PATH.fullmatch(str(text))]
     if 2 * len(paths) > len(texts):
         line, text = paths[0]
@@ -52,7 +52,10 @@ def refuse_paths(texts: list[tuple[int, Any]], source: SentenceFile) -> None:
 
 
 class _HtmlText(HTMLParser):
-    """A page's `text`, with a line break between blocks, where Label Studio counts none."""
+    """An HTML page's `text`.
+
+    It has line breaks between blocks, which Label Studio does not count.
+    """
 
     def __init__(self, html: str) -> None:
         super().__init__()
@@ -74,7 +77,10 @@ class _HtmlText(HTMLParser):
             self._breaks += {len(self._counted)} - {*self._breaks[-1:]}
 
     def resolve_offsets(self, span: Region, source: SentenceFile, line: int) -> Region:
-        """The span's words nearest to its offset. Older exports have none, but only XPaths."""
+        """Place a span where its words are nearest to its offset.
+
+        Older exports have only XPaths.
+        """
         words, offsets = (
             str(span.get("text", "")).replace("\\n", " ").split(),
             span.get("globalOffsets"),
@@ -106,7 +112,7 @@ def _versions(task: dict[str, Any], key: str) -> list[list[Region]]:
 
 
 def _spans(values: list[Region]) -> list[Region]:
-    """A taxonomy's path is the type, as `Place/City`, of a span that has no label of its own."""
+    """The labelled spans. One without a label takes its taxonomy's path, such as `Place/City`."""
     regions = [value for value in values if "start" in value]
     spans = [
         {**region, "labels": region[key]} if key == "hypertextlabels" else region

@@ -25,7 +25,7 @@ Roles = dict[str, int]
 
 
 class ColumnLayout(NamedTuple):
-    """`columns` gives each role's position. An "index" starts again in every sentence.
+    """`columns` gives each role's position. The "index" numbers the words of each sentence.
 
     `seen` has the cells of each column in a sample. Each word carries the `affix`, if any.
     """
@@ -48,7 +48,7 @@ class ColumnLayout(NamedTuple):
 
 
 def detect_layout(table: TokenTable, source: SentenceFile) -> ColumnLayout:
-    """Uses the first rows that show entities, which need not be at the top."""
+    """Detect the layout from the first rows that have entities, which need not be at the top."""
     first = None
     for sample in samples(table):
         layout = _layout(sample, table.names, source)
@@ -154,7 +154,7 @@ def _given_tags(
 
 
 def _by_content(sample: ColumnSample, roles: Roles, taken: set[int], *, has_names: bool) -> None:
-    """Add the roles that are still open."""
+    """Fill the roles that are still missing from what the cells look like."""
 
     def free() -> list[int]:
         return [c for c in _free(sample, roles) if c not in taken and not sample.is_empty(c)]

@@ -22,7 +22,7 @@ _CLOSERS = {"[": "]", "(": ")", "{": "}"}
 
 
 def is_list(cell: str) -> bool:
-    """Words and texts may stand in round brackets too, so a tuple needs a quoted item."""
+    """Whether a cell spells a list. A tuple needs a quoted item, as text has round brackets too."""
     return bool(_LIST.fullmatch(cell)) and (cell[0] != "(" or cell.lstrip("(")[0] == "'")
 
 

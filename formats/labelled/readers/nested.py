@@ -65,7 +65,7 @@ def _flat(record: Any, source: SentenceFile, line: int) -> Iterator[Flat]:
 
 
 def _parts(record: Flat) -> list[Any] | None:
-    """A document's paragraphs or sentences, if it is they that hold the words."""
+    """A document's paragraphs or sentences, if they hold its words. Otherwise None."""
     parts = record.get(key_for("parts", *record))
     if key_for("word", *record) or not isinstance(parts, list):
         return None
@@ -79,7 +79,10 @@ def _parts(record: Flat) -> list[Any] | None:
 
 
 def _side_by_side(record: Flat, sentences: list[list[Any]]) -> Iterator[Flat]:
-    """Each key has a list for each sentence. DyGIE's `ner` counts from the document's start."""
+    """Split a record whose keys have a list for each sentence, as in DyGIE.
+
+    Its `ner` offsets count from the document's start, and are shifted to the sentence's.
+    """
     lists = {k: v for k, v in record.items() if isinstance(v, list) and len(v) == len(sentences)}
     before = 0
     for at, tokens in enumerate(sentences):
@@ -91,7 +94,7 @@ def _side_by_side(record: Flat, sentences: list[list[Any]]) -> Iterator[Flat]:
 
 
 def _are_tagged_words(words: Any) -> bool:
-    """spaCy's `tag` is a part of speech."""
+    """Whether these are objects with entity tags. spaCy's `tag` is a part of speech instead."""
     if not isinstance(words, list) or not words or not all(isinstance(w, dict) for w in words):
         return False
     key = key_for("tag", *words[0])
@@ -99,7 +102,7 @@ def _are_tagged_words(words: Any) -> bool:
 
 
 def _are_rows_of_words(rows: list[Any]) -> bool:
-    """Pairs of a word and its tag, rather than a list of words and a list of tags."""
+    """Whether each row is a word and its tag, unlike a list of words and a list of tags."""
     if not all(isinstance(row, list) and row and isinstance(row[0], str) for row in rows):
         return False
     return is_tag(str(rows[0][-1])) or not all(is_tag(str(cell)) for cell in rows[-1])

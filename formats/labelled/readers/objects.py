@@ -161,7 +161,7 @@ class _ObjectReader:
         return ["" if value is None else str(value) for value in values]
 
     def _parallel(self, record: Flat, role: str, tokens: list[str], line: int) -> list[str] | None:
-        """A list with an item for each token."""
+        """The record's list for a role, which must have an item for each token."""
         key = self.keys.get(role, "")
         if role != "tag" and not record.get(key):
             return None
@@ -196,7 +196,7 @@ class _ObjectReader:
 
 
 def _spelled(token: Any, text: Any) -> Any:
-    """A token that is an object gives its word, or where that stands in the text."""
+    """The word of a token that is an object, which holds either the word or its offsets."""
     if isinstance(token, dict) and (key := "text" if "text" in token else key_for("word", *token)):
         return token[key]
     span = next(written_spans(token), None)

@@ -13,7 +13,7 @@ from entitype.formats.labelled.source import SentenceFile
 from entitype.formats.sentences import Span
 
 _ASTRAL, _CR_LF = "[\U00010000-\U0010ffff]", "\r\n"
-# What each match adds to the count of its last character, and what a message calls that.
+# For each unit: patterns with the extra width of each match, and the unit's name in messages.
 _OFFSET_UNITS: dict[str, tuple[dict[str, int], str]] = {
     "characters": ({}, "characters"),
     "utf-16": ({_ASTRAL: 1}, "UTF-16 units"),
@@ -26,7 +26,7 @@ _OFFSET_UNITS: dict[str, tuple[dict[str, int], str]] = {
 }
 # One file may mix these, where labels were imported into a tool and others added in its page.
 _USUAL = ("characters", "utf-16", "lf", "utf-16-lf")
-# Scripts that join words, or their particles, without a space show no cut.
+# Scripts without spaces between words or particles are left out, as any offset may be an edge.
 _LETTER = r"(?:[^\W_\u0e00-\u109f\u1780-\u17ff\u2e80-\ufaff\U00020000-\U0003ffff]|[\u0300-\u036f])"
 _INSIDE_A_WORD = re.compile(f"(?<={_LETTER}){_LETTER}")
 # The end of a word, unless that may be a Japanese or Korean particle, or of an abbreviation.
@@ -46,7 +46,7 @@ class RawSpan(NamedTuple):
 
 
 class RawText(NamedTuple):
-    """The file may give the text's `tokens`, where its sentences start, and what offsets count."""
+    """A text and its spans as the file has them, with any tokens, sentence starts and unit."""
 
     text: str
     marked: Sequence[RawSpan]
@@ -67,7 +67,10 @@ class _Convention(NamedTuple):
 
 
 class _Fit(NamedTuple):
-    """Spans without blank edges; None for one that cannot be. `cuts` of them part a word."""
+    """How a text's spans fit one convention. Each is trimmed, or None if it is impossible.
+
+    `faults` is a penalty, and `cuts` counts the spans that start or end inside a word.
+    """
 
     spans: list[Span | None]
     faults: int
@@ -75,7 +78,7 @@ class _Fit(NamedTuple):
 
 
 class _TextFits(NamedTuple):
-    """The `best` ways tie, and the first of them is read."""
+    """A text's fit under each convention. The `best` ones tie, and the first of them is used."""
 
     text: RawText
     fits: dict[_Convention, _Fit]
@@ -85,7 +88,10 @@ class _TextFits(NamedTuple):
 def resolve_offsets(
     texts: Iterable[RawText], source: SentenceFile
 ) -> Iterator[tuple[RawText, list[Span]]]:
-    """One tool writes a file, so each text's evidence serves for the others."""
+    """Convert each text's spans to characters.
+
+    Evidence is pooled, since one tool wrote the file.
+    """
     faults, rest = Counter[_Convention](), iter(texts)
     while batch := [(text, _fits(text, source)) for text in islice(rest, _TEXTS_AT_ONCE)]:
         for _, fits in batch:
@@ -159,7 +165,7 @@ def _fit(marked_text: RawText, units: Sequence[int], inclusive: bool) -> _Fit:
 
 
 def _best(fits: dict[_Convention, _Fit], faults: Counter[_Convention]) -> list[_Convention]:
-    """The file's best ways, unless this text clearly has its own."""
+    """The conventions that fit the whole file best, unless another clearly fits this text."""
     usual = min(fits, key=faults.__getitem__)
     alike = [
         convention
@@ -177,7 +183,11 @@ def _best(fits: dict[_Convention, _Fit], faults: Counter[_Convention]) -> list[_
 
 
 def _refuse_ties(batch: Sequence[_TextFits], source: SentenceFile) -> None:
-    """Any shift fits a text without spaces, so a rare way must also have something for it."""
+    """Refuse a file that two conventions fit equally well, with different spans.
+
+    Any shift fits a text without spaces, so a rare convention counts only with some evidence for
+    it.
+    """
     differing, likely = (
         Counter[_Convention](),
         defaultdict[_Convention, list[tuple[_TextFits, int]]](list),
@@ -209,7 +219,7 @@ def _refuse_ties(batch: Sequence[_TextFits], source: SentenceFile) -> None:
 
 
 def _is_likely(convention: _Convention, text: RawText, span: Span) -> bool:
-    """Among characters of three bytes, offsets in bytes seldom fit by chance."""
+    """Whether a convention is plausible. Bytes seldom fit three-byte characters by accident."""
     words = text.text[span.start : span.end]
     is_wide = len(words) > 1 and len(words.encode()) > 2 * len(words)
     return convention.offset_unit in _USUAL or (convention.offset_unit == "bytes" and is_wide)
@@ -232,7 +242,7 @@ def _ambiguity_error(
 
 
 def _span(text_fits: _TextFits, at: int, source: SentenceFile) -> Span:
-    """Quoted words settle any doubt. Without them, a shift of every span is never guessed."""
+    """One span in characters. Only quoted words let it shift every span, as inclusive ends do."""
     text, fits, best = text_fits
     (start, end, _), quoted = text.marked[at]
     plain = next(iter(fits))

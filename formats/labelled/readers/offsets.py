@@ -14,7 +14,7 @@ from entitype.formats.sentences import Sentence, Span, Surface, spans_within
 
 
 def text_sentences(texts: Iterable[RawText], source: SentenceFile) -> Iterator[Sentence]:
-    """Words are cut at the edges of entities, and no sentence ends inside one.
+    """Split texts into sentences. Words are cut at entities' edges, and sentences never inside.
 
     A file that is read for tagging gives its texts whole, without tokens, for the tagger to
     split in its own way.

@@ -1,4 +1,4 @@
-"""Rows with more or fewer cells than the others: mended where one reading fits, else refused."""
+"""Rows with more or fewer cells than the others: repaired if one reading fits, or refused."""
 
 import re
 
@@ -38,7 +38,7 @@ def repair_row(
 def _narrowed(
     cells: list[str], layout: ColumnLayout, separator: str, source: SentenceFile, line: int
 ) -> list[str] | None:
-    """The extra cells belong to the word, to the tag or to neither. The other columns tell."""
+    """Join extra cells to the word or the tag, or drop them, as best fits the other columns."""
     width, word, tags = layout.width, layout.columns["word"], layout.tags
     tag, extra = tags.column if tags else word, len(cells) - width
     readings = []

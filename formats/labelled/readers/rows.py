@@ -40,7 +40,7 @@ class SentenceRows:
 
 
 class RowGrouper:
-    """Sorts rows into comments, markers and words, and mends or refuses those of another width."""
+    """Sorts rows into comments, markers and words, and repairs or refuses rows of another width."""
 
     def __init__(self, table: TokenTable, layout: ColumnLayout, source: SentenceFile) -> None:
         self.table, self.layout, self.source = table, layout, source
@@ -119,7 +119,7 @@ class RowGrouper:
                 yield from self._close(new_document=role == "document")
 
     def _check_reused_id(self, line: int, value: str, word: str) -> None:
-        """Joined files use their ids again. Sorting a CSV file scatters its sentences."""
+        """Refuse a sentence id that recurs because rows were sorted. Joined files may reuse ids."""
         document, rows = self.ids.get("document", ""), self.block.rows
         if rows:
             stop = rows[-1][self.word].strip()[-1:]
@@ -150,7 +150,7 @@ class RowGrouper:
             self.source.report("tags on empty nodes", line, detail)
 
     def _classify(self, line: int, cells: list[str]) -> str:
-        """One of word, skip, and the end of a sentence or of a document."""
+        """What a row is: "word", "skip", or the end of a "sentence" or a "document"."""
         text = (self.table.separator or " ").join(cells).strip(" \t" + self.table.separator)
         word, tag = (self._cell(cells, c) for c in (self.word, self.tags and self.tags.column))
         if marker := DOCUMENT_ID.match(text):  # some files repeat it for each sentence

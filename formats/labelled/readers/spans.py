@@ -15,7 +15,7 @@ _ROLES = ("start", "end", "length", "type", "range")
 
 
 class WrittenSpan(NamedTuple):
-    """An offset that is missing is -1, and a label that is missing, rather than null, is `...`."""
+    """A span as a file has it. A missing offset is -1, and a missing (not null) label is `...`."""
 
     item: Any
     start: int = -1
@@ -25,7 +25,7 @@ class WrittenSpan(NamedTuple):
 
 
 def marked_spans(value: Any, text: str, source: SentenceFile, line: int) -> Iterator[RawSpan]:
-    """Offsets stay as the file has them. A span without a label has an empty type."""
+    """A record's spans, with offsets as the file has them. A null label gives an empty type."""
     labels = source.options.labels
     for item, start, end, label, quoted in written_spans(value, text):
         if label is ... and source.default_type:
@@ -44,7 +44,7 @@ def marked_spans(value: Any, text: str, source: SentenceFile, line: int) -> Iter
 
 
 def _id(item: Any, quoted: str | None) -> str | None:
-    """As spaCy and `tag` write it. The `id` that an annotation tool gives a span is not meant."""
+    """The id of a span's entity, as spaCy and `tag` write it; not an annotation's own number."""
     match item:
         case {"kb_id": str() as known} | {"ent_id": str() as known} if known:
             return known
@@ -58,7 +58,7 @@ def _id(item: Any, quoted: str | None) -> str | None:
 def written_spans(
     item: Any, text: str = "", label: Any = ..., quoted: str | None = None
 ) -> Iterator[WrittenSpan]:
-    """What holds a span may give its label and its words, as in `{"PER": {"Ada": [[0, 3]]}}`."""
+    """Find spans in any nesting. Keys may give label and words: `{"PER": {"Ada": [[0, 3]]}}`."""
     match item:
         case None:
             pass
@@ -103,7 +103,7 @@ def _in_object(
 
 
 def _in_list(item: list[Any], text: str, label: Any, quoted: str | None) -> WrittenSpan:
-    """Two offsets side by side, with the label and perhaps the words before or after them."""
+    """A span from a list of two adjacent offsets, its label, and perhaps its words."""
     firsts = [at for at in range(len(item) - 1) if min(map(as_number, item[at : at + 2])) >= 0]
     if not firsts:
         return WrittenSpan(item)
@@ -116,7 +116,7 @@ def _in_list(item: list[Any], text: str, label: Any, quoted: str | None) -> Writ
 
 
 def _may_quote(words: Any, text: str, size: int) -> bool:
-    """Beside a span there may also be an id, or a name that the text spells otherwise."""
+    """Whether a value beside a span may be its words, and not an id or another spelling."""
     if not isinstance(words, str) or not words or words not in text:
         return False
     return min(abs(len(words) - size), abs(len(words.split()) - size)) <= 1

@@ -81,7 +81,7 @@ def read_records(
 
 
 def has_a_word_a_row(sample: Sample, source: SentenceFile) -> bool:
-    """Words with tags, or single words in a column of words that has no texts beside it."""
+    """Whether each row is one word: it has a tag, or a column of single words and no text."""
     words = source.options.columns.get("word") or key_for("word", *sample)
     cells = sample.get(words) or sample.get(key_for("text", *sample), ())
     if not mostly(cells, lambda cell: isinstance(cell, str) and not is_list(cell)):

@@ -12,7 +12,7 @@ from entitype.formats.labelled.readers.known_tags import CHUNK_TYPES, POS_TAGS
 from entitype.formats.labelled.source import SentenceFile
 from entitype.formats.tags import EMPTY_CELLS, INTEGER, OUTSIDE, is_tag, parse_tag
 
-# Bars part the items of MISC. After a space or comma, only a key or a whole tag starts another.
+# Bars separate the items of MISC. After a space or comma, only a key or a whole tag starts another.
 _BETWEEN_ITEMS = re.compile(r"\s*\|\s*|[\s,;](?=[\w:-]++ ?=)|(?<!=)\s(?=[BIESLU]-\w|O$)")
 
 

@@ -1,4 +1,4 @@
-"""Spans in records that have tokens: whether they count those, and where they end."""
+"""Spans in records with tokens: whether they count tokens, and whether ends are inclusive."""
 
 from collections.abc import Sequence
 from unicodedata import category
@@ -61,7 +61,10 @@ def count_characters(sample: Sequence[RawText], source: SentenceFile) -> bool:
 
 
 def refuse_doubtful_ends(sample: Sequence[RawText], source: SentenceFile, *, usual: bool) -> None:
-    """Spans of tokens that seem to stop one short. With the file's keys, that may be `usual`."""
+    """Refuse token spans that seem to end one token short, since their ends may be inclusive.
+
+    `usual` means that the file's keys are those of a tool that writes inclusive ends.
+    """
     spans = [(record, *mark) for record in sample for mark in record.marked]
     if not spans or any(span.end >= len(record.tokens) for record, span, _ in spans):
         return
@@ -82,7 +85,7 @@ def refuse_doubtful_ends(sample: Sequence[RawText], source: SentenceFile, *, usu
 
 
 def _stop_short_of_punctuation(sample: Sequence[RawText]) -> bool:
-    """Chinese has no capitals, and a token for each character, so hardly a name of one token."""
+    """Whether spans in a script without capitals, such as Chinese, end one character short."""
     following = [
         record.tokens[span.end : span.end + 2]
         for record in sample

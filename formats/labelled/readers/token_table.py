@@ -1,4 +1,4 @@
-"""Files in columns, where any separator or quotation mark may also be a word."""
+"""Files with a token in each row, where a separator or quotation mark may also be a word."""
 
 import re
 from collections import Counter
@@ -30,7 +30,7 @@ _TITLE_ROWS = 20
 
 @dataclass(frozen=True)
 class TokenTable:
-    """`rows` starts anew at each call, below the header. `names` come from that, or from keys."""
+    """Each call of `rows` starts below the header. `names` are the header's, or records' keys."""
 
     rows: Callable[[], Iterator[Row]]
     description: str
@@ -76,7 +76,7 @@ def open_token_table(source: SentenceFile) -> TokenTable:
 
 
 def _body(rows: Iterator[Row], header: int = 0, names: Sequence[str] = ()) -> Iterator[Row]:
-    """What lies below the header, without its repetitions and without a frame."""
+    """The rows below the header, without its repetitions and without `FRAME` lines."""
     openings = ("sep=", "```", *names[:1])
     for row in dropwhile(lambda row: row[0] <= header, rows):
         if (cells := row[1]) and cells[0].startswith(openings):
@@ -95,7 +95,7 @@ def starts_document(text: str) -> bool:
 
 
 def split_at_spaces(line: str) -> list[str]:
-    """A no-break or ideographic space belongs to a word."""
+    """Split at spaces and tabs. A no-break or ideographic space belongs to a word."""
     return line.split() if line.isascii() else _NOT_SPACES.findall(line)
 
 
@@ -116,7 +116,7 @@ def find_separator(lines: Sequence[str]) -> str:
 
     scores = {separator: score(separator) for separator in _SEPARATORS}
     if sum("\t" in line.strip() for line in lines) >= len(lines) / 2:
-        # Tabs are believed, unless spaces part more columns in nearly every line.
+        # Tabs win, unless spaces separate more columns in nearly every line.
         mixed = sum(" " in line.split("\t")[0].strip() for line in lines) > max(9, 0.9 * len(lines))
         return " " if mixed and scores[" "] > 1.9 else "\t"
     best = max(scores.values())
