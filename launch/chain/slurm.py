@@ -98,7 +98,7 @@ def _jobs(stage: Stage, slurm: SlurmSettings) -> Iterator[SlurmJob]:
         case StageKind.LABELS:
             yield SlurmJob(name, "export", slurm.prepare, arguments)
         case StageKind.TAGGERS:
-            yield SlurmJob(name, "train", slurm.for_taggers, arguments)
+            yield SlurmJob(name, stage.program, slurm.for_taggers, arguments)
 
 
 def _sbatch(recipe: Recipe, job: SlurmJob, after: Sequence[str]) -> list[str]:

@@ -345,6 +345,15 @@ def test_the_paper_recipes_tagger_asks_for_its_gpu_where_pretraining_does(inputs
     assert all("--partition=gpu" in job for job in jobs)
 
 
+def test_each_slurm_job_runs_the_command_of_its_stage(inputs, capsys):
+    student = recipe("taggers.student.teacher=plain", "slurm.pretrain.check_seconds=0")
+    run_recipe(student, on_slurm=True, dry_run=True)
+    *_, teacher_job, student_job = map(shlex.split, capsys.readouterr().out.splitlines())
+    for job, command in (teacher_job, "train"), (student_job, "distill"):
+        [script] = [word for word in job if word.endswith(".sbatch")]
+        assert f"-m entitype.launch {command} " in Path(script).read_text()
+
+
 TEXT = st.text(st.characters(codec="utf-8"))
 VALUES = st.recursive(
     TEXT | st.integers() | st.booleans() | st.floats(allow_nan=False, allow_infinity=False),
