@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Self
 from entitype.common.errors import InputError
 from entitype.common.model_files import ModelFiles
 from entitype.common.names.list_files import ListFile
-from entitype.finetune.tagger.locating import ExportedFiles, Found, find_tagger
+from entitype.finetune.tagger.locating import ExportedFiles, ModelSource, find_tagger
 from entitype.formats.results import NameListOptions
 from entitype.formats.type_names import Find, read_find
 from entitype.runtime import tagger
@@ -48,7 +48,8 @@ class Tagger(tagger.Tagger):
         goes before the tagger. `link` is a corpus that gives entities their titles.
         """
         types = {} if find is None else read_find(find)
-        linker = _linker(link, found := find_tagger(name, by_names=bool(types)))
+        found = find_tagger(name, by_names=bool(types))
+        linker = _linker(link, found)
         return cls(open_model(found, types, device), NameListOptions.of(names), linker)
 
 
@@ -60,16 +61,17 @@ def tagger_for_job(
     link: str | None = None,
 ) -> Tagger:
     """As `Tagger.load`, but a job that was given GPUs never falls back on the CPU unasked."""
-    linker = _linker(link, found := find_tagger(name, by_names=bool(find)))
+    found = find_tagger(name, by_names=bool(find))
+    linker = _linker(link, found)
     return Tagger(open_model(found, find, device, is_job=True, names=names), names, linker)
 
 
-def _linker(link: str | Path | None, found: Found) -> "Linker | None":
+def _linker(link: str | Path | None, found: ModelSource) -> "Linker | None":
     return open_linker(link, found.folder if isinstance(found, ExportedFiles) else None)
 
 
 def open_model(
-    found: Found,
+    found: ModelSource,
     find: Mapping[str, str],
     device: "str | torch.device | None",
     *,
@@ -96,6 +98,6 @@ def open_model(
 
         if model := cached_export(found, find):
             return model
-    from entitype.finetune.tagger.originals import open_original
+    from entitype.finetune.tagger.torch_models import open_torch_model
 
-    return open_original(found, find, chosen).model
+    return open_torch_model(found, find, chosen).model

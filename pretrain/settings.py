@@ -12,7 +12,7 @@ from entitype.common.masking import MaskingRates
 from entitype.common.settings import Rate, Settings, load_settings, presets_in
 from entitype.common.text import Encoding
 from entitype.pretrain.deepspeed_json import read_deepspeed_json
-from entitype.pretrain.encoder.adapting import BaseEncoder
+from entitype.pretrain.encoder.base_encoder import BaseEncoder
 from entitype.pretrain.model.settings import ModelSettings, TransformerSettings
 
 PRESETS = presets_in(Path(__file__).with_name("presets"))
@@ -161,8 +161,8 @@ def load(
     the corpus's, where that is known.
     """
     overrides, flags = list(overrides), flags or {}
-    origin = BaseEncoder.find(flags["start_from"]) if flags.get("start_from") else None
-    is_transformer = flags.get("backbone") or (origin and origin.is_transformer)
+    base = BaseEncoder.find(flags["start_from"]) if flags.get("start_from") else None
+    is_transformer = flags.get("backbone") or (base and base.is_transformer)
     config = config or ("transformer" if is_transformer else DEFAULT_PRESET)
     gather = partial(load_settings, PretrainSettings, presets=PRESETS, config=config, flags=flags)
 
@@ -170,12 +170,12 @@ def load(
         changes = [f"{key}={json.dumps(value)}" for key, value in implied.items()]
         return gather(overrides=changes + overrides)
 
-    settings = over(origin.implied if origin else {})
+    settings = over(base.implied if base else {})
     implied: dict[str, Any] = {}
     if settings.deepspeed_config:
         implied |= read_deepspeed_json(settings.deepspeed_config).settings
     if settings.start_from:
-        implied |= (origin or BaseEncoder.find(settings.start_from)).implied
+        implied |= (base or BaseEncoder.find(settings.start_from)).implied
     settings = over(implied)
     if settings.backbone != "auto":
         return settings

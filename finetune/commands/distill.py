@@ -73,10 +73,10 @@ def distill(
     from entitype.finetune.distillation.run import DistillationData, distill
     from entitype.finetune.tagger.scores import SCORE_NAMES
 
-    material = DistillationData(
+    data = DistillationData(
         corpus, sentences or _SENTENCES, text or [], train or [], dev, test, join_lines
     )
-    standings = distill(teacher, material, settings, out, find=types)
-    for name, (scores, speed) in zip((teacher, out), standings, strict=True):
+    results = distill(teacher, data, settings, out, find=types)
+    for name, (scores, speed) in zip((teacher, out), results, strict=True):
         figures = "".join(f"{SCORE_NAMES[key]} {f1:.2f}, " for key, f1 in scores.items())
         print(f"{name}: {figures}{speed:,.0f} words a second")

@@ -8,7 +8,7 @@ from entitype.formats.sentences import Sentence, Span
 
 _SWAP_PROBABILITY = 0.5
 # One copy in so many is left as it is, starting with the first.
-_WHOLE_EVERY = 8
+_UNCHANGED_EVERY = 8
 # A labelled name is drawn as often as this many of the teacher's.
 _GOLD_WEIGHT = 5
 
@@ -23,7 +23,7 @@ def augmented_copies(
             names[kind].append(sentence.tokens[start:end])
     rng = random.Random(seed)
     return [
-        [_swapped(sentence, names, rng) for sentence in gold] if number % _WHOLE_EVERY else gold
+        [_swapped(sentence, names, rng) for sentence in gold] if number % _UNCHANGED_EVERY else gold
         for number in range(count)
     ]
 

@@ -68,11 +68,11 @@ def _best(corpus: Corpus, examples: Sequence[Sentence], count: int) -> list[str]
     """A sentence counts by its own words and by those of its row, since a passage on the right
     subject also has the names that the examples lack. Memory does not grow with the corpus.
     """
-    worths = _word_weights(corpus, examples) if examples else {}
+    weights = _word_weights(corpus, examples) if examples else {}
     best: list[tuple[float, int, str]] = []
     taken: set[str] = set()
     for words, sentences in _rows(corpus, "Choosing sentences"):
-        sums = np.cumsum([0, *(worths.get(word, 0) for word in words)]).tolist()
+        sums = np.cumsum([0, *(weights.get(word, 0) for word in words)]).tolist()
         subject = sums[-1] / (len(words) + _EXTRA_WORDS)
         for text, first, end in sentences:
             if end - first in _LENGTHS and text not in taken:
@@ -87,15 +87,15 @@ def _best(corpus: Corpus, examples: Sequence[Sentence], count: int) -> list[str]
 def _word_weights(corpus: Corpus, examples: Sequence[Sentence]) -> dict[str, float]:
     """By how much commoner each word is in the examples than in the corpus, as a logarithm."""
     own = Counter(token.lower() for sentence in examples for token in sentence.tokens)
-    there, size = Counter[str](), 0
+    in_corpus, size = Counter[str](), 0
     for words, _ in _rows(corpus, "Counting words"):
-        there.update(filter(own.__contains__, words))
+        in_corpus.update(filter(own.__contains__, words))
         size += len(words)
     ratio = size / own.total()
     # Half a use is taken off, since a word's only use among the examples is partly luck.
     return {
         word: max(0.0, float(np.log(ratio * (own[word] - 0.5) / uses)))
-        for word, uses in there.items()
+        for word, uses in in_corpus.items()
         if word.isalpha()
     }
 

@@ -63,7 +63,9 @@ def markdown(summary: Record) -> str:
     if summary["greedy"]:
         tables.append(greedy_table(summary))
     parts = [f"# {_escaped(summary['title'])}", _escaped(summary["notes"])]
-    parts += [f"## {_escaped(table.title)}\n\n{_pipes(table)}" for table in tables if table.rows]
+    parts += [
+        f"## {_escaped(table.title)}\n\n{_markdown_table(table)}" for table in tables if table.rows
+    ]
     return "\n\n".join(filter(None, [*parts, legend(summary)])) + "\n"
 
 
@@ -79,9 +81,9 @@ def _score_table(title: str, systems: Record, scored: str) -> ReportTable:
         row = {"System": name, "Seeds": f"{done} of {done + left}" if left else str(done)}
         if scores := system["scores"].get(scored):
             if scored in (dev, "test"):
-                row[dev_header] = _spread(system["scores"][dev])
+                row[dev_header] = _mean_and_deviation(system["scores"][dev])
             if scored != dev:
-                row["Test F1"] = _spread(scores)
+                row["Test F1"] = _mean_and_deviation(scores)
             figures = {"Paper": "paper", "LAS": "las"}
             row |= {head: f"{scores[key]:.2f}" for head, key in figures.items() if key in scores}
         if gain:
@@ -94,12 +96,12 @@ def _score_table(title: str, systems: Record, scored: str) -> ReportTable:
     return ReportTable.of(title, rows, [*order, "95% interval", "p"])
 
 
-def _spread(scores: Record) -> str:
+def _mean_and_deviation(scores: Record) -> str:
     deviation = scores["deviation"]
     return f"{scores['mean']:.2f}" + ("" if deviation is None else f" ± {deviation:.2f}")
 
 
-def _pipes(table: ReportTable) -> str:
+def _markdown_table(table: ReportTable) -> str:
     """Padded, so that it also reads well in a terminal."""
     columns = []
     for name, cells, right in zip(

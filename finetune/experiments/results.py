@@ -13,7 +13,7 @@ from entitype.formats.sentences import Span
 _FILE = "result.json"
 
 
-class Tagged(BaseModel):
+class TaggedSet(BaseModel):
     """A run's entities for each sentence of one file."""
 
     stamp: str
@@ -29,7 +29,7 @@ class Result(BaseModel):
     metrics: dict[str, Any]
     settings: TaggerSettings
     """As the tagger was trained, with the defaults that its data led to."""
-    sets: dict[str, Tagged]
+    sets: dict[str, TaggedSet]
 
     @classmethod
     def of(cls, run: Run) -> Self | None:
@@ -46,7 +46,7 @@ class Result(BaseModel):
         write_bytes(run.folder / _FILE, self.model_dump_json().encode())
 
     @staticmethod
-    def withdraw(run: Run) -> None:
+    def delete(run: Run) -> None:
         (run.folder / _FILE).unlink(missing_ok=True)
 
 

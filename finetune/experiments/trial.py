@@ -9,7 +9,7 @@ from torch import Tensor, nn
 
 from entitype.common.tensors.devices import choose_device
 from entitype.finetune.experiments.experiment import Run
-from entitype.finetune.experiments.results import Result, Tagged, file_stamp, run_stamp
+from entitype.finetune.experiments.results import Result, TaggedSet, file_stamp, run_stamp
 from entitype.finetune.layers.recurrent import SynLstm
 from entitype.finetune.parsing.syntax import attachment_score
 from entitype.finetune.settings import TaggerSettings
@@ -22,7 +22,7 @@ _GATE_BINS = 10
 def run_trial(run: Run) -> None:
     """Training is given no test file, so a tagger chosen on dev alone is scored as it stands."""
     stamp = run_stamp(run)
-    Result.withdraw(run)
+    Result.delete(run)
     metrics = train_tagger(run.settings, run.folder, train=run.train, dev=run.sets.get("dev"))
     tagger = TaggerParts.load(run.folder, choose_device(run.settings.device))
     sets = {name: _tag(tagger, run, name) for name in run.sets}
@@ -31,7 +31,7 @@ def run_trial(run: Run) -> None:
     Result(stamp=stamp, metrics=metrics, settings=settings, sets=sets).save(run)
 
 
-def _tag(tagger: TaggerParts, run: Run, name: str) -> Tagged:
+def _tag(tagger: TaggerParts, run: Run, name: str) -> TaggedSet:
     path = run.sets[name]
     stamp, gold = file_stamp(path), run.read(path)
     parsed = (tagger.syntax.for_training if name == "dev" else tagger.syntax.for_tagging)(gold)
@@ -39,7 +39,7 @@ def _tag(tagger: TaggerParts, run: Run, name: str) -> Tagged:
     with _gate_histogram(tagger.network) as gates:
         found = tagger.network.spans(examples)
     predicted_trees = name != "dev" and run.settings.trees == "predicted" and tagger.syntax.parser
-    return Tagged(
+    return TaggedSet(
         stamp=stamp,
         entities=found,
         las=attachment_score(gold, parsed) if predicted_trees else None,

@@ -26,10 +26,10 @@ LEAST_BYTES = 50_000_000
 _TAGGER = "tagger"
 _CACHE = Format("export-cache", version=1, made_by="entitype tag", checked=(f"{_TAGGER}/**/*.*",))
 
-_Original = Path | EncoderFiles | ModelFiles
+_TorchFiles = Path | EncoderFiles | ModelFiles
 
 
-def cached_export(found: _Original, find: Mapping[str, str]) -> Model | None:
+def cached_export(found: _TorchFiles, find: Mapping[str, str]) -> Model | None:
     """None if torch is to run the model: it is small, cannot be exported, or loses too much."""
     if not is_large(found):
         return None
@@ -42,7 +42,7 @@ def cached_export(found: _Original, find: Mapping[str, str]) -> Model | None:
     return open_exported(folder / _TAGGER) if manifest and manifest["is_usable"] else None
 
 
-def is_large(found: _Original) -> bool:
+def is_large(found: _TorchFiles) -> bool:
     """A tagger only names a transformer that is on the hub."""
     folder = found if isinstance(found, Path) else found.folder
     sizes = map(os.path.getsize, folder.rglob("*.safetensors"))
@@ -50,17 +50,17 @@ def is_large(found: _Original) -> bool:
     return sum(sizes) >= LEAST_BYTES or any(source["hub_id"] for source in sources)
 
 
-def _fill(found: _Original, find: Mapping[str, str], folder: Path) -> dict[str, Any]:
+def _fill(found: _TorchFiles, find: Mapping[str, str], folder: Path) -> dict[str, Any]:
     import torch
 
     from entitype.finetune.export.check import FEW_ENTITIES, SAMPLE, compare, sentences_to_check
     from entitype.finetune.export.folder import require_exportable
     from entitype.finetune.export.run import write_exported
-    from entitype.finetune.tagger.originals import open_original
+    from entitype.finetune.tagger.torch_models import open_torch_model
     from entitype.formats.labelled.options import ReadOptions
     from entitype.runtime.tagger import Tagger
 
-    original = open_original(found, find, torch.device("cpu"))
+    original = open_torch_model(found, find, torch.device("cpu"))
     tagger = Tagger(original.model)
     sentences = sentences_to_check(tagger, SAMPLE, ReadOptions())
     if tagger.needs or sum(map(len, tagger.predict(sentences))) < FEW_ENTITIES:

@@ -37,9 +37,9 @@ _NO_FRAME = SpecialTokens(np.zeros(0, np.int64), np.zeros(0, np.int64), 0)
 
 def write_classifier(classifier: TokenClassifier, folder: Path) -> ContextualStates:
     backbone = classifier.backbone
-    cutting = _write_tokenizer(backbone, folder, spaced=classifier.spaced)
+    tokenisation = _write_tokenizer(backbone, folder, spaced=classifier.spaced)
     _write_graph(classifier.network, classifier.logits, folder, backbone.source.name, "logits")
-    return ContextualStates(folder, classifier.reading, cutting, backbone.frame)
+    return ContextualStates(folder, classifier.reading, tokenisation, backbone.frame)
 
 
 def write_contextual(feature: Contextual, folder: Path, name: str) -> ContextualStates:
@@ -51,12 +51,12 @@ def write_contextual(feature: Contextual, folder: Path, name: str) -> Contextual
         def states(ids: Tensor, real: Tensor) -> Tensor:
             return torch.stack(hidden_layers(transformer.model, transformer.layers, ids, real), 2)
 
-        cutting = _write_tokenizer(transformer.backbone, folder)
+        tokenisation = _write_tokenizer(transformer.backbone, folder)
         _write_graph(transformer.model, states, folder, name)
         reading = WindowSettings(
             feature.context, transformer.room, *shape, feature.settings.hf_pooling
         )
-        return ContextualStates(folder, reading, cutting, transformer.backbone.frame)
+        return ContextualStates(folder, reading, tokenisation, transformer.backbone.frame)
 
     encoder: Any = feature.encoder
     network: nn.Module
@@ -73,22 +73,20 @@ def write_heads(heads: EncoderHeads, folder: Path) -> ContextualStates:
     """The graph gives only the top layer. The heads themselves are in the tagger's graph."""
     folder.mkdir(parents=True)
     encoder: Any = heads.encoder
-    network, cutting = (
-        heads.scorer.network,
-        _write_tokenizer(encoder.architecture.backbone, folder, cased=True),
-    )
+    network = heads.scorer.network
+    tokenisation = _write_tokenizer(encoder.architecture.backbone, folder, cased=True)
     _write_graph(network, lambda *rows: network.padded(*rows)[:, :, -1:], folder, "the encoder")
     reading = WindowSettings("sentence", encoder.window, 1, encoder.width, "first and mean")
-    return ContextualStates(folder, reading, cutting, network.frame)
+    return ContextualStates(folder, reading, tokenisation, network.frame)
 
 
 def _write_encoder(
     encoder: Any, network: Any, reading: WindowSettings, folder: Path, name: str
 ) -> ContextualStates:
     if encoder.is_transformer:
-        cutting = _write_tokenizer(encoder.architecture.backbone, folder, cased=True)
+        tokenisation = _write_tokenizer(encoder.architecture.backbone, folder, cased=True)
         _write_graph(network, network.padded, folder, name)
-        return ContextualStates(folder, reading, cutting, network.frame)
+        return ContextualStates(folder, reading, tokenisation, network.frame)
 
     (folder / TOKENIZER_FILE).write_text(encoder.pieces.serialized, encoding="utf-8")
     columns = 0
@@ -97,8 +95,8 @@ def _write_encoder(
         rows, columns = torch.arange(len(keys)) if rows is None else rows, counts.shape[1]
         ExportedLexicon(*(one.numpy() for one in (spelling, keys, rows, counts))).save(folder)
     _write_graph(network, network.padded, folder, name, count_columns=columns)
-    cutting = Tokenisation("", encoder.pieces.unknown_id)
-    return ContextualStates(folder, reading, cutting, _NO_FRAME, has_lexicon=bool(columns))
+    tokenisation = Tokenisation("", encoder.pieces.unknown_id)
+    return ContextualStates(folder, reading, tokenisation, _NO_FRAME, has_lexicon=bool(columns))
 
 
 def _write_tokenizer(

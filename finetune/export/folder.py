@@ -16,8 +16,8 @@ from entitype.finetune.features.stack import FeatureStack
 from entitype.finetune.parsing.biaffine import BiaffineParser
 from entitype.finetune.parsing.spacy_parser import SpacyParser
 from entitype.finetune.tagger.classifier import TokenClassifier
-from entitype.finetune.tagger.originals import Original
 from entitype.finetune.tagger.storage import TaggerParts
+from entitype.finetune.tagger.torch_models import TorchModel
 from entitype.runtime.exported import folder as files
 from entitype.runtime.exported.graphs import MODEL_FILE
 from entitype.runtime.features.inputs import Inputs
@@ -25,7 +25,7 @@ from entitype.runtime.features.inputs import Inputs
 _NO_EXPORT = {"elmo": "ELMo", "flair": "Flair", "ls": "LS"}
 
 
-def require_exportable(original: Original, name: str) -> None:
+def require_exportable(original: TorchModel, name: str) -> None:
     if isinstance(original, TokenClassifier):
         return
     specs = original.network.stack.specs
@@ -41,7 +41,7 @@ def require_exportable(original: Original, name: str) -> None:
         )
 
 
-def write_files(original: Original, folder: Path) -> dict[str, Any]:
+def write_files(original: TorchModel, folder: Path) -> dict[str, Any]:
     """All but the manifest and the card. It returns what the manifest is to say."""
     if isinstance(original, TaggerParts):
         return _write_tagger(original, folder)

@@ -23,7 +23,7 @@ class Operators(Protocol):
     def __getattr__(self, name: str) -> Callable[..., Value]: ...
 
 
-class GraphDraft:
+class OnnxGraph:
     """`op` adds any operator. A layer for training has a backward pass of its own, and packs its
     tokens in an order that only it knows, so torch cannot export it.
     """
@@ -84,8 +84,8 @@ class GraphDraft:
 class Sequences:
     """Moves (tokens, width) to (steps, sequences, width) and back."""
 
-    def __init__(self, draft: GraphDraft, lengths: Value) -> None:
-        self.lengths, self._op = lengths, (op := draft.op)
+    def __init__(self, graph: OnnxGraph, lengths: Value) -> None:
+        self.lengths, self._op = lengths, (op := graph.op)
         steps = op.Unsqueeze(op.Range(0, op.ReduceMax(lengths, keepdims=0), 1), [0])
         numbers = op.Unsqueeze(op.Range(0, op.Size(lengths), 1), [1])
         starts = op.Unsqueeze(op.CumSum(lengths, 0, exclusive=1), [1])

@@ -27,8 +27,8 @@ from entitype.finetune.export.links import LINKS_IN_CARD
 from entitype.finetune.export.quantize import quantize
 from entitype.finetune.tagger.contents import exported_contents
 from entitype.finetune.tagger.locating import TAGGER, ExportedFiles, find_tagger
-from entitype.finetune.tagger.originals import Original, open_original
 from entitype.finetune.tagger.storage import TaggerParts
+from entitype.finetune.tagger.torch_models import TorchModel, open_torch_model
 from entitype.formats.labelled.options import ReadOptions
 from entitype.runtime.exported.folder import open_exported
 from entitype.runtime.exported.format import EXPORTED
@@ -57,7 +57,7 @@ def export_tagger(
         raise InputError(f"{name} is exported already. Give the tagger that it came from.")
     if isinstance(found, ListFile):
         raise InputError(f"{name} runs without torch as it is. Copy the list itself.")
-    original = open_original(found, find, torch.device("cpu"))
+    original = open_torch_model(found, find, torch.device("cpu"))
     require_exportable(original, name)
     tagger = Tagger(original.model)
     if tagger.needs and not check:
@@ -81,7 +81,7 @@ def export_tagger(
     return Exported(comparison, size / 1e6)
 
 
-def write_exported(original: Original, folder: Path, *, int8: bool) -> dict[str, Any]:
+def write_exported(original: TorchModel, folder: Path, *, int8: bool) -> dict[str, Any]:
     """All but the manifest, which is returned, and the card."""
     config = write_files(original, folder)
     for path in sorted(folder.rglob("*.onnx")) if int8 else ():
@@ -89,7 +89,7 @@ def write_exported(original: Original, folder: Path, *, int8: bool) -> dict[str,
     return config | {"int8": int8}
 
 
-def _is_bfloat16(original: Original) -> bool:
+def _is_bfloat16(original: TorchModel) -> bool:
     return isinstance(original, TaggerParts) and original.settings.inputs.hf_bfloat16
 
 

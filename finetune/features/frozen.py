@@ -20,7 +20,7 @@ class MixedLayers(Feature[Prepared]):
     The scale starts small, because at unit variance these features drown the other inputs.
     """
 
-    def _mix(self, layers: int, width: int) -> None:
+    def _build_mix(self, layers: int, width: int) -> None:
         self.width = width
         self.weights = nn.Parameter(torch.zeros(layers))
         self.scale = nn.Parameter(torch.tensor(self.settings.initial_scale))

@@ -50,7 +50,7 @@ class Word(Feature[Integers]):
 class Category(Feature[Integers]):
     """One of a few known values for each token. An unknown value gives zeros."""
 
-    def _learn(self, inputs: Lookup, width: int) -> None:
+    def _build_table(self, inputs: Lookup, width: int) -> None:
         self.inputs, self.numbering, self.width = inputs, inputs.numbering, width
         self.table = nn.Embedding(self.numbering.size, width, padding_idx=UNKNOWN)
 
@@ -66,18 +66,18 @@ class Shape(Category):
     """The seven shapes of Ghaddar and Langlais 2019, section 5.2.1."""
 
     def _build(self, argument: str, vocabulary: Vocabulary) -> None:
-        self._learn(ShapeIds(list(SHAPES)), self.settings.shape_width)
+        self._build_table(ShapeIds(list(SHAPES)), self.settings.shape_width)
 
 
 class Pos(Category):
     needs = frozenset({"pos"})
 
     def _build(self, argument: str, vocabulary: Vocabulary) -> None:
-        self._learn(PosIds(vocabulary.pos), self.settings.pos_width)
+        self._build_table(PosIds(vocabulary.pos), self.settings.pos_width)
 
 
 class Relation(Category):
     needs = frozenset({"relations"})
 
     def _build(self, argument: str, vocabulary: Vocabulary) -> None:
-        self._learn(RelationIds(vocabulary.relations), self.settings.relation_width)
+        self._build_table(RelationIds(vocabulary.relations), self.settings.relation_width)

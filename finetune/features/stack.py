@@ -78,13 +78,13 @@ class FeatureStack(nn.Module):
         return [feature(own, rows) for feature, own in zip(self.members, prepared, strict=True)]
 
     def export(self, folder: Path) -> None:
-        """Write the files that the features were made from, where `exported` will find them."""
-        for feature, spec in zip(self.features, exported(self.specs, folder), strict=True):
+        """Write the files that the features were made from, where `stored_specs` will find them."""
+        for feature, spec in zip(self.features, stored_specs(self.specs, folder), strict=True):
             if spec.argument:
                 feature.export(Path(spec.argument))
 
 
-def exported(specs: Sequence[FeatureSpec], folder: Path) -> list[FeatureSpec]:
+def stored_specs(specs: Sequence[FeatureSpec], folder: Path) -> list[FeatureSpec]:
     """The same features, made from the copies in a tagger's folder."""
     return [
         FeatureSpec(name, argument and str(folder.absolute() / f"{name}-{number}"))

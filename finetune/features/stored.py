@@ -15,7 +15,7 @@ from entitype.common.manifest import Format
 _WEIGHTS_FILE = "weights.safetensors"
 
 
-def holds(folder: Path, stored: Format) -> bool:
+def has_weights(folder: Path, stored: Format) -> bool:
     return (folder / stored.file_name).is_file() and (folder / _WEIGHTS_FILE).is_file()
 
 

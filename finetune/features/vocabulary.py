@@ -56,9 +56,8 @@ class Vocabulary:
         words = Counter[str]()
         if not _WORD_READERS.isdisjoint(spec.name for spec in settings.feature_specs):
             for form, count in forms.items():
-                words[form.lower() if count < least and settings.inputs.lower_case else form] += (
-                    count
-                )
+                is_merged = count < least and settings.inputs.lower_case
+                words[form.lower() if is_merged else form] += count
         common = {character for character, count in characters.items() if count >= least}
         return replace(
             self,

@@ -14,9 +14,9 @@ _LEAST_PROBABILITY = 1e-12
 class Crf(nn.Module):
     """`emissions` are (tokens, tags) and paths are (tokens,), both in packed order."""
 
-    start_bar: Tensor
-    move_bar: Tensor
-    end_bar: Tensor
+    start_mask: Tensor
+    move_mask: Tensor
+    end_mask: Tensor
     is_legal: Tensor
 
     def __init__(self, tags: Bioes, *, constrained: bool = True) -> None:
@@ -25,9 +25,11 @@ class Crf(nn.Module):
         self.start = nn.Parameter(torch.zeros(tags.size))
         self.moves = nn.Parameter(torch.zeros(tags.size, tags.size))
         self.end = nn.Parameter(torch.zeros(tags.size))
-        for name, allowed in zip(("start_bar", "move_bar", "end_bar"), tags.allowed(), strict=True):
-            bar = torch.where(torch.as_tensor(allowed | (not constrained)), 0.0, -torch.inf)
-            self.register_buffer(name, bar, persistent=False)
+        for name, allowed in zip(
+            ("start_mask", "move_mask", "end_mask"), tags.allowed(), strict=True
+        ):
+            mask = torch.where(torch.as_tensor(allowed | (not constrained)), 0.0, -torch.inf)
+            self.register_buffer(name, mask, persistent=False)
         self.register_buffer(
             "is_legal", torch.as_tensor(tags.allowed()[1]).float(), persistent=False
         )
@@ -50,11 +52,15 @@ class Crf(nn.Module):
 
     def decoder(self) -> CrfDecoder:
         """With the weights as they are now."""
-        weights = self.start + self.start_bar, self.moves + self.move_bar, self.end + self.end_bar
+        weights = (
+            self.start + self.start_mask,
+            self.moves + self.move_mask,
+            self.end + self.end_mask,
+        )
         return CrfDecoder(self.tags, *(one.detach().cpu().double().numpy() for one in weights))
 
     def _lattice(self, emissions: Tensor, packing: Packing) -> tuple[Tensor, Tensor]:
         ends = torch.cat([packing.mirror[packing.last], packing.last])
-        edges = torch.stack([self.start + self.start_bar, self.end + self.end_bar])
+        edges = torch.stack([self.start + self.start_mask, self.end + self.end_mask])
         edges = edges.to(emissions).repeat_interleave(packing.count, 0)
-        return emissions.index_add(0, ends, edges), self.moves + self.move_bar
+        return emissions.index_add(0, ends, edges), self.moves + self.move_mask

@@ -84,7 +84,9 @@ class Examples:
     def tokens(self) -> int:
         return int(self.lengths[self.chosen].sum())
 
-    def compared(self, found: list[list[_Found]]) -> tuple[list[Sentence], list[list[_Found]]]:
+    def gold_and_predicted(
+        self, found: list[list[_Found]]
+    ) -> tuple[list[Sentence], list[list[_Found]]]:
         """The sentences and what was found in them, each without its `unscored` types."""
         gold, found = self.sentences, list(found)
         for at, number in enumerate(self.chosen if self.unscored else ()):
@@ -99,7 +101,7 @@ class Examples:
 
         Sorting by length within a few batches at a time saves steps of the recurrences.
         """
-        order = self._filled()
+        order = self._non_empty()
         if self.passages is None:
             order = rng.permutation(order)
             pool = np.arange(len(order)) // (size * sorted_batches)
@@ -113,7 +115,7 @@ class Examples:
     def for_prediction(self) -> Iterator[Integers]:
         """Batches of sentences with similar lengths, or of whole passages."""
         tokens = _TOKENS_A_PASS.get(self.device.type, _TOKENS_A_PASS["cpu"])
-        order = self._filled()
+        order = self._non_empty()
         if self.passages is None:
             order = order[np.argsort(self.lengths[order], kind="stable")]
         else:
@@ -133,5 +135,5 @@ class Examples:
         )
         return Batch(packing, rows, self.prepared, self.for_heads, trees, tags, tag_probabilities)
 
-    def _filled(self) -> Integers:
+    def _non_empty(self) -> Integers:
         return self.chosen[self.lengths[self.chosen] > 0]

@@ -66,7 +66,7 @@ class TaggerNetwork(nn.Module):
         self.added = nn.ModuleList(
             AddedTypes(types, self.tags, self.stack, self.encoder) for types in vocabulary.added
         )
-        self._fixed: list[nn.Module] = []
+        self._frozen: list[nn.Module] = []
 
         self.heads, self.heads_share = None, 0.0
         if settings.inputs.encoder_heads:
@@ -88,18 +88,18 @@ class TaggerNetwork(nn.Module):
         features = enumerate(self.stack.features)
         return {n: one for n, one in features if isinstance(one, NameFeature) and one.votes}
 
-    def fix(self, types: Set[str]) -> None:
+    def freeze(self, types: Set[str]) -> None:
         """From now on, only the layers of added types other than these are trained."""
         others = (self.added, self.input_dropout, self.output_dropout)
-        self._fixed = [module for module in self.children() if module not in others]
-        self._fixed += [added for added in self.added_types if set(added.types) <= types]
-        for module in self._fixed:
+        self._frozen = [module for module in self.children() if module not in others]
+        self._frozen += [added for added in self.added_types if set(added.types) <= types]
+        for module in self._frozen:
             module.requires_grad_(False)
 
     def train(self, mode: bool = True) -> Self:
         """Fixed layers drop nothing out, so the others learn beside their real answers."""
         super().train(mode)
-        for module in self._fixed:
+        for module in self._frozen:
             module.eval()
         return self
 
@@ -134,7 +134,7 @@ class TaggerNetwork(nn.Module):
             crf.loss(one, batch.tags, packing)
             if soft is None
             else crf.soft_loss(one, soft.float(), packing)
-            for one in self._scores(batch, apart=not self._fixed)
+            for one in self._scores(batch, apart=not self._frozen)
         ]
         return sum(losses[1:], losses[0])
 
@@ -152,7 +152,7 @@ class TaggerNetwork(nn.Module):
         return [found[number] for number in examples.chosen]
 
     def evaluate(self, examples: Examples) -> float:
-        return score(*examples.compared(self.spans(examples))).f1
+        return score(*examples.gold_and_predicted(self.spans(examples))).f1
 
     def _scores(self, batch: Batch, *, apart: bool) -> list[Tensor]:
         """(tokens, tags) The sentence encoder's and the heads', or else their weighted mean."""

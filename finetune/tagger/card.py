@@ -2,11 +2,9 @@
 
 import json
 from collections.abc import Iterator, Mapping, Set
-from pathlib import Path
 from typing import Any
 
-from jinja2 import Environment, StrictUndefined
-
+from entitype.common.templates import template
 from entitype.finetune.tagger.contents import folder_contents
 from entitype.finetune.tagger.scores import SCORE_NAMES, old_types_summary
 
@@ -26,16 +24,13 @@ _WIDEST_SOUND_INTERVAL = 10
 
 
 def model_card(config: Mapping[str, Any], metrics: Mapping[str, Any], needs: Set[str]) -> str:
-    environment = Environment(
-        undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True, keep_trailing_newline=True
-    )
-    environment.filters["code"] = as_code
-    template = Path(__file__).with_name("card.md.jinja").read_text(encoding="utf-8")
     settings = config["settings"]
-    return environment.from_string(template).render(
+    return template(__file__, "card.md.jinja").render(
         config=config,
+        code=as_code,
+        codes=lambda names: ", ".join(map(as_code, names)),
         metrics=metrics,
-        doubts=score_caveats(metrics),
+        caveats=score_caveats(metrics),
         score_names={key: name for key, name in SCORE_NAMES.items() if key in metrics},
         old_types=old_types_summary(metrics),
         contents=folder_contents(config, as_code),

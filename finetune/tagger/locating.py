@@ -31,11 +31,11 @@ class ExportedFiles(NamedTuple):
     fingerprint: str
 
 
-Found = Path | EncoderFiles | ModelFiles | ExportedFiles | ListFile
+ModelSource = Path | EncoderFiles | ModelFiles | ExportedFiles | ListFile
 """A path is a trained tagger's folder."""
 
 
-def find_tagger(name: str | Path, *, by_names: bool = False) -> Found:
+def find_tagger(name: str | Path, *, by_names: bool = False) -> ModelSource:
     """What can tag by itself, or with `by_names` what can take `--find`."""
     found = find_model(name)
     if by_names and not isinstance(found, EncoderFiles):
@@ -51,7 +51,7 @@ def find_tagger(name: str | Path, *, by_names: bool = False) -> Found:
     return found
 
 
-def find_model(name: str | Path) -> Found:
+def find_model(name: str | Path) -> ModelSource:
     """Each network has a config.json, which is checked before any weights are fetched."""
     if (file := listed_file(name)) is not None:
         return ListFile.find(file)
@@ -84,7 +84,7 @@ def find_model(name: str | Path) -> Found:
     return ModelFiles.find(str(name))
 
 
-def model_fingerprint(found: Found) -> str:
+def model_fingerprint(found: ModelSource) -> str:
     return fingerprint(TAGGER.read(found)) if isinstance(found, Path) else found.fingerprint
 
 

@@ -17,7 +17,7 @@ from entitype.common.files import write_bytes, write_json
 from entitype.common.hub import public_name
 from entitype.common.settings import check_settings
 from entitype.common.tensors.devices import out_of_memory
-from entitype.finetune.features.stack import exported
+from entitype.finetune.features.stack import stored_specs
 from entitype.finetune.features.vocabulary import Vocabulary
 from entitype.finetune.models.network import TaggerNetwork
 from entitype.finetune.parsing.spacy_parser import SpacyParser
@@ -80,7 +80,7 @@ class TaggerParts:
         try:
             stored = dict(config["settings"])
             named = [FeatureSpec.parse(text) for text in stored.pop("features")]
-            specs = exported(named, folder / _FEATURES_FOLDER)
+            specs = stored_specs(named, folder / _FEATURES_FOLDER)
             if (folder / _PIPELINE_FOLDER).is_dir():
                 stored["parser"] = f"spacy:{(folder / _PIPELINE_FOLDER).absolute()}"
             settings = check_settings(TaggerSettings, stored, source=str(folder / TAGGER.file_name))

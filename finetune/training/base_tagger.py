@@ -1,4 +1,4 @@
-"""A tagger to go on from: its shape, and what it knows of its types and of its text."""
+"""A tagger to go on from: its architecture, and what it knows of its types and of its text."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -25,7 +25,7 @@ from entitype.finetune.training.missing_labels import (
 from entitype.finetune.training.parts import DataPart
 from entitype.formats.sentences import Sentence
 
-_SHAPE = {"model", "features", "trees", "parser", "parser_units", "inputs", "network"}
+_ARCHITECTURE = {"model", "features", "trees", "parser", "parser_units", "inputs", "network"}
 # A tagger stores these too, but they say how it learns, and not what it is.
 _MAY_CHANGE = ("dropout", "learning_rate", "heads_share")
 
@@ -51,7 +51,7 @@ class BaseTagger:
 
     name: str
     tagger: TaggerParts
-    shape: dict[str, Any]
+    architecture: dict[str, Any]
     fingerprint: str
     config: dict[str, Any]
 
@@ -60,9 +60,9 @@ class BaseTagger:
         folder = find_base_tagger(name)
         assert isinstance(folder, Path)  # an encoder has become a feature
         tagger, config = TaggerParts.load(folder, device), TAGGER.read(folder)
-        shape = tagger.settings.model_dump(mode="json", include=_SHAPE)
-        shape["features"] = config["settings"]["features"]
-        return cls(name, tagger, shape, fingerprint(config), config)
+        architecture = tagger.settings.model_dump(mode="json", include=_ARCHITECTURE)
+        architecture["features"] = config["settings"]["features"]
+        return cls(name, tagger, architecture, fingerprint(config), config)
 
     @property
     def specs(self) -> list[FeatureSpec]:
@@ -78,9 +78,9 @@ class BaseTagger:
         """Empty before format version 3."""
         return list(map(LearnedFile.from_json, self.config.get("learned_files", [])))
 
-    def shaped(self, given: TaggerSettings) -> TaggerSettings:
-        values = merge(self.shape, given.model_dump(mode="json", exclude_unset=True))
-        changed = differences(self.shape, {key: values[key] for key in self.shape})
+    def merged_settings(self, given: TaggerSettings) -> TaggerSettings:
+        values = merge(self.architecture, given.model_dump(mode="json", exclude_unset=True))
+        changed = differences(self.architecture, {key: values[key] for key in self.architecture})
         if refused := [one for one in changed if not one.split()[0].endswith(_MAY_CHANGE)]:
             raise InputError(
                 f"A tagger that starts from {self.name} keeps its model and features. "
@@ -100,7 +100,9 @@ class BaseTagger:
             numbers.update(at + n for at in learned.find(file) for n in range(learned.run))
         return numbers
 
-    def completed(self, files: dict[str, DataPart], supply: Sequence[str]) -> dict[str, DataPart]:
+    def with_supplied_labels(
+        self, files: dict[str, DataPart], supply: Sequence[str]
+    ) -> dict[str, DataPart]:
         """Its own entities stand in for the types that a file leaves unmarked."""
         check_supply(supply, self.types, self.name)
 
@@ -117,7 +119,7 @@ class BaseTagger:
         roles, find = (role for role in ("train", "dev") if role in files), self.tagger.find
         return files | {r: with_missing_labels(files[r], unmarked, self.name, find) for r in roles}
 
-    def fixed_types(self, train: DataPart) -> frozenset[str]:
+    def frozen_types(self, train: DataPart) -> frozenset[str]:
         """Its types that every file leaves unmarked. Empty unless its first network's all are."""
         unmarked = frozenset.intersection(*set(train.supplied))
         return unmarked if unmarked >= set(self.tagger.vocabulary.first_types) else frozenset()

@@ -31,7 +31,9 @@ class Predictions(NamedTuple):
     @classmethod
     def of(cls, network: TaggerNetwork, examples: Examples) -> "Predictions":
         assessed = network.crf.decoder().assess(network.tag_scores(examples), examples.lengths)
-        return cls(*examples.compared([assessed[number].spans for number in examples.chosen]))
+        return cls(
+            *examples.gold_and_predicted([assessed[number].spans for number in examples.chosen])
+        )
 
     def before_and_after(self, calibration: Calibration) -> dict[str, Any]:
         """The mean score and the precision among the surer entities, for the metrics."""
@@ -45,27 +47,27 @@ class Predictions(NamedTuple):
 def calibrate(plan: Plan, dev: Predictions) -> tuple[Calibration, int]:
     """One scaling for all the types that were trained, and how many entities it was fitted to.
 
-    Types whose layers stay fixed keep the scores that they had. Agreement with automatic labels is
+    Types whose layers stay frozen keep the scores that they had. Agreement with automatic labels is
     not being right, so those calibrate nothing.
     """
-    part, fixed = plan.parts["dev"], plan.fixed_types
+    part, frozen = plan.parts["dev"], plan.frozen_types
     former = plan.base_tagger.tagger.calibration if plan.base_tagger else {}
-    kept = {kind: scaling for kind, scaling in former.items() if kind in fixed}
+    kept = {kind: scaling for kind, scaling in former.items() if kind in frozen}
     if part.is_automatic:
         return kept, 0
     seen = plan.seen if "dev_seen_before" in plan.leakage else set()
     fair = [at for at, number in enumerate(part.chosen.tolist()) if number not in seen]
-    unscored_types = fixed | (set(plan.tagger.settings.supply) - types_in(part.file))
+    unscored_types = frozen | (set(plan.tagger.settings.supply) - types_in(part.file))
     results = outcomes([dev.gold[at] for at in fair], [dev.found[at] for at in fair])
     evidence = [
         (one.score, is_right) for one, is_right in results if one.type not in unscored_types
     ]
-    trained = [kind for kind in plan.tagger.vocabulary.types if kind not in fixed]
+    trained = [kind for kind in plan.tagger.vocabulary.types if kind not in frozen]
     return kept | dict.fromkeys(trained, fit_scaling(evidence)), len(evidence)
 
 
 def carry_over_calibration(
-    calibration: Calibration, fixed: Set[str], first: Predictions, second: Predictions
+    calibration: Calibration, frozen: Set[str], first: Predictions, second: Predictions
 ) -> Calibration:
     """For a network that was trained anew, and has no unseen sentences left to be fitted on.
 
@@ -73,12 +75,17 @@ def carry_over_calibration(
     shrinks by the square root of that ratio.
     """
     sizes = [
-        [abs(log_odds(one.score)) for spans in side.found for one in spans if one.type not in fixed]
+        [
+            abs(log_odds(one.score))
+            for spans in side.found
+            for one in spans
+            if one.type not in frozen
+        ]
         for side in (first, second)
     ]
     share = min(1.0, fmean(sizes[0]) / fmean(sizes[1])) ** 0.5 if all(map(any, sizes)) else 1.0
     return {
-        kind: (slope if kind in fixed else share * slope, intercept)
+        kind: (slope if kind in frozen else share * slope, intercept)
         for kind, (slope, intercept) in calibration.items()
     }
 

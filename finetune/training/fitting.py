@@ -61,7 +61,7 @@ def fit(plan: Plan, out: Path, device: torch.device) -> tuple[Plan, dict[str, An
         checkpoint = Checkpoint.resume(out / REFIT_FOLDER, plan.key, plan.defaults)
         trainer.fit(train := _examples(plan, "train"), None, checkpoint, out / REFIT_FOLDER)
         second = Predictions.of(plan.tagger.network, train.only(learned))
-        calibration = carry_over_calibration(calibration, plan.fixed_types, first, second)
+        calibration = carry_over_calibration(calibration, plan.frozen_types, first, second)
     if "test" in plan.parts:
         on_test = Predictions.of(plan.tagger.network, _examples(plan, "test"))
         _add_scores(metrics, "test", plan, on_test, calibration)
@@ -73,7 +73,7 @@ def fit(plan: Plan, out: Path, device: torch.device) -> tuple[Plan, dict[str, An
 
 def _fit_parser(plan: Plan, folder: Path) -> None:
     parser, settings, parts = plan.tagger.syntax.parser, plan.tagger.settings, plan.parts
-    if not isinstance(parser, BiaffineParser) or plan.fixed_types:
+    if not isinstance(parser, BiaffineParser) or plan.frozen_types:
         return
     note("Training a parser, so that the tagger can read plain text (--set parser=none skips it).")
     answers = (s.relations if parser.gives_trees else s.pos for s in parts["dev"].sentences)
@@ -90,8 +90,8 @@ def _fit_parser(plan: Plan, folder: Path) -> None:
 
 def _examples(plan: Plan, role: str) -> Examples:
     syntax, part = plan.tagger.syntax, plan.parts[role]
-    if role == "train" and plan.base_tagger and (fixed := plan.fixed_types):
-        types, words = types_in(part.sentences) - fixed, plan.base_tagger.tagger.vocabulary.words
+    if role == "train" and plan.base_tagger and (frozen := plan.frozen_types):
+        types, words = types_in(part.sentences) - frozen, plan.base_tagger.tagger.vocabulary.words
         more = negative_sentences(part.sentences, types, words, plan.tagger.settings.seed)
         chosen = np.append(part.chosen, len(part.file) + np.arange(len(more)))
         part = replace(part, file=[*part.file, *more], chosen=chosen)

@@ -15,20 +15,20 @@ from entitype.formats.evaluation import score
 from entitype.formats.sentences import Sentence, Span
 from entitype.runtime.features.numbering import zero_digits
 
-_MOST_WORDS = 0.95
+_LEAST_SHARED_VOCABULARY = 0.95
 
 
 def refuse_to_forget(base: BaseTagger, train: DataPart, settings: TaggerSettings) -> None:
     """Layers that learn from new text alone lose the earlier text, even if it is of one kind."""
-    fixed, earlier = base.fixed_types(train), base.learned_files
-    changing = set(base.types) - fixed
+    frozen, earlier = base.frozen_types(train), base.learned_files
+    changing = set(base.types) - frozen
     if settings.allow_forgetting or not changing:
         return
-    needed = [file for file in earlier if not fixed or file.types & changing]
+    needed = [file for file in earlier if not frozen or file.types & changing]
     if needed and all(file.is_in(train.file) for file in needed):
         return
     # Checksums miss shuffled sentences, and a tagger before format version 3 has none.
-    if not fixed and changing <= types_in(train.file) and _has_its_words(base, train.file):
+    if not frozen and changing <= types_in(train.file) and _has_its_words(base, train.file):
         return
     names = " + ".join(dict.fromkeys(file.name for file in needed))
     raise InputError(
@@ -42,7 +42,7 @@ def refuse_to_forget(base: BaseTagger, train: DataPart, settings: TaggerSettings
 def _has_its_words(base: BaseTagger, file: Sequence[Sentence]) -> bool:
     known = {zero_digits(word).lower() for word in base.tagger.vocabulary.words}
     given = {zero_digits(token).lower() for sentence in file for token in sentence.tokens}
-    return len(known & given) > _MOST_WORDS * len(known)
+    return len(known & given) > _LEAST_SHARED_VOCABULARY * len(known)
 
 
 def changes_to_old_types(
@@ -70,7 +70,7 @@ def changes_to_old_types(
             changes[score_key(role, part.is_automatic)] = scores
     agreement = score(wanted, found)
     return {
-        "fixed": bool(base.fixed_types(parts["train"])),
+        "fixed": bool(base.frozen_types(parts["train"])),
         "entities": {
             "before": agreement.gold,
             "after": agreement.predicted,

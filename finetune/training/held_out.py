@@ -17,9 +17,9 @@ _LONGEST_RUN = 200
 
 def hold_out(file: Sequence[Sentence], seed: int, share: float) -> Integers:
     """The numbers of about that share of the sentences: whole documents, or runs of neighbours."""
-    filled = np.flatnonzero([len(sentence.tokens) for sentence in file])
-    wanted = max(1, round(share * len(filled)))
-    groups = list(_groups(file, filled, wanted))
+    non_empty = np.flatnonzero([len(sentence.tokens) for sentence in file])
+    wanted = max(1, round(share * len(non_empty)))
+    groups = list(_groups(file, non_empty, wanted))
     groups = [groups[number] for number in np.random.default_rng(seed).permutation(len(groups))]
     held: list[int] = []
     has_entities = False
@@ -28,7 +28,7 @@ def hold_out(file: Sequence[Sentence], seed: int, share: float) -> Integers:
         if has_entities and len(held) >= wanted:
             break
         adds_entities = any(file[number].entities for number in group)
-        fits = len(held) + len(group) <= min(2 * wanted, len(filled) / 2)
+        fits = len(held) + len(group) <= min(2 * wanted, len(non_empty) / 2)
         if fits and (adds_entities or len(held) < wanted):
             held += group
             has_entities |= adds_entities
@@ -38,17 +38,17 @@ def hold_out(file: Sequence[Sentence], seed: int, share: float) -> Integers:
     return np.array(sorted(held), dtype=np.int64)
 
 
-def _groups(file: Sequence[Sentence], filled: Integers, wanted: int) -> Iterator[list[int]]:
+def _groups(file: Sequence[Sentence], non_empty: Integers, wanted: int) -> Iterator[list[int]]:
     """A document that is most of the file counts as unmarked text, which is cut into runs.
 
     So do documents of one sentence, which is how some tools export the sentences of a long text.
     """
     by_document: dict[int | None, list[int]] = {}
-    for number in filled.tolist():
+    for number in non_empty.tolist():
         by_document.setdefault(file[number].document, []).append(number)
     unmarked = by_document.pop(None, [])
     for numbers in by_document.values():
-        if len(numbers) > len(filled) / 2 or len(by_document) == len(filled):
+        if len(numbers) > len(non_empty) / 2 or len(by_document) == len(non_empty):
             unmarked += numbers
         else:
             yield numbers

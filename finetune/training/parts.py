@@ -158,15 +158,13 @@ def choose_sentences(
     seen: Set[int] | None = None,
 ) -> tuple[Integers, Integers]:
     """The numbers of the sentences to train on, and of those that stand in for a dev file."""
-    filled = np.flatnonzero([len(sentence.tokens) for sentence in file])
-    order = np.random.default_rng(settings.seed).permutation(filled)
-    fair, share = filled, settings.held_out_share
-    new = [] if seen is None else [number for number in filled.tolist() if number not in seen]
+    non_empty = np.flatnonzero([len(sentence.tokens) for sentence in file])
+    order = np.random.default_rng(settings.seed).permutation(non_empty)
+    fair, share = non_empty, settings.held_out_share
+    new = [] if seen is None else [number for number in non_empty.tolist() if number not in seen]
     if new[1:] and any(file[number].entities for number in new):
-        fair, share = (
-            np.array(new),
-            min(share * len(filled) / len(new), max(share, _MOST_SHARE_OF_NEW)),
-        )
+        fair = np.array(new)
+        share = min(share * len(non_empty) / len(new), max(share, _MOST_SHARE_OF_NEW))
     if has_dev:
         held = order[:0]
     elif settings.held_out == "sentences":

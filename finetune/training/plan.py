@@ -76,10 +76,10 @@ class Plan:
         return cls(tagger, parts, defaults, base_tagger, seen or set(), key)
 
     @property
-    def fixed_types(self) -> frozenset[str]:
+    def frozen_types(self) -> frozenset[str]:
         """The base tagger's types whose layers are frozen. Empty if the whole tagger learns."""
         return (
-            self.base_tagger.fixed_types(self.parts["train"]) if self.base_tagger else frozenset()
+            self.base_tagger.frozen_types(self.parts["train"]) if self.base_tagger else frozenset()
         )
 
     @property
@@ -89,7 +89,7 @@ class Plan:
     @property
     def leakage(self) -> dict[str, bool]:
         """Why the held-out sentences may be too easy, as entries of the metrics."""
-        learns_anew = self.base_tagger and self.fixed_types == set(self.base_tagger.types)
+        learns_anew = self.base_tagger and self.frozen_types == set(self.base_tagger.types)
         is_seen = not self.seen.isdisjoint(self.parts["dev"].chosen.tolist())
         reasons = {
             "dev_shares_documents": self.tagger.settings.held_out == "sentences",
@@ -132,8 +132,8 @@ def _untrained(
     tagger = TaggerParts(settings, vocabulary, network, syntax, segmenter)
     if base_tagger:
         transfer_weights(tagger, base_tagger.tagger)
-        if fixed := base_tagger.fixed_types(train):
-            network.fix(fixed)
+        if frozen := base_tagger.frozen_types(train):
+            network.freeze(frozen)
     return tagger
 
 
@@ -146,7 +146,7 @@ def _vocabulary(
         return own.pruned(settings)
     former = base_tagger.tagger.vocabulary.pruned(settings)
     whole = (former + own).pruned(settings)
-    if not base_tagger.fixed_types(train):
+    if not base_tagger.frozen_types(train):
         return whole
     new_types = whole.types[len(former.types) :]
     added = [*former.added, new_types] if new_types else former.added
@@ -162,7 +162,7 @@ def find_plan(
     """
     train, plans = files["train"], dict[str, Plan]()
     tunes_heads = given.inputs.encoder_heads and not (
-        base_tagger and base_tagger.fixed_types(train)
+        base_tagger and base_tagger.frozen_types(train)
     )
     today = run_defaults.current_defaults(given, train.file, tunes_heads=tunes_heads)
 

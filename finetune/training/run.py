@@ -49,17 +49,12 @@ def check_output(settings: TaggerSettings, out: Path, files: Iterable[Path | str
 
 def train_on(files: dict[str, DataPart], settings: TaggerSettings, out: Path) -> dict[str, Any]:
     """As `train_tagger`, for the parts `train`, and perhaps `dev` and `test`."""
-    output, device, base_tagger = (
-        OutputFolder(out, layouts.TAGGER),
-        job_device(settings.device),
-        None,
-    )
+    output, device = OutputFolder(out, layouts.TAGGER), job_device(settings.device)
+    base_tagger = None
     if settings.start_from:
         base_tagger = BaseTagger.open(settings.start_from, device)
-        settings, files = (
-            base_tagger.shaped(settings),
-            base_tagger.completed(files, settings.supply),
-        )
+        settings = base_tagger.merged_settings(settings)
+        files = base_tagger.with_supplied_labels(files, settings.supply)
     plan, is_finished = find_plan(settings, files, base_tagger, out)
     if is_finished:
         note(f"{out} already holds this tagger.")
@@ -70,7 +65,7 @@ def train_on(files: dict[str, DataPart], settings: TaggerSettings, out: Path) ->
     if base_tagger:
         refuse_to_forget(base_tagger, files["train"], settings)
     for role, part in plan.parts.items():
-        if (role == "train" and not plan.fixed_types) or plan.tagger.syntax.needs:
+        if (role == "train" and not plan.frozen_types) or plan.tagger.syntax.needs:
             check_fields(plan.tagger.network.needs, part.file, part.name)
 
     with output.held(), out_of_memory(device, "Lower training.batch, or use --set device=cpu."):
@@ -101,9 +96,8 @@ def train_on(files: dict[str, DataPart], settings: TaggerSettings, out: Path) ->
 def _record(plan: Plan) -> dict[str, Any]:
     """What the tagger's config.json says of its data."""
     base_tagger, learned = plan.base_tagger, list(learned_files(plan.parts["train"]))
-    if (
-        base_tagger
-    ):  # a file that is given again, perhaps corrected, takes its earlier version's place
+    if base_tagger:
+        # A file that is given again, perhaps corrected, replaces its earlier version.
         text = plan.parts["train"].file
         learned[:0] = [file for file in base_tagger.learned_files if not file.is_in(text)]
     return {

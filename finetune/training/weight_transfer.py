@@ -13,32 +13,32 @@ from entitype.runtime.features.numbering import UNKNOWN, Numbering
 
 
 @torch.no_grad()
-def transfer_weights(heir: TaggerParts, former: TaggerParts) -> None:
-    for file, old in former.modules().items():
-        new = heir.modules()[file]
+def transfer_weights(target: TaggerParts, source: TaggerParts) -> None:
+    for file, old in source.modules().items():
+        new = target.modules()[file]
         weights = new.state_dict()
         for name, weight in old.state_dict().items():
             common = tuple(map(slice, map(min, weight.shape, weights[name].shape)))
             weights[name][common] = weight[common]
         for name, module in old.named_modules():
             _realign(new.get_submodule(name), module)
-    _start_added_types(heir.network, former.network)
+    _start_added_types(target.network, source.network)
 
 
-def _realign(module: nn.Module, former: Any) -> None:
+def _realign(module: nn.Module, source: Any) -> None:
     """Each row of a table goes to its own item. A new item starts as the unknown one."""
     numbering, table = getattr(module, "numbering", None), getattr(module, "table", None)
     if isinstance(numbering, Numbering) and isinstance(table, nn.Embedding):
-        rows = np.append(UNKNOWN, former.numbering(numbering.items))
-        table.weight.copy_(former.table.weight[rows])
+        rows = np.append(UNKNOWN, source.numbering(numbering.items))
+        table.weight.copy_(source.table.weight[rows])
     elif isinstance(module, Vectors):
-        rows = np.append(UNKNOWN, former.inputs.changes_of(module.inputs.learned_rows))
-        module.changes.weight.copy_(former.changes.weight[rows])
+        rows = np.append(UNKNOWN, source.inputs.changes_of(module.inputs.learned_rows))
+        module.changes.weight.copy_(source.changes.weight[rows])
 
 
-def _start_added_types(network: TaggerNetwork, former: TaggerNetwork) -> None:
+def _start_added_types(network: TaggerNetwork, source: TaggerNetwork) -> None:
     """The CRF stays fixed while they are learned, so it takes their tags for outside."""
-    for added in network.added_types[len(former.added_types) :]:
+    for added in network.added_types[len(source.added_types) :]:
         added.copy_weights(network.stack, network.encoder)
         crf = network.crf
         as_outside = torch.arange(network.tags.size).index_fill(0, added.columns, 0)

@@ -84,9 +84,9 @@ def _launches(recipe: Recipe, stage: Stage) -> Iterator[Launch]:
 
 def _call(launch: Launch) -> int:
     """Run processes that never outlive this one, and pass on a request to stop."""
-    follow_parent = None
+    end_with_parent = None
     if sys.platform == "linux":
-        follow_parent = partial(_follow, ctypes.CDLL(None), os.getpid())
+        end_with_parent = partial(_end_with_parent, ctypes.CDLL(None), os.getpid())
     stops: list[int] = []
     processes: list[subprocess.Popen[bytes]] = []
 
@@ -101,7 +101,7 @@ def _call(launch: Launch) -> int:
         for variables in launch.ranks:
             environment = os.environ | {name: str(value) for name, value in variables.items()}
             process = subprocess.Popen(
-                launch.command, stdout=2, env=environment, preexec_fn=follow_parent
+                launch.command, stdout=2, env=environment, preexec_fn=end_with_parent
             )
             processes.append(stack.enter_context(process))
         try:
@@ -128,7 +128,7 @@ def _wait(processes: Sequence[subprocess.Popen[bytes]]) -> int:
         time.sleep(0.1)  # a blocking wait would sleep through a signal that lands on another thread
 
 
-def _follow(libc: ctypes.CDLL, parent: int) -> None:
+def _end_with_parent(libc: ctypes.CDLL, parent: int) -> None:
     libc.prctl(_PR_SET_PDEATHSIG, signal.SIGTERM)
     if os.getppid() != parent:
         os._exit(1)

@@ -106,7 +106,7 @@ def _sbatch(recipe: Recipe, job: SlurmJob, after: Sequence[str]) -> list[str]:
     if "\\" in str(out.absolute()):
         raise InputError(f"Slurm cannot write logs under {out}. Choose a path without a backslash.")
     log = str(out.absolute() / "logs" / job.name).replace("%", "%%")
-    options = [f"--job-name={job.name}", f"--comment={_mark(out)}"]
+    options = [f"--job-name={job.name}", f"--comment={_job_comment(out)}"]
     if job.tasks > 1:
         options += [f"--array=0-{job.tasks - 1}", f"--output={log}-%A_%a.log"]
     else:
@@ -118,13 +118,13 @@ def _sbatch(recipe: Recipe, job: SlurmJob, after: Sequence[str]) -> list[str]:
     return ["sbatch", "--parsable", "--export=ALL", *options, script, *job.arguments]
 
 
-def _mark(out: Path) -> str:
+def _job_comment(out: Path) -> str:
     return f"entitype-{fingerprint(str(out.resolve()))}"
 
 
 def _refuse_second_chain(out: Path) -> None:
     queue = _slurm(["squeue", "--me", "--noheader", "--format=%F %k"]).splitlines()
-    if ours := dict.fromkeys(line.split()[0] for line in queue if line.endswith(_mark(out))):
+    if ours := dict.fromkeys(line.split()[0] for line in queue if line.endswith(_job_comment(out))):
         raise InputError(
             f"Jobs for {out} are still queued. Wait for them, or run: scancel {' '.join(ours)}"
         )

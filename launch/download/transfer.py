@@ -19,7 +19,7 @@ from entitype.common.progress import warn
 
 MEGABYTE = 1 << 20
 _LONGEST_PAUSE_SECONDS = 300
-_PASSING = {HTTPStatus.REQUEST_TIMEOUT, HTTPStatus.TOO_MANY_REQUESTS, *range(500, 600)}
+_TRANSIENT = {HTTPStatus.REQUEST_TIMEOUT, HTTPStatus.TOO_MANY_REQUESTS, *range(500, 600)}
 
 
 class RefusedError(EntitypeError):
@@ -94,7 +94,7 @@ class Downloader:
     def _retry(self) -> Retry:
         return _AnnouncedRetry(
             self.retries,
-            status_forcelist=_PASSING,
+            status_forcelist=_TRANSIENT,
             raise_on_status=False,
             backoff_factor=1,
             backoff_max=_LONGEST_PAUSE_SECONDS,
@@ -134,7 +134,7 @@ class Downloader:
         if status in (HTTPStatus.FORBIDDEN, HTTPStatus.TOO_MANY_REQUESTS) and not self.contact:
             advice = " Wikimedia asks for a way to reach you: give --contact EMAIL."
         reason = f"{status} {response.reason}"
-        if status in _PASSING:
+        if status in _TRANSIENT:
             return EntitypeError(_gave_up(url, reason) + advice)
         if status in (HTTPStatus.NOT_FOUND, HTTPStatus.GONE):
             return MissingError(f"There is no {url}. Try later, or another --mirror.")

@@ -28,13 +28,15 @@ class CorpusShape(NamedTuple):
         return cls(pieces, max(pieces, 1) / max(rows, 1), corpus.word_pieces().size, is_built=True)
 
 
-def corpus_cost(settings: CorpusSettings, coming: Mapping[str, Cost]) -> tuple[Cost, CorpusShape]:
-    """`coming` has the cost of each file that is yet to be downloaded."""
+def corpus_cost(
+    settings: CorpusSettings, downloads: Mapping[str, Cost]
+) -> tuple[Cost, CorpusShape]:
+    """`downloads` has the cost of each file that is yet to be downloaded."""
     wiki, items = RATES["wiki"], RATES["wikidata"]
-    xml, how = unpacked_size(settings.dumps, coming, wiki["packing"])
+    xml, how = unpacked_size(settings.dumps, downloads, wiki["packing"])
     counted = 1e9 * wiki["packing"] if xml is None else xml
     seconds, disk, work = (counted * wiki[rate] for rate in ("seconds", "bytes", "work_bytes"))
-    grounds = [
+    notes = [
         f"The dump: {how}. {'Each GB of bz2' if xml is None else 'It'} takes "
         f"{duration(seconds, 'core-')} "
         f"and {size(disk)}, of which {size(work)} can be deleted afterwards."
@@ -43,12 +45,12 @@ def corpus_cost(settings: CorpusSettings, coming: Mapping[str, Cost]) -> tuple[C
     if not is_known:
         seconds = disk = 0
     if settings.wikidata:
-        json, how = unpacked_size([settings.wikidata], coming, items["packing"])
+        json, how = unpacked_size([settings.wikidata], downloads, items["packing"])
         more = items["seconds"] * (1e9 * items["packing"] if json is None else json)
         subject = "Each GB of bz2" if json is None else "It"
-        grounds.append(f"Wikidata: {how}. {subject} takes {duration(more, 'core-')}.")
+        notes.append(f"Wikidata: {how}. {subject} takes {duration(more, 'core-')}.")
         seconds, is_known = seconds + (more if json else 0), is_known and json is not None
-    grounds.append(
+    notes.append(
         "The rates were measured on small samples of wikis, on another machine. They leave out "
         "start-up, type tables, and the parts that the merges write for a while."
     )
@@ -59,4 +61,4 @@ def corpus_cost(settings: CorpusSettings, coming: Mapping[str, Cost]) -> tuple[C
         settings.vocabulary_size if is_trained else _USUAL_VOCABULARY,
         is_built=False,
     )
-    return Cost(grounds, disk, seconds, is_known=is_known), shape
+    return Cost(notes, disk, seconds, is_known=is_known), shape

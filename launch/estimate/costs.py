@@ -11,10 +11,10 @@ RATES: dict[str, dict[str, float]] = read_toml(Path(__file__).with_name("rates.t
 class Cost(NamedTuple):
     """Bytes of `disk`, CPU seconds, and seconds by the clock on `devices`.
 
-    `grounds` are whole sentences. Without `is_known`, the figures lack a part that they name.
+    `notes` are whole sentences. Without `is_known`, the figures lack a part that they name.
     """
 
-    grounds: list[str]
+    notes: list[str]
     disk: float = 0
     core_seconds: float = 0
     seconds: float = 0

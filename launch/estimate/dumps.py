@@ -28,26 +28,26 @@ def download_cost(dump: Dump) -> Cost:
 
 
 def unpacked_size(
-    names: Sequence[str], coming: Mapping[str, Cost], packing: float
+    names: Sequence[str], downloads: Mapping[str, Cost], packing: float
 ) -> tuple[float | None, str]:
     """The bytes in these files or globs, and what that rests on.
 
-    `coming` has those that are yet to be downloaded, which are taken to pack by `packing`.
+    `downloads` has those that are yet to be downloaded, which are taken to pack by `packing`.
     """
-    awaited = [coming[name] for name in names if name in coming]
+    awaited = [downloads[name] for name in names if name in downloads]
     if not all(cost.is_known for cost in awaited):
         return None, "its size is not known"
-    sources = list(open_inputs([name for name in names if name not in coming]))
+    sources = list(open_inputs([name for name in names if name not in downloads]))
     sources = [source for source in sources if is_document(source) or not is_index(source)]
     largest = {source.packing: source for source in sorted(sources, key=lambda one: one.size)}
-    ratios = {kind: _packing(source) for kind, source in largest.items()}
+    ratios = {kind: _compression_ratio(source) for kind, source in largest.items()}
     here = sum(source.size * ratios[source.packing] for source in sources)
     total = here + packing * sum(cost.disk for cost in awaited)
     how = "if it packs as the measured sample does" if awaited else "judging by its start"
     return total, f"{size(total)} unpacked, {how}"
 
 
-def _packing(source: InputFile) -> float:
+def _compression_ratio(source: InputFile) -> float:
     """Unpacked bytes for each stored one."""
     if source.packing == "plain":
         return 1

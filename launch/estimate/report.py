@@ -20,7 +20,7 @@ def report_costs(recipe: Recipe, pending: Sequence[Stage], *, on_slurm: bool) ->
     note("Estimates, for each stage from its start. Labels and taggers are not counted.")
     costs = []
     for stage, cost in stage_costs(recipe, pending, on_slurm=on_slurm):
-        note("\n    ".join([f"{stage.name}: {cost}", *cost.grounds]))
+        note("\n    ".join([f"{stage.name}: {cost}", *cost.notes]))
         costs.append(cost)
     total = Cost(
         [],
@@ -36,17 +36,17 @@ def report_costs(recipe: Recipe, pending: Sequence[Stage], *, on_slurm: bool) ->
 def stage_costs(
     recipe: Recipe, pending: Sequence[Stage], *, on_slurm: bool
 ) -> Iterator[tuple[Stage, Cost]]:
-    coming: dict[str, Cost] = {}
+    downloads: dict[str, Cost] = {}
     corpus: CorpusShape | None = None
     for stage in pending:
         match stage.settings:
             case Dump() if stage.result.is_file():
                 yield stage, Cost([f"{stage.result} is already there."])
             case Dump() as dump:
-                coming[str(stage.result)] = download_cost(dump)
-                yield stage, coming[str(stage.result)]
+                downloads[str(stage.result)] = download_cost(dump)
+                yield stage, downloads[str(stage.result)]
             case CorpusSettings() as building:
-                cost, corpus = corpus_cost(building, coming)
+                cost, corpus = corpus_cost(building, downloads)
                 yield stage, cost
             case PretrainSettings() as training:
                 from entitype.launch.estimate.pretraining import pretraining_cost

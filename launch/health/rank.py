@@ -13,9 +13,9 @@ from entitype.pretrain.launchers import RankInfo, find_rank_info
 if TYPE_CHECKING:
     import torch
 
-_SIDE = 1024
+_MATRIX_SIZE = 1024
 # The watcher gives up long before this, and knows better who is to blame.
-_PATIENCE_MINUTES = 24 * 60
+_TIMEOUT_MINUTES = 24 * 60
 
 
 def take_steps(place: RankInfo) -> Iterator[dict[str, Any]]:
@@ -39,7 +39,7 @@ def take_steps(place: RankInfo) -> Iterator[dict[str, Any]]:
         import deepspeed  # noqa: F401
 
         yield {"step": reports.MEETING}
-        with join_ranks(place, _PATIENCE_MINUTES):
+        with join_ranks(place, _TIMEOUT_MINUTES):
             yield {"step": reports.ADDING}
             # Whole numbers add up exactly in any order, and each rank's part differs.
             total, ranks = product.long() * (place.rank + 1), place.world_size
@@ -54,7 +54,7 @@ def _multiply(device: "torch.device") -> "torch.Tensor":
     import torch
 
     seeded = torch.Generator().manual_seed(0)
-    left, right = torch.randint(-1, 2, (2, _SIDE, _SIDE), generator=seeded).double()
+    left, right = torch.randint(-1, 2, (2, _MATRIX_SIZE, _MATRIX_SIZE), generator=seeded).double()
     product: torch.Tensor = left.float().to(device) @ right.float().to(device)
     if not torch.equal(product.cpu().double(), left @ right):
         raise EntitypeError(f"The device {device} gave a wrong product.")

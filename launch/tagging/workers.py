@@ -24,7 +24,7 @@ def start_workers(
         return tagger.completed(output_format), partial(starmap, tagger.tag)
     found = find_tagger(tagging.tagger, by_names=bool(tagging.find))
     is_light = isinstance(found, ExportedFiles | ListFile)
-    engine = "entitype.runtime.batches" if is_light else "entitype.finetune.tagger.originals"
+    engine = "entitype.runtime.batches" if is_light else "entitype.finetune.tagger.torch_models"
     pipes = stack.enter_context(started(workers, [engine]))
     output_format, *_ = in_order(pipes, [partial(_completed, tagging, output_format)] * workers)
     return output_format, lambda orders: in_order(

@@ -20,11 +20,11 @@ from entitype.common.files import fingerprint
 from entitype.common.manifest import Format
 from entitype.common.progress import note, progress
 from entitype.common.shards import SCHEMA, SUBSETS, Subset
-from entitype.pretrain.data.choosing import chosen_pieces, chosen_words, token_budget
 from entitype.pretrain.data.label_table import LabelTable, count_labels
 from entitype.pretrain.data.labelled_words import LABELLED_WORDS
 from entitype.pretrain.data.parts import Passes, StoppedError, read_parts, write_part
 from entitype.pretrain.data.reading import LENGTH, read_shard, with_lengths
+from entitype.pretrain.data.selection_passes import chosen_pieces, chosen_words, token_budget
 from entitype.pretrain.data.size import cache_bytes
 from entitype.pretrain.run.plan import TrainingPlan
 from entitype.pretrain.run.signals import StopRequest

@@ -65,7 +65,7 @@ class LabelledWords(Sentences):
         super().__init__(rows)
         self._types = pa.array(types, pa.string())
 
-    def scored(self) -> SelectionSpans:
+    def selection_spans(self) -> SelectionSpans:
         """A span counts by its open labels, or by its type where it has none.
 
         It counts for less among many others, or lists would crowd out prose.
@@ -137,10 +137,8 @@ class LabelledWords(Sentences):
         origins = np.arange(len(rows)) << 32
         words = shifted(rows["word_starts"], origins)
         starts = np.searchsorted(words, shifted(rows["open_mentions"], origins, "start"), "right")
-        starts, ends = (
-            starts - 1,
-            np.searchsorted(words, shifted(rows["open_mentions"], origins, "end")),
-        )
+        starts -= 1
+        ends = np.searchsorted(words, shifted(rows["open_mentions"], origins, "end"))
         types = pc.index_in(opened.field("type"), self._types).fill_null(NO_LABEL).to_numpy()
 
         is_value = np.asarray(pc.is_in(mentions.field("kind"), _VALUES))

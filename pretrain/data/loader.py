@@ -34,10 +34,10 @@ def pass_tokens(device: torch.device, backbone: Backbone | None) -> int:
         return _CPU_PASS_TOKENS
     if not backbone:
         return _GPU_PASS_TOKENS
-    return fitting_tokens(torch.cuda.get_device_properties(device).total_memory, backbone)
+    return tokens_that_fit(torch.cuda.get_device_properties(device).total_memory, backbone)
 
 
-def fitting_tokens(memory: int, backbone: Backbone) -> int:
+def tokens_that_fit(memory: int, backbone: Backbone) -> int:
     fitting = _GPU_SHARE * memory / (_BYTES_A_UNIT * backbone.depth * backbone.width)
     return min(_GPU_PASS_TOKENS, int(fitting))
 

@@ -36,13 +36,15 @@ class Selection:
 
     def ranks(self, sentences: Sentences) -> Integers:
         """Higher is better. A sentence without a name has rank 0, and is never chosen."""
-        settings, size, spans = self._settings, len(sentences.words), sentences.scored()
+        settings, size, spans = self._settings, len(sentences.words), sentences.selection_spans()
         shares = (self._labels[spans.labels] / self._all_labels).clip(min=sentences.rarest_share)
         worths = self._entities[spans.entities].clip(min=1) ** -settings.new_entities
         rarities = np.bincount(spans.owners, shares**-settings.rare_types)
         worths *= spans.weights * rarities / np.bincount(spans.owners)
         worth = np.bincount(spans.sentences, worths, size)
-        worth = worth + _UNTYPED_WORTH * np.bincount(sentences.holding("untyped"), None, size)
+        worth = worth + _UNTYPED_WORTH * np.bincount(
+            sentences.sentences_with("untyped"), None, size
+        )
         draws = uniform(np.full(size, self._seed), sentences.ids)
         with np.errstate(divide="ignore", invalid="ignore"):
             density = np.log(worth / (sentences.words + _EXTRA_WORDS))
@@ -53,7 +55,7 @@ class Selection:
 
 def slots(sentences: Sentences) -> Integers:
     """Where each span's entity is counted, and each of its labels."""
-    spans = sentences.scored()
+    spans = sentences.selection_spans()
     return np.append(spans.entities, SLOTS + spans.labels)
 
 

@@ -55,7 +55,7 @@ class Sentences:
         rows = self._rows["id"].to_numpy()[self._row_of]
         return (mix(rows.view(np.uint64)) + within.astype(np.uint64)).view(np.int64)
 
-    def holding(self, column: str) -> Integers:
+    def sentences_with(self, column: str) -> Integers:
         """The sentence in which each of the `mentions`, or of the `untyped` names, starts."""
         return self.sentence_of(self.spans(column)[0])
 
@@ -64,7 +64,7 @@ class Sentences:
 
     def as_pieces(self, chosen: NDArray[np.bool_], schema: pa.Schema) -> pa.RecordBatch:
         """In the form of rows, with their pieces and mentions."""
-        edges, owners = self._word_pieces[self.edges], self.holding("mentions")
+        edges, owners = self._word_pieces[self.edges], self.sentences_with("mentions")
         kept = chosen[owners]
         owners, mentions = owners[kept], self.mentions.filter(kept)
         parts = {field.name: mentions.field(field.name) for field in mentions.type}
@@ -82,11 +82,11 @@ class Sentences:
         )
         return pa.record_batch(list(columns), schema=schema)
 
-    def scored(self) -> SelectionSpans:
+    def selection_spans(self) -> SelectionSpans:
         """Each typed name, with its type."""
         names = self.mentions.filter(self.is_name)
         entities, types = hashed(names.field("entity")), names.field("label").to_numpy()
-        sentences = self.holding("mentions")[self.is_name]
+        sentences = self.sentences_with("mentions")[self.is_name]
         return SelectionSpans(
             sentences, entities, np.ones(len(names)), np.arange(len(names)), types
         )

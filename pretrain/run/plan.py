@@ -14,7 +14,7 @@ from entitype.common.model_files import ModelFiles
 from entitype.common.pieces import WordPieces
 from entitype.common.settings import check_settings, differences
 from entitype.common.shards import CORPUS, Corpus
-from entitype.pretrain.encoder.adapting import BaseEncoder
+from entitype.pretrain.encoder.base_encoder import BaseEncoder
 from entitype.pretrain.encoder.formats import ENCODER, ENCODER_FOLDER, output_folders
 from entitype.pretrain.settings import PretrainSettings
 
@@ -68,10 +68,12 @@ class TrainingPlan:
                 f"The word pieces of {corpus_folder} do not show where a word ends, so its case "
                 "cannot be varied. Add --set masking.case=0, or use a WordPiece tokenizer."
             )
-        if plan.origin:
-            plan.origin.check_fits(settings.backbone, settings.model, plan.pieces)
-            if plan.origin.folder.resolve() == (out / ENCODER_FOLDER).resolve():
-                raise InputError(f"The run would replace {plan.origin.folder}. Give another --out.")
+        if plan.base_encoder:
+            plan.base_encoder.check_fits(settings.backbone, settings.model, plan.pieces)
+            if plan.base_encoder.folder.resolve() == (out / ENCODER_FOLDER).resolve():
+                raise InputError(
+                    f"The run would replace {plan.base_encoder.folder}. Give another --out."
+                )
         if plan.backbone and plan.backbone.folder.resolve() == (out / ENCODER_FOLDER).resolve():
             raise InputError(f"The run would replace {plan.backbone.folder}. Give another --out.")
         return plan
@@ -81,7 +83,7 @@ class TrainingPlan:
         return ModelFiles.find(self.settings.backbone) if self.settings.backbone else None
 
     @cached_property
-    def origin(self) -> BaseEncoder | None:
+    def base_encoder(self) -> BaseEncoder | None:
         return BaseEncoder.find(self.settings.start_from) if self.settings.start_from else None
 
     @cached_property
@@ -109,7 +111,7 @@ class TrainingPlan:
                 "pieces": self.corpus.total("pieces"),
             },
             "settings": _decisive(self.settings),
-            "start_from": self.origin and self.origin.fingerprint,
+            "start_from": self.base_encoder and self.base_encoder.fingerprint,
             "backbone": model
             and {"name": model.hub_id or public_name(model.name), "fingerprint": model.fingerprint},
         }

@@ -13,8 +13,8 @@ from entitype.common.output import OutputFolder, layouts
 from entitype.common.progress import note, warn
 from entitype.common.shards import Corpus
 from entitype.pretrain.data.lexicon import word_counts
-from entitype.pretrain.encoder.adapting import BaseEncoder
 from entitype.pretrain.encoder.api import Encoder
+from entitype.pretrain.encoder.base_encoder import BaseEncoder
 from entitype.pretrain.encoder.convolutional import Convolutional
 from entitype.pretrain.encoder.formats import CHECKPOINT, NAMES_FOLDER, output_folders
 from entitype.pretrain.encoder.transformer import Transformer
@@ -29,7 +29,7 @@ _NAMES_BYTES = 100_000_000  # as many as a tagger keeps by default
 def lexicon_of(plan: TrainingPlan) -> WordCounts | None:
     if not plan.settings.model.lexicon:
         return None
-    earlier = plan.origin.word_counts() if plan.origin else None
+    earlier = plan.base_encoder.word_counts() if plan.base_encoder else None
     return word_counts(name_table(plan.corpus), plan.pieces, earlier)
 
 
@@ -64,8 +64,8 @@ def encoder_at(
         encoder = Encoder(kind)
         if words and (lexicon := kind.model.network.lexicon):
             lexicon.fill(words)
-    if plan.origin:
-        plan.origin.copy_weights_to(encoder)
+    if plan.base_encoder:
+        plan.base_encoder.copy_weights_to(encoder)
     if weights:
         trained = {n: weights[n] for n, w in encoder.model.named_parameters() if w.requires_grad}
         encoder.model.load_state_dict(trained, strict=False)

@@ -20,7 +20,7 @@ from entitype.pretrain.training.cpu import tune_cpu
 
 T = TypeVar("T")
 
-_PATIENCE = timedelta(days=7)
+_LONG_TIMEOUT = timedelta(days=7)
 
 
 class Ranks:
@@ -29,12 +29,12 @@ class Ranks:
     def __init__(self, place: RankInfo, device: torch.device, timeout: timedelta) -> None:
         self.place, self.device, self.timeout = place, device, timeout
         self.is_first = place.rank == 0
-        self._prompt = dist.new_group(backend="gloo", timeout=timeout)
-        self._patient = dist.new_group(backend="gloo", timeout=_PATIENCE)
+        self._group = dist.new_group(backend="gloo", timeout=timeout)
+        self._long_timeout_group = dist.new_group(backend="gloo", timeout=_LONG_TIMEOUT)
 
     def sum(self, numbers: Sequence[float]) -> list[float]:
         totals = torch.tensor(numbers, dtype=torch.float64)
-        dist.all_reduce(totals, group=self._prompt)
+        dist.all_reduce(totals, group=self._group)
         return totals.tolist()
 
     def each(self, work: Callable[[], T]) -> list[T]:
@@ -45,7 +45,7 @@ class Ranks:
         except (EntitypeError, OSError) as error:
             outcome = error
         outcomes: list[Any] = [None] * self.place.world_size
-        dist.all_gather_object(outcomes, outcome, group=self._patient)
+        dist.all_gather_object(outcomes, outcome, group=self._long_timeout_group)
         for result in outcomes:
             if isinstance(result, Exception):
                 raise result
@@ -133,10 +133,10 @@ def _private_store(place: RankInfo, timeout: timedelta) -> dist.Store | None:  #
 def _check_gpus(ranks: Ranks) -> None:
     """NCCL connects at its first use, and its errors would then be blamed on something else."""
     own = socket.gethostname(), str(torch.cuda.get_device_properties(ranks.device).uuid)
-    seats = ranks.each(lambda: own)
-    [((host, _), sharing)] = Counter(seats).most_common(1)
+    placements = ranks.each(lambda: own)
+    [((host, _), sharing)] = Counter(placements).most_common(1)
     if sharing > 1:
-        there = [gpu for node, gpu in seats if node == host]
+        there = [gpu for node, gpu in placements if node == host]
         raise InputError(
             f"{host} runs {len(there)} ranks on {len(set(there))} GPU(s). Start one for each GPU."
         )
@@ -144,11 +144,11 @@ def _check_gpus(ranks: Ranks) -> None:
         dist.all_reduce(torch.zeros(1, device=ranks.device))
         torch.cuda.synchronize()
     except dist.DistBackendError as error:
-        is_walled = torch.cuda.device_count() < [node for node, _ in seats].count(own[0])
+        sees_only_some = torch.cuda.device_count() < [node for node, _ in placements].count(own[0])
         remedy = (
             "Each task sees only some of its node's GPUs, as under --gpus-per-task. "
             "Ask for them by the node, with --gres=gpu:N."
-            if is_walled
+            if sees_only_some
             else "NCCL_DEBUG=INFO shows where it fails."
         )
         raise EntitypeError(

@@ -80,7 +80,7 @@ def test_a_file_that_labels_only_a_new_type_adds_it_and_keeps_the_old(origin, tm
 
 def test_a_file_of_new_types_is_silent_about_the_old_ones(origin, tmp_path, capsys):
     old, days = origin.parent / "train.conllu", write_days(tmp_path / "days.conll")
-    files = BaseTagger.open(str(origin), "cpu").completed(
+    files = BaseTagger.open(str(origin), "cpu").with_supplied_labels(
         read_files([old, days], old, None, READ), ()
     )
     assert files["train"].file[:-12] == read_sentences(old)

@@ -12,16 +12,18 @@ from entitype.formats.sentences import Sentence, Span
 Predicted = Sequence[Sequence[Span]]
 
 
-class Parts(NamedTuple):
+class Breakdown(NamedTuple):
     names: Sequence[str]
     of: Callable[[Sentence, Span], str]
 
 
-def _ranges(tops: Sequence[int], measure: Callable[[Sentence, Span], int]) -> Parts:
+def _ranges(tops: Sequence[int], measure: Callable[[Sentence, Span], int]) -> Breakdown:
     bottoms = [1, *(top + 1 for top in tops)]
     names = [f"{a}–{b}" if a < b else str(b) for a, b in zip(bottoms, tops, strict=False)]
     names.append(f"{bottoms[-1]}+")
-    return Parts(names, lambda sentence, span: names[bisect_left(tops, measure(sentence, span))])
+    return Breakdown(
+        names, lambda sentence, span: names[bisect_left(tops, measure(sentence, span))]
+    )
 
 
 # The ranges of Xu et al. 2021, figure 5 and table 6.
@@ -29,13 +31,13 @@ SENTENCE_LENGTHS = _ranges([14, 29, 44, 59], lambda sentence, _: len(sentence.to
 ENTITY_LENGTHS = _ranges([1, 2, 3, 4, 5], lambda _, span: span.end - span.start)
 
 
-def types(gold: Sequence[Sentence]) -> Parts:
+def types(gold: Sequence[Sentence]) -> Breakdown:
     counts = Counter(span.type for sentence in gold for span in sentence.entities)
-    return Parts([name for name, _ in counts.most_common()], lambda _, span: span.type)
+    return Breakdown([name for name, _ in counts.most_common()], lambda _, span: span.type)
 
 
-def seen_in(names: Container[str]) -> Parts:
-    return Parts(
+def seen_in(names: Container[str]) -> Breakdown:
+    return Breakdown(
         ["seen", "unseen"],
         lambda sentence, span: "seen" if surface_form(sentence, span) in names else "unseen",
     )
@@ -50,7 +52,9 @@ def without_spaces(text: str) -> str:
     return "".join(text.split())
 
 
-def split_scores(gold: Sequence[Sentence], predicted: Predicted, parts: Parts) -> dict[str, Scores]:
+def split_scores(
+    gold: Sequence[Sentence], predicted: Predicted, parts: Breakdown
+) -> dict[str, Scores]:
     wanted, found, right = Counter[str](), Counter[str](), Counter[str]()
     for sentence, spans in zip(gold, predicted, strict=True):
         wanted.update(parts.of(sentence, span) for span in sentence.entities)

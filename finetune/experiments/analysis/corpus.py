@@ -45,7 +45,7 @@ def _system(
     name: str,
     gold: Sequence[Sentence],
     train: Sequence[Sentence],
-    shared: dict[str, breakdowns.Parts],
+    shared: dict[str, breakdowns.Breakdown],
 ) -> dict[str, Any]:
     runs = [run for run in cell.runs if run.settings.seed in cell.results]
     results = [cell.results[run.settings.seed] for run in runs]
@@ -65,7 +65,7 @@ def _system(
     }
 
 
-def _seen_in_training(run: Run, result: Result, train: Sequence[Sentence]) -> breakdowns.Parts:
+def _seen_in_training(run: Run, result: Result, train: Sequence[Sentence]) -> breakdowns.Breakdown:
     holds_none_back = "dev" in run.sets or "refit_epochs" in result.metrics
     chosen, _ = choose_sentences(train, result.settings, has_dev=holds_none_back)
     names = {breakdowns.surface_form(train[n], span) for n in chosen for span in train[n].entities}

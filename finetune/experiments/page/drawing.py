@@ -20,10 +20,10 @@ _HATCHES = {"solid": "", "dashed": "////", "dotted": "...."}
 _STYLE = {"svg.fonttype": "none", "text.parse_math": False, "axes.formatter.useoffset": False}
 _NO_METADATA = dict.fromkeys(("Creator", "Date", "Format", "Type"))
 
-Look = dict[str, Any]
+LineStyle = dict[str, Any]
 
 
-def choose_styles(systems: Iterable[str]) -> dict[str, Look]:
+def choose_styles(systems: Iterable[str]) -> dict[str, LineStyle]:
     """Each system's properties in matplotlib. Its `gid` is its class in the page."""
     pairs = zip(systems, cycle(product(_HATCHES, _COLOURS)))
     return {
@@ -32,34 +32,34 @@ def choose_styles(systems: Iterable[str]) -> dict[str, Look]:
     }
 
 
-def draw(plot: Plot, looks: Mapping[str, Look], salt: str) -> str:
+def draw(plot: Plot, styles: Mapping[str, LineStyle], salt: str) -> str:
     """Plots that share a page each need a `salt` of their own, from which their ids are made."""
-    style = matplotlib.style.context(["default", _STYLE, {"svg.hashsalt": salt}])
-    with style, warnings.catch_warnings(), StringIO() as file:
+    context = matplotlib.style.context(["default", _STYLE, {"svg.hashsalt": salt}])
+    with context, warnings.catch_warnings(), StringIO() as file:
         # The browser draws the text, in fonts of its own.
         warnings.filterwarnings("ignore", "Glyph .* missing from|Matplotlib .* natively")
-        figure = (_bars if plot.kind == "bars" else _lines)(plot, looks)
+        figure = (_bars if plot.kind == "bars" else _lines)(plot, styles)
         figure.savefig(file, format="svg", transparent=True, metadata=_NO_METADATA)
         svg = file.getvalue()
-    for name, look in looks.items():
-        group = f'<g id="{look["gid"]}">'
+    for name, style in styles.items():
+        group = f'<g id="{style["gid"]}">'
         svg = svg.replace(group, f"{group}<title>{escape(name)}</title>")
     # Groups have the same names in every plot, which only classes may.
     return svg[svg.index("<svg") :].replace('<g id="', '<g class="')
 
 
-def _lines(plot: Plot, looks: Mapping[str, Look]) -> Figure:
+def _lines(plot: Plot, styles: Mapping[str, LineStyle]) -> Figure:
     figure = Figure(figsize=(6, 3.4), layout="constrained")
     axes = figure.add_subplot(xlabel=plot.x_title, ylabel=plot.y_title, frame_on=False)
     axes.grid(axis="y", color=_RULE)
     axes.tick_params(length=0)
     for name, values in plot.values.items():
-        y, look = np.array(values, float), looks[name]
+        y, style = np.array(values, float), styles[name]
         if plot.kind == "steps":
-            axes.stairs(y, np.linspace(0, 1, len(y) + 1), linewidth=1.5, **look)
+            axes.stairs(y, np.linspace(0, 1, len(y) + 1), linewidth=1.5, **style)
         else:
             marker = "o" if plot.kind == "lines" or len(y) == 1 else ""
-            axes.plot(np.arange(len(y)) + 1, y, marker=marker, **look)
+            axes.plot(np.arange(len(y)) + 1, y, marker=marker, **style)
     if plot.kind == "lines":
         axes.set_xticks(np.arange(len(plot.labels)) + 1, plot.labels)
         axes.set_xlim(0.5, len(plot.labels) + 0.5)
@@ -68,7 +68,7 @@ def _lines(plot: Plot, looks: Mapping[str, Look]) -> Figure:
     return figure
 
 
-def _bars(plot: Plot, looks: Mapping[str, Look]) -> Figure:
+def _bars(plot: Plot, styles: Mapping[str, LineStyle]) -> Figure:
     """Each label has a row above its bars, where a long one takes no width from them."""
     step = len(plot.values) + 1.9
     tops, height = step * np.arange(len(plot.labels)), step * len(plot.labels)
@@ -78,9 +78,9 @@ def _bars(plot: Plot, looks: Mapping[str, Look]) -> Figure:
         axes.axhline(top - 0.8, color=_RULE, linewidth=0.8)
         axes.text(0, top - 0.1, label.encode(errors="replace").decode(), va="center")
     for row, (name, values) in enumerate(plot.values.items(), 1):
-        look, hatch = looks[name], _HATCHES[looks[name]["linestyle"]]
-        bars = axes.barh(tops + row, np.array(values, float), hatch=hatch, **look)
-        axes.bar_label(bars, fmt="%.1f", padding=4, fontsize=9, gid=look["gid"])
+        style, hatch = styles[name], _HATCHES[styles[name]["linestyle"]]
+        bars = axes.barh(tops + row, np.array(values, float), hatch=hatch, **style)
+        axes.bar_label(bars, fmt="%.1f", padding=4, fontsize=9, gid=style["gid"])
     axes.set_xlim(left=0)
     axes.set_axis_off()
     return figure

@@ -13,9 +13,9 @@ _CONTEXT_WORDS = 25
 def render_page(summary: Record) -> str:
     page = template(__file__, "page.html.jinja")
     names = dict.fromkeys(n for corpus in summary["corpora"].values() for n in corpus["systems"])
-    looks, drawn = choose_styles(names), count()
-    page.globals.update(plots=plots, score_tables=score_tables, stretches=stretches)
-    page.globals.update(looks=looks, svg=lambda plot: draw(plot, looks, str(next(drawn))))
+    styles, drawn = choose_styles(names), count()
+    page.globals.update(plots=plots, score_tables=score_tables, segments=segments)
+    page.globals.update(styles=styles, svg=lambda plot: draw(plot, styles, str(next(drawn))))
     return page.render(
         summary=summary,
         greedy=greedy_table(summary) if summary["greedy"] else None,
@@ -24,7 +24,7 @@ def render_page(summary: Record) -> str:
     )
 
 
-def stretches(example: Record, side: str) -> list[tuple[str, str | None]]:
+def segments(example: Record, side: str) -> list[tuple[str, str | None]]:
     """An error's sentence as texts with their types, for the side `gold` or `predicted`."""
     tokens: list[str] = example["tokens"]
     both: list[Record] = [*example["gold"], *example["predicted"]]

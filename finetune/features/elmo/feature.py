@@ -15,7 +15,7 @@ from entitype.common.manifest import Format
 from entitype.common.text import read_text
 from entitype.finetune.features.elmo.model import Elmo
 from entitype.finetune.features.frozen import FrozenLayers
-from entitype.finetune.features.stored import holds, load_weights, save_weights
+from entitype.finetune.features.stored import has_weights, load_weights, save_weights
 from entitype.finetune.features.vocabulary import Vocabulary
 from entitype.runtime.features.contexts import Document
 
@@ -28,7 +28,7 @@ class ElmoLayers(FrozenLayers):
     def _build(self, argument: str, vocabulary: Vocabulary) -> None:
         folder = Path(argument).expanduser()
         self.description, weights = (
-            load_weights(folder, ELMO) if holds(folder, ELMO) else _read_public_files(folder)
+            load_weights(folder, ELMO) if has_weights(folder, ELMO) else _read_public_files(folder)
         )
         try:
             self.elmo = Elmo(self.description["options"], weights)
@@ -38,7 +38,7 @@ class ElmoLayers(FrozenLayers):
                 f"The options and the weights in {folder} do not fit ({error!r}). {_REMEDY}"
             ) from None
         self.fingerprint = self.description["fingerprint"]
-        self._mix(1 + self.elmo.depth, self.elmo.width)
+        self._build_mix(1 + self.elmo.depth, self.elmo.width)
 
     def embed(self, documents: Sequence[Document]) -> Tensor:
         self.elmo.to(self.device)

@@ -30,13 +30,13 @@ class FrozenEncoder(FrozenLayers):
 
     def _build(self, argument: str, vocabulary: Vocabulary) -> None:
         self.encoder = Encoder.load(argument, device="cpu")
-        self.is_halved = self.settings.hf_bfloat16 and self.encoder.is_transformer
-        choices = self.settings.encoder_pooling, *(["bfloat16"] if self.is_halved else [])
+        self.uses_bfloat16 = self.settings.hf_bfloat16 and self.encoder.is_transformer
+        choices = self.settings.encoder_pooling, *(["bfloat16"] if self.uses_bfloat16 else [])
         self.fingerprint = fingerprint(self.encoder.fingerprint, *choices)
-        self._mix(layers=self.encoder.layers, width=self.encoder.width)
+        self._build_mix(layers=self.encoder.layers, width=self.encoder.width)
 
     def embed(self, documents: Sequence[Document]) -> Tensor:
-        with torch.autocast(self.device.type, torch.bfloat16, enabled=self.is_halved):
+        with torch.autocast(self.device.type, torch.bfloat16, enabled=self.uses_bfloat16):
             embedded = self.encoder.to(self.device).embed(documents)
         vectors = torch.cat([words for one in embedded for words in one])
         return vectors.lerp(_document_means(vectors, documents), self.settings.encoder_pooling)

@@ -29,7 +29,7 @@ THRESHOLD = 0.26
 _DROPOUT = 0.1  # pretraining needs none, since it reads each sentence once
 
 
-class CutSentences(NamedTuple):
+class SentencePieces(NamedTuple):
     """Each word's pieces, and where each sentence starts among the words and the last ends."""
 
     words: list[tuple[int, ...]]
@@ -59,13 +59,13 @@ class EncoderHeads(nn.Module):
             elif isinstance(module, nn.Embedding) and not module.weight.requires_grad:
                 _leave_unsaved(module)
 
-    def prepare(self, text: Text) -> CutSentences:
+    def prepare(self, text: Text) -> SentencePieces:
         cut = [self.encoder.cut(form) for form in text.forms]
         is_lower = np.array([form == form.lower() for form in text.forms], bool)[text.form_of]
         words = [cut[form] for form in text.form_of.tolist()]
-        return CutSentences(words, is_lower, np.append(0, text.lengths.cumsum()))
+        return SentencePieces(words, is_lower, np.append(0, text.lengths.cumsum()))
 
-    def forward(self, prepared: CutSentences, rows: Integers) -> Tensor:
+    def forward(self, prepared: SentencePieces, rows: Integers) -> Tensor:
         """(rows, tags)"""
         words, is_lower, edges = prepared
         numbers = np.unique(np.searchsorted(edges, rows, "right") - 1)

@@ -46,7 +46,7 @@ class TunedEncoder(MixedLayers[Passages]):
         self.network = self.encoder.tunable(self.settings.encoder_layers)
         usual = tuning_rate(self.encoder.width) if self.encoder.is_transformer else _RATE
         vars(self.network)["own_rate"] = self.settings.encoder_learning_rate or usual
-        self._mix(layers=self.network.layers, width=self.encoder.width)
+        self._build_mix(layers=self.network.layers, width=self.encoder.width)
 
     def prepare(self, text: Text) -> Passages:
         cut = [self.encoder.cut(form) for form in text.forms]

@@ -14,14 +14,14 @@ from entitype.common.files import file_fingerprint
 from entitype.common.manifest import Format
 from entitype.finetune.features.flair.torch_file import read_torch_file
 from entitype.finetune.features.frozen import FrozenLayers
-from entitype.finetune.features.stored import holds, load_weights, save_weights
+from entitype.finetune.features.stored import has_weights, load_weights, save_weights
 from entitype.finetune.features.vocabulary import Vocabulary
 from entitype.runtime.features.contexts import Document
 
 FLAIR = Format("flair", version=1, made_by="entitype train")
 
 _CELLS: dict[str, type[nn.LSTM | nn.GRU]] = {"lstm": nn.LSTM, "gru": nn.GRU}
-_SENTENCES_A_PASS, _CHARACTERS_A_STRETCH = 128, 32
+_SENTENCES_A_PASS, _CHUNK_SIZE = 128, 32
 _REMEDY = "Give one of Flair's language models, such as news-forward-0.4.1.pt."
 
 
@@ -29,13 +29,15 @@ class FlairStates(FrozenLayers):
     def _build(self, argument: str, vocabulary: Vocabulary) -> None:
         path = Path(argument).expanduser()
         try:
-            description, weights = load_weights(path, FLAIR) if holds(path, FLAIR) else _read(path)
+            description, weights = (
+                load_weights(path, FLAIR) if has_weights(path, FLAIR) else _read(path)
+            )
             self.model = CharacterModel(description, weights)
         except (AttributeError, KeyError, TypeError, ValueError, RuntimeError) as error:
             cause = f"it has no {error}" if isinstance(error, KeyError) else str(error)[:200]
             raise InputError(f"{path} is no Flair language model ({cause}). {_REMEDY}") from None
         self.fingerprint = description["fingerprint"]
-        self._mix(1, self.model.width)
+        self._build_mix(1, self.model.width)
 
     def embed(self, documents: Sequence[Document]) -> Tensor:
         self.model.layers.to(self.device)
@@ -79,18 +81,16 @@ class CharacterModel:
         for batch, first in enumerate(range(0, len(texts), _SENTENCES_A_PASS)):
             unread = [texts[number] for number in longest_first[first : first + _SENTENCES_A_PASS]]
             words, state = np.flatnonzero(batch_of == batch), None
-            for offset in range(0, len(unread[0]), _CHARACTERS_A_STRETCH):
+            for offset in range(0, len(unread[0]), _CHUNK_SIZE):
                 unread = [text for text in unread if len(text) > offset]
-                ids = [self._number(t[offset : offset + _CHARACTERS_A_STRETCH]) for t in unread]
+                ids = [self._number(t[offset : offset + _CHUNK_SIZE]) for t in unread]
                 states, state = self.layers["rnn"](table[np.array(ids).T], _first(state, len(ids)))
-                here = words[
-                    places[words] // _CHARACTERS_A_STRETCH * _CHARACTERS_A_STRETCH == offset
-                ]
+                here = words[places[words] // _CHUNK_SIZE * _CHUNK_SIZE == offset]
                 vectors[here] = self.layers["proj"](states[places[here] - offset, rank[here]])
         return vectors
 
-    def _number(self, stretch: str) -> list[int]:
-        return [self.numbers.get(item, 0) for item in stretch.ljust(_CHARACTERS_A_STRETCH)]
+    def _number(self, chunk: str) -> list[int]:
+        return [self.numbers.get(item, 0) for item in chunk.ljust(_CHUNK_SIZE)]
 
 
 def _first(state: Any, rows: int) -> Any:

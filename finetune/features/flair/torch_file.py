@@ -108,9 +108,8 @@ class _SafeUnpickler(pickle.Unpickler):
                 return lambda *fields: StoredTensor(*fields[:4])
             case "_codecs", "encode":  # how protocol 2 spells bytes
                 return lambda text, _: text.encode("latin-1")
-        return type(
-            "Inert", (Placeholder,), {}
-        )  # a new class, since a pickle can set its attributes
+        # A new class each time, since a pickle can set its attributes.
+        return type("Inert", (Placeholder,), {})
 
     def persistent_load(self, reference: Any) -> _Storage:
         _, dtype, key, *_ = reference

@@ -40,7 +40,7 @@ class HuggingFace(MixedLayers[Prepared]):
         chosen = self.settings.model_dump(include={"hf_pooling", "hf_context", "hf_bfloat16"})
         files, layers = transformer.source.fingerprint, transformer.layers
         self.fingerprint = fingerprint(files, layers, transformer.room, chosen)
-        self._mix(len(layers), transformer.width)
+        self._build_mix(len(layers), transformer.width)
 
     def export(self, folder: Path) -> None:
         transformer = self.transformer

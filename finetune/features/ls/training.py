@@ -33,9 +33,9 @@ def train_ls(settings: LsSettings, corpus_folder: Path, out: Path) -> LsTable:
     with output.held(), output.replacing() as draft:
         # The text is as large as the corpus, so it goes with the result and not into /tmp.
         _write_sentences(corpus, text := draft / "sentences.txt")
-        space = fit_space(text, settings, corpus.labels)
+        space = train_fasttext(text, settings, corpus.labels)
         text.unlink()
-        table = collect(space, corpus.labels, record)
+        table = extract_table(space, corpus.labels, record)
         table.save(draft)
     if rare := sorted({*corpus.labels} - {*table.types}):
         note(f"Types with under {settings.least_count} mentions are left out: {', '.join(rare)}")
@@ -61,7 +61,7 @@ def type_token(label: str) -> str:
     return "/" + "_".join(label.removeprefix("/").split())
 
 
-def fit_space(text: Path, settings: LsSettings, labels: Sequence[str]) -> Any:
+def train_fasttext(text: Path, settings: LsSettings, labels: Sequence[str]) -> Any:
     """gensim's vectors for the words and types of a file that has a sentence a line."""
     from gensim.models import FastText
     from gensim.models.callbacks import CallbackAny2Vec
@@ -102,7 +102,7 @@ def fit_space(text: Path, settings: LsSettings, labels: Sequence[str]) -> Any:
     return model.wv
 
 
-def collect(space: Any, labels: Sequence[str], record: Mapping[str, Any]) -> LsTable:
+def extract_table(space: Any, labels: Sequence[str], record: Mapping[str, Any]) -> LsTable:
     """N-grams that training never met keep their random start, so they are left behind."""
     tokens = {type_token(label): label for label in labels}
     types = [token for token in tokens if token in space.key_to_index]

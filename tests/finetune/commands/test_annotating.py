@@ -40,8 +40,8 @@ def test_certainty_is_that_of_enumerating_the_crfs_paths(tagger, words):
     with torch.no_grad():
         crf = network.crf
         totals = network(batch)[range(len(words)), paths].sum(1)
-        totals += (crf.moves + crf.move_bar)[paths[:, :-1], paths[:, 1:]].sum(1)
-        totals += (crf.start + crf.start_bar)[paths[:, 0]] + (crf.end + crf.end_bar)[paths[:, -1]]
+        totals += (crf.moves + crf.move_mask)[paths[:, :-1], paths[:, 1:]].sum(1)
+        totals += (crf.start + crf.start_mask)[paths[:, 0]] + (crf.end + crf.end_mask)[paths[:, -1]]
     chances, best = totals.double().softmax(0), paths[totals.argmax()]
 
     others = [Sentence(["Mira"] * 5), Sentence([])]

@@ -180,7 +180,7 @@ def test_a_large_classifier_runs_from_a_cached_export_unless_that_differs(
     first, second = (entitype("tag", folder, stdin=b"Ada left.") for _ in "12")
     assert ("Preparing" in first.err, second.err) == (True, "")
     assert pairs(first.out) == pairs(second.out) == [[("Ada", "PER")]]
-    monkeypatch.setattr("entitype.finetune.tagger.originals.TokenClassifier", None)
+    monkeypatch.setattr("entitype.finetune.tagger.torch_models.TokenClassifier", None)
     assert entitype("tag", folder, stdin=b"Ada left.").out == first.out
     with pytest.raises(TypeError):  # a named device is torch's
         entitype("tag", folder, "--device", "cpu", stdin=b"Ada left.")

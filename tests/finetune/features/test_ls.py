@@ -10,9 +10,9 @@ from entitype.finetune.cli import app
 from entitype.finetune.features.ls.settings import LsSettings
 from entitype.finetune.features.ls.table import LsTable
 from entitype.finetune.features.ls.training import (
-    collect,
-    fit_space,
+    extract_table,
     sentences,
+    train_fasttext,
     train_ls,
     type_token,
 )
@@ -73,8 +73,8 @@ def test_the_similarities_are_gensims_scaled_to_run_from_minus_one_to_one(tmp_pa
     lines = ["ada sang /person", "oslo harbour /location", "rovers won /team"] * 20
     (tmp_path / "text").write_text("\n".join(lines))
     labels = ["/person", "/location", "/team"]
-    space = fit_space(tmp_path / "text", LsSettings(**SMALL), labels)
-    table = collect(space, labels, {"settings": SMALL})
+    space = train_fasttext(tmp_path / "text", LsSettings(**SMALL), labels)
+    table = extract_table(space, labels, {"settings": SMALL})
     space.vectors_ngrams[np.setdiff1d(range(SMALL["buckets"]), table.weights["buckets"])] = 0
 
     words = ["ada", "harbour", "harbours", "adam"]

@@ -137,10 +137,10 @@ def test_scores_that_favour_an_illegal_path_give_a_legal_one():
 def test_a_long_sentence_with_sharp_scores_matches_the_log_space_recursion():
     torch.manual_seed(0)
     crf, emissions = Crf(TAGS), 10 * torch.randn(3000, TAGS.size, dtype=torch.float64)
-    alpha = crf.start_bar + emissions[0]
+    alpha = crf.start_mask + emissions[0]
     for scores in emissions[1:]:
-        alpha = (alpha[:, None] + crf.move_bar).logsumexp(0) + scores
-    expected = (alpha + crf.end_bar).logsumexp(0) - emissions[:, 0].sum()
+        alpha = (alpha[:, None] + crf.move_mask).logsumexp(0) + scores
+    expected = (alpha + crf.end_mask).logsumexp(0) - emissions[:, 0].sum()
     outside = torch.zeros(3000, dtype=torch.long)
     torch.testing.assert_close(crf.loss(emissions, outside, Packing.of(np.array([3000]))), expected)
 

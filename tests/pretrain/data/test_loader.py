@@ -10,7 +10,7 @@ from entitype.common.masking import NO_LABEL, MaskedRows
 from entitype.common.shards import Corpus
 from entitype.pretrain.data.batches import MaskedBatch
 from entitype.pretrain.data.cache import prepare_cache
-from entitype.pretrain.data.loader import StepBatches, fitting_tokens, rank_rows
+from entitype.pretrain.data.loader import StepBatches, rank_rows, tokens_that_fit
 from entitype.pretrain.data.order import RowOrder, SentenceOrder, balance_rows
 from entitype.pretrain.launchers import RankInfo
 from entitype.pretrain.run.signals import StopRequest
@@ -138,6 +138,6 @@ def test_a_step_of_the_recipe_english_takes_passes_that_fit_one_gpu():
     """65,536 tokens of a base-sized transformer keep about 22 GB for the backward pass."""
     base, step = SimpleNamespace(depth=12, width=768), np.full(2048, 32)
     for gigabytes in 16, 24, 80:
-        passes = rank_rows(step, RankInfo(), fitting_tokens(gigabytes << 30, base))
+        passes = rank_rows(step, RankInfo(), tokens_that_fit(gigabytes << 30, base))
         assert max(step[own].sum() for own in passes) * 22 / 65_536 < gigabytes / 2
     assert len(passes) == 1

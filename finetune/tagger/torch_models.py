@@ -11,12 +11,12 @@ from entitype.finetune.tagger.classifier import TokenClassifier
 from entitype.finetune.tagger.locating import EncoderFiles
 from entitype.finetune.tagger.storage import TaggerParts
 
-Original = TaggerParts | TokenClassifier
+TorchModel = TaggerParts | TokenClassifier
 
 
-def open_original(
+def open_torch_model(
     found: Path | EncoderFiles | ModelFiles, find: Mapping[str, str], device: torch.device
-) -> Original:
+) -> TorchModel:
     if isinstance(found, Path):
         return TaggerParts.load(found, device)
     if isinstance(found, EncoderFiles):

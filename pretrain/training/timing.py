@@ -49,7 +49,7 @@ class RowShape(NamedTuple):
     vocabulary: int
 
 
-class Trial(NamedTuple):
+class StepTiming(NamedTuple):
     """`step_seconds` is on all the `devices` together, but leaves out their exchanges."""
 
     devices: str
@@ -61,7 +61,7 @@ class Trial(NamedTuple):
     trained_weights: int
 
 
-def time_steps(settings: PretrainSettings, shape: RowShape, gpus: int | None) -> Trial:
+def time_steps(settings: PretrainSettings, shape: RowShape, gpus: int | None) -> StepTiming:
     """Time one GPU's share of a step, by default with all that are here. A CPU takes it whole."""
     settings = settings.model_copy(update={"compile": False})  # which takes minutes
     with (
@@ -101,7 +101,7 @@ def time_steps(settings: PretrainSettings, shape: RowShape, gpus: int | None) ->
         f"{ranks} × {device_name(device)}" if on_gpu else f"{torch.get_num_threads()} CPU thread(s)"
     )
     weights = sum(size for size, _ in sizes), sum(size for size, trained in sizes if trained)
-    return Trial(name, on_gpu, step, len(times), batch.tokens, *weights)
+    return StepTiming(name, on_gpu, step, len(times), batch.tokens, *weights)
 
 
 def _transformer(settings: PretrainSettings, shape: RowShape) -> tuple[Objective, _Rows]:
