@@ -1,4 +1,4 @@
-"""The `Tagger` of the whole install, which opens every kind of model."""
+"""The `Tagger` of the full install, which opens every kind of model."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -42,10 +42,11 @@ class Tagger(tagger.Tagger):
     ) -> Self:
         """Open a tagger or a token classifier, in a folder or as `owner/name` on Hugging Face.
 
-        With `find`, open an encoder as a tagger of those types. They are given as to `--find`, as a
-        list, or as a dict of descriptions. No code is run from any model. The default device is a
-        GPU where there is one. `names:FILE` is a list of names as a tagger, and `names` is one that
-        goes before the tagger. `link` is a corpus that gives entities their titles.
+        With `find`, open an encoder as a tagger of those types, which are given as a string like
+        that of `--find`, as a list, or as a dict of descriptions. No code is run from any model.
+        The default device is a GPU where there is one. The name `names:FILE` opens a list of names
+        as a tagger, while `names` is a list whose matches take precedence over the tagger's. `link`
+        is a corpus that gives entities their titles.
         """
         types = {} if find is None else read_find(find)
         found = find_tagger(name, by_names=bool(types))
@@ -60,7 +61,7 @@ def tagger_for_job(
     names: NameListOptions | None = None,
     link: str | None = None,
 ) -> Tagger:
-    """As `Tagger.load`, but a job that was given GPUs never falls back on the CPU unasked."""
+    """Like `Tagger.load`, but a job that was given GPUs never silently falls back on the CPU."""
     found = find_tagger(name, by_names=bool(find))
     linker = _linker(link, found)
     return Tagger(open_model(found, find, device, is_job=True, names=names), names, linker)
@@ -79,12 +80,16 @@ def open_model(
     is_teacher: bool = False,
     names: NameListOptions | None = None,
 ) -> Model:
-    """Unless a device is named, a classifier or a teacher gets the fastest engine for a CPU."""
+    """Open a model.
+
+    On a CPU, a classifier or a teacher may run as a cached int8 export. Naming a device turns that
+    off.
+    """
     if isinstance(found, ListFile):
         return ListModel(found, names or NameListOptions())
     is_named = str(device or "auto") != "auto"
     if isinstance(found, ExportedFiles):
-        if is_named and str(device) != "cpu" and not is_teacher:  # whose student it is for
+        if is_named and str(device) != "cpu" and not is_teacher:  # its student uses the device
             raise InputError(f"An exported tagger runs on the CPU, and not on {device}.")
         from entitype.runtime.exported.folder import open_exported
 

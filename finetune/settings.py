@@ -64,7 +64,7 @@ class FeatureSpec(NamedTuple):
 
 
 class InputSettings(Settings):
-    """The sizes and habits of the features."""
+    """The sizes and options of the features."""
 
     word_width: Count = 100
     lower_case: bool = True
@@ -164,7 +164,7 @@ class TaggerSettings(Settings):
         return list(filter(None, [*arguments, self.spacy_pipeline, self.start_from]))
 
     def as_stated(self, *left_out: str) -> list[dict[str, Any]]:
-        """All the values, and those that were given: one that is not may follow from the data."""
+        """Return all the values, and the explicit ones, as a default may depend on the data."""
         return [
             self.model_dump(mode="json", exclude=set(left_out), exclude_unset=given_only)
             for given_only in (False, True)
@@ -219,7 +219,7 @@ def load(
     overrides: Iterable[str] = (),
     flags: Mapping[str, Any] | None = None,
 ) -> TaggerSettings:
-    """The preset `paper` stands for the paper that the chosen model comes from."""
+    """Load the settings. The preset `paper` stands for the paper of the chosen model."""
     overrides = list(overrides)
     presets = presets_in(Path(__file__).with_name("presets"))
 

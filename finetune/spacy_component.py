@@ -33,7 +33,7 @@ _TAGGER_LIST, _NAMES, _LINK = "list", "names", "link"
     assigns=["doc.ents", "token.ent_iob", "token.ent_type"],
 )
 class EntitypeComponent:
-    """The tagger splits the text in its own way, and each entity grows to whole spaCy tokens.
+    """The tagger does its own tokenisation, and each entity is expanded to whole spaCy tokens.
 
     Entities that a document has already are kept, unless `overwrite_ents` is set.
     """
@@ -57,7 +57,7 @@ class EntitypeComponent:
 
     @cached_property
     def tagger(self) -> "Tagger":
-        """Loaded at first use: a saved pipeline names its own copy only after it is built."""
+        """Load at first use, since `from_disk` points to a saved pipeline's copy only later."""
         from entitype.finetune.api import Tagger
 
         return Tagger.load(
@@ -90,7 +90,7 @@ class EntitypeComponent:
                 yield doc
 
     def to_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> None:
-        """A saved pipeline carries the tagger, its lists and its link table with it."""
+        """Copy the tagger, its lists and its link table into the saved pipeline."""
         from entitype.finetune.tagger.locating import find_tagger
 
         found = find_tagger(self.model, by_names=bool(self.find))

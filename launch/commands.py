@@ -16,7 +16,7 @@ _OutOption = Annotated[
 ]
 _ConfigOption = Annotated[
     str | None,
-    typer.Option(metavar="FILE.toml", help="Laid over the recipe, such as your [slurm] tables."),
+    typer.Option(metavar="FILE.toml", help="Overrides for the recipe, such as [slurm] tables."),
 ]
 
 
@@ -83,7 +83,7 @@ def download(
         str | None,
         typer.Option(metavar="EMAIL|URL", help="How Wikimedia can reach you, as its policy asks."),
     ] = None,
-    retries: Annotated[int, typer.Option(min=0, help="Failures in a row to put up with.")] = 8,
+    retries: Annotated[int, typer.Option(min=0, help="How many failures in a row to allow.")] = 8,
 ) -> None:
     """Fetch Wikimedia dumps and check them. The same command resumes."""
     from entitype.common.settings import check_settings

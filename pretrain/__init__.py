@@ -1,4 +1,4 @@
-"""The DCNN + attention type predictor, and its training with DeepSpeed."""
+"""Encoders, convolutional or transformer, and their pretraining with DeepSpeed."""
 
 from typing import TYPE_CHECKING
 

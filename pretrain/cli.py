@@ -22,7 +22,7 @@ def pretrain(
     ] = None,
     start_from: Annotated[
         str | None,
-        typer.Option(metavar="ENCODER", help="Go on from this encoder, not from random weights."),
+        typer.Option(metavar="ENCODER", help="Start from this encoder, not from random weights."),
     ] = None,
     backbone: Annotated[
         str | None,

@@ -1,7 +1,7 @@
-"""A user's DeepSpeed JSON, parted into what becomes our settings and what goes to the engine.
+"""A user's DeepSpeed JSON, split into what becomes our settings and what goes to the engine.
 
-Batch sizes and the optimiser become settings, because checkpoints hold them in a form that does
-not depend on the number of ranks.
+Batch sizes and the optimiser become settings, because checkpoints hold them in a form that does not
+depend on the number of ranks.
 """
 
 import json

@@ -15,7 +15,7 @@ _SLURM_PORTS = range(15_000, 30_000)
 
 @dataclass(frozen=True)
 class RankInfo:
-    """A process among its peers, and where rank 0 listens. The default is a process alone.
+    """A process's rank, and the address where rank 0 listens. The default is a single process.
 
     Ranks that share one machine meet at LOOPBACK, whatever name their launcher gave it.
     """

@@ -17,7 +17,7 @@ from entitype.pretrain.model.settings import ModelSettings, TransformerSettings
 
 PRESETS = presets_in(Path(__file__).with_name("presets"))
 DEFAULT_PRESET = "mini"
-# What the backbone "auto" stands for. Both embed sentences, as a backbone does for labels.
+# The backbone "auto" is one of these. Both are sentence encoders, since they also embed labels.
 ENGLISH_BACKBONE = "sentence-transformers/all-MiniLM-L6-v2"
 MULTILINGUAL_BACKBONE = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 
@@ -28,9 +28,9 @@ STOPPED_STATUS = 75
 class MaskingSettings(MaskingRates):
     """With `fresh`, masks are drawn at these rates each epoch. Without, the corpus's are used.
 
-    `swap` is the share of names that give way to others from the corpus's list, before masking.
-    `case` is the share of sentences that are then rewritten in lower, title or upper case.
-    `words` is the share of the other pieces that are hidden too, for the network to guess.
+    `swap` is the share of names that are replaced by others from the corpus, before masking. `case`
+    is the share of sentences that are then rewritten in lower, title or upper case. `words` is the
+    share of the other pieces that are masked too, for the network to predict.
     """
 
     fresh: bool = True
@@ -46,9 +46,9 @@ class MaskingSettings(MaskingRates):
 
 
 class SelectionSettings(Settings):
-    """With `epochs`, a run reads only the sentences that teach most, about so many times each.
+    """With `epochs`, a run reads only the most informative sentences, about that many times each.
 
-    The other three are powers: of a sentence's worth, and of how rare its entities and types are.
+    The other three are exponents: of a sentence's worth, and of its entities' and types' rarity.
     """
 
     epochs: float | None = Field(None, gt=0)
@@ -86,7 +86,7 @@ class OptimizerSettings(Settings):
 
 
 class ScheduleSettings(Settings):
-    """The rate climbs for the share `warmup` of the run, then falls to `final` times its peak."""
+    """The rate rises for the share `warmup` of the run, then falls to `final` times its peak."""
 
     warmup: float = Field(0.0, ge=0, lt=1)
     decay: Literal["exponential", "linear", "cosine", "constant"] = "exponential"

@@ -1,1 +1,1 @@
-"""The commands that read users' files: tag, evaluate, score, convert and check."""
+"""One file for each command that trains, exports, scores or converts."""

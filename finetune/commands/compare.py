@@ -22,11 +22,11 @@ def compare(
         bool, typer.Option("--dev-only", help="Score dev alone, and open no test file.")
     ] = False,
     workers: Annotated[
-        int | None, typer.Option(min=1, help="Do this many runs at once, on one thread each.")
+        int | None, typer.Option(min=1, help="Train this many runs at once, each on one thread.")
     ] = None,
     task: Annotated[
         str | None,
-        typer.Option(metavar="I/N", help="Do share I, from 0, of N, and write no report."),
+        typer.Option(metavar="I/N", help="Do part I (from 0) of N, and write no report."),
     ] = None,
     report: Annotated[
         bool, typer.Option("--report", help="Train nothing: report on the finished runs.")

@@ -36,7 +36,7 @@ def convert(
 ) -> None:
     """Write a labelled file in another format."""
     if to == "parquet" and out is None:
-        raise InputError("Parquet is no text. Name its file with --out.")
+        raise InputError("Parquet is a binary format. Name its file with --out.")
     output = destination(out, file)
     reading = SentenceStream(file, read, as_written=to == "doccano")
     sentences = list(reading)
@@ -56,7 +56,7 @@ def convert(
 
 
 def _doccano_records(sentences: Sequence[Sentence]) -> Iterator[str]:
-    """With their own texts and ids. doccano needs the same keys in every record."""
+    """Keep each sentence's own text and ids. doccano needs the same keys in every record."""
     has_ids = all("id" in (sentence.ids or {}) for sentence in sentences)
     has_others = any((sentence.ids or {}).keys() - ["id"] * has_ids for sentence in sentences)
     for sentence in sentences:

@@ -38,7 +38,7 @@ def distill(
     ] = None,
     sentences: Annotated[
         int | None,
-        typer.Option(min=1, help=f"How many to take, most like --train. Default: {_SENTENCES:,}."),
+        typer.Option(min=1, help=f"How many to take from --corpus. Default: {_SENTENCES:,}."),
     ] = None,
     join_lines: JoinLinesOption = False,
     train: Annotated[
@@ -51,7 +51,7 @@ def distill(
     ] = None,
     test: TestOption = None,
     features: Annotated[
-        str | None, typer.Option(metavar="SPEC,...", help="The student's, as for `train`.")
+        str | None, typer.Option(metavar="SPEC,...", help="The student's features, as in `train`.")
     ] = None,
     epochs: EpochsOption = None,
     config: ConfigOption = None,

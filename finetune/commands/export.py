@@ -16,17 +16,17 @@ def export(
     out: Annotated[Path, typer.Option(metavar="DIR", help="Where the exported tagger goes.")],
     find: FindOption = None,
     int8: Annotated[
-        bool, typer.Option("--int8", help="Use 8-bit weights, unless that loses too much.")
+        bool, typer.Option("--int8", help="Use 8-bit weights. Fails if accuracy drops.")
     ] = False,
     check: Annotated[
         Path | None,
         typer.Option(
-            metavar="FILE", help="Text to compare the two on. Default: a built-in sample."
+            metavar="FILE", help="Text to check the export on. Default: a built-in sample."
         ),
     ] = None,
     link: LinkOption = None,
     link_megabytes: Annotated[
-        float, typer.Option(min=0.001, metavar="N", help="The most room for --link's table.")
+        float, typer.Option(min=0.001, metavar="N", help="The size limit of --link's table.")
     ] = 100,
     *,
     read: ReadOptions,

@@ -14,7 +14,7 @@ def ls(
     corpus: Annotated[Path, typer.Option(metavar="DIR", help="Made by `entitype corpus build`.")],
     out: Annotated[Path, typer.Option(metavar="DIR", help="Where the vectors go.")],
     workers: Annotated[
-        int | None, typer.Option(help="Threads. With more than one, no two runs are alike.")
+        int | None, typer.Option(help="Threads. Only one gives reproducible vectors.")
     ] = None,
     config: ConfigOption = None,
     overrides: SetOption = None,

@@ -34,6 +34,6 @@ def score(
     """Score any system's labels against the true ones, by conlleval's rules."""
     measure = evaluation.score_surface_forms if surface_forms else evaluation.score
     scores = measure(*read_pair(gold, predicted, read, strict=strict))
-    # --use-predictions is there for the system's labels.
+    # The flags do not apply here: --use-predictions is meant for the system's labels.
     warn_if_automatic(gold, ReadOptions())
     print(format_scores(scores, as_json=as_json))

@@ -42,13 +42,13 @@ def train(
     ] = None,
     start_from: Annotated[
         str | None,
-        typer.Option(metavar="DIR", help="Go on from this tagger, or fine-tune this encoder."),
+        typer.Option(metavar="DIR", help="Continue this tagger, or fine-tune this encoder."),
     ] = None,
     find: FindOption = None,
     supply: SupplyOption = None,
     allow_forgetting: Annotated[
         bool | None,
-        typer.Option("--allow-forgetting", help="Go on without the tagger's earlier files."),
+        typer.Option("--allow-forgetting", help="Continue without the tagger's earlier files."),
     ] = None,
     epochs: EpochsOption = None,
     config: ConfigOption = None,

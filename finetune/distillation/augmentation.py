@@ -1,4 +1,4 @@
-"""Labelled sentences again and again, with other names of the same types in them."""
+"""Data augmentation: copies of labelled sentences, with other names of the same types."""
 
 import random
 from collections import defaultdict
@@ -7,16 +7,16 @@ from collections.abc import Mapping, Sequence
 from entitype.formats.sentences import Sentence, Span
 
 _SWAP_PROBABILITY = 0.5
-# One copy in so many is left as it is, starting with the first.
+# Every eighth copy, starting with the first, keeps its own names.
 _UNCHANGED_EVERY = 8
-# A labelled name is drawn as often as this many of the teacher's.
+# A name from the labelled file is this many times as likely to be drawn as one of the teacher's.
 _GOLD_WEIGHT = 5
 
 
 def augmented_copies(
     gold: Sequence[Sentence], soft_labelled: Sequence[Sentence], *, count: int, seed: int
 ) -> list[Sequence[Sentence]]:
-    """Plain copies would teach their names by heart. These teach their contexts too."""
+    """Return `count` copies of `gold`. Swapping names makes a student learn their contexts too."""
     names = defaultdict(list)
     for sentence in [*soft_labelled, *[*gold] * _GOLD_WEIGHT]:
         for start, end, kind in sentence.entities:

@@ -1,4 +1,4 @@
-"""Unlabelled sentences that a labelled file has too, however the two were split."""
+"""Finding the unlabelled sentences that a labelled file also has, however each was split."""
 
 import re
 from collections import defaultdict
@@ -6,13 +6,13 @@ from collections.abc import Iterable
 
 from entitype.formats.sentences import Sentence
 
-# Fewer letters than these may well be a part of some other sentence.
+# A shorter sentence could be part of another by chance, so it must match a whole one.
 _LEAST_CHARACTERS = 16
 _NON_ALPHANUMERIC = re.compile(r"[\W_]+")
 
 
 class LabelledText:
-    """Holds a sentence whose letters and digits run through the labelled ones, from some word."""
+    """Contains a sentence if its letters and digits occur in the labelled text, from a word on."""
 
     def __init__(self, sentences: Iterable[Sentence]) -> None:
         by_sentence = [[_NON_ALPHANUMERIC.sub("", token) for token in s.tokens] for s in sentences]

@@ -39,7 +39,7 @@ from entitype.formats.labelled.options import ReadOptions
 from entitype.formats.labelled.reading import counted
 from entitype.formats.sentences import Sentence
 
-# Labelled sentences are repeated until they are this share of the teacher's, but not for ever.
+# Labelled sentences are repeated until they are this share of the teacher's, up to a limit.
 _GOLD_SHARE, _MOST_REPEATS = 0.1, 24
 _DEV_SENTENCES, _DEV_SHARE = 1000, 0.1
 _FEWEST_SENTENCES = 2  # one for training, and one for dev
@@ -64,7 +64,7 @@ class DistillationData:
 
 
 class TaggerScores(NamedTuple):
-    """A tagger's F1 on each labelled file, and the words a second in which it tags plain text."""
+    """A tagger's F1 on each labelled file, and its speed on plain text in words a second."""
 
     f1: dict[str, float]
     speed: float
@@ -78,9 +78,11 @@ def distill(
     *,
     find: Mapping[str, str] | None = None,
 ) -> tuple[TaggerScores, TaggerScores]:
-    """Train, or resume, and return how the teacher and the student stand."""
+    """Train a student, or resume, and return the teacher's scores and the student's."""
     if settings.start_from and not isinstance(find_base_tagger(settings.start_from), Path):
-        raise InputError(f"A student can start from a tagger, and {settings.start_from} is none.")
+        raise InputError(
+            f"A student can start from a tagger, and {settings.start_from} is not one."
+        )
     labelled = [*data.train, data.dev, data.test]
     check_output(settings, out, [listed_file(name) or name, *data.unlabelled, *labelled])
     corpus = data.corpus and Corpus.open(data.corpus)
@@ -149,7 +151,7 @@ def _check_types(teacher: Tagger, name: str, files: dict[str, DataPart]) -> None
 def _read(
     path: Path, teacher: Teacher, data: DistillationData, options: ReadOptions
 ) -> Iterator[list[Sentence]]:
-    """Whatever `tag` reads. Labels and trees that it may have are dropped."""
+    """Read any file that `tag` reads, and drop any labels and trees that it has."""
     for batch in batches_to_tag(path, options, paragraphs=data.join_lines):
         texts = [item for item in batch if isinstance(item, str)]
         texts = list(map(unwrapped, texts)) if data.join_lines else texts
@@ -164,7 +166,7 @@ def _parts(
     soft_labelled: Sequence[Sentence],
     seed: int,
 ) -> dict[str, DataPart]:
-    """Without a dev file, some of the teacher's sentences are held out, and no labelled one."""
+    """Build the training data. Without a dev file, hold out some of the teacher's sentences."""
     parts = {}
     if not data.dev:
         held = set(
@@ -185,7 +187,7 @@ def _parts(
 
 
 def _student_settings(given: TaggerSettings, corpus: Path | None, sentences: int) -> TaggerSettings:
-    """The corpus's name table joins the default features."""
+    """Apply a student's defaults, which add the corpus's name table to the usual features."""
     defaults = student_defaults(sentences)
     if corpus:
         defaults["features"] = [*DEFAULT_FEATURES[given.model], f"names:{corpus}"]

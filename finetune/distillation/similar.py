@@ -1,4 +1,4 @@
-"""The sentences of a corpus whose words are most like those of some labelled ones."""
+"""Selecting the sentences of a corpus whose words are most like those of some examples."""
 
 import heapq
 import json
@@ -24,20 +24,20 @@ _CHOICE = Format("chosen-sentences", version=1, made_by="entitype distill", chec
 _COLUMNS = ["text", "word_starts", "word_ends", "sentence_ends"]
 # Shorter ones are mostly headings and list items, and longer ones lists that were run together.
 _LENGTHS = range(6, 121)
-# Added to a length, so that one telling word does not make a short text the best.
+# This is added to each length, so that one rare word cannot make a short text the best.
 _EXTRA_WORDS = 10
 _EXAMPLES = 300
 
 
 class _Row(NamedTuple):
-    """`words` are in lower case. A sentence is its text, and its first and end places in them."""
+    """A row's words in lower case, and each sentence as its text and its range of those words."""
 
     words: list[str]
     sentences: list[tuple[str, int, int]]
 
 
 def similar_sentences(corpus: Corpus, examples: Sequence[Sentence], *, count: int) -> list[str]:
-    """The best `count`, each once. Without examples they are a fixed random draw.
+    """Return the `count` most similar distinct sentences, or without examples a fixed sample.
 
     The choice reads the whole corpus twice, so it is cached.
     """
@@ -52,9 +52,9 @@ def similar_sentences(corpus: Corpus, examples: Sequence[Sentence], *, count: in
 
 
 def sentences_about(corpus: Corpus, descriptions: Iterable[str]) -> list[Sentence]:
-    """Examples for a teacher of types by name: the sentences most like the words of those names.
+    """Return the sentences most like the descriptions of some types, to serve as examples.
 
-    A random draw would hardly show a student a rare type.
+    A random sample would hardly show a student a rare type.
     """
     names = [_as_sentence(description) for description in descriptions]
     return list(map(_as_sentence, similar_sentences(corpus, names, count=_EXAMPLES)))
@@ -65,8 +65,10 @@ def _as_sentence(text: str) -> Sentence:
 
 
 def _best(corpus: Corpus, examples: Sequence[Sentence], count: int) -> list[str]:
-    """A sentence counts by its own words and by those of its row, since a passage on the right
-    subject also has the names that the examples lack. Memory does not grow with the corpus.
+    """Rank sentences by the weights of their own words and of their row's words.
+
+    The row counts because a passage on the right subject also has names that the examples lack.
+    Memory does not grow with the corpus.
     """
     weights = _word_weights(corpus, examples) if examples else {}
     best: list[tuple[float, int, str]] = []
@@ -85,14 +87,14 @@ def _best(corpus: Corpus, examples: Sequence[Sentence], count: int) -> list[str]
 
 
 def _word_weights(corpus: Corpus, examples: Sequence[Sentence]) -> dict[str, float]:
-    """By how much commoner each word is in the examples than in the corpus, as a logarithm."""
+    """Return the log ratio of each word's frequency in the examples to that in the corpus."""
     own = Counter(token.lower() for sentence in examples for token in sentence.tokens)
     in_corpus, size = Counter[str](), 0
     for words, _ in _rows(corpus, "Counting words"):
         in_corpus.update(filter(own.__contains__, words))
         size += len(words)
     ratio = size / own.total()
-    # Half a use is taken off, since a word's only use among the examples is partly luck.
+    # Counts are discounted by 0.5, since a single occurrence in the examples is partly chance.
     return {
         word: max(0.0, float(np.log(ratio * (own[word] - 0.5) / uses)))
         for word, uses in in_corpus.items()

@@ -1,4 +1,4 @@
-"""A tagger's labels for unlabelled text, cached in parts so that a stopped run goes on."""
+"""A teacher's labels for unlabelled text, cached by batch so that a stopped run resumes."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
@@ -63,7 +63,7 @@ class Teacher:
         return cls(tagger, own, job_device(device) if isinstance(found, ModelFiles) else None)
 
     def split(self, texts: Iterable[str]) -> list[Sentence]:
-        """Each text is a document."""
+        """Split texts into sentences. Each text is one document."""
         return [
             Sentence(tokens.texts, document=number)
             for number, text in enumerate(texts)
@@ -93,7 +93,7 @@ class Teacher:
         return found
 
     def _autocast(self) -> AbstractContextManager[object]:
-        """A student cannot tell a classifier's bfloat16 from its float32."""
+        """Run a classifier in bfloat16 where that is fast. It makes no difference to a student."""
         if not (device := self.classifier_device):
             return nullcontext()
         return torch.autocast(device.type, torch.bfloat16, enabled=has_bfloat16(device))

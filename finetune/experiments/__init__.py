@@ -1,1 +1,1 @@
-"""`entitype compare`: many taggers from one file, and what tells them apart."""
+"""`entitype compare`: training many taggers from one file, and comparing them."""

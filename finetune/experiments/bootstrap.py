@@ -16,7 +16,7 @@ Counts = NDArray[np.float64]
 
 
 class Difference(NamedTuple):
-    """One system's F1 less another's: its 95% interval, and the two-sided p that it is 0."""
+    """The 95% interval of a difference in F1, the resamples won, and the two-sided p-value."""
 
     low: float
     high: float
@@ -33,7 +33,7 @@ def count(gold: Sequence[Sentence], predicted: Sequence[Sequence[Span]]) -> Coun
 
 
 def resample(runs: Sequence[Counts]) -> NDArray[np.float64]:
-    """(resamples, runs) F1. Every run meets the same draws of sentences, which pairs them."""
+    """Return F1 as (resamples, runs). All runs get the same resamples, which pairs them."""
     counts = np.stack(runs, axis=2)
     size = len(counts)
     rng = np.random.default_rng(0)
@@ -49,7 +49,7 @@ def resample(runs: Sequence[Counts]) -> NDArray[np.float64]:
 
 
 def difference(system: NDArray[np.float64], baseline: NDArray[np.float64]) -> Difference:
-    """From the columns of `resample` that are each one's seeds. A tie counts against both."""
+    """Compare two systems, given their seeds' columns of `resample`. A tie counts against both."""
     gains = (system.mean(axis=1) - baseline.mean(axis=1)).round(9)
     low, high = np.percentile(gains, [2.5, 97.5])
     wins, losses = int((gains > 0).sum()), int((gains < 0).sum())

@@ -26,7 +26,7 @@ class Run:
     """The files to score, by name: `dev`, `test` and the out-of-domain sets."""
 
     def read(self, path: str) -> list[Sentence]:
-        """Quietly, since each file was announced before the runs began."""
+        """Read a file without reporting on it, since that was done before the runs began."""
         return list(SentenceStream(path, self.settings.read))
 
     def __str__(self) -> str:
@@ -66,7 +66,7 @@ class Experiment:
         return experiment
 
     def runs(self, systems: Sequence[System]) -> list[Run]:
-        """Every system's first seed comes first, so that a whole table exists early."""
+        """List the runs with every system's first seed first, so that a full table exists early."""
         cells = [
             self.cell(system, corpus)
             for corpus in self.file.corpora
@@ -76,7 +76,7 @@ class Experiment:
         return [run for turn in zip_longest(*cells) for run in turn if run]
 
     def cell(self, system: System, corpus: str) -> list[Run]:
-        """A run for each seed."""
+        """Return the runs of one system on one corpus, one for each seed."""
         table = self.file.corpora[corpus]
         layers = [self.file.settings, table, *system.layers, self.overrides]
         try:
@@ -95,7 +95,7 @@ class Experiment:
         return {name: path for name, path in {"dev": table.dev, **hidden}.items() if path}
 
     def stacked(self, added: Sequence[str]) -> System:
-        """The first system with these features of `[greedy]`, tested against one feature fewer."""
+        """Return the first system plus these `[greedy]` features. Its baseline lacks the last."""
         base = self.systems[0]
         if not added:
             return base
@@ -118,6 +118,6 @@ def _check_runs(experiment: Experiment) -> None:
 
 
 def _folder_name(name: str) -> str:
-    """Safe on any file system. Names that differ only in case or punctuation stay apart."""
+    """Make a portable folder name. Names that differ only in case or punctuation stay distinct."""
     plain = "-".join(re.findall(r"[a-z0-9_]+", name.lower()))[:60]
     return plain if plain and plain == name else f"{plain}-{fingerprint(name)[:6]}".lstrip("-")

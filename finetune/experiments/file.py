@@ -1,4 +1,4 @@
-"""An experiment's TOML file, as written: checked, with its variables filled in."""
+"""Reading an experiment's TOML file: checking it and filling in its variables."""
 
 import re
 from collections.abc import Iterable, Mapping
@@ -15,7 +15,7 @@ _VARIABLE = re.compile(r"\{([^\W\d][\w-]*)\}")
 
 
 def _counted(seeds: Any) -> Any:
-    """A count comes as text from a variable."""
+    """Turn a number of seeds, which is a string if it came from a variable, into a list."""
     if isinstance(seeds, list | tuple):
         return seeds
     return list(range(int(seeds))) if str(seeds).isdecimal() else []
@@ -68,7 +68,7 @@ class ExperimentFile(Settings):
 
 
 def read_experiment(path: Path, overrides: Iterable[str] = ()) -> tuple[ExperimentFile, Overrides]:
-    """The file, and the `--set` overrides that name none of its variables."""
+    """Return the file, and those `--set` overrides that name none of its variables."""
     values = {"title": path.stem, **read_toml(path)}
     declared = values.pop("variables", {})
     if not isinstance(declared, dict):

@@ -12,11 +12,11 @@ from entitype.finetune.experiments.systems import System
 
 @dataclass(frozen=True)
 class Round:
-    """The stack so far, with each feature that is left added to it in turn."""
+    """One round, in which each remaining feature is tried on top of those chosen so far."""
 
     candidates: dict[str, System]
     dev_f1: dict[str, float]
-    """For the candidates whose runs have all finished: the mean over seeds, then over corpora."""
+    """Each finished candidate's dev F1, averaged over seeds and then over corpora."""
 
     @property
     def chosen(self) -> str | None:
@@ -26,7 +26,7 @@ class Round:
 
 
 def rounds(experiment: Experiment) -> Iterator[Round]:
-    """The rounds as the finished runs decide them, up to the first that is still open."""
+    """Yield the rounds that the finished runs decide, and then the first undecided one."""
     added: list[str] = []
     while left := [name for name in experiment.file.greedy if name not in added]:
         candidates = {name: experiment.stacked([*added, name]) for name in left}
@@ -47,8 +47,8 @@ def _dev_f1(experiment: Experiment, system: System) -> float | None:
         metrics = [result.metrics for result in results if result]
         if any("dev" not in own for own in metrics):
             raise InputError(
-                f"Greedy stacking goes by dev F1, and {corpus} has only automatic labels to judge "
-                "by. Give it a dev file that people labelled."
+                f"Greedy stacking chooses by dev F1, and {corpus} has only automatic labels. "
+                "Give it a dev file that people labelled."
             )
         means.append(fmean(own["dev"]["f1"] for own in metrics))
     return fmean(means)

@@ -29,7 +29,7 @@ class ReportTable(NamedTuple):
 
 
 def score_tables(name: str, corpus: Record) -> Iterator[ReportTable]:
-    """A table for the corpus's own test set, or else dev, and one for each out-of-domain set."""
+    """Yield a table for the test set (or else dev), and one for each out-of-domain set."""
     files, systems = corpus["files"], corpus["systems"]
     yield _score_table(name, systems, "test" if "test" in files else "dev")
     for other in (key for key in files if key not in ("train", "dev", "test")):
@@ -102,7 +102,7 @@ def _mean_and_deviation(scores: Record) -> str:
 
 
 def _markdown_table(table: ReportTable) -> str:
-    """Padded, so that it also reads well in a terminal."""
+    """Pad the cells, so that the table also reads well in a terminal."""
     columns = []
     for name, cells, right in zip(
         table.header, zip(*table.rows, strict=True), table.numeric, strict=True

@@ -28,12 +28,12 @@ class Result(BaseModel):
     stamp: str
     metrics: dict[str, Any]
     settings: TaggerSettings
-    """As the tagger was trained, with the defaults that its data led to."""
+    """The settings that the tagger was trained with, including defaults that depend on its data."""
     sets: dict[str, TaggedSet]
 
     @classmethod
     def of(cls, run: Run) -> Self | None:
-        """None unless the run finished with these settings and files."""
+        """Load a run's result, or return None unless it finished with these settings and files."""
         try:
             result = cls.model_validate_json((run.folder / _FILE).read_bytes())
         except (FileNotFoundError, ValidationError):
@@ -51,10 +51,10 @@ class Result(BaseModel):
 
 
 def run_stamp(run: Run) -> str:
-    """Changes with whatever could change the tagger, and is quick to take.
+    """Return a cheap fingerprint of everything that could change the run's tagger.
 
-    A file that was only touched changes it too. That costs no training, since the tagger's own
-    fingerprint goes by content.
+    Merely touching a file changes it too. That costs no training, since the tagger's own
+    fingerprint depends on the files' content.
     """
     sources = [run.train, run.sets.get("dev"), *run.settings.sources]
     settings = run.settings.as_stated("device")
@@ -62,7 +62,7 @@ def run_stamp(run: Run) -> str:
 
 
 def file_stamp(source: str) -> str:
-    """Of the sizes and times of a file or a folder's files. A hub's model has only its name."""
+    """Hash the sizes and times of a file or a folder's files, or the name of a hub model."""
     path = Path(source)
     files = sorted(path.rglob("[!.]*")) if path.is_dir() else [path]
     states = [file.stat() for file in files if file.is_file()]

@@ -33,7 +33,7 @@ class Cell:
 
 @dataclass(frozen=True)
 class CorpusResults:
-    """The systems on one corpus."""
+    """The results of all the systems on one corpus."""
 
     corpus: str
     cells: list[Cell]
@@ -56,7 +56,7 @@ class CorpusResults:
 
 
 def gather(experiment: Experiment, rounds: Sequence[Round]) -> list[CorpusResults]:
-    """Of greedy stacking, only the chosen stacks get a row: the others' test scores stay unseen."""
+    """Collect the results. Rejected greedy stacks get no row, so their test scores stay unseen."""
     chosen = [step.candidates[step.chosen] for step in rounds if step.chosen is not None]
     tables = []
     for corpus in experiment.file.corpora:
@@ -72,7 +72,7 @@ def gather(experiment: Experiment, rounds: Sequence[Round]) -> list[CorpusResult
 def summarise(
     experiment: Experiment, tables: Sequence[CorpusResults], rounds: Sequence[Round]
 ) -> dict[str, Any]:
-    """What report.json holds, but for the analyses."""
+    """Return the content of report.json, except for the analyses."""
     return {
         "title": experiment.file.title,
         "notes": experiment.file.notes.strip(),
@@ -84,7 +84,7 @@ def summarise(
 
 
 def mean_and_deviation(values: Sequence[float]) -> dict[str, Any]:
-    """The mean and the sample's standard deviation, which one value does not have."""
+    """Return the mean and the sample standard deviation, which is None for a single value."""
     deviation = stdev(values) if len(values) > 1 else None
     return {"mean": fmean(values), "deviation": deviation, "by_seed": list(values)}
 

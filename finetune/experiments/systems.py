@@ -20,7 +20,7 @@ _GROUPS = {
 
 @dataclass(frozen=True)
 class System:
-    """One way to build a tagger. It is tested `against` another, or else the table's first."""
+    """One way to build a tagger. Its baseline is `against`, or else the table's first system."""
 
     name: str
     layers: tuple[Overrides, ...]
@@ -52,7 +52,7 @@ def list_systems(file: ExperimentFile) -> list[System]:
 
 
 def resolve(layers: Sequence[Overrides]) -> TaggerSettings:
-    """Later layers win. Features are added and removed last, in the layers' order."""
+    """Merge layers of settings, of which later ones win, and then add and remove features."""
     config, values = None, dict[str, Any]()
     for layer in layers:
         config = layer.config or config
@@ -74,7 +74,7 @@ def resolve(layers: Sequence[Overrides]) -> TaggerSettings:
 
 
 def _axes(grid: Mapping[str, Any], group: str = "") -> Iterator[list[tuple[str, Overrides]]]:
-    """For each setting of the grid, its values with their labels."""
+    """Yield the labelled values of each setting of the grid."""
     for dotted, values in grid.items():
         if dotted in _GROUPS and isinstance(values, dict):
             yield from _axes(values, f"{dotted}.")

@@ -20,7 +20,7 @@ _GATE_BINS = 10
 
 
 def run_trial(run: Run) -> None:
-    """Training is given no test file, so a tagger chosen on dev alone is scored as it stands."""
+    """Training gets no test file, so the tagger is chosen on dev alone and scored afterwards."""
     stamp = run_stamp(run)
     Result.delete(run)
     metrics = train_tagger(run.settings, run.folder, train=run.train, dev=run.sets.get("dev"))

@@ -1,1 +1,1 @@
-"""From a tagger that torch runs to a folder of ONNX graphs, checked against it."""
+"""Exporting a torch model as a folder of ONNX graphs, and checking the two against each other."""

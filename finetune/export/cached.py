@@ -1,4 +1,4 @@
-"""An int8 export in the cache, which stands in for a large model on a CPU."""
+"""A cached int8 export, which replaces a large model on a CPU."""
 
 import os
 from collections.abc import Mapping
@@ -17,9 +17,9 @@ from entitype.runtime.exported.format import EXPORTED
 from entitype.runtime.models.model import Model
 
 LEAST_AGREEMENT = 98.0
-"""Stricter than that of `--int8`, since nobody asked for this."""
+"""This is stricter than the limit for `--int8`, since the user did not ask for the export."""
 LEAST_FOR_TEACHERS = 90.0
-"""Any model but a classifier comes here only to teach, and a student copies it far less closely."""
+"""Models other than classifiers are exported only as teachers, and a student differs far more."""
 LEAST_BYTES = 50_000_000
 """A smaller model would take longer to export than it gains."""
 
@@ -30,20 +30,20 @@ _TorchFiles = Path | EncoderFiles | ModelFiles
 
 
 def cached_export(found: _TorchFiles, find: Mapping[str, str]) -> Model | None:
-    """None if torch is to run the model: it is small, cannot be exported, or loses too much."""
+    """Return None if torch should run the model: it is small, unexportable, or inexact in int8."""
     if not is_large(found):
         return None
     key = fingerprint(EXPORTED.version, model_fingerprint(found), list(find.items()))
     folder = cache_folder() / "exports" / key
     try:
         manifest = cached(folder, _CACHE, lambda _: _fill(found, find, folder / _TAGGER))
-    except (InputError, OSError):  # a read-only or full cache, or a fault that torch will name
+    except (InputError, OSError):  # the cache is read-only or full, or torch will report it
         return None
     return open_exported(folder / _TAGGER) if manifest and manifest["is_usable"] else None
 
 
 def is_large(found: _TorchFiles) -> bool:
-    """A tagger only names a transformer that is on the hub."""
+    """A transformer from the hub counts as large, though a tagger stores only its name."""
     folder = found if isinstance(found, Path) else found.folder
     sizes = map(os.path.getsize, folder.rglob("*.safetensors"))
     sources = (TRANSFORMER.read(path.parent) for path in folder.rglob(TRANSFORMER.file_name))

@@ -1,4 +1,4 @@
-"""An exported tagger beside its original, on the same sentences."""
+"""Comparing an exported tagger with its original, on the same sentences."""
 
 import time
 from collections.abc import Sequence
@@ -22,12 +22,12 @@ FEW_ENTITIES = 40
 LEAST_AGREEMENT = 95.0
 """The F1 of the exported tagger's entities against the original's."""
 
-_LEAST_DIFFERENCES = 4  # two entities that changed, which few entities may owe to chance
+_LEAST_DIFFERENCES = 4  # two changed entities, which may be chance in a small sample
 _MOST_GAP = 0.02  # between two scores in float32
 
 
 class Comparison(NamedTuple):
-    """`gaps` are between the scores of the entities that both find. Speeds are words a second."""
+    """`gaps` are score differences on the entities that both find. Speeds are in words a second."""
 
     words: int
     agreement: Scores
@@ -41,7 +41,7 @@ class Comparison(NamedTuple):
         return agreement.f1 if agreement.gold or agreement.predicted else 100.0
 
     def is_close(self, *, exact: bool) -> bool:
-        """Even an `exact` copy may break a tie in another way."""
+        """Allow a few differences even if `exact`, since an export may break ties differently."""
         counts = self.agreement
         is_noise = counts.gold + counts.predicted - 2 * counts.correct <= _LEAST_DIFFERENCES
         is_rounding = not (exact and self.gaps) or np.quantile(self.gaps, 0.95) <= _MOST_GAP
@@ -49,7 +49,7 @@ class Comparison(NamedTuple):
 
 
 def sentences_to_check(tagger: Tagger, path: Path, options: ReadOptions) -> list[Sentence]:
-    """Whatever `tag` reads. A text is one document."""
+    """Read any file that `tag` reads. Each text is one document."""
     sentences: list[Sentence] = []
     units = (unit for batch in batches_to_tag(path, options) for unit in batch)
     for number, unit in enumerate(units):
@@ -76,7 +76,7 @@ def compare(original: Tagger, exported: Tagger, sentences: Sequence[Sentence]) -
 
 
 def _tagged(tagger: Tagger, sentences: Sequence[Sentence]) -> tuple[list[dict[Span, float]], float]:
-    """Each sentence's entities with their scores, and the seconds that they took."""
+    """Return each sentence's entities with their scores, and the seconds that tagging took."""
     tagger.predict(sentences[:1])  # the first call sets things up
     found, started = list[dict[Span, float]](), time.perf_counter()
     with progress("Checking", len(sentences)) as advance:

@@ -1,4 +1,4 @@
-"""Transformers and convolutional encoders, through torch's own exporter."""
+"""Exporting transformers and convolutional encoders, through torch's own exporter."""
 
 import io
 import logging
@@ -70,7 +70,7 @@ def write_contextual(feature: Contextual, folder: Path, name: str) -> Contextual
 
 
 def write_heads(heads: EncoderHeads, folder: Path) -> ContextualStates:
-    """The graph gives only the top layer. The heads themselves are in the tagger's graph."""
+    """Export the encoder's top layer. The heads themselves are in the tagger's graph."""
     folder.mkdir(parents=True)
     encoder: Any = heads.encoder
     network = heads.scorer.network
@@ -112,7 +112,7 @@ def _write_tokenizer(
 
 
 class _Function(nn.Module):
-    """The exporter takes a module, and finds the weights among its children."""
+    """Wraps a function for the exporter, which finds the weights among a module's children."""
 
     def __init__(self, weights: nn.Module, function: Callable[..., Tensor]) -> None:
         super().__init__()
@@ -159,7 +159,7 @@ def _write_graph(
     assert program
     model = program.model
     model.producer_name = "entitype"
-    # The exporter notes each operator's place in the source, with this machine's paths.
+    # The exporter records each operator's source line, which would reveal this machine's paths.
     model.graph.metadata_props.clear()
     for node in model.graph.all_nodes():
         node.metadata_props.clear()

@@ -23,7 +23,7 @@ from entitype.finetune.features.vectors.feature import Vectors
 
 
 def feature_vectors(graph: OnnxGraph, feature: Feature[Any], number: int) -> Value:
-    """(tokens, width), for the feature at that place in its stack."""
+    """Return the (tokens, width) vectors of the feature at index `number` of its stack."""
     op = graph.op
 
     def given(name: str, kind: ir.DataType, *shape: int | str) -> Value:
@@ -50,7 +50,7 @@ def feature_vectors(graph: OnnxGraph, feature: Feature[Any], number: int) -> Val
     assert isinstance(feature, MixedLayers)
     layers = given("states", FLOATS, "tokens", len(feature.weights), feature.width)
     layers = op.LayerNormalization(layers, graph.weight(torch.ones(feature.width)))
-    if isinstance(feature, FrozenLayers):  # which learned from a cache in half precision
+    if isinstance(feature, FrozenLayers):  # training read these from a float16 cache
         layers = op.Cast(op.Cast(layers, to=ir.DataType.FLOAT16), to=FLOATS)
     mix = graph.weight((feature.scale * feature.weights.softmax(0))[:, None])
     return op.ReduceSum(op.Mul(layers, mix), [1], keepdims=0)
@@ -90,9 +90,9 @@ def list_votes(graph: OnnxGraph, feature: NameFeature, number: int) -> Value:
 
 
 def _character_cnn(graph: OnnxGraph, feature: CharacterCnn, spelled: Value) -> Value:
-    """A window's response is the sum of three rows, one for each of its characters.
+    """Compute each window's response as the sum of three table rows, one for each character.
 
-    Beside a character, the padding, -1, takes a table's last row, which is a word's edge.
+    The padding, -1, selects a table's last row, which stands for the edge of a word.
     """
     op, table = graph.op, torch.cat([feature.table.weight, feature.edge])
     left, middle, right = (table @ part.T for part in feature.filters.weight.chunk(3, 1))
@@ -102,7 +102,7 @@ def _character_cnn(graph: OnnxGraph, feature: CharacterCnn, spelled: Value) -> V
     for side, start, stop in (left, 0, -2), (right, 2, end):
         beside = op.Compress(graph.columns(framed, start, stop), real)
         responses = op.Add(responses, op.Gather(graph.weight(side), beside))
-    # In the padding a word's last window comes again, which leaves the maximum as it is.
+    # Padding repeats a word's last window, which leaves the maximum unchanged.
     rows = op.Reshape(op.Sub(op.CumSum(op.Cast(real, to=INTEGERS), 0), 1), op.Shape(spelled))
     return op.ReduceMax(op.Gather(responses, rows), [1], keepdims=0)
 

@@ -42,7 +42,7 @@ def require_exportable(original: TorchModel, name: str) -> None:
 
 
 def write_files(original: TorchModel, folder: Path) -> dict[str, Any]:
-    """All but the manifest and the card. It returns what the manifest is to say."""
+    """Write everything but the manifest and the card, and return the manifest's content."""
     if isinstance(original, TaggerParts):
         return _write_tagger(original, folder)
     note("Exporting the classifier.")
@@ -76,7 +76,7 @@ def _write_tagger(tagger: TaggerParts, folder: Path) -> dict[str, Any]:
 
 
 class _Features:
-    """The inputs of features, each saved once, under the name of the folder for its files."""
+    """Saves each feature's inputs once, and names each after the folder that holds its files."""
 
     def __init__(self, folder: Path) -> None:
         self._folder, self._names = folder, dict[object, str]()

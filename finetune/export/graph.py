@@ -1,4 +1,4 @@
-"""An ONNX graph under construction, whose sentences lie end to end."""
+"""Building an ONNX graph by hand, for batches whose sentences are concatenated."""
 
 from collections.abc import Callable
 from functools import cached_property
@@ -24,8 +24,10 @@ class Operators(Protocol):
 
 
 class OnnxGraph:
-    """`op` adds any operator. A layer for training has a backward pass of its own, and packs its
-    tokens in an order that only it knows, so torch cannot export it.
+    """A graph under construction, to which `op` adds any ONNX operator.
+
+    torch cannot export our layers, because they have custom backward passes and pack their tokens
+    in an order of their own.
     """
 
     def __init__(self) -> None:
@@ -36,7 +38,7 @@ class OnnxGraph:
         self._weights = 0
 
     def input(self, name: str, kind: ir.DataType, *shape: int | str) -> Value:
-        """Layers that ask for one name share the input."""
+        """Return the input of this name, which is added if no layer has asked for it yet."""
         if name not in self._inputs:
             self._inputs[name] = self.builder.input(name, kind, shape)
         return self._inputs[name]
@@ -54,7 +56,7 @@ class OnnxGraph:
         return self.op.Concat(*parts, axis=axis)
 
     def outputs(self, name: str, count: int, *inputs: Value, **attributes: Any) -> list[Value]:
-        """Those of an operator that has several."""
+        """Add an operator that has `count` outputs, and return them."""
         return list(getattr(self.builder.op, name)(*inputs, _outputs=count, **attributes))
 
     def halves(self, x: Value) -> list[Value]:
@@ -75,14 +77,14 @@ class OnnxGraph:
 
     @cached_property
     def heads(self) -> Value:
-        """(tokens,) The row of each token's head. A root is its own."""
+        """(tokens,) The row of each token's head. A root is its own head."""
         op, heads, sentences = self.op, self.input("heads", INTEGERS, "tokens"), self.sentences
         row = op.Add(sentences.own_start, op.Sub(heads, 1))
         return op.Where(op.Greater(heads, 0), row, sentences.rows)
 
 
 class Sequences:
-    """Moves (tokens, width) to (steps, sequences, width) and back."""
+    """Converts (tokens, width) to the padded (steps, sequences, width), and back."""
 
     def __init__(self, graph: OnnxGraph, lengths: Value) -> None:
         self.lengths, self._op = lengths, (op := graph.op)

@@ -108,7 +108,7 @@ def _gcn(graph: OnnxGraph, layer: Gcn, g: Value) -> Value:
     attached = op.Unsqueeze(op.Cast(op.Not(is_root), to=FLOATS), [1])
 
     def neighbour_sums(values: Value) -> Value:
-        """Of each token itself, its head and its dependents."""
+        """Sum the values of each token, its head and its dependents."""
         own = op.Add(values, op.Mul(op.Gather(values, heads), attached))
         places = op.Expand(op.Unsqueeze(heads, [1]), op.Shape(values))
         return op.ScatterElements(own, places, op.Mul(values, attached), reduction="add")

@@ -1,4 +1,4 @@
-"""The link table that travels with an exported tagger."""
+"""The link table that is stored in an exported tagger."""
 
 from entitype.common.links.format import find_link_table
 from entitype.common.links.table import LinkTable

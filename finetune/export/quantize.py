@@ -1,4 +1,4 @@
-"""A graph's matrix products and tables in 8-bit integers.
+"""Quantizing a graph's matrix products and embedding tables to 8-bit integers.
 
 ONNX Runtime's own quantizer gives a whole batch one scale. One token's outliers then cost all the
 others their precision, and a text's entities depend on the texts beside it. Here each token has a
@@ -16,14 +16,14 @@ from onnx_ir.passes.common import RemoveUnusedNodesPass
 
 from entitype.common.arrays import Floats
 
-_LEAST_WEIGHTS = 4096  # of a matrix that is worth it
+_LEAST_WEIGHTS = 4096  # smaller matrices are not worth quantizing
 # A processor without VNNI adds pairs of products in 16 bits, which 8-bit weights would overflow.
 _MOST_WEIGHT, _MOST_INPUT, _ZERO = 63, 127, 128
 _TINY = np.float32(1e-12)
 
 
 def quantize(path: Path) -> None:
-    """In place. Recurrences stay in float32."""
+    """Rewrite the file in place. Recurrent layers stay in float32."""
     model = ir.load(path)
     ir.external_data.load_to_model(model)
     graph, rewriter = model.graph, _Rewriter(model.graph)
@@ -78,7 +78,7 @@ class _Rewriter:
     def _quantized_matrix(
         self, value: ir.Value, axis: int, most: int, transposed: bool
     ) -> tuple[ir.Value, ir.Value]:
-        """With one scale for all the weights along `axis`."""
+        """Return int8 weights and their scales. All the weights along `axis` share a scale."""
         assert value.const_value
         matrix: Floats = value.const_value.numpy().T if transposed else value.const_value.numpy()
         scales = (np.abs(matrix).max(axis, keepdims=True) + _TINY) / most

@@ -50,7 +50,7 @@ def export_tagger(
     read: ReadOptions | None = None,
     links: LinkTable | None = None,
 ) -> Exported:
-    """`check` has the sentences to compare on. An older result in `out` is set aside."""
+    """Export a tagger, and compare the two on the file `check`. An older export is set aside."""
     output = OutputFolder(out, layouts.EXPORTED)
     output.check([name, *filter(None, [check])])
     if isinstance(found := find_tagger(name, by_names=bool(find)), ExportedFiles):
@@ -82,7 +82,7 @@ def export_tagger(
 
 
 def write_exported(original: TorchModel, folder: Path, *, int8: bool) -> dict[str, Any]:
-    """All but the manifest, which is returned, and the card."""
+    """Write everything but the manifest and the card, and return the manifest's content."""
     config = write_files(original, folder)
     for path in sorted(folder.rglob("*.onnx")) if int8 else ():
         quantize(path)
@@ -108,5 +108,5 @@ def _check_agreement(comparison: Comparison, name: str, *, int8: bool, exact: bo
     if comparison.agreement.gold < FEW_ENTITIES:
         warn(
             f"{name} finds only {comparison.agreement.gold} entities in the checked sentences, too "
-            "few for a sound check. Export again with --check and a file of your own text."
+            "few for a reliable check. Export again with --check and a file of your own text."
         )

@@ -1,1 +1,1 @@
-"""Features: each turns a batch of sentences into one vector a word, and knows its width."""
+"""Features, each of which turns a batch of sentences into one vector for each word."""

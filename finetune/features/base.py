@@ -1,4 +1,4 @@
-"""What a feature is, and what it is given."""
+"""The base classes of features."""
 
 from abc import ABC, abstractmethod
 from pathlib import Path
@@ -21,10 +21,10 @@ class Feature(nn.Module, ABC, Generic[Prepared]):
     """`prepare` runs once for a text, and `forward` for each batch of its tokens."""
 
     needs: ClassVar[frozenset[str]] = frozenset()
-    """The fields of `Sentence` that it reads, beside the tokens."""
+    """The fields of `Sentence` that the feature reads besides the tokens."""
     width: int
     fingerprint = ""
-    """Of the files that it was made from, if any."""
+    """The fingerprint of the files that the feature was made from, if any."""
     _here: Tensor
 
     def __init__(self, argument: str, settings: InputSettings, vocabulary: Vocabulary) -> None:
@@ -41,14 +41,14 @@ class Feature(nn.Module, ABC, Generic[Prepared]):
 
     @abstractmethod
     def forward(self, prepared: Prepared, rows: Integers) -> Tensor:
-        """(rows, width), where `rows` are places in the text's run of tokens."""
+        """Return (rows, width), where `rows` are indices into all the tokens of the text."""
 
     def passages(self, prepared: Prepared) -> Integers | None:
-        """Each sentence's passage, if the feature must read a whole one for any of its tokens."""
+        """Return each sentence's passage, if the feature can only encode whole passages."""
         return None
 
     def export(self, folder: Path) -> None:
-        """Write what it was made from at `folder`, which can then serve as its argument."""
+        """Copy the feature's source into `folder`, which can then serve as its argument."""
 
     @property
     def device(self) -> torch.device:
@@ -59,7 +59,7 @@ class Feature(nn.Module, ABC, Generic[Prepared]):
 
 
 class FileFeature(Feature[Prepared], ABC):
-    """One that is made from a user's text file, which `read` describes."""
+    """A feature that is made from a user's text file. `read` says how to read that file."""
 
     def __init__(
         self,
@@ -68,6 +68,6 @@ class FileFeature(Feature[Prepared], ABC):
         vocabulary: Vocabulary,
         read: RecordOptions | None = None,
     ) -> None:
-        # Torch lets a plain attribute be set before its own set-up, which `_build` follows at once.
+        # `_build` needs this, and torch allows setting a plain attribute before `Module.__init__`.
         self.read = (read or RecordOptions()).for_lists()
         super().__init__(argument, settings, vocabulary)

@@ -25,7 +25,7 @@ _WORDS_A_CALL = 20_000
 
 
 def frozen_layers(text: Text, embed: Embed, *, weights: str, shape: tuple[int, int]) -> Layers:
-    """(tokens, layers, width). The key is the `weights` fingerprint and the whole context."""
+    """Return (tokens, layers, width). The cache key is `weights` and the whole text."""
     contexts = words_by_document(text.sentences)
     full_shape = (len(text.form_of), *shape)
     if not text.reused:
@@ -33,7 +33,7 @@ def frozen_layers(text: Text, embed: Embed, *, weights: str, shape: tuple[int, i
 
     def fill(folder: Path) -> dict[str, Any]:
         note(f"Caching {2 * np.prod(full_shape) / 1e6:,.1f} MB of features in {folder}")
-        # Plain writes, since a full disk would kill a process that writes through a memory map.
+        # This writes without a memory map, through which a full disk would kill the process.
         with (
             atomic(folder / _LAYERS_FILE) as draft,
             draft.open("wb") as file,

@@ -39,7 +39,7 @@ class _Characters(Feature[WordCharacters]):
 
 
 class CharacterCnn(_Characters):
-    """Filters three characters wide, and the maximum of each over the word (Ma and Hovy 2016)."""
+    """A convolution over three characters, max-pooled over the word (Ma and Hovy 2016)."""
 
     def _build(self, argument: str, vocabulary: Vocabulary) -> None:
         super()._build(argument, vocabulary)
@@ -63,7 +63,7 @@ class CharacterCnn(_Characters):
 
 
 class CharacterLstm(_Characters):
-    """Each direction's state once it has read the whole word (Lample et al. 2016)."""
+    """The final state of each direction of an LSTM over the word (Lample et al. 2016)."""
 
     def _build(self, argument: str, vocabulary: Vocabulary) -> None:
         super()._build(argument, vocabulary)

@@ -15,7 +15,7 @@ from entitype.runtime.features.text import Text
 
 
 class MixedLayers(Feature[Prepared]):
-    """scale * sum of softmax(weights)[k] * normalised layer k.
+    """Computes scale × Σₖ softmax(weights)[k] × normalised layer k.
 
     The scale starts small, because at unit variance these features drown the other inputs.
     """

@@ -13,7 +13,7 @@ from entitype.runtime.features.text import Text
 
 
 class Word(Feature[Integers]):
-    """In training, a word seen n times is unknown with probability d / (d + n).
+    """Word embeddings. In training, a word seen n times is unknown with probability d / (d + n).
 
     d is `word_dropout`. Without it the model would never meet an unknown word before the test.
     """
@@ -48,7 +48,7 @@ class Word(Feature[Integers]):
 
 
 class Category(Feature[Integers]):
-    """One of a few known values for each token. An unknown value gives zeros."""
+    """An embedding of one of a few known values for each token. An unknown value gives zeros."""
 
     def _build_table(self, inputs: Lookup, width: int) -> None:
         self.inputs, self.numbering, self.width = inputs, inputs.numbering, width

@@ -1,4 +1,4 @@
-"""The table of features, and a list of them side by side."""
+"""The feature classes by name, and the stack of features that a tagger uses."""
 
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -69,7 +69,7 @@ class FeatureStack(nn.Module):
         return [feature.prepare(text) for feature in self.features]
 
     def passages(self, prepared: list[Any]) -> Integers | None:
-        """Those of the first feature that has any."""
+        """Return the passages of the first feature that has any."""
         found = (one.passages(own) for one, own in zip(self.features, prepared, strict=True))
         return next((passages for passages in found if passages is not None), None)
 
@@ -85,7 +85,7 @@ class FeatureStack(nn.Module):
 
 
 def stored_specs(specs: Sequence[FeatureSpec], folder: Path) -> list[FeatureSpec]:
-    """The same features, made from the copies in a tagger's folder."""
+    """Return the same features, with their copies in a tagger's folder as their sources."""
     return [
         FeatureSpec(name, argument and str(folder.absolute() / f"{name}-{number}"))
         for number, (name, argument) in enumerate(specs)

@@ -1,4 +1,4 @@
-"""Weights that a feature carries: a manifest and one safetensors file."""
+"""Storing a feature's pretrained weights as a manifest and one safetensors file."""
 
 from collections.abc import Mapping
 from pathlib import Path

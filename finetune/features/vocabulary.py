@@ -1,4 +1,4 @@
-"""What the training sentences hold, from which the features number their inputs."""
+"""The words, parts of speech, relations and types of the training sentences."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -8,15 +8,15 @@ from entitype.finetune.settings import TaggerSettings
 from entitype.formats.sentences import Sentence
 from entitype.runtime.features.numbering import zero_digits
 
-# A parser reads words where a tagger has nothing but parts of speech and relations.
+# These features need the words. `pos` and `relation` do because their parser may read words.
 _WORD_READERS = {"word", "vectors", "pos", "relation"}
 
 
 @dataclass(frozen=True)
 class Vocabulary:
-    """`words` come with their counts, and `characters` are those known beyond the words' own.
+    """`words` maps each word to its count, and `characters` lists any further known characters.
 
-    Each group of the `types` that is listed in `added` has layers of its own.
+    `added` lists the groups of `types` that were added later, each with layers of its own.
     """
 
     words: dict[str, int]
@@ -28,7 +28,7 @@ class Vocabulary:
 
     @property
     def first_types(self) -> list[str]:
-        """Those that the tagger's first network finds."""
+        """The types of the tagger's original network, without those that were added later."""
         return [name for name in self.types if all(name not in group for group in self.added)]
 
     @classmethod
@@ -41,9 +41,9 @@ class Vocabulary:
         )
 
     def pruned(self, settings: TaggerSettings) -> "Vocabulary":
-        """Only the words and characters that a tagger can learn, as it reads them, and sorted.
+        """Keep only the words and characters that the tagger can learn, normalised and sorted.
 
-        A tagger's folder is shared, and words in the order of the text would spell the text out.
+        Taggers get shared, and words in their original order would reveal the training text.
         """
         if not (least := settings.min_word_count):
             return self
@@ -66,7 +66,7 @@ class Vocabulary:
         )
 
     def __add__(self, more: "Vocabulary") -> "Vocabulary":
-        """What is new comes last, so the rest keeps its numbers."""
+        """Append the new items, so that the existing ones keep their indices."""
         pairs = (self.pos, more.pos), (self.relations, more.relations), (self.types, more.types)
         pos, relations, types = (list(dict.fromkeys(own + new)) for own, new in pairs)
         words = dict(Counter(self.words) + Counter(more.words))

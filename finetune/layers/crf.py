@@ -39,9 +39,10 @@ class Crf(nn.Module):
         return lattice.path_loss(*self._lattice(emissions, packing), path, packing)
 
     def soft_loss(self, emissions: Tensor, probabilities: Tensor, packing: Packing) -> Tensor:
-        """The mean of `loss` over the legal paths of a chain whose tags have these probabilities.
+        """Return the expectation of `loss` under a Markov chain with these tag marginals.
 
-        BIOES tags follow each other in closed groups, so those of neighbours fix such a chain.
+        Legal BIOES transitions form closed groups, so the marginals of neighbouring tokens
+        determine such a chain.
         """
         before, after = probabilities[packing.previous], probabilities[packing.count :]
         reaching = (before @ self.is_legal).clamp(min=_LEAST_PROBABILITY)
@@ -51,7 +52,7 @@ class Crf(nn.Module):
         )
 
     def decoder(self) -> CrfDecoder:
-        """With the weights as they are now."""
+        """Return a decoder with a copy of the current weights."""
         weights = (
             self.start + self.start_mask,
             self.moves + self.move_mask,

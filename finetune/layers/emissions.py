@@ -8,9 +8,9 @@ from entitype.runtime.decoding.bioes import Bioes
 
 
 class Emissions(nn.Linear):
-    """A score for each tag. With `shared`, a tag's weights add those of its role and of its type.
+    """Scores each tag. With `shared`, a tag adds the weights of its BIES role and of its type.
 
-    So where a name starts is learned from the names of all types, and a type from all their words.
+    Boundaries are then learned from the names of all types, and a type from all its names' words.
     """
 
     def __init__(self, width: int, tags: Bioes, *, shared: bool) -> None:

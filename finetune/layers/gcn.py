@@ -15,10 +15,10 @@ from entitype.finetune.layers.packing import Packing
 
 @dataclass(frozen=True)
 class Trees:
-    """A batch's dependency trees as one undirected graph, with a loop at every token."""
+    """A batch's dependency trees as one undirected graph, with a self-loop at every token."""
 
     heads: Tensor
-    """(tokens,) Each token's head. A root is its own."""
+    """(tokens,) Each token's head. A root is its own head."""
     neighbours: Tensor
     """(edges,) The neighbours of the first token, then those of the second, and so on."""
     starts: Tensor

@@ -27,13 +27,13 @@ def path_loss(scores: Tensor, moves: Tensor, path: Tensor, packing: Packing) -> 
 def expected_loss(
     scores: Tensor, moves: Tensor, tags: Tensor, steps: Tensor, packing: Packing
 ) -> Tensor:
-    """The mean of `path_loss` over paths that use each tag and each move so often, on average."""
+    """Return the expectation of `path_loss`, given the expected counts of tags and of moves."""
     total: Tensor = _PathLoss.apply(scores, moves, None, packing)  # type: ignore[no-untyped-call]
     return total - (_finite(scores) * tags).sum() - (_finite(moves) * steps).sum()
 
 
 class _PathLoss(torch.autograd.Function):
-    """Its gradients are the expected counts of tags and of moves, less the path's own, if any."""
+    """The gradients are the expected counts of tags and moves, minus those of `path` if given."""
 
     @staticmethod
     def forward(
@@ -71,7 +71,7 @@ def _sum_paths(scores: Tensor, moves: Tensor, packing: Packing) -> "_ScaledSums 
 
 
 class _ScaledSums:
-    """The fast way: a step is one matrix product, and then a scaling to a sum of 1.
+    """The fast forward-backward pass: each step is one matrix product, rescaled to sum to 1.
 
     `forward` and `backward` are the weights of the paths up to each token and from it on. Both
     include the token's own weight.
@@ -113,7 +113,7 @@ class _ScaledSums:
 
 
 class _LogSums:
-    """The same sums as logarithms: slower, and right for any scores."""
+    """The same sums in log space, which is slower but exact for any scores."""
 
     def __init__(self, scores: Tensor, moves: Tensor, packing: Packing) -> None:
         self.packing, self.moves = packing, moves

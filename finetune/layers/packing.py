@@ -1,4 +1,4 @@
-"""Sentences in step order, for layers on any device."""
+"""Sentences packed by time step, with their indices as tensors on a device."""
 
 import torch
 from torch import Tensor

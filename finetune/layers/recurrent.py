@@ -115,14 +115,15 @@ class _Recurrence(torch.autograd.Function):
         first = packing.count
         output, forget = parts[:, :, 0], parts[:, :, 1]
 
-        # How h moves with the output gate's pre-activation, and c with each of the others.
+        # These are the derivatives of h by the output gate's pre-activation, and of c by the
+        # others.
         d_parts = torch.addcmul(parts, parts, parts, value=-1)
         d_parts[:, :, 0] *= squashed
         d_parts[:, :first, 1] = 0
         d_parts[:, first:, 1] *= cell.index_select(1, packing.previous)
         d_parts[:, :, 2::2] *= parts[:, :, 3::2].mul(2).sub_(1)
         d_parts[:, :, 3::2].mul_(parts[:, :, 2::2]).mul_(4)
-        d_cell = torch.addcmul(output, hidden, squashed, value=-1)  # so far, how h moves with c
+        d_cell = torch.addcmul(output, hidden, squashed, value=-1)  # so far, this is dh/dc
 
         d_hidden = _by_direction(d_output.unflatten(1, (len(recurrent), -1)), packing)
         d_flat = d_parts.flatten(2)

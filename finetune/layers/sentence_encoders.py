@@ -1,4 +1,4 @@
-"""What stands between the features and the CRF, for each model.
+"""The sentence encoders, one for each model, between the features and the CRF.
 
 Each takes x, all the features, and g, those that a graph reads; both are (tokens, width).
 """
@@ -16,7 +16,7 @@ from entitype.finetune.settings import NetworkSettings
 
 
 class SentenceEncoder(nn.Module):
-    """By itself it passes the features on: BERT-CRF, when they come from BERT."""
+    """The base class returns the features unchanged. With BERT features, that is BERT-CRF."""
 
     reads_trees: ClassVar[bool] = False
     reads_graph_features: ClassVar[bool] = False

@@ -1,4 +1,4 @@
-"""Layers for types that a trained tagger learns later, while its own weights stay fixed."""
+"""Layers for types that are added to a trained tagger, whose own weights stay frozen."""
 
 from collections.abc import Sequence
 from copy import deepcopy
@@ -16,8 +16,8 @@ from entitype.runtime.decoding.bioes import Bioes
 class AddedTypes(nn.Module):
     """A second sentence encoder, with its own copy of each feature that is not pretrained.
 
-    It scores the tags of its `types` against the first network's score for outside. So a path
-    without them keeps its score, and an old entity gives way only where a new one beats it.
+    It scores the tags of its `types` relative to the first network's score for O. A path without
+    those tags thus keeps its score, and an old entity is lost only where a new one beats it.
     """
 
     columns: Tensor
@@ -40,13 +40,13 @@ class AddedTypes(nn.Module):
             feature.load_state_dict(stack.members[int(number)].state_dict())
 
     def vectors(self, shared: Sequence[Tensor], batch: Batch) -> list[Tensor]:
-        """The first network's (tokens, width) vectors, with those of its own features put in."""
+        """Return the first network's (tokens, width) vectors, but its own for copied features."""
         vectors = list(shared)
         for number, feature in self.features.items():
             vectors[int(number)] = feature(batch.prepared[int(number)], batch.rows)
         return vectors
 
     def forward(self, states: Tensor, scores: Tensor) -> Tensor:
-        """(tokens, width), (tokens, tags) -> the same scores, with those of its own tags put in."""
+        """Return the (tokens, tags) `scores`, with its tags scored from (tokens, width) states."""
         own = self.emissions.forward(states)
         return scores.index_copy(1, self.columns, scores[:, :1] + own[:, 1:] - own[:, :1])

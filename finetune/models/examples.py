@@ -29,7 +29,7 @@ _Found = TypeVar("_Found", Span, ScoredSpan)
 class Batch:
     packing: Packing
     rows: Integers
-    """(tokens,) Each packed token's place in the text's run of tokens."""
+    """(tokens,) Each packed token's index among all the tokens of the text."""
     prepared: list[Any]
     for_heads: Any
     trees: Trees | None
@@ -39,7 +39,7 @@ class Batch:
 
 @dataclass(frozen=True)
 class Examples:
-    """The `chosen` sentences of a text. The others only lend their context.
+    """The `chosen` sentences of a text. The other sentences serve only as context.
 
     Where a feature reads whole `passages`, the sentences of each stay together in the batches.
     """
@@ -54,7 +54,7 @@ class Examples:
     passages: Integers | None
     device: torch.device
     for_heads: Any = None
-    """What the encoder's heads have prepared, if the network has them."""
+    """The prepared input of the encoder's heads, if the network has them."""
     tag_probabilities: TagProbabilities | None = None
     unscored: Sequence[frozenset[str]] = ()
 
@@ -87,7 +87,7 @@ class Examples:
     def gold_and_predicted(
         self, found: list[list[_Found]]
     ) -> tuple[list[Sentence], list[list[_Found]]]:
-        """The sentences and what was found in them, each without its `unscored` types."""
+        """Return the gold sentences and the found spans, both without the `unscored` types."""
         gold, found = self.sentences, list(found)
         for at, number in enumerate(self.chosen if self.unscored else ()):
             left_out = self.unscored[number]
@@ -97,7 +97,7 @@ class Examples:
         return gold, found
 
     def shuffled(self, size: int, sorted_batches: int, rng: np.random.Generator) -> list[Integers]:
-        """An epoch's batches of sentence numbers.
+        """Return an epoch's batches, as indices of sentences.
 
         Sorting by length within a few batches at a time saves steps of the recurrences.
         """
@@ -113,7 +113,7 @@ class Examples:
         return [batches[number] for number in rng.permutation(len(batches))]
 
     def for_prediction(self) -> Iterator[Integers]:
-        """Batches of sentences with similar lengths, or of whole passages."""
+        """Yield batches of sentences of similar length, or of whole passages."""
         tokens = _TOKENS_A_PASS.get(self.device.type, _TOKENS_A_PASS["cpu"])
         order = self._non_empty()
         if self.passages is None:

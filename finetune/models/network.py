@@ -84,12 +84,12 @@ class TaggerNetwork(nn.Module):
 
     @property
     def lists(self) -> dict[int, NameFeature]:
-        """The features that vote for tags, by their places in the stack."""
+        """The features that vote for tags, by their indices in the stack."""
         features = enumerate(self.stack.features)
         return {n: one for n, one in features if isinstance(one, NameFeature) and one.votes}
 
     def freeze(self, types: Set[str]) -> None:
-        """From now on, only the layers of added types other than these are trained."""
+        """Freeze everything except the layers of added types that are not among `types`."""
         others = (self.added, self.input_dropout, self.output_dropout)
         self._frozen = [module for module in self.children() if module not in others]
         self._frozen += [added for added in self.added_types if set(added.types) <= types]
@@ -97,14 +97,14 @@ class TaggerNetwork(nn.Module):
             module.requires_grad_(False)
 
     def train(self, mode: bool = True) -> Self:
-        """Fixed layers drop nothing out, so the others learn beside their real answers."""
+        """Keep frozen layers free of dropout, so that the others train on their real outputs."""
         super().train(mode)
         for module in self._frozen:
             module.eval()
         return self
 
     def examples(self, sentences: Sequence[Sentence], *, name: str, reused: bool) -> Examples:
-        """Prepare sentences. `name` says in a message where they come from."""
+        """Prepare sentences for this network. `name` names their source in error messages."""
         check_fields(self.needs, sentences, name)
         text = Text.of(sentences, reused=reused)
         heads = None
@@ -126,8 +126,8 @@ class TaggerNetwork(nn.Module):
     def loss(self, batch: Batch) -> Tensor:
         """The negative log-likelihood, summed over the batch's sentences.
 
-        The sentence encoder and the encoder's heads each learn to tag by themselves. Learning
-        together, the quicker would leave the other no mistakes to learn from.
+        The sentence encoder and the encoder's heads each have a loss of their own. With a joint
+        loss, the faster learner would leave the other no mistakes to learn from.
         """
         crf, packing, soft = self.crf, batch.packing, batch.tag_probabilities
         losses = [
@@ -140,7 +140,7 @@ class TaggerNetwork(nn.Module):
 
     @torch.inference_mode()
     def tag_scores(self, examples: Examples) -> Iterator[TagScores]:
-        """Of the chosen sentences, a pass at a time."""
+        """Yield the tag scores of the chosen sentences, one batch at a time."""
         self.eval()
         for numbers in examples.for_prediction():
             batch = examples.batch(numbers)
@@ -155,7 +155,10 @@ class TaggerNetwork(nn.Module):
         return score(*examples.gold_and_predicted(self.spans(examples))).f1
 
     def _scores(self, batch: Batch, *, apart: bool) -> list[Tensor]:
-        """(tokens, tags) The sentence encoder's and the heads', or else their weighted mean."""
+        """Return the (tokens, tags) scores of the heads and of the sentence encoder.
+
+        Unless `apart` is set, the two are merged into their weighted mean.
+        """
         vectors = self.stack(batch.prepared, batch.rows) if self.reads_features else []
         scores = [self.heads(batch.for_heads, batch.rows)] if self.heads else []
         if vectors:

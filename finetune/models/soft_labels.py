@@ -23,7 +23,7 @@ class SoftLabelled(Sentence):
 def soft_labelled(
     sentences: Sequence[Sentence], tags: Bioes, tag_probabilities: TagProbabilities
 ) -> list[SoftLabelled]:
-    """Sentences, none of them empty, whose entities are the legal path of the likeliest tags."""
+    """Label non-empty sentences. Their entities are the most probable legal path of tags."""
     lengths = np.array([len(sentence.tokens) for sentence in sentences])
     scores = np.log(tag_probabilities.astype(np.float32).clip(min=_LEAST_PROBABILITY))
     spans = CrfDecoder.untrained(tags).spans([TagScores(np.arange(len(lengths)), scores)], lengths)
@@ -35,7 +35,7 @@ def soft_labelled(
 
 
 def soft_labels_of(sentences: Sequence[Sentence], tags: Bioes) -> TagProbabilities | None:
-    """(tokens, tags), if any sentence has soft labels. The others are certain of their own tags."""
+    """Return (tokens, tags) if any sentence has soft labels. The others get one-hot rows."""
     if not any(isinstance(sentence, SoftLabelled) for sentence in sentences):
         return None
     certain = np.eye(tags.size, dtype=np.float16)

@@ -24,7 +24,7 @@ _DROPOUT = 0.25
 
 
 class BiaffineParser(nn.Module):
-    """It reads the tagger's features, except those that it is there to predict."""
+    """The parser reads the tagger's features, except those that it predicts."""
 
     def __init__(
         self,
@@ -54,7 +54,7 @@ class BiaffineParser(nn.Module):
         nn.init.zeros_(self.biaffine.weight)
 
     def examples(self, sentences: Sequence[Sentence], *, reused: bool) -> Examples:
-        """Their tags are (tokens, 3): part of speech, head and relation."""
+        """Prepare sentences. The tags are (tokens, 3): part of speech, head and relation."""
         parts = [part for sentence in sentences for part in parts_of(sentence)]
         text = Text.of(parts, reused=reused)
         pos, relations = Numbering(self.vocabulary.pos), Numbering(self.vocabulary.relations)

@@ -20,9 +20,9 @@ PIPELINE = Format("spacy-pipeline", version=1, made_by="entitype train")
 
 
 class SpacyParser:
-    """A tagger names an installed pipeline, and carries one that is a folder.
+    """Loads a spaCy pipeline when a sentence first needs it.
 
-    It is loaded when a sentence first needs it.
+    A tagger stores only the name of an installed pipeline, but a copy of one that is a folder.
     """
 
     def __init__(self, name: str) -> None:

@@ -14,7 +14,7 @@ from entitype.runtime.parsing.syntax import Parser, Syntax
 def build_syntax(
     settings: TaggerSettings, network: TaggerNetwork, vocabulary: Vocabulary
 ) -> Syntax:
-    """A biaffine parser comes untrained."""
+    """Build the parser that the network needs, if any. A biaffine parser is still untrained."""
     parser: Parser | None = None
     if network.needs and settings.parser == "biaffine":
         parser = BiaffineParser(network.stack.specs, settings, vocabulary, network.needs)

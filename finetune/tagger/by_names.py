@@ -15,7 +15,7 @@ from entitype.formats.segmenter import Segmenter
 
 
 def tagger_by_names(encoder: Path, types: Mapping[str, str], device: torch.device) -> TaggerParts:
-    """It has only the encoder's heads, as `train --start-from` begins with them."""
+    """Build a tagger from the encoder's heads alone, as `train --start-from` starts with them."""
     inputs = InputSettings(encoder_heads=True, descriptions=dict(types))
     settings = TaggerSettings(model="crf", inputs=inputs)
     vocabulary = Vocabulary(words={}, pos=[], relations=[], types=sorted(types))

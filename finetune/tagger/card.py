@@ -19,8 +19,8 @@ LEAKAGE_WARNINGS = {
     ),
 }
 
-# A dev set whose interval is wider, in points of F1, cannot tell one epoch from the next.
-_WIDEST_SOUND_INTERVAL = 10
+# A dev set with a wider interval than this, in points of F1, cannot tell epochs apart.
+_WIDEST_RELIABLE_INTERVAL = 10
 
 
 def model_card(config: Mapping[str, Any], metrics: Mapping[str, Any], needs: Set[str]) -> str:
@@ -41,7 +41,7 @@ def model_card(config: Mapping[str, Any], metrics: Mapping[str, Any], needs: Set
 
 
 def score_caveats(metrics: Mapping[str, Any]) -> Iterator[str]:
-    """What to say of a dev score that cannot be relied on."""
+    """Yield a warning for each reason why the dev score may be unreliable."""
     if "dev" not in metrics:
         yield (
             "The epoch was chosen by agreement with automatic labels, which may be far above the "
@@ -55,7 +55,7 @@ def score_caveats(metrics: Mapping[str, Any]) -> Iterator[str]:
             f"The dev F1 was still rising when the run ended, at epoch {len(metrics['epochs'])}. "
             "More --epochs may give a better tagger."
         )
-    if high - low > _WIDEST_SOUND_INTERVAL:
+    if high - low > _WIDEST_RELIABLE_INTERVAL:
         yield (
             f"The dev F1 of {dev['f1']:.1f} is uncertain: with {dev['gold']:,} entities, its 95% "
             f"interval runs from {low:.1f} to {high:.1f}. That is too little data to choose an "
@@ -64,5 +64,5 @@ def score_caveats(metrics: Mapping[str, Any]) -> Iterator[str]:
 
 
 def as_code(text: str) -> str:
-    """A user's name for something, as code that cannot break out of a table's cell."""
+    """Format a user's text as Markdown code that cannot break out of a table cell."""
     return "`{}`".format(" ".join(text.split()).replace("`", "'").replace("|", r"\|"))

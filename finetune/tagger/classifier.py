@@ -17,7 +17,7 @@ from entitype.runtime.features.word_states import WindowSettings, WordStates
 from entitype.runtime.models.classifier import ClassifierModel
 
 _WINDOW = 512
-# Labels that training gave to later pieces of a word, to padding and to a sentence's edges.
+# Training scripts give these labels to a word's later pieces, to padding and to special tokens.
 _PLACEHOLDER = re.compile(r"X|-100|(?i:pad|ignore|[<\[](?:pad|unk|cls|sep|start|stop|[be]os)[>\]])")
 # These families' tokenizers take split words only with a space before each. So their classifiers
 # learned that space, from split words or from running text, whatever the saved tokenizer says.
@@ -25,7 +25,7 @@ _ALWAYS_SPACED = ("roberta", "longformer", "deberta", "gpt2", "bloom")
 
 
 class TokenClassifier:
-    """It keeps the parts that `model` runs, for an export."""
+    """`model` runs the classifier. The other attributes are its parts, which an export needs."""
 
     def __init__(self, source: ModelFiles, device: torch.device) -> None:
         from transformers import AutoModelForTokenClassification
@@ -44,7 +44,7 @@ class TokenClassifier:
         self.model = ClassifierModel(logits, labels)
 
     def logits(self, ids: Tensor, real: Tensor) -> Tensor:
-        """Twice (windows, longest) -> (windows, longest, labels)"""
+        """Return (windows, longest, labels). `ids` and `real` are (windows, longest)."""
         found: Tensor = self.network(input_ids=ids, attention_mask=real, return_dict=True).logits
         return found
 

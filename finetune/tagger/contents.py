@@ -1,4 +1,4 @@
-"""What a tagger's folder tells a stranger about its owner's data."""
+"""What a tagger's folder reveals about its owner's data."""
 
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
@@ -16,12 +16,15 @@ _OTHER_COPY = "a copy of {}"
 
 
 def reveals_text(config: Mapping[str, Any]) -> bool:
-    """Before format version 3 the vocabulary kept the text's order, and so did the segmenter."""
+    """Whether the folder reveals training text, as all did before format version 3.
+
+    Their vocabulary and their segmenter kept the order of the text.
+    """
     return not config["settings"].get("min_word_count") or bool(config.get("inherits_text"))
 
 
 def folder_contents(config: Mapping[str, Any], quote: Callable[[str], str] = str) -> Iterator[str]:
-    """One sentence for each thing of the user's, whose own names pass through `quote`."""
+    """Yield a sentence on each part that holds the user's data. `quote` formats file names."""
     settings = config["settings"]
     if reveals_text(config):
         yield (
@@ -46,7 +49,7 @@ def folder_contents(config: Mapping[str, Any], quote: Callable[[str], str] = str
 
 
 def exported_contents(config: Mapping[str, Any]) -> Iterator[str]:
-    """The same for the export of the tagger that has this config.json."""
+    """Like `folder_contents`, for the export of the tagger that has this config.json."""
     if reveals_text(config):
         yield "Parts of the training text can be read from inputs.json and segmenter.json."
     else:

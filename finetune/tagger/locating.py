@@ -1,4 +1,4 @@
-"""What a name stands for: a tagger, an exported one, an encoder, a classifier or a list."""
+"""Resolving a name to a tagger, an exported tagger, an encoder, a classifier or a list."""
 
 import json
 from pathlib import Path
@@ -19,7 +19,7 @@ _ENCODER_FORMAT = "entitype-encoder"
 
 
 class EncoderFiles(NamedTuple):
-    """An encoder that finds types by their names. `names` is its run's table of names."""
+    """An encoder that finds types by their names. `names` is its run's name table."""
 
     folder: Path
     names: Path | None
@@ -36,7 +36,7 @@ ModelSource = Path | EncoderFiles | ModelFiles | ExportedFiles | ListFile
 
 
 def find_tagger(name: str | Path, *, by_names: bool = False) -> ModelSource:
-    """What can tag by itself, or with `by_names` what can take `--find`."""
+    """Find a model that has its own types or, with `by_names`, one that takes `--find`."""
     found = find_model(name)
     if by_names and not isinstance(found, EncoderFiles):
         raise InputError(
@@ -52,7 +52,7 @@ def find_tagger(name: str | Path, *, by_names: bool = False) -> ModelSource:
 
 
 def find_model(name: str | Path) -> ModelSource:
-    """Each network has a config.json, which is checked before any weights are fetched."""
+    """Find any model. Its config.json is checked before any weights are fetched."""
     if (file := listed_file(name)) is not None:
         return ListFile.find(file)
     try:
@@ -69,7 +69,7 @@ def find_model(name: str | Path) -> ModelSource:
         if not config.get("span_head"):
             raise InputError(
                 f"{name} is an encoder that cannot find types by their names, so it takes neither "
-                "--find nor --start-from. Make one with today's `entitype pretrain --config "
+                "--find nor --start-from. Make one with the current `entitype pretrain --config "
                 f"transformer`, or train a tagger with --features word,char-cnn,encoder:{name}."
             )
         from entitype.pretrain import Encoder
@@ -78,7 +78,7 @@ def find_model(name: str | Path) -> ModelSource:
     kinds = config.get("architectures") or []
     if kinds and not any(str(kind).endswith("ForTokenClassification") for kind in kinds):
         raise InputError(
-            f"{name} is a {kinds[0]}, and no token classifier. Give a tagger, or a model such as "
+            f"{name} is a {kinds[0]}, not a token classifier. Give a tagger, or a model such as "
             f"dslim/bert-base-NER. To train a tagger on this one, use --features hf:{name}."
         )
     return ModelFiles.find(str(name))
@@ -89,7 +89,7 @@ def model_fingerprint(found: ModelSource) -> str:
 
 
 def _config(name: str) -> dict[str, Any]:
-    """The folder's config.json, or the one that `locate` has fetched. Empty if there is none."""
+    """Read the folder's config.json, or the one that `locate` fetched. Return {} without one."""
     path = Path(name).expanduser()
     file: object = path / TAGGER.file_name
     try:

@@ -14,7 +14,7 @@ from entitype.pretrain import Encoder
 def typed_texts(
     encoder: Encoder, batches: Iterable[Sequence[MarkedText]], top: int
 ) -> Iterator[TypedText]:
-    """Each mention's `top` likeliest types. Its context is its own text."""
+    """Yield each text with its mentions' `top` most probable types. The text is the context."""
     for batch in batches:
         split = [_words(marked) for marked in batch]
         embedded = encoder.embed([words] for words, _ in split)
@@ -24,7 +24,7 @@ def typed_texts(
 
 
 def _words(marked: MarkedText) -> tuple[list[str], list[list[int]]]:
-    """Words as a corpus has them, which never straddle a mention's edge, and each mention's."""
+    """Split the text as a corpus would, also at mentions' edges. Add each mention's word range."""
     text = marked.text
     edges = [edge for mention in marked.entities for edge in (mention.start, mention.end)]
     spans = [
@@ -37,7 +37,7 @@ def _words(marked: MarkedText) -> tuple[list[str], list[list[int]]]:
 
 
 def _ranking(encoder: Encoder, vectors: torch.Tensor, top: int) -> list[RankedType]:
-    """The mean of the probabilities that a mention's words give: (words, 2, width) -> types."""
+    """Rank the types by their mean probability over a mention's (words, layers, width) vectors."""
     if not len(vectors):
         return []
     probabilities = encoder.type_probabilities(vectors).mean(0)

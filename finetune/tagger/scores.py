@@ -13,12 +13,12 @@ _AUTOMATIC = {"dev": "agreement", "test": "test_agreement"}
 
 
 def score_key(role: str, is_automatic: bool) -> str:
-    """Automatic labels share a tagger's blind spots, so a score on them has its own name."""
+    """Name a score. One on automatic labels has its own name, as they share a tagger's errors."""
     return _AUTOMATIC[role] if is_automatic else role
 
 
 def dev_key(metrics: Mapping[str, Any]) -> str:
-    """That of the score which chose the epoch."""
+    """Return the key of the score that chose the best epoch."""
     return score_key("dev", "dev" not in metrics)
 
 
@@ -27,7 +27,7 @@ def named_scores(metrics: Mapping[str, Any]) -> dict[str, float]:
 
 
 def old_types_summary(metrics: Mapping[str, Any]) -> str:
-    """What changed since the tagger that this one started from. Empty if there was none."""
+    """Describe what changed since the tagger that this one started from, if there was one."""
     if not (old := metrics.get("old_types")):
         return ""
     counts = old["entities"]

@@ -103,12 +103,12 @@ class TaggerParts:
 
     @property
     def model(self) -> CrfModel:
-        """For tagging, with the transitions as they are now."""
+        """The model for tagging, with a copy of the current transition scores."""
         scores, decoder = partial(_tag_scores, self.network), self.network.crf.decoder()
         return CrfModel(scores, decoder, self.syntax, self.segmenter, self.calibration)
 
     def find(self, file: Sequence[Sentence]) -> list[list[Span]]:
-        """Its entities in a labelled file, whose own trees are kept."""
+        """Predict the entities of a labelled file, using the file's own trees if it has any."""
         parsed = self.syntax.for_training(file)
         return self.network.spans(self.network.examples(parsed, name="A file", reused=True))
 
@@ -117,7 +117,7 @@ class TaggerParts:
             module.to(device)
 
     def modules(self) -> dict[str, nn.Module]:
-        """All that has weights, by the name of their file."""
+        """Return each module that has weights, by the name of its file."""
         parts = {_WEIGHTS_FILE: self.network, _PARSER_FILE: self.syntax.parser}
         return {file: part for file, part in parts.items() if isinstance(part, nn.Module)}
 

@@ -1,4 +1,4 @@
-"""A tagger to go on from: its architecture, and what it knows of its types and of its text."""
+"""The tagger that training starts from: its architecture, its types and its training text."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -26,7 +26,7 @@ from entitype.finetune.training.parts import DataPart
 from entitype.formats.sentences import Sentence
 
 _ARCHITECTURE = {"model", "features", "trees", "parser", "parser_units", "inputs", "network"}
-# A tagger stores these too, but they say how it learns, and not what it is.
+# These settings affect only training, so they may differ from the base tagger's.
 _MAY_CHANGE = ("dropout", "learning_rate", "heads_share")
 
 
@@ -47,7 +47,7 @@ def find_base_tagger(name: str) -> Path | EncoderFiles:
 
 @dataclass(frozen=True)
 class BaseTagger:
-    """`shape` is the settings that a tagger must share with it."""
+    """`architecture` holds the settings that a tagger which starts from this one must keep."""
 
     name: str
     tagger: TaggerParts
@@ -66,7 +66,7 @@ class BaseTagger:
 
     @property
     def specs(self) -> list[FeatureSpec]:
-        """Its features, made from the copies in its folder."""
+        """The base tagger's features, with the copies in its folder as their sources."""
         return self.tagger.network.stack.specs
 
     @property
@@ -75,7 +75,7 @@ class BaseTagger:
 
     @property
     def learned_files(self) -> list[LearnedFile]:
-        """Empty before format version 3."""
+        """The files that it was trained on. Taggers before format version 3 list none."""
         return list(map(LearnedFile.from_json, self.config.get("learned_files", [])))
 
     def merged_settings(self, given: TaggerSettings) -> TaggerSettings:
@@ -93,7 +93,7 @@ class BaseTagger:
         return TaggerSettings(**values)
 
     def may_have_learned(self, file: Sequence[Sentence]) -> set[int]:
-        """The numbers of the sentences that its checksums cover, or that have only its words."""
+        """Return the indices of sentences that match its checksums or have only words it knows."""
         words = self.tagger.vocabulary.words
         numbers = {n for n, s in enumerate(file) if all(token in words for token in s.tokens)}
         for learned in self.learned_files:
@@ -103,7 +103,7 @@ class BaseTagger:
     def with_supplied_labels(
         self, files: dict[str, DataPart], supply: Sequence[str]
     ) -> dict[str, DataPart]:
-        """Its own entities stand in for the types that a file leaves unmarked."""
+        """Add the base tagger's predictions for the types that each file leaves unlabelled."""
         check_supply(supply, self.types, self.name)
 
         def unmarked(file: Sequence[Sentence]) -> frozenset[str]:
@@ -120,6 +120,9 @@ class BaseTagger:
         return files | {r: with_missing_labels(files[r], unmarked, self.name, find) for r in roles}
 
     def frozen_types(self, train: DataPart) -> frozenset[str]:
-        """Its types that every file leaves unmarked. Empty unless its first network's all are."""
+        """Return the types that no training file labels, whose layers stay frozen.
+
+        That requires all the first network's types to be among them. Otherwise nothing is frozen.
+        """
         unmarked = frozenset.intersection(*set(train.supplied))
         return unmarked if unmarked >= set(self.tagger.vocabulary.first_types) else frozenset()

@@ -1,4 +1,4 @@
-"""Fitting a tagger's scores to how often its entities are right in the dev sentences."""
+"""Platt scaling: fitting a tagger's scores to how often its entities are right on dev data."""
 
 from collections.abc import Sequence, Set
 from statistics import fmean
@@ -15,7 +15,7 @@ from entitype.formats.results import ScoredSpan
 from entitype.formats.sentences import Sentence
 from entitype.runtime.decoding.calibration import Calibration, calibrated, log_odds
 
-# The mean and the deviation of the slope and the intercept, about as dev sets have shown them.
+# The Gaussian prior of the slope and the intercept, roughly as measured on dev sets.
 _USUAL, _DEVIATION = (0.5, -0.75), (0.25, 0.5)
 _LEAST_SLOPE = 0.05
 _NEWTON_STEPS = 25
@@ -31,12 +31,11 @@ class Predictions(NamedTuple):
     @classmethod
     def of(cls, network: TaggerNetwork, examples: Examples) -> "Predictions":
         assessed = network.crf.decoder().assess(network.tag_scores(examples), examples.lengths)
-        return cls(
-            *examples.gold_and_predicted([assessed[number].spans for number in examples.chosen])
-        )
+        found = [assessed[number].spans for number in examples.chosen]
+        return cls(*examples.gold_and_predicted(found))
 
     def before_and_after(self, calibration: Calibration) -> dict[str, Any]:
-        """The mean score and the precision among the surer entities, for the metrics."""
+        """Return the mean score and the precision of confident entities, for the metrics."""
         sides = {"before": self.found, "after": [calibrated(s, calibration) for s in self.found]}
         return {
             name: by_min_score(self.gold, found, [_REPORTED_MIN_SCORE])[0].to_json()
@@ -45,10 +44,10 @@ class Predictions(NamedTuple):
 
 
 def calibrate(plan: Plan, dev: Predictions) -> tuple[Calibration, int]:
-    """One scaling for all the types that were trained, and how many entities it was fitted to.
+    """Fit one scaling for all the trained types. Also return how many entities it rests on.
 
-    Types whose layers stay frozen keep the scores that they had. Agreement with automatic labels is
-    not being right, so those calibrate nothing.
+    Types with frozen layers keep their scaling. Nothing is fitted on automatic labels, since
+    agreeing with them is not the same as being right.
     """
     part, frozen = plan.parts["dev"], plan.frozen_types
     former = plan.base_tagger.tagger.calibration if plan.base_tagger else {}
@@ -69,18 +68,14 @@ def calibrate(plan: Plan, dev: Predictions) -> tuple[Calibration, int]:
 def carry_over_calibration(
     calibration: Calibration, frozen: Set[str], first: Predictions, second: Predictions
 ) -> Calibration:
-    """For a network that was trained anew, and has no unseen sentences left to be fitted on.
+    """Adapt a calibration to a network that was retrained on all the sentences.
 
-    It is surer than the first. Sentences that both have learned overstate by how much, so the slope
-    shrinks by the square root of that ratio.
+    That network has no held-out sentences to be fitted on, and is more confident than the first.
+    The training sentences overstate the ratio of their log-odds, so the slope shrinks by only the
+    square root of that ratio.
     """
     sizes = [
-        [
-            abs(log_odds(one.score))
-            for spans in side.found
-            for one in spans
-            if one.type not in frozen
-        ]
+        [abs(log_odds(s.score)) for spans in side.found for s in spans if s.type not in frozen]
         for side in (first, second)
     ]
     share = min(1.0, fmean(sizes[0]) / fmean(sizes[1])) ** 0.5 if all(map(any, sizes)) else 1.0
@@ -91,9 +86,9 @@ def carry_over_calibration(
 
 
 def fit_scaling(evidence: Sequence[tuple[float, bool]]) -> tuple[float, float]:
-    """The likeliest slope and intercept, given probabilities and whether each entity was right.
+    """Return the MAP slope and intercept, given each entity's probability and correctness.
 
-    The prior decides where there are few entities. The slope stays positive, to keep their order.
+    The prior dominates where entities are few. The slope stays positive, to keep their order.
     """
     inputs = np.array([(log_odds(probability), 1) for probability, _ in evidence]).reshape(-1, 2)
     right = np.array([is_right for _, is_right in evidence], np.float64)

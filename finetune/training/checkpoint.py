@@ -42,7 +42,7 @@ class Checkpoint:
 
     @property
     def best(self) -> Epoch:
-        """The epoch with the best dev F1. While that is 0, nothing has been learned: the last."""
+        """The first epoch with the best dev F1, or the last epoch while every F1 is 0."""
         return max(self.history, key=lambda e: (e.dev_f1, -e.epoch if e.dev_f1 else e.epoch))
 
     def save(self, folder: Path) -> None:
@@ -62,7 +62,7 @@ class Checkpoint:
 
     @classmethod
     def peek(cls, path: Path) -> "Checkpoint | None":
-        """Whose checkpoint a file is, without its epochs. None if it is missing or damaged."""
+        """Read only a checkpoint's run and defaults. Return None if it is missing or damaged."""
         try:
             with safe_open(path, "pt") as file:
                 metadata = file.metadata()
@@ -74,7 +74,7 @@ class Checkpoint:
 
     @classmethod
     def resume(cls, folder: Path, run: str, defaults: Defaults) -> "Checkpoint":
-        """The checkpoint in `folder`, which must be this run's, or an empty one."""
+        """Load the checkpoint in `folder`, which must be this run's, or return an empty one."""
         path, checkpoint = folder / CHECKPOINT_FILE, cls(run, defaults)
         if not path.exists():
             return checkpoint

@@ -10,7 +10,7 @@ from entitype.finetune.settings import TaggerSettings
 from entitype.finetune.training.small_data_defaults import fine_tuning_defaults, small_data_defaults
 from entitype.formats.sentences import Sentence
 
-# A run that is given more epochs goes on from the same checkpoint. Models count by content.
+# These may change without invalidating a checkpoint. Pretrained models are compared by content.
 _MAY_CHANGE_ON_RESUME = {"epochs", "device", "features", "read", "start_from", "allow_forgetting"}
 
 Defaults = Mapping[str, Any]
@@ -19,7 +19,7 @@ Defaults = Mapping[str, Any]
 def current_defaults(
     given: TaggerSettings, train: Sequence[Sentence], *, tunes_heads: bool = False
 ) -> Defaults:
-    """The model is left out: it decides the default features, and is always compared."""
+    """Return this release's defaults. `model` is left out, so that it is always compared."""
     left_out = {"model", "features", "device", "read", "start_from", "supply", "allow_forgetting"}
     size = sum(bool(sentence.tokens) for sentence in train)
     size = min(size, given.sentences or size)
@@ -30,7 +30,7 @@ def current_defaults(
 
 
 def to_record(defaults: Defaults) -> dict[str, Any]:
-    """What a checkpoint or a tagger stores: how its defaults differ from the first release's."""
+    """Return how the defaults differ from the first release's. This is what gets stored."""
     return _changed(defaults, from_record({}))
 
 
@@ -39,12 +39,15 @@ def from_record(record: Mapping[str, Any]) -> Defaults:
 
 
 def over_defaults(defaults: Defaults, settings: TaggerSettings) -> TaggerSettings:
-    """The settings that the user gave, over these defaults."""
+    """Return the defaults, overridden by the settings that the user gave."""
     return check_settings(TaggerSettings, merge(defaults, settings.model_dump(exclude_unset=True)))
 
 
 def non_default_settings(settings: TaggerSettings, defaults: Defaults) -> dict[str, Any]:
-    """Those that affect the result. Omitting defaults keeps a new setting from changing keys."""
+    """Return the non-default settings that affect the result.
+
+    Omitting defaults means that adding a setting in a later release changes no run's key.
+    """
     usual = check_settings(TaggerSettings, {"model": "bilstm-crf", **defaults})
     return _changed(
         *(one.model_dump(mode="json", exclude=_MAY_CHANGE_ON_RESUME) for one in (settings, usual))

@@ -20,7 +20,7 @@ from entitype.finetune.training.checkpoint import Checkpoint, Epoch
 from entitype.finetune.training.optimiser import Optimiser
 
 _AVERAGED_POINTS = 16
-# In the running mean, an epoch weighs about its number to this power.
+# In the running mean, an epoch's weight grows roughly as its number to this power.
 _RECENCY = 4
 
 
@@ -41,9 +41,9 @@ class Trainer:
     def fit(
         self, train: Examples, dev: Examples | None, checkpoint: Checkpoint, folder: Path
     ) -> None:
-        """Train on from `checkpoint`, saving it each epoch, and end with the best weights.
+        """Continue from `checkpoint`, saving it after each epoch, and end with the best weights.
 
-        Without `dev` no epoch can be chosen. With `average`, the later half's mean is kept.
+        Without `dev`, it ends with the last epoch or, with `average`, the mean of the later half.
         """
         if checkpoint.history:
             note(f"Resuming after epoch {len(checkpoint.history)}.")
@@ -85,7 +85,7 @@ class Trainer:
         self.network.load_state_dict(checkpoint.best_weights)
 
     def train_epoch(self, train: Examples, number: int) -> tuple[float, dict[str, Tensor]]:
-        """Return the loss a sentence, and the weights to evaluate.
+        """Return the loss per sentence, and the weights to evaluate.
 
         With `average`, those are the mean over the epoch, which takes out the noise of a high rate.
         """

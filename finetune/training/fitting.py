@@ -27,7 +27,7 @@ from entitype.runtime.decoding.calibration import Calibration
 
 
 def fit(plan: Plan, out: Path, device: torch.device) -> tuple[Plan, dict[str, Any]]:
-    """The plan whose tagger is to be kept, and its metrics."""
+    """Train, and return the plan that holds the final tagger, with that tagger's metrics."""
     settings = plan.tagger.settings
     plan.tagger.to(device)
     _fit_parser(plan, out / PARSER_FOLDER)
@@ -123,7 +123,7 @@ def _add_scores(
 
 
 def _add_attachment(metrics: dict[str, Any], role: str, plan: Plan) -> None:
-    """On test, or else on dev."""
+    """Record the parser's LAS on the test data, or on dev if there is no test data."""
     if (parser := plan.tagger.syntax.parser) and (role == "test" or "test" not in plan.parts):
         gold = plan.parts[role].sentences
         metrics["las"] = attachment_score(gold, parser.parse(gold))

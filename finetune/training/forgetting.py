@@ -1,4 +1,4 @@
-"""Whether going on from a tagger would cost its types, and what it did cost them."""
+"""Catastrophic forgetting: refusing training that would cause it, and measuring it afterwards."""
 
 from collections.abc import Mapping, Sequence, Set
 from dataclasses import replace
@@ -19,7 +19,7 @@ _LEAST_SHARED_VOCABULARY = 0.95
 
 
 def refuse_to_forget(base: BaseTagger, train: DataPart, settings: TaggerSettings) -> None:
-    """Layers that learn from new text alone lose the earlier text, even if it is of one kind."""
+    """Refuse to train old types on new text alone. Even similar text makes them forget the old."""
     frozen, earlier = base.frozen_types(train), base.learned_files
     changing = set(base.types) - frozen
     if settings.allow_forgetting or not changing:
@@ -48,7 +48,7 @@ def _has_its_words(base: BaseTagger, file: Sequence[Sentence]) -> bool:
 def changes_to_old_types(
     base: BaseTagger, tagger: TaggerParts, parts: Mapping[str, DataPart]
 ) -> dict[str, Any]:
-    """How far the two taggers agree on the old types, and each one's F1 where a file tells it.
+    """Measure how well the taggers agree on the old types, and their F1 where a file has labels.
 
     An old entity that the user has given a new type is meant to change, and does not count.
     """

@@ -9,7 +9,7 @@ from entitype.pretrain import Encoder
 
 
 def with_encoder(given: TaggerSettings) -> TaggerSettings:
-    """The encoder that they start from becomes a feature, with its heads. A tagger stays."""
+    """If `start_from` is an encoder, turn it into a feature that uses the encoder's heads."""
     encoder = find_base_tagger(given.start_from) if given.start_from else None
     if not isinstance(encoder, EncoderFiles):
         if given.inputs.descriptions and not given.inputs.encoder_heads:

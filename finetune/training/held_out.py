@@ -1,7 +1,7 @@
-"""Which training sentences stand in for a dev file.
+"""Holding out training sentences when there is no dev file.
 
-Sentences of one document share their names, so a dev set drawn by sentence would mostly ask for
-names that training has seen.
+Sentences of one document share their names, so a dev set sampled by sentence would mostly test
+names that were seen in training.
 """
 
 import math
@@ -16,7 +16,7 @@ _LONGEST_RUN = 200
 
 
 def hold_out(file: Sequence[Sentence], seed: int, share: float) -> Integers:
-    """The numbers of about that share of the sentences: whole documents, or runs of neighbours."""
+    """Return the indices of about `share` of the sentences: whole documents, or contiguous runs."""
     non_empty = np.flatnonzero([len(sentence.tokens) for sentence in file])
     wanted = max(1, round(share * len(non_empty)))
     groups = list(_groups(file, non_empty, wanted))
@@ -39,9 +39,10 @@ def hold_out(file: Sequence[Sentence], seed: int, share: float) -> Integers:
 
 
 def _groups(file: Sequence[Sentence], non_empty: Integers, wanted: int) -> Iterator[list[int]]:
-    """A document that is most of the file counts as unmarked text, which is cut into runs.
+    """Yield the documents, and cut text without document boundaries into runs.
 
-    So do documents of one sentence, which is how some tools export the sentences of a long text.
+    A document that is most of the file counts as such text. So does a file of one-sentence
+    documents, which is how some tools export the sentences of a long text.
     """
     by_document: dict[int | None, list[int]] = {}
     for number in non_empty.tolist():

@@ -1,8 +1,8 @@
-"""Checksums by which a later run knows the text that a tagger has learned.
+"""Checksums by which a later run recognises the text that a tagger was trained on.
 
-Each covers a run of sentences, because a single sentence could be guessed and then confirmed.
-A file that is shorter than one run is covered whole.
-Labels are left out, so a file is still known after it is corrected, extended or converted.
+Each covers a run of sentences, because a single sentence could be guessed and then confirmed. A
+file that is shorter than one run is covered whole. Labels are left out, so a file is still known
+after it is corrected, extended or converted.
 """
 
 from collections.abc import Iterator, Sequence
@@ -22,7 +22,7 @@ _RUN = 10
 
 @dataclass(frozen=True)
 class LearnedFile:
-    """`types` are those that the file labelled, and `unmarked` those left to another tagger."""
+    """`types` are those that the file labelled, and `unmarked` those that a tagger supplied."""
 
     name: str
     run: int
@@ -38,13 +38,13 @@ class LearnedFile:
         return cls(name, run, checksums, frozenset(types_in(file) - unmarked), unmarked)
 
     def find(self, file: Sequence[Sentence]) -> dict[int, str]:
-        """Where each of its runs starts in another file."""
+        """Return the checksums that another file matches, by the sentence at which each starts."""
         starts = range(len(file) - self.run + 1)
         checksums = (_checksum(file[at : at + self.run]) for at in starts)
         return {at: one for at, one in enumerate(checksums) if one in self.checksums}
 
     def is_in(self, file: Sequence[Sentence]) -> bool:
-        """Whether most of it is there."""
+        """Whether another file contains most of this one."""
         return 2 * len(set(self.find(file).values())) > len(self.checksums)
 
     def to_json(self) -> dict[str, Any]:

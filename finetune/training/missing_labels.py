@@ -1,4 +1,4 @@
-"""Types that a labelled file leaves unmarked, and another tagger's entities in their place."""
+"""Supplying another tagger's predictions for the types that a labelled file leaves unmarked."""
 
 from collections.abc import Callable, Iterable, Sequence, Set
 from dataclasses import replace
@@ -12,10 +12,11 @@ Finder = Callable[[Sequence[Sentence]], Iterable[Iterable[Span]]]
 
 
 def unmarked_types(file: Sequence[Sentence], known: Set[str], supply: Set[str]) -> frozenset[str]:
-    """Those of a tagger's `known` types that may be in the file's text without a label.
+    """Return those of a tagger's `known` types that may occur in the file without a label.
 
-    These are all of them if the file labels only new types, and otherwise those that the user
-    named in `supply`. Any other file means what it says: it may be there to correct the tagger.
+    These are all the known types if the file labels only new ones, and otherwise those in `supply`.
+    In any other case the labels are taken as complete, since they may be meant to correct the
+    tagger.
     """
     labelled = types_in(file)
     return frozenset(known if labelled and labelled.isdisjoint(known) else supply - labelled)
@@ -35,7 +36,7 @@ def with_missing_labels(
     tagger: str,
     find: Finder,
 ) -> DataPart:
-    """With the tagger's entities of the types that each of the part's files leaves `unmarked`."""
+    """Add the tagger's entities of the types that each of the part's files leaves `unmarked`."""
     whole, by_sentence = list[Sentence](), list[frozenset[str]]()
     for name, file in part.files:
         if types := unmarked(file):

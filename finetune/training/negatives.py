@@ -1,7 +1,7 @@
-"""Made-up sentences that show an added type what it is not.
+"""Synthetic negative examples for a type that is added to a trained tagger.
 
-A few sentences about the new type leave it free to claim the words of the tagger's earlier text.
-That text is not stored, but its words are.
+Trained on a few sentences, the new type could claim words of the tagger's earlier text. That text
+is not stored, but its vocabulary is.
 """
 
 import random
@@ -11,14 +11,14 @@ from itertools import accumulate
 
 from entitype.formats.sentences import Sentence
 
-# In each copy of a sentence, the share of its other words that are replaced too.
+# A sentence has one copy for each of these: the share of its other words that are replaced too.
 _SHARES = (0.25, 1.0)
 
 
 def negative_sentences(
     sentences: Sequence[Sentence], types: Set[str], words: Mapping[str, int], seed: int
 ) -> list[Sentence]:
-    """Copies without entities, in which `words` replace each name of the `types`, and more."""
+    """Return unlabelled copies in which `words` replace the names of `types`, and some others."""
     named = {
         token.lower()
         for sentence in sentences

@@ -11,8 +11,8 @@ from entitype.finetune.settings import TrainingSettings
 class Optimiser:
     """A step touches only the batch's rows of a word table, so those get no weight decay.
 
-    A pretrained module that has an `own_rate` is always tuned by Adam, at that rate. It alone
-    warms up, so that the layers above can learn what to ask of it before it moves.
+    A pretrained module that has an `own_rate` is always tuned by Adam, at that rate. Only such
+    modules warm up, so that the layers above can adapt before the pretrained weights move.
     """
 
     def __init__(self, network: nn.Module, settings: TrainingSettings) -> None:
@@ -38,7 +38,7 @@ class Optimiser:
         self.parts += self._tuning
 
     def set_rates(self, epoch: int, step: int) -> None:
-        """Both count from 1 through the run. The decay is that of Xu et al. 2021, footnote 4."""
+        """`epoch` and `step` count from 1. The decay is that of Xu et al. 2021, footnote 4."""
         divisor = 1 + self.settings.rate_decay * (epoch - 1)
         for part in self.parts:
             warmed = min(1, step / max(1, self.settings.warmup)) if part in self._tuning else 1

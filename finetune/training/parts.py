@@ -1,4 +1,4 @@
-"""The labelled files of a training run, and which of their sentences serve what."""
+"""The labelled files of a training run, and their split into train, dev and test sentences."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass, replace
@@ -27,9 +27,9 @@ _MOST_SHARE_OF_NEW = 1 / 3
 class DataPart:
     """The `chosen` sentences of some files, read as one. The rest are there as context.
 
-    `ends` says where each file stops, if they were read. For each sentence, `supplied` may name
-    types whose entities are another tagger's guesses, which no score counts. Where `file` repeats
-    sentences on purpose, `originals` has each once.
+    `ends` is the index at which each file ends, if the part was read from files. For each sentence,
+    `supplied` may name types whose entities are another tagger's predictions, which scores ignore.
+    If `file` repeats sentences on purpose, `originals` has each of them once.
     """
 
     paths: Sequence[Path | str]
@@ -98,7 +98,7 @@ class DataPart:
 
 
 def joined(files: Iterable[Sequence[Sentence]]) -> list[Sentence]:
-    """As one file, in which their documents stay apart."""
+    """Concatenate files, renumbering their documents so that they stay distinct."""
     whole: list[Sentence] = []
     first = 0
     for file in files:
@@ -115,7 +115,7 @@ def read_files(
     test: Path | str | None,
     options: ReadOptions,
 ) -> dict[str, DataPart]:
-    """Whichever of `train`, `dev` and `test` has a path."""
+    """Read whichever of `train`, `dev` and `test` is given, and warn of faults in the files."""
     if len({Path(path).resolve() for path in train}) < len(train):
         raise InputError("--train names the same file twice. Give it once.")
     paths = {"train": train, "dev": dev and [dev], "test": test and [test]}
@@ -130,14 +130,14 @@ def read_files(
 def choose_parts(
     files: Mapping[str, DataPart], settings: TaggerSettings, seen: Set[int] | None = None
 ) -> dict[str, DataPart]:
-    """The parts `train` and `dev`, and `test` if it has a file.
+    """Return the parts `train` and `dev`, and `test` if it has a file.
 
-    `seen` numbers the training sentences that an earlier tagger may have learned.
+    `seen` holds the indices of the training sentences that a base tagger may have learned.
     """
     parts, whole = dict(files), files["train"]
     chosen, held = choose_sentences(whole.file, settings, has_dev="dev" in files, seen=seen)
     if not len(chosen):
-        raise InputError(f"{whole.name} has too few sentences to train on and to judge by.")
+        raise InputError(f"{whole.name} has too few sentences for both training and validation.")
     if len(held):
         parts["dev"] = replace(whole, chosen=held)
     parts["train"] = replace(whole, chosen=chosen)
@@ -157,7 +157,7 @@ def choose_sentences(
     has_dev: bool,
     seen: Set[int] | None = None,
 ) -> tuple[Integers, Integers]:
-    """The numbers of the sentences to train on, and of those that stand in for a dev file."""
+    """Return the indices of the sentences to train on, and of those that are held out as dev."""
     non_empty = np.flatnonzero([len(sentence.tokens) for sentence in file])
     order = np.random.default_rng(settings.seed).permutation(non_empty)
     fair, share = non_empty, settings.held_out_share

@@ -37,9 +37,9 @@ CHECKPOINTS = tuple(
 
 @dataclass(frozen=True)
 class Plan:
-    """An untrained tagger with its data. `key` is a fingerprint of all that decides its epochs.
+    """An untrained tagger with its data. `key` is a fingerprint of all that affects training.
 
-    `seen` numbers the training file's sentences that the `base_tagger` may have learned.
+    `seen` holds the indices of the training sentences that the `base_tagger` may have learned.
     """
 
     tagger: TaggerParts
@@ -99,7 +99,7 @@ class Plan:
 
     @property
     def refits(self) -> bool:
-        """A sample of a chosen size keeps that size."""
+        """Whether to retrain with the held-out sentences. A sample of a set size never is."""
         settings = self.tagger.settings
         return self.holds_out and settings.refit and not settings.sentences
 
@@ -111,7 +111,7 @@ class Plan:
         return fingerprint(self.key, self.tagger.settings.epochs, test, *automatic)
 
     def with_all_sentences(self) -> "Plan":
-        """A fresh tagger, which also learns from the sentences that were held out."""
+        """Return a plan for a new tagger, which also trains on the held-out sentences."""
         train, dev = self.parts["train"], self.parts["dev"]
         whole = replace(train, chosen=np.union1d(train.chosen, dev.chosen))
         tagger = _untrained(self.tagger.settings, whole, self.base_tagger)
@@ -156,9 +156,9 @@ def _vocabulary(
 def find_plan(
     given: TaggerSettings, files: Mapping[str, DataPart], base_tagger: BaseTagger | None, out: Path
 ) -> tuple[Plan, bool]:
-    """The run that is asked for, and whether it has ended in `out`.
+    """Return the plan of the requested run, and whether `out` already holds its result.
 
-    One that has ended or begun there is looked for under the defaults that it began with.
+    A run that has begun or finished in `out` keeps the defaults that it began with.
     """
     train, plans = files["train"], dict[str, Plan]()
     tunes_heads = given.inputs.encoder_heads and not (
@@ -171,7 +171,7 @@ def find_plan(
             plans[name] = Plan.of(given, defaults, files, base_tagger)
         return plans[name]
 
-    with suppress(InputError):  # none is there, or it is damaged
+    with suppress(InputError):  # there is no tagger, or it is damaged
         config = TAGGER.verified(out)
         plan = under(run_defaults.from_record(config.get("defaults", {})))
         if plan.whole_key == config["fingerprint"]:

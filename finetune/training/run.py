@@ -33,7 +33,7 @@ def train_tagger(
     dev: Path | str | None = None,
     test: Path | str | None = None,
 ) -> dict[str, Any]:
-    """Train, or resume, and return the metrics. An older tagger is set aside once this is whole."""
+    """Train or resume, and return the metrics. An older tagger is set aside only at the end."""
     settings = with_encoder(settings)
     if settings.supply and not settings.start_from:
         raise InputError("--supply needs a tagger to supply those types. Give --start-from too.")
@@ -48,7 +48,7 @@ def check_output(settings: TaggerSettings, out: Path, files: Iterable[Path | str
 
 
 def train_on(files: dict[str, DataPart], settings: TaggerSettings, out: Path) -> dict[str, Any]:
-    """As `train_tagger`, for the parts `train`, and perhaps `dev` and `test`."""
+    """Like `train_tagger`, for files already read: `train`, and optionally `dev` and `test`."""
     output, device = OutputFolder(out, layouts.TAGGER), job_device(settings.device)
     base_tagger = None
     if settings.start_from:

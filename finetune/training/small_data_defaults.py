@@ -5,9 +5,9 @@ from typing import Any
 _FEW = 1000
 # An epoch needs a few dozen steps, or the weights hardly move between two evaluations.
 _LEAST_STEPS, _USUAL_BATCH = 25, 32
-# Features that start from nothing gain from more steps. Pretrained ones only take longer.
+# Features that are trained from scratch gain from more steps. Pretrained ones only take longer.
 _LEAST_BATCH, _LEAST_PRETRAINED_BATCH = 4, 8
-# They also go on gaining for long, but by less than they vary from one epoch to the next.
+# Features from scratch also keep improving for long, but by less than the noise between epochs.
 _SLOW_GAINS = {"running_mean": True, "patience": 15}
 _DEV_SENTENCES, _MOST_SHARE, _USUAL_SHARE = 100, 1 / 3, 0.1
 _STUDENT_STEPS, _STUDENT_EPOCH_STEPS, _STUDENT_BATCH = 3000, 100, 64
@@ -30,10 +30,11 @@ def small_data_defaults(sentences: int, *, is_pretrained: bool) -> dict[str, Any
 
 
 def fine_tuning_defaults(sentences: int) -> dict[str, Any]:
-    """An encoder with its heads starts near the answer, and each of its steps is costly.
+    """Return the defaults for an encoder with its heads, which needs few, costly steps.
 
-    The sentence encoder starts from nothing, so its share of the scores grows with the data, up to
-    a half. So does the heads' rate, since a few sentences would undo what they know.
+    The sentence encoder is trained from scratch, so its share of the scores grows with the data, up
+    to a half. The heads' learning rate grows too, since a few sentences would undo their
+    pretraining.
     """
     size = max(1, sentences)
     inputs = {
@@ -51,7 +52,7 @@ def fine_tuning_defaults(sentences: int) -> dict[str, Any]:
 
 
 def refit_epochs(ran: int, sentences: int) -> int:
-    """A small dev set stops a run by luck, and stopping early costs more than stopping late."""
+    """Double the epochs on small data, where early stopping is noisy and too few cost more."""
     return 2 * ran if sentences < _FEW else ran
 
 

@@ -1,4 +1,4 @@
-"""Copying a tagger's weights to one of the same shape, with other words and more types."""
+"""Copying a tagger's weights to one of the same architecture, with other words and more types."""
 
 from typing import Any
 
@@ -26,7 +26,7 @@ def transfer_weights(target: TaggerParts, source: TaggerParts) -> None:
 
 
 def _realign(module: nn.Module, source: Any) -> None:
-    """Each row of a table goes to its own item. A new item starts as the unknown one."""
+    """Match a table's rows by item. A new item starts with the row of the unknown item."""
     numbering, table = getattr(module, "numbering", None), getattr(module, "table", None)
     if isinstance(numbering, Numbering) and isinstance(table, nn.Embedding):
         rows = np.append(UNKNOWN, source.numbering(numbering.items))
@@ -37,7 +37,7 @@ def _realign(module: nn.Module, source: Any) -> None:
 
 
 def _start_added_types(network: TaggerNetwork, source: TaggerNetwork) -> None:
-    """The CRF stays fixed while they are learned, so it takes their tags for outside."""
+    """Initialise added types. The CRF stays frozen, so their tags get the transitions of O."""
     for added in network.added_types[len(source.added_types) :]:
         added.copy_weights(network.stack, network.encoder)
         crf = network.crf

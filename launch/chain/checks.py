@@ -1,4 +1,4 @@
-"""Faults in a stage's inputs or folder, which should show before days of earlier stages."""
+"""Checking a stage's inputs and folder up front, and not after days of earlier stages."""
 
 from collections.abc import Sequence
 from importlib.util import find_spec

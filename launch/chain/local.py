@@ -31,7 +31,7 @@ _GRACE_SECONDS = 30
 
 
 class Launch(NamedTuple):
-    """A command, and the variables of each process that runs it."""
+    """A command, and the environment variables of each process that runs it."""
 
     command: Sequence[str]
     ranks: Sequence[Mapping[str, object]] = ({},)
@@ -60,7 +60,7 @@ def _count_ranks(table: PretrainTable) -> int:
 
     if not (gpus := torch.cuda.device_count()) and not gpus_given():
         raise InputError('pretrain.ranks is "gpu", but torch finds none. Give a number of ranks.')
-    return max(gpus, 1)  # a lone rank then says why torch cannot use what it was given
+    return max(gpus, 1)  # a single rank then reports why torch cannot use its GPUs
 
 
 def _launches(recipe: Recipe, stage: Stage) -> Iterator[Launch]:
@@ -72,7 +72,7 @@ def _launches(recipe: Recipe, stage: Stage) -> Iterator[Launch]:
     if (ranks := _count_ranks(recipe.pretrain)) == 1:
         yield Launch(command)
         return
-    # Not through torchrun, whose store listens on every interface.
+    # This avoids torchrun, whose store listens on every interface.
     with socket.create_server((LOOPBACK, 0)) as free:
         shared = {
             "WORLD_SIZE": ranks,
@@ -114,7 +114,7 @@ def _call(launch: Launch) -> int:
 
 
 def _wait(processes: Sequence[subprocess.Popen[bytes]]) -> int:
-    """The first failure's status. The other ranks then get a while to notice, and to say why."""
+    """Return the first failure's exit status. The other ranks get some time to report and exit."""
     failure, deadline = 0, math.inf
     while True:
         statuses = [process.poll() for process in processes]
@@ -135,7 +135,7 @@ def _end_with_parent(libc: ctypes.CDLL, parent: int) -> None:
 
 
 def _failure(stage: Stage, status: int) -> EntitypeError:
-    """The stage has given its own reason, unless a signal ended it."""
+    """Describe a failure briefly. The stage has printed its own error, unless a signal ended it."""
     how = f"was ended by {signal.Signals(-status).name}" if status < 0 else "did not finish"
     error = EntitypeError(f"{stage.name} {how}. The same command goes on from there.")
     error.exit_status = status if status > 0 else 128 - status

@@ -1,6 +1,6 @@
 """Which stages are finished.
 
-A stage that ends well leaves an empty receipt, named by its key. As with `make`, the stage is
+A stage that succeeds leaves an empty receipt, named by its key. As with `make`, the stage counts as
 finished for as long as the receipt is no older than its result and the results that it read.
 """
 
@@ -20,7 +20,7 @@ class Receipts:
         return [stage for stage in stages if not self._is_finished(stage)]
 
     def refuse_foreign_result(self, stage: Stage) -> None:
-        """A result that bears no mark is ours if its stage began, and it is as that left it."""
+        """Refuse to replace a file without a manifest, unless this stage wrote it as it is."""
         folder = self.folder / stage.name
         if not os.path.lexists(stage.result):
             return

@@ -41,7 +41,7 @@ class DownloadTable(Dump):
 
 
 class StageTable(Settings):
-    """Beside its own keys, a stage's table takes every setting of that stage's command."""
+    """Besides its own keys, a stage's table takes every setting of that stage's command."""
 
     model_config = ConfigDict(extra="allow")
 
@@ -133,7 +133,7 @@ def load_recipe(
 ) -> Recipe:
     """Later sources win: the recipe, the file `config`, `overrides`, `flags`.
 
-    An `encoding` is for every stage that reads text.
+    `encoding` applies to every stage that reads text.
     """
     changes = [*as_overrides(read_toml(Path(config)) if config else {}), *overrides]
     load = partial(load_settings, Recipe, presets=RECIPES, config=name, overrides=changes)
@@ -146,7 +146,7 @@ def load_recipe(
 
 
 def as_overrides(table: Mapping[str, Any], prefix: str = "") -> Iterator[str]:
-    """A table as `--set` takes it."""
+    """Yield a table's values as `--set` arguments."""
     for key, value in table.items():
         if isinstance(value, Mapping) and value and all(map(str.isidentifier, value)):
             yield from as_overrides(value, f"{prefix}{key}.")
@@ -159,5 +159,5 @@ def _toml(value: Any) -> str:
         return "{" + ",".join(f"{_toml(key)}={_toml(item)}" for key, item in value.items()) + "}"
     if isinstance(value, list | tuple):
         return f"[{','.join(map(_toml, value))}]"
-    # JSON writes these as TOML does, but for one control character.
+    # JSON writes these values as TOML does, except for one control character.
     return json.dumps(value, ensure_ascii=False, default=str).replace("\x7f", r"\u007f")

@@ -9,12 +9,12 @@ from pydantic import ConfigDict, Field, field_validator, model_validator
 from entitype.common.settings import Count, Settings
 
 _TIME = re.compile(r"(?:(\d+)-)?(\d+(?::\d+){0,2})")
-# For each minute of `check_seconds`: room for its slowest steps, and then to say which one hung.
+# Minutes of job time for each minute of `check_seconds`: enough to find and report a hang.
 _MINUTES_A_CHECK = 15
 
 
 class Resources(Settings):
-    """What is left out comes from `[slurm]`, and then from the script's own #SBATCH lines."""
+    """Unset values come from `[slurm]`, and then from the script's own #SBATCH lines."""
 
     model_config = ConfigDict(coerce_numbers_to_str=True)
 
@@ -96,14 +96,14 @@ class SlurmSettings(Resources):
 
     @property
     def for_check(self) -> RankResources:
-        """Pretraining's, but for a short time, so that the job fits a gap in the schedule."""
+        """Pretraining's resources for a short time, so that the job fits a gap in the schedule."""
         same = self.pretrain.model_dump(include=set(RankResources.model_fields))
         minutes = _MINUTES_A_CHECK * math.ceil(self.pretrain.check_seconds / 60)
         return RankResources(**same | {"time": minutes})
 
     @property
     def for_finish(self) -> Resources:
-        """The corpus's last job. What its table leaves out is as for the others."""
+        """The resources of the corpus's last job. Unset values come from `[slurm.corpus]`."""
         own = self.finish.model_dump(exclude_none=True)
         options = *self.corpus.options, *self.finish.options
         return self.corpus.model_copy(update=own | {"options": options})

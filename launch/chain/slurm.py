@@ -31,7 +31,7 @@ class SlurmJob:
 
 
 def submit(recipe: Recipe, stages: Sequence[Stage]) -> dict[str, str]:
-    """Queue all the jobs, or none. Returns each one's id by its name."""
+    """Queue all the jobs, or none, and return each job's id by its name."""
     if not shutil.which("sbatch"):
         raise InputError("There is no sbatch here. Run this on a login node, or without --slurm.")
     out = Path(recipe.out)
@@ -62,7 +62,7 @@ def describe(recipe: Recipe, stages: Sequence[Stage]) -> list[str]:
 def _chain(
     recipe: Recipe, stages: Sequence[Stage]
 ) -> Iterator[tuple[SlurmJob, list[str], Stage | None]]:
-    """Each job, the names of those that it waits for, and its stage if it is that stage's last."""
+    """Yield each job, the jobs that it waits for, and its stage if it is that stage's last job."""
     slurm, last, first = recipe.slurm, dict[str, str](), []
     if slurm.pretrain.check_seconds and any(one.kind == StageKind.PRETRAIN for one in stages):
         arguments = "--seconds", str(slurm.pretrain.check_seconds)

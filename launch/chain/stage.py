@@ -26,7 +26,7 @@ class StageKind(StrEnum):
 
 @dataclass(frozen=True)
 class Stage:
-    """`result` is the file that the command writes last. `check` looks for faults beforehand."""
+    """`result` is the file that the command writes last. `check` validates the inputs up front."""
 
     name: str
     kind: StageKind
@@ -37,7 +37,7 @@ class Stage:
     check: Callable[[], object] = lambda: None
     settings: Settings | None = None
     program: str = ""
-    """The command's words, if they are not the kind's name."""
+    """The entitype subcommand, if it is not the name of the `kind`."""
 
     @property
     def command(self) -> list[str]:
@@ -45,7 +45,7 @@ class Stage:
 
 
 def find_corpus(recipe: Recipe, corpus: Stage | None, reader: str) -> tuple[Path, str | None]:
-    """Its folder, and its fingerprint if it is no stage of this recipe."""
+    """Return the corpus's folder, and its fingerprint if this recipe does not build it."""
     from entitype.common.shards import Corpus
 
     if corpus:
@@ -72,9 +72,10 @@ def as_options(**values: object) -> tuple[str, ...]:
 
 
 def stage_key(settings: object, inputs: Iterable[str] = ()) -> str:
-    """An input may be a file, a folder, `FOLDER:split`, or a hub's id, which has no contents.
+    """Return a fingerprint of a stage's settings and inputs.
 
-    A corpus's manifest stands for its shards.
+    An input may be a file, a folder, `FOLDER:split`, or a hub id, which has no content to hash. A
+    corpus's manifest stands for its shards.
     """
     from entitype.common.shards import CORPUS, NAMES_FILE
     from entitype.pipeline import storage

@@ -29,7 +29,6 @@ from entitype.pretrain.encoder.formats import ENCODER, ENCODER_FOLDER, WEIGHTS_F
 
 
 def plan_stages(recipe: Recipe, until: StageKind = StageKind.TAGGERS) -> list[Stage]:
-    """The stages in running order. Every stage's settings are checked here."""
     wanted = list(StageKind)[: list(StageKind).index(until) + 1]
     downloads = _downloads(recipe, recipe.download) if recipe.download else {}
     stages = list(downloads.values())
@@ -134,7 +133,7 @@ def _pretrain(recipe: Recipe, table: PretrainTable, corpus: Stage | None) -> Sta
 
 
 def _language(recipe: Recipe, corpus: Path) -> str | None:
-    """Before its corpus is built, a recipe knows it from its settings or from its dump's name."""
+    """Find the corpus's language. Before it is built, use its settings or its dump's name."""
     from entitype.common.shards import CORPUS
 
     if not recipe.corpus:

@@ -137,7 +137,7 @@ def _own_transformer(earlier: Mapping[str, Stage], key: str) -> Stage:
 def _with_own_features(
     recipe: Recipe, values: dict[str, Any], earlier: Mapping[str, Stage]
 ) -> tuple[dict[str, Any], dict[str, Stage]]:
-    """The settings with the recipe's folders in the features, and the stages that make those."""
+    """Put the recipe's own folders into the features, and also return the stages that make them."""
     features = values.get("features", [])
     features = features.replace(", ", ",").split(",") if isinstance(features, str) else features
     features = features if isinstance(features, list) else []  # `load` refuses anything else

@@ -1,6 +1,6 @@
-"""A dump's place on disk, where only what an earlier download wrote is ever replaced.
+"""A dump's file on disk. Only a file that an earlier download wrote is ever replaced.
 
-The proof is the record, `NAME.sha1`: a dump is ours if the record holds its SHA-1.
+The record, `NAME.sha1`, tells which: a download wrote the file if the record holds its SHA-1.
 """
 
 import os
@@ -17,7 +17,7 @@ _KEY_DIGITS = 12
 
 
 class DumpFile:
-    """The place of one of `releases`: that which is already begun there, or else the first."""
+    """The file for one of `releases`: the one that was already begun there, or else the first."""
 
     def __init__(self, path: Path, releases: list[Release]) -> None:
         self.path = path
@@ -29,7 +29,7 @@ class DumpFile:
         self._examined: dict[tuple[int, ...], tuple[bool, str]] = {}
 
     def check(self) -> bool:
-        """Whether the dump is already there. If not, refuse unless the way is clear."""
+        """Return whether the dump is already there. Refuse if a user's file is in its way."""
         right, sha1 = self._examine()
         if right:
             return True
@@ -51,7 +51,7 @@ class DumpFile:
         if self.check():
             note(f"{self.path} is already there.")
             sha1 = self._examine()[1]
-            # To record a file that we did not fetch would make it ours to replace.
+            # A file that we did not fetch gets no record, since that would allow replacing it.
             if sha1 in self._recorded().split() and not self._matches_record():
                 self._write_record(sha1)
             return
@@ -72,7 +72,7 @@ class DumpFile:
         self._write_record(sha1)
 
     def _draft(self, release: Release) -> Path:
-        """The name holds the key, so that a newer dump never continues an older one."""
+        """Name the partial file by its key, so that a newer dump never continues an older one."""
         return self.path.with_name(f"{self.path.name}.{release.key[:_KEY_DIGITS]}.part")
 
     def _examine(self) -> tuple[bool, str]:
@@ -100,7 +100,7 @@ class DumpFile:
         )
 
     def _recorded(self) -> str:
-        """The record's text, or nothing if there is no record of ours."""
+        """Return the record's text, or "" if there is no record that a download wrote."""
         if not _is_plain(self.record):
             return ""
         with self.record.open("rb") as file:

@@ -1,4 +1,4 @@
-"""The whole of `entitype download`: find each dump, see that its way is clear, and fetch it."""
+"""`entitype download`: find each dump, check its destination, and fetch it."""
 
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -11,7 +11,7 @@ from entitype.launch.download.wikimedia import locate
 
 
 def download(dumps: Iterable[Dump], out: Path, *, retries: int) -> Iterator[Path]:
-    """Yield each dump's path once it is in the folder `out`. Any refusal precedes all fetching."""
+    """Yield each dump's path once it is in `out`. All destinations are checked before any fetch."""
     jobs = []
     for dump in dumps:
         downloader = Downloader(retries, dump.contact)

@@ -1,4 +1,4 @@
-"""A dump as parts laid end to end in one file, each with its published checksum.
+"""A dump as parts that are concatenated into one file, each with its published checksum.
 
 The parts' sizes say where each lies, so the file's length is all that a resumed job needs to know.
 """
@@ -37,7 +37,7 @@ class Release:
 
     @property
     def key(self) -> str:
-        """Hex digits that stand for the content."""
+        """A hexadecimal fingerprint of the content."""
         checksums = "".join(part.checksum for part in self.parts)
         return hashlib.sha256(checksums.encode()).hexdigest() if self.is_export else checksums
 
@@ -54,7 +54,7 @@ class Release:
         return right, whole.hexdigest()
 
     def fetch(self, path: Path, downloader: Downloader) -> str:
-        """Complete the file, which may hold any beginning of this dump, and return its SHA-1."""
+        """Complete the file, which may hold any prefix of this dump, and return its SHA-1."""
         whole = hashlib.sha1(usedforsecurity=False)
         path.touch()
         try:
@@ -74,7 +74,7 @@ class Release:
     def _add(
         self, file: BinaryIO, part: DumpPart, earlier: "_Hash", downloader: Downloader
     ) -> "_Hash":
-        """Make `part` follow the file's position, and return the SHA-1 up to the part's end."""
+        """Complete `part` from the file's position, and return the SHA-1 up to the part's end."""
         start = file.tell()
         for _ in range(2):
             if (held := file.seek(0, os.SEEK_END) - start) < part.size:

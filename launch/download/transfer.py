@@ -1,4 +1,4 @@
-"""HTTP transfers that go on where they stopped."""
+"""HTTP transfers that resume where they stopped."""
 
 import ssl
 from collections.abc import Callable, Iterator
@@ -119,7 +119,7 @@ class Downloader:
                     headers=headers,
                     stream=True,
                     timeout=self.timeout_seconds,
-                    # A site's own authority is in the system's store, not in that of requests.
+                    # A site's private CA is in the system's store, not in that of requests.
                     verify=ssl.get_default_verify_paths().cafile or True,
                 ) as response:
                     if not response.ok:

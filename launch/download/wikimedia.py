@@ -22,9 +22,9 @@ class _Index:
 
 
 def locate(dump: Dump, downloader: Downloader) -> list[Release]:
-    """The finished dumps of one date, the smaller layout first.
+    """Return the finished dumps of one date, with the layout that is smaller first.
 
-    Their addresses hold that date, since a `latest` folder can change in mid-file.
+    Their URLs hold that date, since a `latest` folder can change during a download.
     """
     site = dump.mirror.rstrip("/")
     if dump.wiki == WIKIDATA:
@@ -46,7 +46,7 @@ def locate(dump: Dump, downloader: Downloader) -> list[Release]:
 def _wiki_indexes(
     dump: Dump, legacy: str, exports: str, downloader: Downloader
 ) -> Iterator[list[_Index]]:
-    """Each date's lists, newest first: the newest dump is often still being written."""
+    """Yield each date's checksum lists, newest first. The newest dump is often unfinished."""
     old = new = {dump.date}
     if dump.date == LATEST:
         old = _dates(_page(legacy, downloader))
@@ -64,7 +64,7 @@ def _wiki_indexes(
 
 
 def _wikidata_indexes(dump: Dump, base: str, downloader: Downloader) -> Iterator[list[_Index]]:
-    """A file and its list share a date, which may not be their folder's."""
+    """Yield the checksum lists. A dump and its list share a date, but their folder may not."""
     latest = dump.date == LATEST
     folders = sorted(_dates(_page(base, downloader, optional=not latest)), reverse=True)
     if not latest:
@@ -88,7 +88,7 @@ def _release(index: _Index, downloader: Downloader) -> Release | None:
         try:
             parts.append(DumpPart(url, checksums[name], downloader.size(url)))
         except MissingError:
-            note(f"Passing over a dump that lacks {url}.")
+            note(f"Skipping a dump that lacks {url}.")
             return None
     return Release(parts, index.is_export) if parts else None
 
@@ -98,7 +98,10 @@ def _dates(listing: str) -> set[str]:
 
 
 def _page(url: str, downloader: Downloader, *, optional: bool = False) -> str:
-    """Nothing if there is no such page, or an optional one is refused as an object store does."""
+    """Fetch a page, or return "" if it is missing.
+
+    An `optional` page may also be refused, since object stores answer so for a missing page.
+    """
     try:
         return downloader.text(url)
     except MissingError:

@@ -9,7 +9,7 @@ from entitype.launch.estimate.costs import RATES, Cost, duration, size
 from entitype.launch.estimate.dumps import unpacked_size
 from entitype.pipeline.settings import TRAIN_TOKENIZER, CorpusSettings
 
-# A named tokenizer is not fetched for an estimate, and BERT's has about so many.
+# An estimate does not fetch a named tokenizer, so it assumes about BERT's vocabulary size.
 _USUAL_VOCABULARY = 30_000
 
 

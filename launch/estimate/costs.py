@@ -9,9 +9,10 @@ RATES: dict[str, dict[str, float]] = read_toml(Path(__file__).with_name("rates.t
 
 
 class Cost(NamedTuple):
-    """Bytes of `disk`, CPU seconds, and seconds by the clock on `devices`.
+    """Bytes of `disk`, CPU seconds, and wall-clock seconds on `devices`.
 
-    `notes` are whole sentences. Without `is_known`, the figures lack a part that they name.
+    `notes` explain the figures in whole sentences. If `is_known` is false, the figures leave out a
+    part, which the notes name.
     """
 
     notes: list[str]
@@ -43,5 +44,5 @@ def duration(seconds: float, kind: str = "") -> str:
 
 
 def rounded(number: float) -> str:
-    """To two digits, since no estimate is surer than that."""
+    """Round to two significant digits, since no estimate is more accurate than that."""
     return f"{float(f'{number:.2g}'):,f}".rstrip("0").rstrip(".")

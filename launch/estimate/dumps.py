@@ -30,9 +30,9 @@ def download_cost(dump: Dump) -> Cost:
 def unpacked_size(
     names: Sequence[str], downloads: Mapping[str, Cost], packing: float
 ) -> tuple[float | None, str]:
-    """The bytes in these files or globs, and what that rests on.
+    """Return the uncompressed size of these files or globs, and how it was estimated.
 
-    `downloads` has those that are yet to be downloaded, which are taken to pack by `packing`.
+    `downloads` has the files yet to be fetched, whose compression ratio is taken to be `packing`.
     """
     awaited = [downloads[name] for name in names if name in downloads]
     if not all(cost.is_known for cost in awaited):
@@ -43,12 +43,12 @@ def unpacked_size(
     ratios = {kind: _compression_ratio(source) for kind, source in largest.items()}
     here = sum(source.size * ratios[source.packing] for source in sources)
     total = here + packing * sum(cost.disk for cost in awaited)
-    how = "if it packs as the measured sample does" if awaited else "judging by its start"
+    how = "if it compresses like the measured sample" if awaited else "estimated from its start"
     return total, f"{size(total)} unpacked, {how}"
 
 
 def _compression_ratio(source: InputFile) -> float:
-    """Unpacked bytes for each stored one."""
+    """Estimate a file's compression ratio from its first megabytes."""
     if source.packing == "plain":
         return 1
     unpacked = 0

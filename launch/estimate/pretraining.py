@@ -48,7 +48,7 @@ def pretraining_cost(
 
 
 def _gpus(recipe: Recipe, on_slurm: bool) -> int | None:
-    """None stands for all that this machine has."""
+    """Return the number of ranks, or None for all the GPUs of this machine."""
     if on_slurm:
         return recipe.slurm.pretrain.nodes * recipe.slurm.pretrain.ranks_on_node
     assert recipe.pretrain

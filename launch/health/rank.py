@@ -14,12 +14,12 @@ if TYPE_CHECKING:
     import torch
 
 _MATRIX_SIZE = 1024
-# The watcher gives up long before this, and knows better who is to blame.
+# The watcher times out long before this, and can better tell which rank is at fault.
 _TIMEOUT_MINUTES = 24 * 60
 
 
 def take_steps(place: RankInfo) -> Iterator[dict[str, Any]]:
-    """Yields what has changed in the rank's report."""
+    """Run the check's steps, and yield the fields of the rank's report that change."""
     yield {"step": reports.TORCH}
     import torch
     import torch.distributed as dist

@@ -1,4 +1,4 @@
-"""What the ranks tell of their progress, and which nodes that puts at fault."""
+"""The ranks' progress reports, and how they show which nodes are at fault."""
 
 import json
 from collections import Counter
@@ -31,7 +31,7 @@ class Report(NamedTuple):
 
     @classmethod
     def parse(cls, line: str) -> "Report | None":
-        """Libraries print to the same stream."""
+        """Return None for a line that is not a report, since libraries print to the same stream."""
         _, is_ours, fields = line.partition(_MARK)
         return cls(*json.loads(fields)) if is_ours else None
 
@@ -41,9 +41,9 @@ class Report(NamedTuple):
 
 
 def furthest_behind(reports: Iterable[Report], nodes: Mapping[str, int]) -> list[Report]:
-    """Of each rank's last report, those that got least far. The others only wait for these.
+    """Return the last reports of the ranks that are furthest behind. The others wait for these.
 
-    `nodes` has the number of ranks that each should have, at least.
+    `nodes` gives the least number of ranks that each node should have.
     """
     reports = list(reports)
     heard = Counter(report.node for report in reports)
@@ -53,7 +53,7 @@ def furthest_behind(reports: Iterable[Report], nodes: Mapping[str, int]) -> list
 
 
 def describe_ranks(reports: Iterable[Report]) -> str:
-    """Such as `node1 (rank 0, 1) and node2 (rank 3)`."""
+    """Describe ranks by their nodes, as in `node1 (rank 0, 1) and node2 (rank 3)`."""
     ranks: dict[str, list[str]] = {}
     for report in sorted(reports, key=lambda one: (one.node, one.rank or 0)):
         ranks.setdefault(report.node, []).extend([] if report.rank is None else [str(report.rank)])

@@ -1,4 +1,4 @@
-"""Starting the check's ranks, and judging them from outside.
+"""Starting the check's ranks, and watching them from another process.
 
 A rank that hangs cannot say so, and its peers cannot tell which one it is. Their reports come
 through srun, and so do not depend on the connections that are being checked.
@@ -64,7 +64,7 @@ def _listen(lines: Iterable[str], inbox: _Inbox) -> None:
 
 
 def _follow(inbox: _Inbox, nodes: Mapping[str, int], seconds: int) -> list[Report]:
-    """Each rank's last report, once all are done."""
+    """Wait until all the ranks are done, and return the last report of each."""
     last: dict[int | None, Report] = {}
     while True:
         behind = furthest_behind(last.values(), nodes)
@@ -76,7 +76,7 @@ def _follow(inbox: _Inbox, nodes: Mapping[str, int], seconds: int) -> list[Repor
         if report is None and step == DONE:
             return behind
         if report is None:
-            raise _failure(behind, nodes, "A rank ended without a word, and srun may say why.")
+            raise _failure(behind, nodes, "A rank ended without a report. srun may say why.")
         if report.error:
             raise _failure([report], nodes, report.error)
         last[report.rank] = report

@@ -1,4 +1,4 @@
-"""Cached rows to the tensors of a pass, for each kind of network."""
+"""Turning cached rows into the batch of one forward pass, for the convolutional network."""
 
 import numpy as np
 import pyarrow as pa
@@ -17,7 +17,7 @@ AnyBatch = MaskedBatch | WordBatch
 
 
 class RowBatcher:
-    """Masks rows of the corpus's pieces, for the convolutional network."""
+    """Applies name swapping, masking and case changes to rows of the corpus's word pieces."""
 
     def __init__(self, plan: TrainingPlan) -> None:
         self.settings, self.mask_id = plan.settings, plan.pieces.mask_id

@@ -10,7 +10,7 @@ from entitype.common.arrays import Integers
 from entitype.common.masking import NO_LABEL, MaskedRows
 from entitype.pretrain.model.packing import Move, PackedRows
 
-# Each doubling of size is cut into this many steps, so padding averages 2% of the tokens.
+# Padded sizes take this many values between two powers of 2, so padding averages 2% of the tokens.
 _SIZES_AN_OCTAVE = 16
 
 NO_ROWS = MaskedRows(*np.zeros((3, 0), np.int64))
@@ -20,8 +20,8 @@ NO_ROWS = MaskedRows(*np.zeros((3, 0), np.int64))
 class MaskedBatch:
     """`labels` has one entry for each wanted token. The two counts leave padding out.
 
-    The wanted tokens at `hidden` have no type: they stand for the pieces in `words`. A window that
-    has no labelled token wants its first, with no label.
+    The wanted tokens at `hidden` have no type: they are masked word pieces, whose ids are `words`.
+    A window without a labelled token wants its first token, which has no label.
     """
 
     packed: PackedRows
@@ -74,7 +74,7 @@ def _padded_size(tokens: int) -> int:
 
 
 def _cut(lengths: Integers, window: int) -> Integers:
-    """Each length as whole windows and a remainder. A length of 0 gives nothing."""
+    """Split each length into whole windows and a remainder. A length of 0 gives nothing."""
     counts = -(-lengths // window)
     windows = np.full(counts.sum(), window)
     windows[np.cumsum(counts)[counts > 0] - 1] = (lengths[counts > 0] - 1) % window + 1

@@ -67,7 +67,7 @@ class CachedRows:
 
 
 def cached_labels(plan: TrainingPlan) -> LabelTable:
-    """Those of a transformer's prepared cache."""
+    """Load the label table from a transformer's prepared cache."""
     folder = _folder(plan)
     vectors = np.load(folder / _LABEL_VECTORS_FILE, mmap_mode="r")
     return LabelTable.of(plan.corpus.labels, _CACHE.read(folder)["labels"], vectors)

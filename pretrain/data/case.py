@@ -18,12 +18,12 @@ _SENTENCE_ENDS = (".", "!", "?")
 
 
 def case_changes(rate: float, draws: RowDraws, rows: Integers, places: Integers) -> Integers:
-    """For the sentence at each of these places, a place in CHANGES, or their number for none."""
+    """Draw an index into CHANGES for each sentence, or len(CHANGES) to leave it unchanged."""
     return np.searchsorted(rate * _SHARES, draws.uniform(rows, places, Purpose.CASE), "right")
 
 
 class CaseAugmenter:
-    """A changed word is cut into pieces anew, as a tagger's input would be, and keeps its label."""
+    """A changed word is tokenised again, as a tagger's input would be, and keeps its label."""
 
     def __init__(self, pieces: WordPieces) -> None:
         self._pieces, prefix = pieces, pieces.continuing_prefix or ""

@@ -11,7 +11,7 @@ from entitype.common.masking import uniform
 
 
 class Purpose(IntEnum):
-    """Keeps apart the draws for one place of a row."""
+    """Makes different uses of randomness at the same position of a row independent."""
 
     HIDDEN_WORD = 3
     CASE = 4
@@ -23,6 +23,6 @@ class RowDraws(NamedTuple):
     epochs: Integers
 
     def uniform(self, rows: Integers, places: Integers, purpose: Purpose) -> NDArray[np.float64]:
-        """A number in [0, 1) for each row, given by its number, and place in that row."""
+        """Return a number in [0, 1) for each pair of a row's index and a position in that row."""
         seeds, purposes = np.full(len(rows), self.seed), np.full(len(rows), purpose)
         return uniform(seeds, self.epochs[rows], self.ids[rows], places, purposes)

@@ -1,4 +1,4 @@
-"""The labels of a run's chosen sentences, and those among which one step's spans choose."""
+"""The labels of a run's selected sentences, and the candidate labels of each step."""
 
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from entitype.common.arrays import Integers
 from entitype.pretrain.data.type_labels import type_labels
 
-# Where a label comes from: a type's top level, a level below that, or an article. It may be all.
+# Bit flags for a label's sources: a type's top level, a lower level, or an article's open labels.
 TOP_LEVEL, SUBTYPE, OPEN = 1, 2, 4
 
 # A label's prior grows as this power of its count, and is added to its score in training alone. So
@@ -26,7 +26,7 @@ SAMPLED_LABELS = 4096
 
 
 class LabelCandidates(NamedTuple):
-    """`numbers` are sorted places in the table, and `priors` are added to their scores."""
+    """`numbers` are sorted indices into the table, and `priors` are added to their scores."""
 
     numbers: Integers
     vectors: NDArray[np.float32]
@@ -62,9 +62,9 @@ class LabelTable:
         return sum({source for _, source in _labels(span, self.types)})
 
     def candidates(self, sentences: pa.Table, seed: Sequence[int]) -> LabelCandidates:
-        """The sentences' own labels and a sample of the others, for a sampled softmax.
+        """Return the sentences' own labels and a sample of the others, for a sampled softmax.
 
-        A drawn label stands for all that were not drawn, so the sum over candidates is unbiased.
+        Sampled labels are weighted up, so that the sum over the candidates is unbiased.
         """
         size = len(self.priors)
         weights = np.ones(size if size <= SAMPLED_LABELS else 0)
@@ -81,7 +81,7 @@ class LabelTable:
 
 
 def count_labels(batches: Iterable[pa.RecordBatch], types: Sequence[str]) -> dict[str, Any]:
-    """Each label's text, the number of spans that have it, and where it comes from."""
+    """Return each label's text, the number of spans that have it, and its sources."""
     counts, sources = Counter[str](), Counter[str]()
     for batch in batches:
         for span in _spans(batch):

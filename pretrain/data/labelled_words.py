@@ -1,4 +1,4 @@
-"""What a transformer is told of a sentence: each word's place in a span, and each span's labels."""
+"""A transformer's training targets: each word's place in a span, and each span's labels."""
 
 from collections.abc import Sequence
 from functools import cached_property
@@ -18,7 +18,7 @@ from entitype.pretrain.model.places import ALONE, FIRST, INSIDE, LAST, OUTSIDE
 SPAN_COLUMNS = [*SCORED_COLUMNS, "word_starts", "open_mentions"]
 TEXT_COLUMNS = ["text", "word_ends"]
 
-# In words of its sentence. `type` is a place among the corpus's types, or NO_LABEL.
+# Offsets count the sentence's words. `type` is an index into the corpus's types, or NO_LABEL.
 _SPAN = pa.struct(
     [
         *((name, pa.int32()) for name in ("start", "end", "type")),
@@ -34,7 +34,7 @@ LABELLED_WORDS = pa.schema(
         ("spans", pa.list_(_SPAN)),
     ]
 )
-# "He" has a type in the rows, but is no example of one.
+# Besides names, only these kinds of mention are spans. "He" has a type, but is no example of it.
 _VALUES = pa.array(["date", "number"])
 _NAME, _TERM, _VALUE = range(3)
 # Terms are far fewer than names, and far harder to tell from other words.
@@ -42,7 +42,7 @@ _TERM_WEIGHT = 2
 
 
 class _Spans(NamedTuple):
-    """In order, and in words of all the rows. A value is a date or a number."""
+    """Sorted spans, with offsets in the words of all the rows. A value is a date or a number."""
 
     starts: Integers
     ends: Integers
@@ -66,9 +66,9 @@ class LabelledWords(Sentences):
         self._types = pa.array(types, pa.string())
 
     def selection_spans(self) -> SelectionSpans:
-        """A span counts by its open labels, or by its type where it has none.
+        """Return the spans for selection, with their open labels, or their type if they have none.
 
-        It counts for less among many others, or lists would crowd out prose.
+        A span weighs less in a sentence with many others, or lists would crowd out prose.
         """
         spans = self._spans
         kept = np.flatnonzero(spans.is_labelled & (spans.kinds != _VALUE))
@@ -103,7 +103,7 @@ class LabelledWords(Sentences):
         return pa.record_batch(list(columns), schema=LABELLED_WORDS)
 
     def _places(self, capitalised: Integers) -> Integers:
-        """A capital that no finder explained may be a name's, so its place is not known."""
+        """Return each word's place in a span. It is unknown for an unexplained capitalised word."""
         places = np.full(self.edges[-1], OUTSIDE)
         places[capitalised] = NO_LABEL
         places[self.edges[:-1][self.words > 0]] = OUTSIDE
@@ -131,7 +131,7 @@ class LabelledWords(Sentences):
 
     @cached_property
     def _spans(self) -> _Spans:
-        """The open mentions, and the typed ones that are not among them."""
+        """The open mentions, and those typed mentions that do not start inside an open one."""
         rows, mentions = self._rows, self.mentions
         opened = rows["open_mentions"].flatten()
         origins = np.arange(len(rows)) << 32

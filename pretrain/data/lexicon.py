@@ -29,7 +29,7 @@ _FIRST_COLUMNS = {
 def word_counts(
     table: NameTable, pieces: WordPieces, earlier: tuple[WordCounts, list[str]] | None = None
 ) -> WordCounts:
-    """`earlier` is another encoder's lexicon, with its labels. Its counts are added in."""
+    """Count each word's uses. `earlier` is a lexicon to add in, with its encoder's labels."""
     kinds = [kind_of(label) for label in table.labels]
     old: dict[str, int] = {}
     if earlier:
@@ -57,7 +57,7 @@ def word_counts(
 
 
 def _columns(groups: Integers) -> Integers:
-    """By use and label. UNTYPED is the last label."""
+    """Return the lexicon's column for each use and label. UNTYPED is the last label."""
     columns = np.full((2 * HELD_OUT, len(groups) + 1), _UNUSED)
     for use, first in _FIRST_COLUMNS.items():
         columns[use, :UNTYPED] = first + groups
@@ -80,7 +80,7 @@ def _counted(table: NameTable, columns: Integers) -> Iterator[tuple[Integers, np
 
 
 def _choose_groups(kinds: list[str], titles: Integers, old: Mapping[str, int]) -> dict[str, int]:
-    """A kind keeps its old group. Free groups go to the new kinds that have the most titles."""
+    """Assign groups. A kind keeps its old one, and the new kinds with most titles get the rest."""
     chosen = {kind: old[kind] for kind in kinds if kind in old}
     names, numbers = np.unique(kinds, return_inverse=True)
     counts = np.bincount(numbers[titles], minlength=len(names))

@@ -29,7 +29,7 @@ _BYTES_A_UNIT, _GPU_SHARE = 40, 0.4
 
 
 def pass_tokens(device: torch.device, backbone: Backbone | None) -> int:
-    """The most tokens that one pass should have."""
+    """Return the largest number of tokens that one forward pass should have."""
     if device.type == "cpu":
         return _CPU_PASS_TOKENS
     if not backbone:
@@ -45,7 +45,7 @@ def tokens_that_fit(memory: int, backbone: Backbone) -> int:
 def rank_rows(
     lengths: Integers, place: RankInfo, limit: int, passes: int | None = None
 ) -> list[Integers]:
-    """This rank's part of some rows, a list for each pass. All ranks get as many passes."""
+    """Return this rank's share of some rows, split into passes. All ranks get as many passes."""
     passes = passes or max(1, math.ceil(lengths.sum() / (limit * place.world_size)))
     return balance_rows(lengths, passes * place.world_size)[place.rank :: place.world_size]
 
@@ -95,7 +95,7 @@ class StepBatches(Dataset[list[AnyBatch]]):
         )
 
     def idle(self) -> AnyBatch:
-        """A pass that teaches nothing."""
+        """Return an empty batch, whose gradients are zero."""
         none = np.zeros(0, np.int64)
         return self._batches(0, none, none, [none])[0]
 
@@ -110,7 +110,8 @@ class StepBatches(Dataset[list[AnyBatch]]):
         ]
         if isinstance(batcher, RowBatcher):
             return [batcher(*one) for one in passes]
-        # They follow from the whole step, so that its loss is the same on any number of ranks.
+        # The candidates depend on the whole step, so that its loss is the same on any number of
+        # ranks.
         candidates = batcher.table.candidates(self.rows.take(rows), [seed, step])
         return [batcher(*one, candidates) for one in passes]
 

@@ -1,7 +1,7 @@
 """Swapping a row's names for others of the same kind, from the corpus's list of typed titles.
 
-A network that reads a small wiki many times learns its names by heart. Swapped names are new to
-it, as a tagger's will be, so it must learn from their spelling and their context.
+A network that reads a small wiki many times memorises its names. Swapped names are new to it, as a
+tagger's will be, so it must learn from their spelling and their context.
 """
 
 import numpy as np

@@ -8,13 +8,13 @@ from entitype.common.arrays import Integers
 
 
 class RowOrder:
-    """Seeded shuffles of all rows, one an epoch, end to end. A step is a fixed slice of that."""
+    """Concatenates a seeded shuffle of the rows for each epoch. A step is a fixed slice."""
 
     def __init__(self, rows: int, *, batch: int, seed: int) -> None:
         self.rows, self.batch, self.seed = rows, batch, seed
 
     def step(self, step: int) -> tuple[Integers, Integers]:
-        """The rows of a step, counted from 0, and the epoch that each belongs to."""
+        """Return the rows of a step, counted from 0, and the epoch that each belongs to."""
         epochs, places = np.divmod(np.arange(self.batch) + step * self.batch, self.rows)
         rows = [_shuffle(self.rows, self.seed, e)[places[epochs == e]] for e in np.unique(epochs)]
         return np.concatenate(rows), epochs

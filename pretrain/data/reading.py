@@ -11,11 +11,11 @@ from entitype.common.shards import CORPUS
 from entitype.pretrain.run.plan import TrainingPlan
 
 _ROWS_A_CHUNK = 4096
-LENGTH = pa.field("length", pa.int32())  # a cached row's, in tokens
+LENGTH = pa.field("length", pa.int32())  # a cached row's length in tokens
 
 
 def read_shard(plan: TrainingPlan, path: Path, columns: Sequence[str]) -> Iterator[pa.RecordBatch]:
-    """The second of `columns` holds pieces."""
+    """Read a shard in batches. The second of `columns` must hold word pieces."""
     for rows in plan.corpus.read(path, columns, _ROWS_A_CHUNK):
         if (pc.max(rows[columns[1]].flatten()).as_py() or 0) >= plan.pieces.size:
             raise InputError(

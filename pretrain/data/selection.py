@@ -1,8 +1,9 @@
-"""Choosing the sentences that teach most, where a run cannot read them all.
+"""Selecting the most informative sentences, for a run that cannot read them all.
 
-A span is worth more the rarer its entity and its labels are, and a sentence is worth its spans over
-its length. Sentences are drawn without replacement, by a power of their worth. A sentence's draw
-depends on the seed and its id alone, and memory does not grow with the corpus.
+A span is worth more the rarer its entity and its labels are. A sentence's worth is the sum of its
+spans' divided by its length. Sentences are sampled without replacement, in proportion to a power of
+their worth. A sentence's random number depends on the seed and its id alone, and memory does not
+grow with the corpus.
 """
 
 import numpy as np
@@ -16,12 +17,12 @@ from entitype.pretrain.settings import SelectionSettings
 # Added to a sentence's length, so that headings and list items do not crowd out prose.
 _EXTRA_WORDS = 8
 _UNTYPED_WORTH = 0.01
-# Ranks are whole numbers, so that a histogram of them finds the budget's edge.
+# Ranks are integers, so that a histogram of them shows where the budget runs out.
 RANKS, _RANKS_A_UNIT = 1 << 20, 1 << 12
 
 
 class Selection:
-    """Give it the `slots` of every sentence to `count`, and then ask for their `ranks`."""
+    """Ranks sentences. First pass the `slots` of all of them to `count`, and then call `ranks`."""
 
     def __init__(self, settings: SelectionSettings, *, seed: int) -> None:
         self._settings, self._seed = settings, seed
@@ -30,7 +31,7 @@ class Selection:
         self._all_labels = 0
 
     def count(self, slots: Integers, amounts: Integers) -> None:
-        """No slot is given twice in one call."""
+        """Add to the counts. `slots` must not repeat within one call."""
         self._counts[slots] += amounts.astype(np.uint32)
         self._all_labels += int(amounts[slots >= SLOTS].sum())
 
@@ -54,11 +55,11 @@ class Selection:
 
 
 def slots(sentences: Sentences) -> Integers:
-    """Where each span's entity is counted, and each of its labels."""
+    """Return the slots in which the spans' entities and labels are counted."""
     spans = sentences.selection_spans()
     return np.append(spans.entities, SLOTS + spans.labels)
 
 
 def lowest_rank(costs: Integers, budget: float) -> int:
-    """The rank from which sentences just fill the budget, by the costs of all at each rank."""
+    """Return the lowest rank that the budget reaches, given the total cost at each rank."""
     return max(1, RANKS - 1 - int(np.searchsorted(costs[::-1].cumsum(), budget)))

@@ -1,4 +1,4 @@
-"""A run's chosen sentences, with their lengths in tokens, after three passes over the shards."""
+"""Selecting a run's sentences and caching them, in three passes over the shards."""
 
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -26,12 +26,12 @@ from entitype.pretrain.data.sentences import SCORED_COLUMNS, Sentences
 from entitype.pretrain.run.plan import TrainingPlan
 from entitype.pretrain.settings import SelectionSettings
 
-# English has about so many in BERT's pieces. A wrong guess only changes the number of epochs.
+# English has about this many of BERT's pieces per word. An error only changes the number of epochs.
 _PIECES_A_WORD = 1.2
 # A transformer is validated on a fixed draw of the held-out sentences that have names.
 _VALIDATION_TOKENS, _VALIDATION_DRAW = 20_000, SelectionSettings(power=0)
 
-# What the first two passes keep of a shard: by slot or by rank, how many and at what cost.
+# The first two passes keep a shard's count and cost in tokens, for each slot or for each rank.
 _SUMS = pa.schema([(name, pa.int32()) for name in ("place", "count", "cost")])
 
 S = TypeVar("S", bound=Sentences)

@@ -36,7 +36,7 @@ class Sentences:
     """Words and pieces are counted through all the rows. Sentence i starts at word `edges[i]`."""
 
     rarest_share = 3e-4
-    """Labels with a smaller share of all are worth no more, since they are often wrong."""
+    """Labels that are rarer than this share are worth no more, since they are often wrong."""
 
     def __init__(self, rows: pa.RecordBatch) -> None:
         self._rows, self.mentions = rows, rows["mentions"].flatten()
@@ -50,20 +50,20 @@ class Sentences:
 
     @cached_property
     def ids(self) -> Integers:
-        """From the row's id and the sentence's place in that row."""
+        """Each sentence's id, made from its row's id and its index in that row."""
         within = np.arange(len(self._row_of)) - edges_of(self._rows["sentence_ends"])[self._row_of]
         rows = self._rows["id"].to_numpy()[self._row_of]
         return (mix(rows.view(np.uint64)) + within.astype(np.uint64)).view(np.int64)
 
     def sentences_with(self, column: str) -> Integers:
-        """The sentence in which each of the `mentions`, or of the `untyped` names, starts."""
+        """Return the sentence in which each of the `mentions`, or `untyped` names, starts."""
         return self.sentence_of(self.spans(column)[0])
 
     def sentence_of(self, words: Integers) -> Integers:
         return np.searchsorted(self.edges, words, "right") - 1
 
     def as_pieces(self, chosen: NDArray[np.bool_], schema: pa.Schema) -> pa.RecordBatch:
-        """In the form of rows, with their pieces and mentions."""
+        """Return the chosen sentences as rows, with their pieces and mentions."""
         edges, owners = self._word_pieces[self.edges], self.sentences_with("mentions")
         kept = chosen[owners]
         owners, mentions = owners[kept], self.mentions.filter(kept)
@@ -83,7 +83,7 @@ class Sentences:
         return pa.record_batch(list(columns), schema=schema)
 
     def selection_spans(self) -> SelectionSpans:
-        """Each typed name, with its type."""
+        """Return each typed name, with its type as its only label."""
         names = self.mentions.filter(self.is_name)
         entities, types = hashed(names.field("entity")), names.field("label").to_numpy()
         sentences = self.sentences_with("mentions")[self.is_name]
@@ -92,7 +92,7 @@ class Sentences:
         )
 
     def spans(self, column: str) -> tuple[Integers, Integers]:
-        """In words."""
+        """Return the starts and ends of a column's spans, in words."""
         start, end = (
             shifted(self._rows[column], self._row_pieces, name) for name in _MENTION_PARTS[:2]
         )

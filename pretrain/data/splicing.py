@@ -1,4 +1,4 @@
-"""Replacing many stretches of an array at once."""
+"""Replacing many ranges of an array at once."""
 
 import numpy as np
 
@@ -8,11 +8,11 @@ from entitype.common.arrays import Integers, ranges
 def splice(
     pieces: Integers, starts: Integers, ends: Integers, new: Integers, sizes: Integers
 ) -> tuple[Integers, Integers]:
-    """`pieces` with each stretch replaced by the next `sizes` of `new`, and where each went.
+    """Replace range i of `pieces` by the next `sizes[i]` items of `new`.
 
-    The second array has one more entry, for the end.
+    Also return each old piece's new index, with one more entry for the end.
     """
-    # A stretch's first piece makes room for all that replaces it, and its others go.
+    # A range's first piece makes room for its whole replacement, and its other pieces are dropped.
     room = np.ones(len(pieces), np.int64)
     room[ranges(starts, ends - starts)] = 0
     room[starts] = sizes

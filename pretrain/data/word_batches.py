@@ -26,9 +26,9 @@ class SpanTargets:
     words: Tensor
     starts: Tensor
     pairs: Tensor
-    """(2, pairs) A span, and a place among the candidates."""
+    """(2, pairs) The index of a span, and the index of one of its labels among the candidates."""
     sources: Tensor
-    """(spans,) Where a span's labels come from, as bits like those of `label_sources`."""
+    """(spans,) The sources of each span's labels, as bit flags like `label_sources`."""
     label_vectors: Tensor
     label_priors: Tensor
     label_sources: Tensor

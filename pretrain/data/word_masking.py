@@ -1,4 +1,4 @@
-"""Hiding pieces outside the mentions, for the network to guess as BERT does."""
+"""Masking pieces outside the mentions, for the network to predict as BERT does."""
 
 from dataclasses import replace
 
@@ -12,9 +12,9 @@ from entitype.pretrain.data.draws import Purpose, RowDraws
 def mask_words(
     rows: MaskedRows, rate: float, draws: RowDraws, mask_id: int
 ) -> tuple[MaskedRows, Integers]:
-    """The rows with about `rate` of their unlabelled pieces masked, and what each mask hides.
+    """Mask about `rate` of the unlabelled pieces.
 
-    Other tokens get NO_LABEL there.
+    Also return the original id of each masked piece, and NO_LABEL for every other token.
     """
     row = np.repeat(np.arange(len(rows.lengths)), rows.lengths)
     place = np.arange(len(row)) - (np.cumsum(rows.lengths) - rows.lengths)[row]

@@ -48,12 +48,12 @@ class Encoder:
         self.history = dict(history or {})
         """How it was trained, for the model card."""
         self.is_transformer = isinstance(architecture, Transformer)
-        """A transformer reads a word in its sentence, and the other network in its document."""
+        """A word's context is its sentence for a transformer, and otherwise its document."""
         self.model, self.labels = architecture.model, architecture.labels
         self.width, self.layers = architecture.width, architecture.layers
         self.window, self.pieces = architecture.window, architecture.pieces
         self.cut = self.pieces.cut
-        """A word's pieces."""
+        """A function that returns a word's pieces."""
 
     @staticmethod
     def load(name: str | Path, device: str | torch.device | None = None) -> "Encoder":
@@ -101,7 +101,7 @@ class Encoder:
     def embed(self, documents: Iterable[Document]) -> list[list[Tensor]]:
         """For each sentence of each document, (words, layers, width) on the encoder's device.
 
-        A word is read at its first piece. Its context never holds the other documents.
+        A word's vector is that of its first piece. Its context never includes other documents.
         """
         documents = [_checked(document) for document in documents]
         texts = chain(*documents) if self.is_transformer else (chain(*one) for one in documents)
@@ -144,7 +144,7 @@ class Encoder:
             return self.architecture.span_scorer(labels, self.device)
         raise InputError(
             "This encoder cannot score spans against labels. "
-            "Make one with today's `entitype pretrain --config transformer`."
+            "Make one with the current `entitype pretrain --config transformer`."
         )
 
 

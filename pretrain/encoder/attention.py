@@ -18,7 +18,7 @@ from entitype.pretrain.model.transformer import PaddedRows, TransformerNetwork
 def attention_received(
     network: ConvolutionalNetwork, words: Sequence[Sequence[int]]
 ) -> NDArray[np.float64]:
-    """A word counts by its most attended piece, since a sum would favour long words."""
+    """Score each word by its most attended piece, since a sum would favour long words."""
     firsts = np.cumsum([0, *map(len, words)])
     received, done = np.zeros(firsts[-1]), 0
 
@@ -43,7 +43,7 @@ def attention_received(
 def top_attention_received(
     network: TransformerNetwork, words: Sequence[Sequence[int]]
 ) -> NDArray[np.float64]:
-    """The same for a transformer's top layer. What goes to its special pieces is left out."""
+    """Like `attention_received`, for a transformer's top layer. Special tokens are left out."""
     firsts = np.cumsum([0, *map(len, words)])
     received, done, device = np.zeros(firsts[-1]), 0, network.cases.weight.device
     network.whole.set_attn_implementation("eager")  # the fused kernels keep no weights

@@ -1,4 +1,4 @@
-"""Starting a run from an existing encoder, on a corpus whose types may be others."""
+"""Starting a run from an existing encoder, on a corpus that may have other types."""
 
 import json
 from dataclasses import dataclass
@@ -42,7 +42,7 @@ class BaseEncoder:
 
     @property
     def implied(self) -> dict[str, Any]:
-        """The settings that a run from it has."""
+        """The settings that a run from this encoder must have."""
         shape = {f"model.{name}": value for name, value in self.shape.items()}
         return shape or {"backbone": str(self.folder)}
 
@@ -78,7 +78,7 @@ class BaseEncoder:
             weight[new] = source.model.type_head.state_dict()[name][old]
 
     def word_counts(self) -> "tuple[WordCounts, list[str]] | None":
-        """Its lexicon, if it has one, and the labels that go with that."""
+        """Return the encoder's lexicon and its labels, or None if it has no lexicon."""
         source = self._load()
         lexicon = getattr(source.model.network, "lexicon", None)
         return (lexicon.table, source.labels) if lexicon else None

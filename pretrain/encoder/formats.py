@@ -11,10 +11,10 @@ CHECKPOINT = Format("checkpoint", version=3, made_by="entitype pretrain", checke
 
 ENCODER_FOLDER = "encoder"
 CHECKPOINTS_FOLDER = "checkpoints"
-NAMES_FOLDER = "names"  # beside a transformer: the commonest names of its corpus
+NAMES_FOLDER = "names"  # the commonest names of a transformer's corpus
 WEIGHTS_FILE = "model.safetensors"
-HEADS_FILE = "heads.safetensors"  # what a transformer has beside the model that it began as
-LABEL_MODEL_FILE = "label-model.safetensors"  # the weights that training changed, as they were
+HEADS_FILE = "heads.safetensors"  # the weights that pretraining adds to a backbone
+LABEL_MODEL_FILE = "label-model.safetensors"  # the backbone's weights before training
 
 
 def find_encoder(name: str | Path) -> Path:
@@ -25,6 +25,6 @@ def find_encoder(name: str | Path) -> Path:
 
 
 def output_folders(out: Path, *, has_names: bool = True) -> tuple[OutputFolder, OutputFolder]:
-    """A run's folder, and its encoder's."""
+    """Return the output folders of a run and of its encoder."""
     layout = layouts.PRETRAINING if has_names else layouts.PRETRAINING.without(f"{NAMES_FOLDER}/")
     return OutputFolder(out, layout), OutputFolder(out / ENCODER_FOLDER, layouts.ENCODER)

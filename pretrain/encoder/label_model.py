@@ -1,6 +1,6 @@
 """The model that embeds the text of labels: the backbone as it was before pretraining.
 
-It never learns, so a label that pretraining did not meet still lies near those that mean the same.
+It is never trained, so a label that pretraining did not see still lies near its synonyms.
 """
 
 from collections.abc import Sequence
@@ -19,8 +19,8 @@ from entitype.common.tensors.backbone import Backbone, encoder_part
 from entitype.common.tensors.devices import choose_device
 from entitype.pretrain.encoder.formats import LABEL_MODEL_FILE
 
-# A model that is no sentence encoder gives all texts nearly one direction, which is then taken out.
-# Stored encoders depend on these words and on the limit, so neither may change.
+# A model that is not a sentence encoder maps all texts to nearly one direction, which is then
+# subtracted. Stored encoders depend on these words and on the limit, so neither may change.
 _UNRELATED = (
     *("person", "city", "company", "film", "river", "disease", "algorithm", "battle", "species"),
     *("song", "language", "ship", "chemical", "law", "sports team", "building", "number", "god"),
@@ -42,7 +42,7 @@ class LabelModel:
         self._model.to(choose_device(device))
 
     def embed(self, labels: Sequence[str]) -> Tensor:
-        """(labels, width), of length 1."""
+        """Return (labels, width) unit vectors."""
         if not labels:
             return torch.empty(0, self.width)
         return F.normalize(self._pooled(labels) - self._centre)
@@ -54,7 +54,7 @@ class LabelModel:
 
     @torch.no_grad()
     def _pooled(self, labels: Sequence[str]) -> Tensor:
-        """The mean of the top layer over each label's pieces, at length 1."""
+        """Return the mean of the top layer over each label's pieces, as a unit vector."""
         backbone, device = self._backbone, self._model.device
         limit = backbone.room(self._model, _MOST_PIECES)
         cut = backbone.tokenizer(list(labels), truncation=True, max_length=limit)["input_ids"]
@@ -67,7 +67,7 @@ class LabelModel:
         return F.normalize((output.last_hidden_state * real[:, :, None]).sum(1))
 
     def save(self, folder: Path, trained: Any) -> None:
-        """Beside the `trained` model, from which it takes the weights that are still the same."""
+        """Save only the weights that differ from those of `trained`, which is saved beside it."""
         theirs = dict(trained.named_parameters())
         own = {
             name: weight.detach().cpu()

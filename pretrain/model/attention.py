@@ -1,4 +1,4 @@
-"""A BERT block in which each token attends to its own row, at that row's own cost."""
+"""A BERT block over packed rows, in which each token attends only to its own row."""
 
 import torch
 import torch.nn.functional as F
@@ -63,7 +63,7 @@ class AttentionBlock(nn.Module):
     def _attend_by_row(
         self, query: Tensor, key: Tensor, value: Tensor, packed: PackedRows
     ) -> Tensor:
-        """(wanted, heads, size) and twice (tokens, heads, size) -> (wanted, heads, size)"""
+        """Return (wanted, heads, size), like `query`. The other two are (tokens, heads, size)."""
         queries = query.split(packed.wanted_rows.lengths)
         keys, values = key.split(packed.rows.lengths), value.split(packed.rows.lengths)
         contexts = [
@@ -74,7 +74,7 @@ class AttentionBlock(nn.Module):
 
 
 def _suits_fused_kernel(query: Tensor) -> bool:
-    """FlashAttention needs Ampere or later, 16 bits, and heads of up to 256 numbers, in eights."""
+    """FlashAttention needs Ampere or later, 16 bits, and a head size of 8, 16, ... 256."""
     size = query.shape[-1]
     is_new = query.is_meta or (
         query.is_cuda and torch.cuda.get_device_capability(query.device) >= (8,)

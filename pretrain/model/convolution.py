@@ -19,7 +19,7 @@ class Convolutions(nn.ModuleList):
 
 
 class GatedConvolution(nn.Module):
-    """A dilated convolution of window 3 with a gated linear unit, blind beyond a token's row."""
+    """A dilated convolution of width 3 with a gated linear unit, which never crosses rows."""
 
     def __init__(self, width: int, *, dilation: int, residual: bool, dropout: float) -> None:
         super().__init__()

@@ -1,6 +1,6 @@
 """Counts of how a corpus uses each word, as an input beside its pieces.
 
-A small network cannot learn 100,000 rare names by heart, and a table holds them at no cost.
+A small network cannot memorise 100,000 rare names, while a table holds them cheaply.
 """
 
 from typing import NamedTuple
@@ -16,7 +16,7 @@ GROUPS = 8
 PLAIN, UNTYPED = 0, 1
 IN_TITLE, WHOLE_TITLE, IN_MENTION, COLUMNS = range(2, 3 + 3 * GROUPS, GROUPS)
 
-# They give the inputs about the spread of the pieces' embeddings.
+# These give the lexicon's vectors about the same variance as the pieces' embeddings.
 _COUNT_SCALE, _SEEN_SCALE, _DEVIATION = 0.7, 2.0, 0.005
 
 
@@ -34,7 +34,7 @@ class WordCounts(NamedTuple):
 
 
 class Lexicon(nn.Module):
-    """It knows no word until it is filled. The counts are no weights, so no checkpoint has them."""
+    """The lexicon is empty until `fill`. Its counts are not weights, so checkpoints omit them."""
 
     keys: Tensor
     counts: Tensor
@@ -49,7 +49,7 @@ class Lexicon(nn.Module):
         self.fill(WordCounts(spelling, key, torch.zeros(1, COLUMNS, dtype=torch.uint8), key[:0]))
 
     def fill(self, table: WordCounts) -> None:
-        """Call it while the module is on the CPU."""
+        """Load the counts. The module must be on the CPU."""
         self.spelling, self.groups = Spelling(table.spelling), table.groups
         for name in "keys", "counts", "rows":
             self.register_buffer(name, getattr(table, name), persistent=False)
@@ -59,15 +59,15 @@ class Lexicon(nn.Module):
         return WordCounts(self.spelling.pieces, self.keys, self.counts, self.groups, self.rows)
 
     def forward(self, ids: Tensor, starts_row: Tensor) -> Tensor:
-        """Twice (tokens,) -> (tokens, width)"""
+        """Return (tokens, width). `ids` and `starts_row` are (tokens,)."""
         keys, firsts = self.spelling(ids, starts_row)
         places = torch.searchsorted(self.keys, keys).clamp(max=len(self.keys) - 1)
         rows = places if self.rows is None else self.rows[places]
         counts = self.counts.index_select(0, rows).float()
         is_known = self.keys[places] == keys
         if self.training and self.odds:
-            # Every training word was counted, often for the very label that is asked for. So
-            # rare ones pass for unknown at times, as many of a tagger's words will be.
+            # Every training word was counted, often with the very label to be predicted. So rare
+            # words are sometimes treated as unknown, as many of a tagger's words will be.
             draws = torch.rand(len(ids), device=ids.device)[firsts]
             is_known &= draws > self.odds / (self.odds + counts.sum(1))
         return self.project(counts * is_known[:, None])

@@ -61,7 +61,7 @@ class ConvolutionalNetwork(nn.Module):
 
     @property
     def layers(self) -> int:
-        """How many `read` gives. A copy for fine-tuning may lack the attention block."""
+        """The number of layers that `read` gives. A copy for fine-tuning may lack attention."""
         return 1 + hasattr(self, "attention")
 
     def forward(self, packed: PackedRows) -> States:
@@ -72,7 +72,7 @@ class ConvolutionalNetwork(nn.Module):
         """(wanted, layers, width) for each pass."""
         device, attends = self.pieces.weight.device, self.layers > 1
         size = _TOKENS_A_PASS.get(device.type, _TOKENS_A_PASS["cpu"])
-        # A shallow pass has little work to repay its fixed cost.
+        # Without attention a pass is cheap, so larger ones spread its fixed cost.
         for packed in pack_windows(windows, size if attends else 2 * size):
             packed = packed.moved(lambda tensor: tensor.to(device))
             if attends:
@@ -81,12 +81,12 @@ class ConvolutionalNetwork(nn.Module):
                 yield self.convolve(packed).index_select(0, packed.wanted)[:, None]
 
     def convolve(self, packed: PackedRows) -> Tensor:
-        """-> (tokens, width)"""
+        """Return the last convolution's (tokens, width) states."""
         known = self.lexicon(packed.ids, packed.before == 0) if self.lexicon else None
         return self._convolve(packed.ids, packed.before, packed.after, known)
 
     def padded(self, ids: Tensor, real: Tensor, counts: Tensor | None = None) -> Tensor:
-        """Twice (rows, longest) -> (rows, longest, layers, width)
+        """Return (rows, longest, layers, width). `ids` and `real` are (rows, longest).
 
         `counts` is what the lexicon holds for each piece's word, (rows, longest, columns).
         """
@@ -118,6 +118,6 @@ class TypePredictor(nn.Module):
         self.type_head = nn.Linear(settings.width, types)
 
     def forward(self, packed: PackedRows) -> Tensor:
-        """-> (wanted, types), before the softmax"""
+        """Return the (wanted, types) logits."""
         scores: Tensor = self.type_head(self.network(packed).attended)
         return scores

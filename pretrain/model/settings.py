@@ -42,7 +42,7 @@ class ModelSettings(Settings):
 
 
 class TransformerSettings(Settings):
-    """How a Hugging Face encoder is trained on. `window` counts its special pieces too."""
+    """How a Hugging Face backbone is trained. `window` includes its special tokens."""
 
     window: int = Field(128, ge=8)
     dropout: Rate = 0.0

@@ -14,7 +14,7 @@ Pieces = Sequence[int]
 
 
 class SpanScorer(nn.Module):
-    """All of it can be fine-tuned, the labels' vectors too."""
+    """Every part can be fine-tuned, including the labels' vectors."""
 
     scale = SCALE
 
@@ -31,9 +31,7 @@ class SpanScorer(nn.Module):
         self.labels.weight = nn.Parameter(labels)
 
     def forward(self, sentences: Sequence[Sequence[Pieces]]) -> tuple[Tensor, Tensor]:
-        """The scores of each word's place in a span (words, places), and its cosine with each label
-        (words, labels).
-        """
+        """Return the (words, places) logits of places in a span, and (words, labels) cosines."""
         pieces = ([(piece,) for piece in chain(*words)] for words in sentences)
         windows = (window for own in pieces for window in cut_document(own, self.network.room))
         states = torch.cat([layers[:, -1] for layers in self.network.read(windows)])

@@ -13,7 +13,7 @@ from torch import Tensor, nn
 SCALE = 20.0
 """A score is this many times a cosine."""
 NEUTRAL = 0.2
-"""The cosine of a span with a label that it makes neither more nor less likely."""
+"""At this cosine, a span makes a label neither more nor less likely than its prior."""
 
 
 class SpanHead(nn.Linear):
@@ -25,7 +25,7 @@ class SpanHead(nn.Linear):
             nn.init.zeros_(weight)
 
     def forward(self, states: Tensor, firsts: Tensor) -> Tensor:  # type: ignore[override]
-        """(pieces, width) and each word's first piece -> (words, width), of length 1"""
+        """Return (words, width) unit vectors, from (pieces, width) and each word's first piece."""
         words = run_means(states, torch.arange(len(states), device=states.device), firsts)
         words = words.to(states.dtype)
         return F.normalize((words + super().forward(words)).float())

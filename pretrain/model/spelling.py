@@ -1,4 +1,4 @@
-"""A key for each word of a row of pieces, the same however the word is cased and cut."""
+"""A key for each word of a row of pieces, which is independent of case and tokenisation."""
 
 import torch
 from torch import Tensor, nn
@@ -10,7 +10,7 @@ from entitype.common.pieces import WordPieces
 class Spelling(nn.Module):
     """A word's key is the sum of letter[i] * BASE**i in 64 bits, so its pieces' keys add up to it.
 
-    `pieces` is (vocabulary, 3): each piece's key, its letters, and 1 if it goes on with a word.
+    `pieces` is (vocabulary, 3): each piece's key, its length, and 1 if it continues a word.
     """
 
     pieces: Tensor
@@ -24,7 +24,7 @@ class Spelling(nn.Module):
 
     @classmethod
     def of(cls, pieces: WordPieces) -> "Spelling":
-        """With a tokenizer that does not mark where words go on, each piece is a word."""
+        """If the tokenizer does not mark the pieces that continue a word, each piece is a word."""
         prefix = pieces.continuing_prefix or ""
         rows = []
         for piece in map(pieces.piece, range(pieces.size)):
@@ -34,7 +34,7 @@ class Spelling(nn.Module):
         return cls(torch.tensor(rows))
 
     def forward(self, ids: Tensor, starts_row: Tensor) -> tuple[Tensor, Tensor]:
-        """Twice (tokens,) -> each token's word's key, and where that word starts."""
+        """Return the key and the start of each token's word. All four tensors are (tokens,)."""
         keys, letters, continues = self.pieces.index_select(0, ids).unbind(1)
         places = torch.arange(len(ids), device=ids.device)
         firsts = (places * (starts_row | (continues == 0))).cummax(0).values

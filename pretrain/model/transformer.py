@@ -56,7 +56,7 @@ class PaddedRows:
 
 
 class TransformerNetwork(nn.Module):
-    """Lower case adds nothing to a piece, so the model by itself reads text as if it were that."""
+    """Adds a case embedding to each piece. Lower case's is zero, as for the bare backbone."""
 
     def __init__(self, backbone: Backbone, settings: TransformerSettings) -> None:
         super().__init__()
@@ -76,7 +76,7 @@ class TransformerNetwork(nn.Module):
         nn.init.zeros_(self.cases.weight)
 
     def forward(self, rows: PaddedRows) -> Tensor:
-        """-> (wanted, layers, width), for the top layers"""
+        """Return the (wanted, layers, width) states of the top layers."""
         top = self.outputs(rows.ids, rows.real, output_hidden_states=True).hidden_states
         top = top[-self.layers :]
         return torch.stack([layer.flatten(0, 1).index_select(0, rows.wanted) for layer in top], 1)
@@ -97,7 +97,7 @@ class TransformerNetwork(nn.Module):
             yield torch.cat(read_windows(some, self.frame, network, device.type))
 
     def padded(self, ids: Tensor, real: Tensor) -> Tensor:
-        """Twice (rows, longest) -> (rows, longest, layers, width)"""
+        """Return (rows, longest, layers, width). `ids` and `real` are (rows, longest)."""
         outputs = self.outputs(ids, real, output_hidden_states=True)
         return torch.stack(outputs.hidden_states[-self.layers :], 2)
 

@@ -14,7 +14,7 @@ from entitype.pretrain.encoder.formats import CHECKPOINT
 if TYPE_CHECKING:  # finding a checkpoint and reading its history need no torch
     from torch import Tensor
 
-# "weight" and each of Adam's moments, then the parameter's name.
+# The outer key is "weight" or one of Adam's moments, and the inner key is a parameter's name.
 State = dict[str, dict[str, "Tensor"]]
 
 
@@ -29,7 +29,7 @@ class CheckpointFolder:
 
     @classmethod
     def open(cls, folder: Path) -> "CheckpointFolder | None":
-        """None if the folder is half-written or damaged. One of a newer format is refused."""
+        """Return None if the folder is incomplete or damaged. A newer format is refused."""
         try:
             json.loads((folder / CHECKPOINT.file_name).read_bytes())
             manifest = CHECKPOINT.read(folder)
@@ -50,7 +50,7 @@ def latest_checkpoint(folder: Path) -> CheckpointFolder | None:
     for path in reversed(_by_step(folder).values()):
         if checkpoint := CheckpointFolder.open(path):
             return checkpoint
-        warn(f"{path} is half-written or damaged, and is passed over.")
+        warn(f"{path} is half-written or damaged, and is skipped.")
     return None
 
 
@@ -74,7 +74,7 @@ def save_checkpoint(folder: Path, state: State, history: Mapping[str, Any], *, k
 
 
 def _remove(checkpoint: Path, names: set[str]) -> None:
-    """In one step, by way of a draft. One that holds anything else is someone's, and stays."""
+    """Delete a checkpoint atomically, unless it holds a file that training did not write."""
     if names.issuperset(path.name for path in checkpoint.iterdir()):
         with draft_for(checkpoint) as draft:
             checkpoint.rename(draft)

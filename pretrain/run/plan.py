@@ -1,4 +1,4 @@
-"""What a run is to do, and whether it may go on from what its folder already holds."""
+"""What a run is to do, and whether it can resume from what its folder already holds."""
 
 import math
 from collections.abc import Mapping
@@ -32,12 +32,12 @@ _DECISIVE = {
 }
 # These may change in mid-run, for instance after the loss has diverged.
 _ADJUSTABLE = ("optimizer.", "schedule.", "model.dropout.", "transformer.dropout")
-# With chosen sentences, a step holds about this many tokens times `batch.rows`.
+# With selected sentences, a step holds about 32 × `batch.rows` tokens.
 TOKENS_A_SENTENCE = 32
 
 
 class OtherRunError(InputError):
-    """The output folder holds a sound run, but not the one that was asked for."""
+    """The output folder holds a valid run, but not the one that was asked for."""
 
     @property
     def finding(self) -> str:
@@ -133,7 +133,7 @@ class TrainingPlan:
         return bool(history["steps"] == self.steps)
 
     def check_continues(self, history: Mapping[str, Any]) -> list[str]:
-        """Refuse to go on from another run's `history`. Returns the changes that are allowed."""
+        """Refuse to resume another run's `history`, and return the changes that are allowed."""
         changes = differences(_decisive(settings_of(history, self.out)), _decisive(self.settings))
         has_steps_left = history["steps"] < self.steps
         refused = [c for c in changes if not (has_steps_left and c.startswith(_ADJUSTABLE))]

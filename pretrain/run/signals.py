@@ -15,7 +15,7 @@ class StopRequest:
 
 @contextmanager
 def stop_requests() -> Iterator[StopRequest]:
-    """Note the signals, and leave it to the ranks to agree on a step at which to stop."""
+    """Record the signals, and leave it to the ranks to agree on a step at which to stop."""
     request = StopRequest()
 
     def handle(*_: object) -> None:

@@ -1,4 +1,4 @@
-"""The model inside a DeepSpeed engine: one step, and its state in a form free of the engine."""
+"""The model inside a DeepSpeed engine: taking a step, and saving and restoring its state."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -31,7 +31,7 @@ def engine_config(settings: PretrainSettings, *, bf16: bool) -> dict[str, Any]:
     path = settings.deepspeed_config
     own = read_deepspeed_json(path).engine if path else {}
     defaults: dict[str, Any] = {
-        # It waits for the GPU in every step, and the log has its own.
+        # This timer waits for the GPU in every step, and our log measures throughput anyway.
         "timers": {"throughput": {"enabled": False}},
         # The default buckets of 500M numbers are many times the whole model.
         "zero_optimization": {"stage": 0, "reduce_bucket_size": 25_000_000},
@@ -122,8 +122,8 @@ class Engine:
         return state
 
     def restore(self, state: State, step: int, idle: AnyBatch) -> None:
-        """Take on a state saved after `step` steps. The model must have begun with its weights."""
-        # ZeRO gives access to the moments only after its first step, so take one that is idle.
+        """Restore a state saved after `step` steps. The model must have begun with its weights."""
+        # ZeRO exposes the moments only after its first step, so take one that changes nothing.
         self._set_rate(0.0)
         self._update([idle], labelled=0)
         for name, weight in self._weights.items():
@@ -187,7 +187,7 @@ class Engine:
 
 
 def _adam(weights: Mapping[str, Tensor], settings: PretrainSettings) -> torch.optim.AdamW:
-    """The network's group comes first. Heads start from nothing, so they may learn faster."""
+    """Build AdamW, with the network's groups first. New heads may have a higher learning rate."""
     chosen = settings.optimizer
     head_share = (chosen.head_learning_rate or chosen.learning_rate) / chosen.learning_rate
     members: dict[tuple[float, float], list[Tensor]] = {}
@@ -212,7 +212,7 @@ def _is_new(name: str) -> bool:
 
 
 def _create_moments(adam: torch.optim.AdamW) -> None:
-    """ZeRO looks for all groups' moments when the first has stepped, before Adam has made them."""
+    """Create Adam's moments now. ZeRO reads every group's as soon as the first has stepped."""
     for group in adam.param_groups:
         for weight in group["params"]:
             moments = {moment: torch.zeros_like(weight) for moment in _MOMENTS}

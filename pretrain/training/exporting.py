@@ -34,7 +34,10 @@ def lexicon_of(plan: TrainingPlan) -> WordCounts | None:
 
 
 def copy_names(plan: TrainingPlan) -> None:
-    """For `train --start-from`. They lie beside the encoder, so that sharing it shares no names."""
+    """Save the name table for `train --start-from`.
+
+    It lies outside the encoder's folder, so that sharing the encoder shares no names.
+    """
     table, folder = name_table(plan.corpus).pruned(_NAMES_BYTES), plan.out / NAMES_FOLDER
     if folder.exists() and NameTable.open(folder).fingerprint != table.fingerprint:
         kept = output_folders(plan.out)[0].set_aside([NAMES_FOLDER])
@@ -51,7 +54,7 @@ def warn_of_older_lexicon(checkpoint: CheckpointFolder, plan: TrainingPlan) -> N
 def encoder_at(
     plan: TrainingPlan, words: WordCounts | None, weights: Mapping[str, Tensor] | None = None
 ) -> Encoder:
-    """The run's first encoder, with any trained `weights`. Frozen ones are never among those."""
+    """Build the run's initial encoder, and load any trained `weights`, which omit frozen ones."""
     settings, labels = plan.settings, plan.corpus.labels
     torch.manual_seed(settings.seed)
     if plan.backbone:
@@ -75,7 +78,7 @@ def encoder_at(
 def export_checkpoint(
     folder: Path, corpus: Path, out: Path, *, backbone: str | None, start_from: str | None
 ) -> None:
-    """The settings are the checkpoint's own. It does not know where local inputs lie."""
+    """Write a checkpoint as an encoder. It stores its settings, but not the paths of its inputs."""
     OutputFolder(out, layouts.ENCODER).check(filter(None, [folder, corpus, backbone, start_from]))
     CHECKPOINT.read(folder)
     if not (checkpoint := CheckpointFolder.open(folder)):
@@ -83,7 +86,7 @@ def export_checkpoint(
     settings = settings_of(checkpoint.history, folder)
     if start_from:
         backbone = BaseEncoder.find(start_from).implied.get("backbone")
-    # The hub may have another model under the name of a local folder. Its ids are kept with "@".
+    # A hub model could share a local folder's name. Real hub ids are stored with an "@".
     if settings.backbone and "@" not in settings.backbone and not backbone:
         flag = "--start-from" if checkpoint.history["start_from"] else "--backbone"
         raise InputError(f"The run of {folder} began from a local folder. Give that as {flag}.")

@@ -54,7 +54,7 @@ def _as_json(lines: Iterable[Line]) -> bytes:
 
 def _as_events(lines: Iterable[Line]) -> bytes:
     content = io.BytesIO()
-    writer = RecordWriter(content)  # `SummaryWriter` would meet a full disk in a thread of its own
+    writer = RecordWriter(content)  # `SummaryWriter` would fail in a background thread
     for line in lines:
         event = Event(step=line["step"], wall_time=line.get("time"))
         groups = {"train": line} | {name: line.get(name, {}) for name in ("validation", "probe")}

@@ -39,7 +39,7 @@ def train(plan: TrainingPlan, ranks: Ranks, stop: StopRequest) -> bool:
         ranks.first(lambda: held.enter_context(whole.held()))
         ranks.first(encoder.remove_drafts)
         checkpoint = ranks.first(lambda: _find_start(plan))
-        # One rank a node, since the cache may lie on each node's own disk.
+        # One rank on each node does this, since the cache may lie on the node's own disk.
         if not all(ranks.each(lambda: ranks.place.local_rank > 0 or prepare_cache(plan, stop))):
             return False
         if ranks.is_first:
@@ -100,7 +100,7 @@ class _Trainer:
         self.meter, self.status = Meter(ranks), ""
 
     def probe_untrained(self, stop: StopRequest) -> None:
-        """The baseline of the later probes, and a check of their files."""
+        """Probe before training, which gives a baseline and checks the probe's files early."""
         try:
             line = {"step": 0, "probe": self._probe(), "time": round(time.time(), 3)}
             self.ranks.first(lambda: self.log.add(line))
@@ -148,7 +148,7 @@ class _Trainer:
         self._say(f"Wrote {folder} after {self.step:,} steps and {self.tokens:,} tokens.")
 
     def _with_encoder(self, use: Callable[[Encoder], T]) -> T:
-        """Use the encoder as it stands, on the first rank."""
+        """Call `use` with the current encoder, on the first rank."""
         weights = self.engine.state()["weight"] if self.step else None
 
         def on_first() -> T:

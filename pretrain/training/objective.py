@@ -20,7 +20,7 @@ _NORMALISING_WEIGHT = 0.05
 
 
 class Objective(nn.Module):
-    """A predictor's own weights, by their own names, and those that only training needs.
+    """A predictor's weights, under the same names, plus those that only training needs.
 
     A call gives a batch's summed loss, and the (wanted, types) scores.
     """
@@ -47,7 +47,7 @@ class Objective(nn.Module):
 
 
 class SpanObjective(Objective):
-    """Each word's place in a span, and each span's labels.
+    """A transformer's objective: each word's place in a span, and each span's labels.
 
     The type head, which `entitype type` uses, learns from the network without changing it.
     """
@@ -70,7 +70,7 @@ class SpanObjective(Objective):
 
 
 class TypingObjective(Objective):
-    """The type of each piece of a mention, which may be hidden, and any other hidden pieces."""
+    """Predicts the type of each piece of a mention, masked or not, and any other masked pieces."""
 
     def __init__(
         self, model: TypePredictor, settings: PretrainSettings, labels: Sequence[str]
@@ -93,7 +93,7 @@ class TypingObjective(Objective):
 
 
 class _WordHead(nn.Module):
-    """BERT's: a hidden layer, and then the input's own table of pieces."""
+    """BERT's masked-word head: a hidden layer, then an output tied to the input embeddings."""
 
     def __init__(self, vocabulary: int, width: int) -> None:
         super().__init__()
@@ -114,11 +114,11 @@ def summed_loss(scores: Tensor, labels: Tensor) -> Tensor:
 
 
 def label_loss(words: Tensor, targets: SpanTargets) -> Tensor:
-    """A softmax over the candidate labels for each span, whose own labels share the answer.
+    """Cross-entropy over the candidate labels, where a span's own labels share the target equally.
 
-    A span is scored only against the sources of labels that it has. A mere "person" may be an actor
-    for all that the corpus knows, so that label does not count against it. The softmax is also
-    self-normalised (Devlin et al. 2014), so that a cosine means the same without the other labels.
+    A span is scored only against labels from the sources that it has. A span labelled only "person"
+    may well be an actor, so "actor" is no negative for it. The softmax is also self-normalised
+    (Devlin et al. 2014), so that a cosine means the same without the other labels.
     """
     spans = run_means(words, targets.words, targets.starts)
     scores = SCALE * (spans @ targets.label_vectors.T).float() + targets.label_priors
@@ -132,7 +132,7 @@ def label_loss(words: Tensor, targets: SpanTargets) -> Tensor:
 
 
 def top_level_loss(scores: Tensor, labels: Tensor, kinds: Tensor) -> Tensor:
-    """As `summed_loss`, where every class of the label's kind counts as right."""
+    """Like `summed_loss`, but every type with the label's top level counts as right."""
     is_wrong = kinds[labels.clamp(min=0), None] != kinds
     right = scores.float().log_softmax(1).masked_fill(is_wrong, -torch.inf).logsumexp(1)
     return -(right * (labels != NO_LABEL)).sum()

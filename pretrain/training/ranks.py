@@ -1,4 +1,4 @@
-"""The processes of one run, and how they agree."""
+"""The processes of one run, and their communication."""
 
 import logging
 import os
@@ -24,7 +24,7 @@ _LONG_TIMEOUT = timedelta(days=7)
 
 
 class Ranks:
-    """Ranks talk over gloo, host to host, so agreeing never waits for a GPU."""
+    """Ranks exchange small values over gloo, between CPUs, so that this never waits for a GPU."""
 
     def __init__(self, place: RankInfo, device: torch.device, timeout: timedelta) -> None:
         self.place, self.device, self.timeout = place, device, timeout
@@ -38,7 +38,7 @@ class Ranks:
         return totals.tolist()
 
     def each(self, work: Callable[[], T]) -> list[T]:
-        """Every rank's result, however long it takes. One rank's error is raised on all."""
+        """Run `work` on every rank and gather the results. One rank's error is raised on all."""
         outcome: T | Exception
         try:
             outcome = work()
@@ -60,7 +60,7 @@ class Ranks:
 
 @contextmanager
 def join_ranks(place: RankInfo, timeout_minutes: float) -> Iterator[Ranks]:
-    """Meet the other ranks, and make DeepSpeed ready to use them."""
+    """Join the process group, and make DeepSpeed ready to use it."""
     on_gpu = torch.cuda.is_available()
     # Slurm may show each task only its own GPU.
     index = place.local_rank % torch.cuda.device_count() if on_gpu else place.local_rank
@@ -118,7 +118,7 @@ def is_lost_rank(error: Exception) -> bool:
 
 
 def _private_store(place: RankInfo, timeout: timedelta) -> dist.Store | None:  # type: ignore[name-defined]
-    """Where the ranks of one machine meet. Torch's own store listens on every interface."""
+    """Make a store for ranks on one machine. Torch's default listens on every interface."""
     if place.world_size == 1:
         return dist.HashStore()  # type: ignore[attr-defined]
     if place.address != LOOPBACK or dist.is_torchelastic_launched():  # torchrun has the store
@@ -131,7 +131,7 @@ def _private_store(place: RankInfo, timeout: timedelta) -> dist.Store | None:  #
 
 
 def _check_gpus(ranks: Ranks) -> None:
-    """NCCL connects at its first use, and its errors would then be blamed on something else."""
+    """Test NCCL now. It connects at first use, where its errors would be harder to place."""
     own = socket.gethostname(), str(torch.cuda.get_device_properties(ranks.device).uuid)
     placements = ranks.each(lambda: own)
     [((host, _), sharing)] = Counter(placements).most_common(1)

@@ -19,7 +19,7 @@ _COMPILE_CACHES = ("TORCHINDUCTOR_CACHE_DIR", "TRITON_CACHE_DIR", "TORCH_EXTENSI
 
 
 def set_other_run_aside(plan: TrainingPlan) -> None:
-    """If the folder holds a run that this one cannot go on from, move it to OUT.1, OUT.2, ..."""
+    """If the folder holds a run that this one cannot resume, move it to OUT.1, OUT.2, ..."""
     if not plan.out.is_dir():
         return
     whole, encoder = output_folders(plan.out)
@@ -61,8 +61,8 @@ def run(plan: TrainingPlan, stop: StopRequest) -> bool:
 
 @contextmanager
 def private_compile_caches() -> Iterator[None]:
-    """By default all of a user's jobs share these folders, and race on them over NFS."""
-    # Torch exports its default folder once it has used it, and that is no choice of the user's.
+    """Use temporary compiler caches. By default a user's jobs share them, and race over NFS."""
+    # Torch sets this variable to its default folder on first use, which is not the user's choice.
     if Path(os.environ.get(_COMPILE_CACHES[0], "")).name.startswith("torchinductor_"):
         del os.environ[_COMPILE_CACHES[0]]
     unset = [name for name in _COMPILE_CACHES if name not in os.environ]

@@ -42,7 +42,7 @@ _Rows = Callable[[int], AnyBatch]
 
 
 class RowShape(NamedTuple):
-    """What a step's time depends on: a row's tokens, the share with a label, and the pieces."""
+    """What a step's time depends on: a row's length, its labelled share, and the vocabulary."""
 
     tokens: int
     labelled: float
@@ -50,7 +50,7 @@ class RowShape(NamedTuple):
 
 
 class StepTiming(NamedTuple):
-    """`step_seconds` is on all the `devices` together, but leaves out their exchanges."""
+    """`step_seconds` is for all the `devices` together, but leaves out their communication."""
 
     devices: str
     on_gpu: bool
@@ -62,7 +62,7 @@ class StepTiming(NamedTuple):
 
 
 def time_steps(settings: PretrainSettings, shape: RowShape, gpus: int | None) -> StepTiming:
-    """Time one GPU's share of a step, by default with all that are here. A CPU takes it whole."""
+    """Time one GPU's share of a step, by default among all local GPUs. A CPU takes all of it."""
     settings = settings.model_copy(update={"compile": False})  # which takes minutes
     with (
         private_compile_caches(),

@@ -53,7 +53,7 @@ def validate(
 def _score_words(
     engine: Engine, batcher: WordBatcher, table: pa.Table, candidates: LabelCandidates
 ) -> dict[str, Any]:
-    """Nothing is hidden from a transformer, and its loss is that of training."""
+    """Score a transformer's batch. Nothing is masked, and the loss is that of training."""
     zeros = np.zeros(len(table), np.int64)
     batch = replace(batcher, case=0)(table, RowDraws(_MASK_SEED, zeros, zeros), candidates)
     batch = batch.to(engine.ranks.device)
@@ -94,7 +94,7 @@ def _score(engine: Engine, plan: TrainingPlan, table: pa.Table) -> dict[str, Any
 
 
 def _first_pieces(table: pa.Table, is_mask: NDArray[np.bool_]) -> Integers:
-    """Where each mention starts among the labelled tokens. A hidden one has shrunk to one."""
+    """Return where each mention starts among the labelled tokens. A masked mention is one token."""
     mentions = table["mentions"].combine_chunks().flatten()
     sizes = mentions.field("piece_end").to_numpy() - mentions.field("piece_start").to_numpy()
     firsts = [0]

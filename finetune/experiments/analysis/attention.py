@@ -9,14 +9,14 @@ from entitype.common.progress import progress
 from entitype.formats.sentences import Sentence, documents
 from entitype.pretrain import Encoder
 
-# They are there to be read, and each costs a pass through the encoder.
+# Few documents are shown, since a person reads them and each costs a pass through the encoder.
 _DOCUMENTS = 50
 _TOP_WORDS = 5
 _OPENING_WORDS = 14
 
 
 def most_attended(encoder: Encoder, sentences: Sequence[Sentence]) -> list[dict[str, Any]]:
-    """For each of the first documents, its top words and their shares of attention."""
+    """Return the most attended words of the first documents, with their shares of attention."""
     groups = documents(sentences)[:_DOCUMENTS]
     found = []
     with progress("Attention", len(groups)) as advance:

@@ -1,4 +1,4 @@
-"""F1 on parts of a test set. A gold or predicted entity falls in a part by its own traits."""
+"""F1 on parts of a test set, such as the entities of one type or of one length."""
 
 from bisect import bisect_left
 from collections import Counter
@@ -13,6 +13,8 @@ Predicted = Sequence[Sequence[Span]]
 
 
 class Breakdown(NamedTuple):
+    """The names of the parts, and a function that puts a gold or predicted entity in one."""
+
     names: Sequence[str]
     of: Callable[[Sentence, Span], str]
 
@@ -48,7 +50,7 @@ def surface_form(sentence: Sentence, span: Span) -> str:
 
 
 def without_spaces(text: str) -> str:
-    """Corpora cut "St. John's" into different words, but agree on its other characters."""
+    """Corpora tokenise "St. John's" differently, but agree on it once spaces are removed."""
     return "".join(text.split())
 
 
@@ -66,7 +68,7 @@ def split_scores(
 
 
 def mean_scores(seeds: Sequence[dict[str, Scores]]) -> dict[str, dict[str, Any]]:
-    """Each part's F1 and its number of gold entities. A part with none has no F1."""
+    """Return each part's mean F1 and number of gold entities. A part without any has no F1."""
     means = {}
     for name in seeds[0]:
         filled = [seed[name].f1 for seed in seeds if seed[name].gold]

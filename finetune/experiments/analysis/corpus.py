@@ -1,4 +1,4 @@
-"""Every analysis of one corpus, on its test set, or on dev where test stays unseen."""
+"""All the analyses of one corpus, on its test set or, if that stays unseen, on its dev set."""
 
 from collections.abc import Container, Sequence
 from typing import Any
@@ -17,7 +17,7 @@ from entitype.pretrain import Encoder
 
 
 def analyse(table: CorpusResults, pretraining: Container[str] | None) -> dict[str, Any] | None:
-    """`pretraining` holds the wordings of the pretraining corpus's mentions."""
+    """`pretraining` holds the surface forms of the pretraining corpus's mentions."""
     name = next((name for name in ("test", "dev") if name in table.gold), None)
     if name is None:
         return None

@@ -14,7 +14,7 @@ _EXAMPLES_A_KIND = 10
 
 
 def describe_mistakes(gold: Sequence[Sentence], seeds: Sequence[Predicted]) -> dict[str, Any]:
-    """For each kind, the mean count over seeds and a random few of the first seed's."""
+    """Return each kind's mean count over the seeds, and a sample of the first seed's mistakes."""
     found = [list(find_mistakes(gold, predicted)) for predicted in seeds]
     counts = [Counter(mistake.kind for mistake in mistakes) for mistakes in found]
     described = {}

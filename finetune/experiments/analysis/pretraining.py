@@ -1,4 +1,4 @@
-"""Which wordings are labelled mentions in a pretraining corpus."""
+"""The surface forms of the labelled mentions in a pretraining corpus."""
 
 from collections.abc import Iterator
 from itertools import islice
@@ -20,7 +20,7 @@ _CACHE = Format("mention-cache", version=1, made_by="entitype compare", checked=
 
 
 class CorpusMentions:
-    """Sorted hashes, cached, since a whole Wikipedia has too many to keep as text or read twice."""
+    """A set of surface forms, cached as sorted hashes since Wikipedia has too many for text."""
 
     def __init__(self, folder: Path) -> None:
         corpus = Corpus.open(folder)
@@ -28,8 +28,8 @@ class CorpusMentions:
         cached(cache, _CACHE, lambda _: _save_hashes(corpus, cache / _HASHES_FILE))
         self._known = np.asarray(np.load(cache / _HASHES_FILE, mmap_mode="r"))
 
-    def __contains__(self, wording: object) -> bool:
-        wanted = np.uint64(_hash(str(wording)))
+    def __contains__(self, form: object) -> bool:
+        wanted = np.uint64(_hash(str(form)))
         place = self._known.searchsorted(wanted)
         return bool(place < len(self._known) and self._known[place] == wanted)
 
@@ -54,5 +54,5 @@ def _hashes(corpus: Corpus) -> Iterator[int]:
             advance()
 
 
-def _hash(wording: str) -> int:
-    return xxh3_64_intdigest(wording.encode(errors="replace"))
+def _hash(form: str) -> int:
+    return xxh3_64_intdigest(form.encode(errors="replace"))

@@ -15,7 +15,7 @@ from entitype.finetune.experiments.page.plots import Plot
 
 _COLOURS = ("#0072b2", "#e69f00", "#009e73", "#d55e00", "#cc79a7", "#56b4e9", "#8a8a8a")
 _RULE = "#8884"  # Translucent, to suit a light page and a dark one.
-# By the names of line styles, which matplotlib and CSS share.
+# The keys are line styles, whose names matplotlib and CSS share.
 _HATCHES = {"solid": "", "dashed": "////", "dotted": "...."}
 _STYLE = {"svg.fonttype": "none", "text.parse_math": False, "axes.formatter.useoffset": False}
 _NO_METADATA = dict.fromkeys(("Creator", "Date", "Format", "Type"))
@@ -24,7 +24,7 @@ LineStyle = dict[str, Any]
 
 
 def choose_styles(systems: Iterable[str]) -> dict[str, LineStyle]:
-    """Each system's properties in matplotlib. Its `gid` is its class in the page."""
+    """Return each system's matplotlib properties. The `gid` becomes its CSS class."""
     pairs = zip(systems, cycle(product(_HATCHES, _COLOURS)))
     return {
         name: {"gid": f"s{number}", "color": colour, "linestyle": line}
@@ -33,7 +33,7 @@ def choose_styles(systems: Iterable[str]) -> dict[str, LineStyle]:
 
 
 def draw(plot: Plot, styles: Mapping[str, LineStyle], salt: str) -> str:
-    """Plots that share a page each need a `salt` of their own, from which their ids are made."""
+    """Return the SVG. Its ids are made from `salt`, so each plot on a page needs its own."""
     context = matplotlib.style.context(["default", _STYLE, {"svg.hashsalt": salt}])
     with context, warnings.catch_warnings(), StringIO() as file:
         # The browser draws the text, in fonts of its own.
@@ -44,7 +44,7 @@ def draw(plot: Plot, styles: Mapping[str, LineStyle], salt: str) -> str:
     for name, style in styles.items():
         group = f'<g id="{style["gid"]}">'
         svg = svg.replace(group, f"{group}<title>{escape(name)}</title>")
-    # Groups have the same names in every plot, which only classes may.
+    # Every plot has the same group names, and ids must be unique, so they become classes.
     return svg[svg.index("<svg") :].replace('<g id="', '<g class="')
 
 
@@ -69,7 +69,7 @@ def _lines(plot: Plot, styles: Mapping[str, LineStyle]) -> Figure:
 
 
 def _bars(plot: Plot, styles: Mapping[str, LineStyle]) -> Figure:
-    """Each label has a row above its bars, where a long one takes no width from them."""
+    """Draw horizontal bars, with each label above its bars so that a long one takes no width."""
     step = len(plot.values) + 1.9
     tops, height = step * np.arange(len(plot.labels)), step * len(plot.labels)
     figure = Figure(figsize=(6, 0.17 * (height + 1)))

@@ -10,11 +10,11 @@ from entitype.finetune.experiments.report_tables import Record
 
 Values = Mapping[str, Sequence[float | None]]
 
-_SEEN = "An entity is seen if the same wording is labelled there, with any type."
+_SEEN = "An entity is seen if the same surface form is labelled there, with any type."
 
 
 class Plot(NamedTuple):
-    """`values` holds, for each system, a figure for each of `labels`, where it has one."""
+    """`values` holds each system's value for each of the `labels`, or None where it has none."""
 
     kind: Literal["curves", "lines", "steps", "bars"]
     title: str
@@ -53,7 +53,7 @@ def plots(corpus: Record) -> Iterator[Plot]:
 
 
 def size_plots(summary: Record) -> Iterator[Plot]:
-    """One for each group of corpora that are samples, of different sizes, from the same files."""
+    """Yield a plot for each group of corpora that are different-sized samples of the same files."""
     groups: dict[tuple[str, ...], dict[int | None, Record]] = {}
     for corpus in summary["corpora"].values():
         sizes = {system["settings"]["sentences"] for system in corpus["systems"].values()}

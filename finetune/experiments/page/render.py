@@ -25,7 +25,7 @@ def render_page(summary: Record) -> str:
 
 
 def segments(example: Record, side: str) -> list[tuple[str, str | None]]:
-    """An error's sentence as texts with their types, for the side `gold` or `predicted`."""
+    """Split an error's sentence into (text, type) pairs, by its `gold` or `predicted` spans."""
     tokens: list[str] = example["tokens"]
     both: list[Record] = [*example["gold"], *example["predicted"]]
     done = max(0, min(span["start"] for span in both) - _CONTEXT_WORDS)

@@ -49,7 +49,7 @@ class ElmoLayers(FrozenLayers):
 
 
 def _read_public_files(folder: Path) -> tuple[dict[str, Any], dict[str, Tensor]]:
-    """Published files have long names of many kinds, so the weights are known by their content."""
+    """Read ELMo's published files. Their names vary, so the weights are found by their content."""
     import h5py
 
     def is_model(path: Path) -> bool:

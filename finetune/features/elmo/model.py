@@ -16,7 +16,7 @@ _WORDS_A_PASS, _SENTENCES_A_PASS = 256, 256
 
 
 class Elmo:
-    """`options` and the names and layouts of `weights` are those of the files."""
+    """`options`, and the names and layouts of `weights`, are as in the published files."""
 
     def __init__(self, options: dict[str, Any], weights: dict[str, Tensor]) -> None:
         self.options, self.weights = options, weights

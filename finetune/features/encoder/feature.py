@@ -23,9 +23,9 @@ def encoder_layers(argument: str, settings: InputSettings, vocabulary: Vocabular
 
 
 class FrozenEncoder(FrozenLayers):
-    """The share `encoder_pooling` of a word's vector is the mean over that word in its document.
+    """Mixes a word's vector with that word's mean in its document, by `encoder_pooling`.
 
-    So one telling context, such as an opening sentence, informs every other use of a name.
+    One informative context, such as an opening sentence, thus helps every other use of a name.
     """
 
     def _build(self, argument: str, vocabulary: Vocabulary) -> None:
@@ -46,7 +46,7 @@ class FrozenEncoder(FrozenLayers):
 
 
 def _document_means(vectors: Tensor, documents: Sequence[Document]) -> Tensor:
-    """(words, layers, width) -> the same, each the mean over the equal words of its document."""
+    """Replace each of (words, layers, width) by the mean over the same word in its document."""
     group_of = torch.as_tensor(equal_words(documents), device=vectors.device)
     sizes = group_of.bincount()
     sums = vectors.new_zeros(len(sizes), *vectors.shape[1:]).index_add_(0, group_of, vectors)

@@ -1,6 +1,7 @@
-"""With `inputs.encoder_heads`, a copy of the encoder scores each tag by its own heads.
+"""`inputs.encoder_heads`: a copy of the encoder scores each tag with its pretrained heads.
 
-Untrained, that is the tagger of `--find`. Training tunes it, its heads and the types' vectors.
+Without training, this is the tagger that `--find` gives. Training fine-tunes the encoder, its heads
+and the types' vectors.
 """
 
 from typing import NamedTuple
@@ -30,7 +31,7 @@ _DROPOUT = 0.1  # pretraining needs none, since it reads each sentence once
 
 
 class SentencePieces(NamedTuple):
-    """Each word's pieces, and where each sentence starts among the words and the last ends."""
+    """Each word's pieces. Sentence i is the words from `edges[i]` to `edges[i + 1]`."""
 
     words: list[tuple[int, ...]]
     is_lower: NDArray[np.bool_]
@@ -38,8 +39,10 @@ class SentencePieces(NamedTuple):
 
 
 class EncoderHeads(nn.Module):
-    """It is no input of the sentence encoder, which would learn from a training sentence's scores
-    to trust them too far.
+    """Scores tags beside the sentence encoder, and is not one of its inputs.
+
+    As an input, these scores would be so accurate on the training sentences that the sentence
+    encoder would learn to trust them too much.
     """
 
     def __init__(self, encoder: Encoder, settings: InputSettings, vocabulary: Vocabulary) -> None:
@@ -80,7 +83,7 @@ class EncoderHeads(nn.Module):
 
 
 def _leave_unsaved(table: nn.Embedding) -> None:
-    """The encoder's folder has it, and it would be most of every checkpoint."""
+    """Leave a frozen table out of checkpoints. It is large, and the encoder's folder has it."""
     weight = table.weight.detach()
     del table.weight
     table.register_buffer("weight", weight, persistent=False)

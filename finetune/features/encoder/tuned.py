@@ -1,4 +1,4 @@
-"""`encoder:DIR` with `inputs.encoder_tune`: the encoder learns along with the tagger."""
+"""`encoder:DIR` with `inputs.encoder_tune`: the encoder is fine-tuned with the tagger."""
 
 from pathlib import Path
 from typing import NamedTuple

@@ -35,7 +35,7 @@ class FlairStates(FrozenLayers):
             self.model = CharacterModel(description, weights)
         except (AttributeError, KeyError, TypeError, ValueError, RuntimeError) as error:
             cause = f"it has no {error}" if isinstance(error, KeyError) else str(error)[:200]
-            raise InputError(f"{path} is no Flair language model ({cause}). {_REMEDY}") from None
+            raise InputError(f"{path} is not a Flair language model ({cause}). {_REMEDY}") from None
         self.fingerprint = description["fingerprint"]
         self._build_mix(1, self.model.width)
 
@@ -94,7 +94,7 @@ class CharacterModel:
 
 
 def _first(state: Any, rows: int) -> Any:
-    """The state of an LSTM (a pair) or a GRU, for the sentences that go on."""
+    """Keep the first `rows` sentences of an LSTM's state (a pair) or a GRU's."""
     if isinstance(state, tuple):
         return tuple(_first(part, rows) for part in state)
     return None if state is None else state[:, :rows].contiguous()

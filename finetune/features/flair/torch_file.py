@@ -57,7 +57,7 @@ class StoredTensor:
 
 
 def read_torch_file(path: Path) -> Any:
-    """Plain values, `StoredTensor`s and `Placeholder`s. Any other file raises ValueError."""
+    """Return plain values, `StoredTensor`s and `Placeholder`s. A bad file raises ValueError."""
     try:
         with path.open("rb") as file:
             return _read_zip(file) if file.peek(2).startswith(b"PK") else _read_stream(file)
@@ -78,7 +78,7 @@ def _read_zip(file: IO[bytes]) -> Any:
 
 
 def _read_stream(file: IO[bytes]) -> Any:
-    """The layout before torch 1.6: five pickles, then each storage after its length."""
+    """Read the layout from before torch 1.6: five pickles, then each storage after its length."""
     if _SafeUnpickler(file).load() != _OLD_MAGIC:
         raise ValueError("torch did not write it")
     for _ in ("protocol", "system"):

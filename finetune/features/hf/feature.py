@@ -68,7 +68,7 @@ class SentenceWindows(NamedTuple):
 
 
 class TunedTransformer(HuggingFace[SentenceWindows]):
-    """A batch draws sentences from all over, so each is read with only its nearest context."""
+    """A batch mixes sentences of many documents, so each is read with only its nearest context."""
 
     def _build(self, argument: str, vocabulary: Vocabulary) -> None:
         super()._build(argument, vocabulary)

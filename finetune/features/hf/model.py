@@ -19,7 +19,7 @@ _TOP_LAYERS = 4
 
 
 class WordTransformer:
-    """It is built without the layers above the highest that `hf_layers` names."""
+    """The model is loaded without any layers above the highest that `hf_layers` names."""
 
     def __init__(self, name: str, settings: InputSettings) -> None:
         self.source, self.settings = ModelFiles.find(name), settings
@@ -52,7 +52,7 @@ class WordTransformer:
 
 
 def hidden_layers(model: Any, layers: Sequence[int], ids: Tensor, real: Tensor) -> list[Tensor]:
-    """Twice (rows, longest) -> (rows, longest, width) for each of the layers."""
+    """Return (rows, longest, width) for each layer. `ids` and `real` are (rows, longest)."""
     output = model(input_ids=ids, attention_mask=real.long(), output_hidden_states=True)
     return [output.hidden_states[layer] for layer in layers]
 

@@ -19,7 +19,7 @@ class Similarities(NamedTuple):
 
 
 class LexicalSimilarity(Feature[Similarities]):
-    """Frozen, under one learned scale."""
+    """The similarities are frozen, and only their scale is learned."""
 
     def _build(self, argument: str, vocabulary: Vocabulary) -> None:
         self.table = LsTable.load(Path(argument).expanduser())

@@ -6,7 +6,7 @@ from entitype.common.settings import Settings
 
 
 class LsSettings(Settings):
-    """fastText's skip-gram. Only one worker gives the same vectors from the same seed."""
+    """The settings of fastText's skip-gram. Vectors are reproducible only with one worker."""
 
     width: int = Field(100, ge=1)
     window: int = Field(5, ge=1)

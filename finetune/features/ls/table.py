@@ -23,8 +23,8 @@ _WEIGHTS = ("types", "words", "ngrams", "buckets")
 class LsTable:
     """`description` has the `types`, `words`, `settings`, `corpus` and `fingerprint`.
 
-    The weights `types` and `words` hold a vector for each of those. `ngrams` holds one for each
-    of `buckets`: the hashes, in order, of the n-grams that training met.
+    The weights `types` and `words` hold a vector for each type and word. `ngrams` holds one for
+    each of `buckets`, which are the sorted hashes of the n-grams seen in training.
     """
 
     def __init__(self, description: Mapping[str, Any], weights: Mapping[str, Tensor]) -> None:
@@ -45,7 +45,7 @@ class LsTable:
         save_weights(folder, LS, self.description, self.weights)
 
     def similarities(self, words: Sequence[str]) -> Tensor:
-        """(words, types): cosines, stretched so that each word's run from -1 to 1.
+        """Return (words, types) cosines, rescaled so that each word's range from -1 to 1.
 
         A word that has no known n-gram gives zeros.
         """

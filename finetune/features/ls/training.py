@@ -43,7 +43,7 @@ def train_ls(settings: LsSettings, corpus_folder: Path, out: Path) -> LsTable:
 
 
 def sentences(row: Mapping[str, Any]) -> Iterator[list[str]]:
-    """Each sentence in lower case, and then again with each of its mentions as one type."""
+    """Yield each sentence in lower case, and then again with its mentions replaced by types."""
     starts = row["word_starts"]
     words = [row["text"][a:b].lower() for a, b in zip(starts, row["word_ends"], strict=True)]
     typed: list[str | None] = list(words)
@@ -57,12 +57,12 @@ def sentences(row: Mapping[str, Any]) -> Iterator[list[str]]:
 
 
 def type_token(label: str) -> str:
-    """No word of a corpus starts with a slash and goes on."""
+    """Return a type's token. It starts with a slash, so it cannot be a word of the corpus."""
     return "/" + "_".join(label.removeprefix("/").split())
 
 
 def train_fasttext(text: Path, settings: LsSettings, labels: Sequence[str]) -> Any:
-    """gensim's vectors for the words and types of a file that has a sentence a line."""
+    """Return gensim's vectors for the words and types of a file with one sentence on each line."""
     from gensim.models import FastText
     from gensim.models.callbacks import CallbackAny2Vec
 
@@ -103,7 +103,7 @@ def train_fasttext(text: Path, settings: LsSettings, labels: Sequence[str]) -> A
 
 
 def extract_table(space: Any, labels: Sequence[str], record: Mapping[str, Any]) -> LsTable:
-    """N-grams that training never met keep their random start, so they are left behind."""
+    """Keep the trained vectors. N-grams that training never saw are still random, and dropped."""
     tokens = {type_token(label): label for label in labels}
     types = [token for token in tokens if token in space.key_to_index]
     words = [word for word in space.index_to_key if word not in tokens]

@@ -1,1 +1,1 @@
-"""`names:CORPUS` and `names:FILE`: where a text spells known names, and with which types."""
+"""`names:CORPUS` and `names:FILE`: gazetteer features, from matches of known names."""

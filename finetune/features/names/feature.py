@@ -17,15 +17,16 @@ from entitype.runtime.features.name_lookup import ListMatches
 from entitype.runtime.features.names import TokenMatches
 from entitype.runtime.features.text import Text
 
-# A list that was made from the training names has every one, and would teach that no other exists.
-# So the share of its names that training hides rises with the share of the entities that it has.
+# A list that was made from the training data covers every entity, and would teach the tagger that
+# no other name exists. So training hides a share of the matches, which rises through _HIDDEN as the
+# list's coverage of the entities rises through _LISTED.
 _LISTED, _HIDDEN = (0.75, 0.95), (0.0, 0.5)
 
 
 class NameFeature(FileFeature[TokenMatches]):
-    """It is pruned before training, so the tagger learns on what it carries.
+    """The table is pruned before training, so the tagger trains with the table that it stores.
 
-    Only a user's list has weights, which are its `votes`.
+    The feature has weights, its `votes`, only if the source is a user's list.
     """
 
     votes: Votes | None
@@ -54,7 +55,7 @@ class NameFeature(FileFeature[TokenMatches]):
     def vote(
         self, vectors: Tensor, prepared: TokenMatches, rows: Integers
     ) -> tuple[Tensor, Tensor]:
-        """Its `vectors`, and the list's scores for the tags. Training may hide names from both."""
+        """Return `vectors` and the list's tag scores. In training, some matches are hidden."""
         assert self.votes
         assert prepared.looked_up
         types, match, roles = prepared.looked_up
@@ -71,7 +72,7 @@ class NameFeature(FileFeature[TokenMatches]):
 
 
 def _listed_share(looked_up: ListMatches, text: Text) -> float:
-    """How many of a labelled text's entities the lookup finds, from their start to their end."""
+    """Return the share of a labelled text's entities that the lookup matches exactly."""
     firsts, ends = (np.flatnonzero(looked_up.roles[:, [role, 3]].any(1)) for role in (0, 2))
     found = set(zip(firsts.tolist(), (ends + 1).tolist(), strict=True))
     origins = zip((np.cumsum(text.lengths) - text.lengths).tolist(), text.sentences, strict=True)

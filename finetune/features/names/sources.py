@@ -1,4 +1,4 @@
-"""What may follow `names:`."""
+"""Opening the source that follows `names:`."""
 
 from pathlib import Path
 
@@ -12,7 +12,7 @@ from entitype.runtime.features.names import NameMatches
 
 
 def open_names(source: str, options: RecordOptions | None = None) -> NameMatches:
-    """A list of names, a corpus, or a table by itself, such as a tagger's copy."""
+    """Open a list of names, a corpus, or a bare name table such as a tagger's copy."""
     path = Path(source).expanduser()
     if not path.exists():
         raise InputError(f"{path} does not exist. Give names: a corpus, or a file of names.")

@@ -1,4 +1,4 @@
-"""A list's own scores for the tags, which no layer or dropout stands between."""
+"""Tag scores that come directly from a list's matches, bypassing all layers and dropout."""
 
 from collections.abc import Sequence
 
@@ -10,11 +10,11 @@ _TRUST, _RATE = 8.0, 0.03
 
 
 class Votes(nn.Module):
-    """They start high, so that a tagger begins as a lookup and learns where to depart from it.
+    """The weights start high, so a tagger begins as a lookup and learns where to depart from it.
 
-    It could not learn that trust from a few sentences, whose names it soon knows by heart.
-    A listed type votes for the tagger's type of the same name. If none has one, or the list has no
-    types, each gives half as much to all.
+    It could not learn to trust the list from a few sentences, whose names it soon memorises. A
+    listed type votes for the tagger's type of the same name. If no names agree, or the list has no
+    types, each match votes for every type with half the weight.
     """
 
     own_rate = _RATE

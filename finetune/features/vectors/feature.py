@@ -23,8 +23,8 @@ _LARGEST_DEVIATION = 0.5
 class Vectors(FileFeature[VectorRows]):
     """The table stays as it is, so words that training never saw keep their vectors.
 
-    What is learned is a change to add: one for all the words without a vector and, with
-    `tune_vectors`, one for each vector that training uses.
+    Training learns offsets that are added to the vectors: one for all the words without a vector
+    and, with `tune_vectors`, one for each vector that the training data uses.
     """
 
     def _build(self, argument: str, vocabulary: Vocabulary) -> None:

@@ -34,7 +34,7 @@ def read_vectors(name: str | Path, encoding: str | None = None) -> VectorTable:
         return _from_spacy(str(path))
 
     if path.is_fifo():
-        raise InputError(f"{path} is a pipe. Give the file itself; it may be packed with gzip.")
+        raise InputError(f"{path} is a pipe. Give the file itself; it may be gzipped.")
     with open_bytes(path) as file:
         head = file.read(4096)
     for start, kind in _OTHER_KINDS.items():
@@ -51,7 +51,7 @@ def read_vectors(name: str | Path, encoding: str | None = None) -> VectorTable:
 
 
 def _is_binary(head: bytes) -> bool:
-    """word2vec's binary form: a header in ASCII, then a word that no digits follow."""
+    """Recognise word2vec's binary form: an ASCII header, then a word that no digits follow."""
     first_line, _, body = head.partition(b"\n")
     if not (header := HEADER.fullmatch(first_line.decode("latin-1"))):
         return False
@@ -78,8 +78,8 @@ def _collect(path: Path, entries: Iterable[Entry], key: str) -> VectorTable:
     matrix = np.frombuffer(numbers, np.float32).reshape(len(rows), -1)
     if len(broken := np.flatnonzero(~np.isfinite(matrix).all(axis=1))):
         word = list(rows)[broken[0]]
-        raise InputError(f"{path}: the vector of {word!r} is not finite. Mend or delete it.")
-    # Some systems save an accent apart from its letter.
+        raise InputError(f"{path}: the vector of {word!r} is not finite. Fix or delete it.")
+    # Some systems save an accent as a separate character, so add each word's composed form.
     for word, row in list(rows.items()):
         rows.setdefault(normalize("NFC", word), row)
     return VectorTable(rows, matrix, key)

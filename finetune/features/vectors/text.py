@@ -18,7 +18,7 @@ HEADER = re.compile(r"\s*(\d+)[ \t]+(\d+)\s*")
 
 _SAMPLE_LINES = 50
 _QUOTED_CELL = re.compile(r'(?<![^ ])"(.*?)"(?![^ ])')
-# Bytes that are no text, as Python escapes them; and those of a character that was cut in two.
+# These match undecodable bytes, as Python escapes them, and the bytes of a truncated character.
 _UNDECODED = re.compile("[\udc80-\udcff]")
 _CUT_CHARACTER = re.compile("^[\udc80-\udcbf]{1,3}|[\udcc2-\udcf4][\udc80-\udcbf]{0,2}$")
 _CUT_BYTES = re.compile(
@@ -29,7 +29,7 @@ _DECIMAL = re.compile(r"-?\d\.\d{3,}(e[-+]?\d+)?")
 
 
 def text_entries(path: Path, encoding: str | None = None) -> Iterator[Entry]:
-    """The numbers are counted from a line's end, because a word may hold spaces or be a number."""
+    """Yield words and vectors. Lines are split from the right, as a word may contain spaces."""
     lines = (
         (number, line.rstrip(" \t").replace("\t", " "))
         for number, line in enumerate(_lines(path, encoding), 1)
@@ -52,8 +52,8 @@ def text_entries(path: Path, encoding: str | None = None) -> Iterator[Entry]:
     for number, line in chain(head, lines):
         if not (entry := _parse(_unquote(line) if quoted else line, width)):
             raise InputError(
-                f"{path}, line {number}: expected a word and {width or 'its'} numbers, parted by "
-                f"spaces and with decimal points, but found {line[:40]!r}. Mend or delete the line."
+                f"{path}, line {number}: expected a word and {width or 'its'} numbers, separated "
+                f"by spaces, with decimal points, but found {line[:40]!r}. Fix or delete the line."
             )
         found += 1
         if not _UNDECODED.search(entry[0]):
@@ -75,7 +75,7 @@ def text_entries(path: Path, encoding: str | None = None) -> Iterator[Entry]:
 
 
 def _lines(path: Path, given: str | None) -> Iterator[str]:
-    """Cut characters would pass for another encoding, so the rest decides, if it can."""
+    """Decode the lines. Detection ignores truncated characters, which suggest a wrong encoding."""
     with open_bytes(path) as raw:
         rest = _CUT_BYTES.sub(b"", sample := encoding_sample(raw))
         encoding = detect_encoding(sample if rest.isascii() else rest, str(path), given)
@@ -100,7 +100,7 @@ def _unquote(line: str) -> str:
 
 
 def _numbers_the_columns(line: str) -> bool:
-    """A data frame's header, such as `word 0 1 2`."""
+    """Whether the line is a data frame's header, such as `word 0 1 2`."""
     cells = line.split(" ")[1:]
     counts = (list(map(str, range(first, first + len(cells)))) for first in (0, 1))
     return len(cells) > 2 and cells in counts

@@ -218,7 +218,7 @@ def test_an_id_is_found_in_the_hubs_cache(folder, tmp_path):
 def test_a_model_that_is_no_token_classifier_is_refused(entitype, tmp_path):
     result = entitype("tag", write_model(tmp_path), stdin=b"Ada")
     assert result.status == 2
-    assert "is a BertModel, and no token classifier" in result.err
+    assert "is a BertModel, not a token classifier" in result.err
 
 
 @pytest.mark.parametrize(

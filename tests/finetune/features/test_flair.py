@@ -79,7 +79,7 @@ def test_a_call_in_the_pickle_is_never_made(way, tmp_path):
 def test_a_file_cut_short_gets_a_message(name, kept, tmp_path):
     content = (LIBRARY / name).read_bytes()
     (tmp_path / name).write_bytes(content[: int(kept * len(content))])
-    with pytest.raises(InputError, match=f"{name} is no Flair language model"):
+    with pytest.raises(InputError, match=f"{name} is not a Flair language model"):
         build("flair", tmp_path / name)
 
 

@@ -149,7 +149,7 @@ WRONG = {
     "a wrong header": (f"6 2\n{CLEAN}", "line 2: expected a word and 2"),
     "fewer than promised": (f"7 3\n{CLEAN}", "promises 7 vectors, and it has 6"),
     "decimal commas": ("6 3\n" + CLEAN.replace(".", ","), "line 2: .* decimal points"),
-    "commas": (CLEAN.replace(" ", ","), "line 1: .* parted by spaces"),
+    "commas": (CLEAN.replace(" ", ","), "line 1: .* separated by spaces"),
     "not a number": (CLEAN.replace("1.25", "nan"), "'Oslo' is not finite"),
     "no words": ("0.418\t0.249\t0.412\n-0.512\t1.250\t0.125\n", "numbers but no words"),
     "binary cut short": (binary()[:-5], "cut short, at vector 6 of 6"),
