@@ -69,7 +69,7 @@ def test_a_call_in_the_pickle_is_never_made(way, tmp_path):
         path.write_bytes(pickle.dumps(saved))
     else:
         torch.save(saved, path, _use_new_zipfile_serialization=way == "zip")
-    with pytest.raises(InputError, match="no Flair language model"):
+    with pytest.raises(InputError, match="not a Flair language model"):
         build("flair", path)
     assert not (tmp_path / "made").exists()
 
