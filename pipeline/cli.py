@@ -1,7 +1,6 @@
 """The `entitype corpus` commands."""
 
 import gc
-from contextlib import nullcontext
 from typing import Annotated, Any
 
 import typer
@@ -15,7 +14,6 @@ from entitype.common.cli import (
     new_app,
 )
 from entitype.common.errors import InputError
-from entitype.common.machine import processors
 from entitype.common.memory import collect_rarely
 from entitype.common.progress import warn
 from entitype.pipeline.inspection.cli import export, show, stats
@@ -81,8 +79,6 @@ def build(
     seed: SeedOption = None,
 ) -> None:
     """Turn a dump or plain documents into Parquet shards of labelled, masked rows."""
-    from entitype.pipeline.job.runners.processes import BEAM, warming_up
-
     dumps, beam_args = split_arguments(arguments or [])
     flags = {
         "dumps": dumps or None,
@@ -98,17 +94,15 @@ def build(
         "seed": seed,
     }
     collect_rarely()
-    has_workers = (workers or processors()) > 1 and phase != "plan" and not beam_args
-    with warming_up([*BEAM, "entitype.pipeline.job.steps"]) if has_workers else nullcontext():
-        from entitype.pipeline.job.build import build_corpus, run_phase
-        from entitype.pipeline.settings import load
+    from entitype.pipeline.job.build import build_corpus, run_phase
+    from entitype.pipeline.settings import load
 
-        settings = load(config, overrides or (), flags)
-        part = parse_task(task, phase) if task else None
-        if phase:
-            manifest = run_phase(settings, out, phase, part, beam_args)
-        else:
-            manifest = build_corpus(settings, out, beam_args)
+    settings = load(config, overrides or (), flags)
+    part = parse_task(task, phase) if task else None
+    if phase:
+        manifest = run_phase(settings, out, phase, part, beam_args)
+    else:
+        manifest = build_corpus(settings, out, beam_args)
     gc.freeze()  # spares the collection at exit
     if manifest:
         _report(out, manifest)

@@ -193,6 +193,17 @@ def _match_remote(pattern: str) -> dict[str, int]:
 
 
 @contextmanager
+def quiet_beam_import() -> Iterator[None]:
+    """Importing Beam warns of cloud clients that are not needed."""
+    disabled = logging.root.manager.disable
+    logging.disable(logging.WARNING)
+    try:
+        yield
+    finally:
+        logging.disable(disabled)
+
+
+@contextmanager
 def _file_system(name: str) -> Iterator[Any]:
     """Yield Beam's file system, and turn its failures into OSErrors that name the file."""
 

@@ -1,20 +1,18 @@
 """Doing an experiment's unfinished runs: here, in worker processes, or as one task of many."""
 
-import multiprocessing
 import os
-import signal
-import threading
 from collections.abc import Iterator, Sequence
-from concurrent.futures import ProcessPoolExecutor, as_completed
-from concurrent.futures.process import BrokenProcessPool
+from concurrent.futures import as_completed
 from contextlib import redirect_stderr
 from pathlib import Path
 
 from entitype.common.cli import TaskShare
 from entitype.common.errors import EntitypeError, InputError
+from entitype.common.machine import use_one_thread
 from entitype.common.output import OutputFolder, layouts
 from entitype.common.progress import note, warn
 from entitype.common.shards import CORPUS
+from entitype.common.workers import worker_pool
 from entitype.finetune.experiments.experiment import Experiment, Run
 from entitype.finetune.experiments.greedy import rounds
 from entitype.finetune.experiments.results import Result
@@ -99,41 +97,16 @@ def _in_this_process(runs: Sequence[Run]) -> Iterator[Outcome]:
 
 def _in_workers(runs: Sequence[Run], workers: int) -> Iterator[Outcome]:
     note(f"Each run's progress goes to {LOG_FILE} in its folder.")
-    context = multiprocessing.get_context("spawn")
-    others = set(multiprocessing.active_children())
-    with ProcessPoolExecutor(workers, context, initializer=_start_worker) as pool:
-        try:
-            futures = {pool.submit(_attempt_with_log, run): run for run in runs}
-            for future in as_completed(futures):
-                yield futures[future], future.result()
-        except BrokenProcessPool:
-            raise EntitypeError(
-                "A worker was killed, perhaps for its memory. Resume with fewer --workers."
-            ) from None
-        except BaseException:  # leaving the pool would wait for hours of training
-            for worker in set(multiprocessing.active_children()) - others:
-                worker.terminate()
-            raise
-
-
-def _start_worker() -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    threading.Thread(target=_end_with_parent, daemon=True).start()
-    os.environ |= dict.fromkeys(("OMP_NUM_THREADS", "RAYON_NUM_THREADS"), "1")
-
-    import torch
-
-    torch.set_num_threads(1)
-
-
-def _end_with_parent() -> None:
-    """A worker that outlived a killed command would hold its run's folder against the next."""
-    if parent := multiprocessing.parent_process():
-        parent.join()
-        os._exit(1)
+    remedy = "Resume with fewer --workers."
+    with worker_pool(workers, _attempt_with_log, remedy=remedy, wait=False) as pool:
+        futures = {pool.submit(run): run for run in runs}
+        for future in as_completed(futures):
+            yield futures[future], future.result()
 
 
 def _attempt_with_log(run: Run) -> EntitypeError | None:
+    use_one_thread()
+    os.environ["RAYON_NUM_THREADS"] = "1"  # for tokenizers
     run.folder.mkdir(parents=True, exist_ok=True)
     with (run.folder / LOG_FILE).open("a", encoding="utf-8") as log, redirect_stderr(log):
         return _attempt(run)

@@ -1,14 +1,9 @@
 """One pass over a corpus, which leaves a file for each shard and so goes on after a kill.
 
-A file's name holds its rows' places in the corpus, and its own checksum.
+A file's name holds the range of its rows in the corpus, and its own checksum.
 """
 
-import multiprocessing
-import os
-import signal
-import threading
 from collections.abc import Callable, Generator, Iterable, Iterator
-from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
 from contextlib import closing
 from dataclasses import dataclass
 from itertools import accumulate, pairwise
@@ -16,11 +11,11 @@ from pathlib import Path
 
 import pyarrow as pa
 
-from entitype.common.errors import EntitypeError
 from entitype.common.files import checksum, draft_for, flush
 from entitype.common.machine import processors
 from entitype.common.progress import progress
 from entitype.common.shards import Subset
+from entitype.common.workers import worker_pool
 from entitype.pretrain.run.plan import TrainingPlan
 from entitype.pretrain.run.signals import StopRequest
 
@@ -41,7 +36,7 @@ class Passes:
     stop: StopRequest
 
     def run(self, title: str, schema: pa.Schema, work: Work) -> list[Path]:
-        """The files that hold what `work` gives for each shard. Those that are there are kept."""
+        """Write what `work` gives for each shard to a file, unless a sound one exists already."""
         corpus, kind = self.plan.corpus, title.partition(" ")[0].lower()
         shards, listed = corpus.files(self.subset), corpus.manifest["shards"][self.subset]
         edges = pairwise(accumulate((shard["rows"] for shard in listed), initial=0))
@@ -90,33 +85,6 @@ def _each(make: Callable[[int], Path], count: int, workers: int) -> Generator[Pa
     if workers < 2:
         yield from map(make, range(count))
         return
-    with ProcessPoolExecutor(workers, multiprocessing.get_context("fork"), _begin, (make,)) as pool:
-        try:
-            yield from pool.map(_make_in_worker, range(count))
-        except BrokenExecutor:
-            raise EntitypeError(
-                "A process that filled the data cache was ended, perhaps for lack of memory. "
-                "Run the same command again; the finished shards are kept."
-            ) from None
-
-
-_in_worker: list[Callable[[int], Path]] = []
-
-
-def _begin(make: Callable[[int], Path]) -> None:
-    """The job alone heeds a request to stop, and its workers end with it, even by `kill -9`."""
-
-    def watch() -> None:
-        if job := multiprocessing.parent_process():
-            job.join()
-        os._exit(1)
-
-    _in_worker.append(make)
-    for number in (signal.SIGINT, signal.SIGUSR1):
-        signal.signal(number, signal.SIG_IGN)
-    signal.signal(signal.SIGTERM, signal.SIG_DFL)  # by which a broken pool ends its workers
-    threading.Thread(target=watch, daemon=True).start()
-
-
-def _make_in_worker(number: int) -> Path:
-    return _in_worker[0](number)
+    remedy = "Run the same command again; the data cache keeps its finished shards."
+    with worker_pool(workers, make, remedy=remedy, fork=True) as pool:
+        yield from pool.starmap(zip(range(count)))

@@ -193,7 +193,7 @@ def test_a_worker_that_is_killed_ends_the_job_with_a_message(invented, tmp_path)
         os.kill(family(process)[-1], signal.SIGKILL)
         errors = process.communicate(timeout=120)[1]
     assert process.returncode == 1
-    assert "A worker was ended" in errors
+    assert "A worker was killed" in errors
     assert "Traceback" not in errors
 
 

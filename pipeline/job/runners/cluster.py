@@ -18,7 +18,7 @@ from entitype.common.errors import EntitypeError, InputError
 from entitype.pipeline.job.plan import Task
 from entitype.pipeline.job.runners.failures import recovering_failures
 from entitype.pipeline.job.runners.work import Work
-from entitype.pipeline.job.transforms import RunSteps
+from entitype.pipeline.job.transforms import RunSteps, RunTask
 
 # DirectRunner would try to download Prism, and fall back on FnApiRunner without a word.
 _LOCAL_NAMES = ("fnapi", "direct")
@@ -52,7 +52,7 @@ class Runner:
         width = max(map(len, steps))
         with TemporaryDirectory() as folder, recovering_failures():
             pipeline = beam.Pipeline(self._remote, self.options(job, width, Path(folder)))
-            pipeline | RunSteps(job, steps, seeds=width if self._is_dask else 1)
+            pipeline | RunSteps(job, steps, RunTask(job), seeds=width if self._is_dask else 1)
             try:
                 result: Any = pipeline.run()
             except OSError as error:
@@ -66,7 +66,7 @@ class Runner:
                     result.client.close()
 
     def options(self, job: Work, width: int, folder: Path) -> PipelineOptions:
-        """The user's, and what they leave open. A wheel for the workers is written in `folder`."""
+        """The user's options, with our defaults added. The workers' wheel goes in `folder`."""
         given, added = self._given.keys(), []
         if self._is_dask:
             if not given & {"npartitions", "partition_size"}:

@@ -1,58 +1,91 @@
-"""Steps of tasks on this machine, with no port open.
+"""Running steps of tasks on this machine, with no port open.
 
-Each worker runs its share of the steps as a Beam pipeline inside its own process. Beam's own
-`multi_processing` mode would listen on every interface, without authentication.
+Beam runs the same graph as on a cluster, on threads of this process, and each thread hands its
+tasks to a pool of processes. Beam's own `multi_processing` mode would listen on every interface,
+without authentication.
 """
 
 import logging
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from functools import partial
-from pathlib import Path
-from tempfile import TemporaryDirectory
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, contextmanager
+
+import apache_beam as beam
+from apache_beam.options.pipeline_options import PipelineOptions
 
 from entitype.common.machine import processors
+from entitype.common.workers import worker_pool
 from entitype.pipeline.job.plan import Task
-from entitype.pipeline.job.runners.failures import recovering_failures
-from entitype.pipeline.job.runners.processes import BEAM, in_order, started
-from entitype.pipeline.job.runners.queue import Queue
-from entitype.pipeline.job.runners.work import Work
+from entitype.pipeline.job.runners.failures import recovering_failures, reporting_failures
+from entitype.pipeline.job.runners.work import TaskRunner, Work
+from entitype.pipeline.job.transforms import RunSteps
+
+# Beam deals the tasks to its threads beforehand. Spare threads keep every worker busy to the end.
+_THREADS_A_WORKER = 3
+_REMEDY = "Run the same command again, with fewer --workers if so. Finished tasks are kept."
+
+# Beam pickles a DoFn even to run it in this process, and a pool cannot be pickled.
+_functions: dict[int, Callable[[Task], None]] = {}
 
 
 def run_locally(job: Work, steps: Sequence[list[Task]], workers: int | None) -> None:
-    """By default there is a worker for each processor. A lone one is this process itself."""
+    """By default there is a worker for each processor. A single worker is this process itself."""
     count = min(max(map(len, steps)), workers or processors())
-    with TemporaryDirectory() as folder:
-        share = partial(_run_share, job, Queue(steps, Path(folder)))
+    with closing(TaskRunner(job)) as run:
         if count == 1:
-            share()
+            _run_graph(job, steps, run, 1)
         else:
-            with started(count, BEAM) as pipes:
-                list(in_order(pipes, [share] * count))
+            with worker_pool(count, run, remedy=_REMEDY, wait=False) as pool:
+                _run_graph(job, steps, lambda task: pool.submit(task).result(), count)
 
 
-@contextmanager
-def quiet_beam_import() -> Iterator[None]:
-    """Importing Beam warns of cloud clients that are not needed."""
-    disabled = logging.root.manager.disable
-    logging.disable(logging.WARNING)
-    try:
-        yield
-    finally:
-        logging.disable(disabled)
+def _run_graph(
+    job: Work, steps: Sequence[list[Task]], run: Callable[[Task], None], workers: int
+) -> None:
+    """No task starts after one has failed, and the first failure is the one that is raised."""
+    free_workers, failures = threading.Semaphore(workers), list[Exception]()
 
-
-def _run_share(job: Work, queue: Queue) -> None:
-    with quiet_beam_import():
-        import apache_beam as beam
-        from apache_beam.options.pipeline_options import PipelineOptions
-
-        from entitype.pipeline.job.transforms import RunShare
+    def run_unless_failed(task: Task) -> None:
+        with free_workers:
+            if failures:
+                raise failures[0]
+            try:
+                with reporting_failures(job.workspace):
+                    run(task)
+            except Exception as error:
+                failures.append(error)
+                raise
 
     # FnApiRunner logs each failure with several tracebacks before it raises it.
     logging.getLogger("apache_beam.runners").setLevel(logging.CRITICAL + 1)
-    options = PipelineOptions(job.beam_args, direct_num_workers=1, direct_running_mode="in_memory")
-    with recovering_failures():
+    threads = 1 if workers == 1 else _THREADS_A_WORKER * workers
+    options = PipelineOptions(
+        job.beam_args, direct_num_workers=threads, direct_running_mode="in_memory"
+    )
+    with recovering_failures(), _calling(run_unless_failed) as run_task:
         pipeline = beam.Pipeline("FnApiRunner", options)
-        pipeline | RunShare(job, queue)
-        pipeline.run().wait_until_finish()
+        pipeline | RunSteps(job, steps, run_task)
+        try:
+            pipeline.run().wait_until_finish()
+        except Exception:
+            if failures:
+                raise failures[0] from failures[0].__cause__
+            raise
+
+
+class _Call(beam.DoFn):
+    def __init__(self, key: int) -> None:
+        self.key = key
+
+    def process(self, task: Task) -> Iterator[str]:
+        _functions[self.key](task)
+        yield task.stamp
+
+
+@contextmanager
+def _calling(function: Callable[[Task], None]) -> Iterator[beam.DoFn]:
+    _functions[id(function)] = function
+    try:
+        yield _Call(id(function))
+    finally:
+        del _functions[id(function)]

@@ -7,7 +7,6 @@ from entitype.common.errors import EntitypeError
 from entitype.common.progress import note
 from entitype.pipeline import storage
 from entitype.pipeline.job.plan import Task
-from entitype.pipeline.job.runners.local import quiet_beam_import, run_locally
 from entitype.pipeline.job.runners.watch import watching
 from entitype.pipeline.job.runners.work import Work
 from entitype.pipeline.job.workspace import REFUSAL_FILE, task_file
@@ -17,10 +16,10 @@ if TYPE_CHECKING:
 
 
 def choose_runner(beam_args: Sequence[str]) -> "Runner | None":
-    """Without options it is this machine, and Beam need not be imported yet."""
+    """None, which means this machine, if there are no options. Beam is then imported later."""
     if not beam_args:
         return None
-    with quiet_beam_import():
+    with storage.quiet_beam_import():
         from entitype.pipeline.job.runners.cluster import Runner
 
     return Runner(beam_args)
@@ -45,13 +44,16 @@ def run_steps(
         note(f"Keeping {kept:,} finished tasks; {len(every):,} are left.")
     if not pending:
         return
-    storage.delete(workspace.name(REFUSAL_FILE))  # its cause may have been mended
+    storage.delete(workspace.name(REFUSAL_FILE))  # its cause may have been fixed
     for stale in every:
         storage.delete(workspace.name(task_file(stale, "json")))
     with watching(job, pending):
         if runner and not runner.is_local:
             runner.run(job, pending)
         else:
+            with storage.quiet_beam_import():
+                from entitype.pipeline.job.runners.local import run_locally
+
             run_locally(job, pending, workers or (runner.workers if runner else None))
     if missing := workspace.pending(every):
         raise EntitypeError(
