@@ -1,4 +1,9 @@
-"""64-bit hashes that stand for spans of text, and a table of them."""
+"""64-bit hashes that stand for spans of text, and a table of them.
+
+With Arrow's `dictionary_encode` and `index_in` in their place, the whole job takes over a tenth
+longer, since Arrow builds its table anew for each lookup. Nor can a kernel probe Arrow's table,
+or workers map it from a file, as the search for terms does.
+"""
 
 from collections.abc import Sequence
 

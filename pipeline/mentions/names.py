@@ -1,14 +1,23 @@
 """The names that each article's entities go by, and the search for them in its text."""
 
 from dataclasses import dataclass
+from itertools import chain, pairwise
 
 import numpy as np
+from ahocorasick_rs import AhoCorasick, Implementation, MatchKind
 
 from entitype.common.arrays import Integers, ranges, run_starts
 from entitype.common.names.spelling import looks_like_name
-from entitype.pipeline.columns.hashing import grouped, is_in, numbered
-from entitype.pipeline.columns.strings import Columns, Flags, Strings, containing, holds, strings
-from entitype.pipeline.columns.trie import Trie
+from entitype.pipeline.columns.hashing import grouped, is_in, numbered, string_hashes
+from entitype.pipeline.columns.strings import (
+    Columns,
+    Flags,
+    Strings,
+    containing,
+    holds,
+    lengths,
+    strings,
+)
 from entitype.pipeline.mentions.batch import AnnotationBatch
 from entitype.pipeline.mentions.context import Context
 from entitype.pipeline.mentions.runs import CapitalisedRuns
@@ -57,15 +66,14 @@ class EntityNames:
         proposals = self._proposals[
             holds(lambda one: _can_be_name(one, excluded), self._proposals.names)
         ]
-        trie = Trie(proposals.names, batch.referents.articles[proposals.referents])
-        starts, ends, numbers = trie.search(batch.codes, batch.edges)
+        articles = batch.referents.articles[proposals.referents]
+        proposed, distinct = numbered(grouped(string_hashes(proposals.names), articles))
+        starts, ends, numbers = _search(batch, proposals.names[distinct], articles[distinct])
         whole = self._are_whole(starts, ends, runs)
         starts, ends, numbers = starts[whole], ends[whole], numbers[whole]
 
         titled = is_in(runs.starts[runs.titled], starts)
-        places, picked = self._choose(
-            _proposals_of(proposals, trie.numbers, numbers), starts, titled
-        )
+        places, picked = self._choose(_proposals_of(proposals, proposed, numbers), starts, titled)
         starts, ends, chosen = starts[places], ends[places], proposals[picked]
         unsure = batch.start_sentences(starts) & ~batch.referents.primary[chosen.referents]
         unsure[unsure] = ~containing(chosen.names[unsure], " ")
@@ -110,6 +118,29 @@ class EntityNames:
         before, after = links[following - 1] - origins, links[following] - origins
         distances: Integers = np.where(before >= 0, starts - before, np.minimum(after, _FAR))
         return distances
+
+
+def _search(
+    batch: AnnotationBatch, names: Strings, articles: Integers
+) -> tuple[Integers, Integers, Integers]:
+    """Start, end and index of each leftmost, longest match of a name in its own article."""
+    order = np.argsort(articles, kind="stable")
+    firsts = np.searchsorted(articles[order], np.arange(len(batch.edges)))
+    ordered, matches = names[order].tolist(), []
+    for (first, last), (start, end) in zip(pairwise(firsts), pairwise(batch.edges), strict=True):
+        # Each automaton searches one short text, so it should be quick to build.
+        automaton = AhoCorasick(
+            ordered[first:last],
+            matchkind=MatchKind.LeftmostLongest,
+            store_patterns=False,
+            implementation=Implementation.NoncontiguousNFA,
+        )
+        matches.append(automaton.find_matches_as_indexes(batch.text[start:end]))
+    owners = np.arange(len(matches)).repeat(lengths(matches))
+    flat = np.fromiter(chain.from_iterable(chain.from_iterable(matches)), np.int64)
+    numbers, starts, ends = flat.reshape(-1, 3).T
+    origins = batch.edges[owners]
+    return starts + origins, ends + origins, order[numbers + firsts[owners]]
 
 
 def _proposals_of(

@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import chain
 
 import numpy as np
 
@@ -11,7 +12,7 @@ from entitype.pipeline.columns.hashing import is_in, span_hashes, string_hashes
 from entitype.pipeline.columns.places import count_before
 from entitype.pipeline.columns.strings import Flags, containing, holds, lengths, strings
 from entitype.pipeline.mentions.batch import AnnotationBatch, Spans
-from entitype.pipeline.mentions.capitals import CapitalsScanner
+from entitype.pipeline.mentions.capitals import run_pattern
 from entitype.pipeline.mentions.letters import WordSet
 from entitype.pipeline.mentions.patterns import UPPER, any_of, with_capitals
 from entitype.pipeline.mentions.word_lists import WordLists
@@ -37,7 +38,7 @@ class RunScanner:
         self._word_lists = word_lists
         self._function_words = frozenset(with_capitals(word_lists.function_words))
         self._never_names = string_hashes(sorted(word_lists.never_names))
-        self._capitals = CapitalsScanner(word_lists)
+        self._run = run_pattern(word_lists)
         titles = rf"(?:{any_of(word_lists.honorifics)}\.?[ -])+"
         nationality, connector = any_of(word_lists.countries), any_of(word_lists.connectors)
         self._honorifics = re.compile(rf"(?:({nationality}) )??{titles}({connector} )?(?={UPPER})")
@@ -45,7 +46,8 @@ class RunScanner:
         self._cut = lru_cache(1 << 14)(self._cut_run)
 
     def scan(self, batch: AnnotationBatch) -> CapitalisedRuns:
-        starts, ends = self._capitals.find(batch.codes, batch.classes)
+        spans = chain.from_iterable(map(re.Match.span, self._run.finditer(batch.text)))
+        starts, ends = np.fromiter(spans, np.int64).reshape(-1, 2).T
         is_open = ~(batch.taken[starts] & batch.taken[ends - 1])
         starts, ends = starts[is_open], ends[is_open]
         may_be_name = ~is_in(self._never_names, span_hashes(batch.codes, starts, ends))

@@ -4,11 +4,11 @@ import string
 from collections import Counter
 from collections.abc import Iterable
 from contextlib import suppress
-from itertools import islice
+from itertools import chain, islice, repeat
 from pathlib import Path
 
 import numpy as np
-from tokenizers import Tokenizer, decoders, models, normalizers, pre_tokenizers
+from tokenizers import Tokenizer, decoders, models, normalizers, pre_tokenizers, trainers
 
 from entitype.common.hub import downloading
 from entitype.common.pieces import TOKENIZER_FILE, WordPieces
@@ -16,13 +16,13 @@ from entitype.common.text import read_text
 from entitype.pipeline.columns.characters import Joined
 from entitype.pipeline.columns.hashing import numbered, span_hashes
 from entitype.pipeline.columns.strings import slices
-from entitype.pipeline.shards.merges import INNER, grow_pieces
 from entitype.pipeline.shards.words import word_spans
 
 SPECIAL_PIECES = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]"]
 _WORD_LIST = "vocab.txt"
+_INNER = "##"  # marks a piece that continues a word
 _ALPHANUMERIC = string.ascii_letters + string.digits
-_ASCII = {*_ALPHANUMERIC, *string.punctuation, *(INNER + sign for sign in _ALPHANUMERIC)}
+_ASCII = {*_ALPHANUMERIC, *string.punctuation, *(_INNER + sign for sign in _ALPHANUMERIC)}
 _TEXTS_AT_ONCE = 200
 _LONGEST_WORD = 100  # WordPiece gives [UNK] for a longer one
 
@@ -42,24 +42,40 @@ def load_vocabulary(name: str) -> WordPieces:
 
 
 def train_vocabulary(texts: Iterable[str], size: int) -> WordPieces:
-    """At most `size` cased WordPiece pieces. The same texts, in any order, give the same ones."""
+    """At most `size` cased WordPiece pieces. The same texts, in any order, give the same ones.
+
+    The trainer breaks ties by the characters' ids, which it would choose at random. Giving it the
+    alphabet as special tokens fixes them.
+    """
     words = _count_words(texts)
-    symbols: Counter[str] = Counter()
+    alphabet = _alphabet(words, size)
+    trainer = trainers.WordPieceTrainer(
+        vocab_size=size,
+        min_frequency=2,
+        special_tokens=SPECIAL_PIECES + sorted(alphabet),
+        show_progress=False,
+    )
+    spelled = (repeat(word, count) for word, count in words.items() if alphabet.issuperset(word))
+    trained = Tokenizer(models.WordPiece())
+    trained.train_from_iterator(chain.from_iterable(spelled), trainer)
+    return WordPieces(
+        _bert_tokenizer(sorted(trained.get_vocab(), key=trained.token_to_id)).to_str()
+    )
+
+
+def _alphabet(words: Counter[str], size: int) -> set[str]:
+    """The pieces of one character. The commonest characters get two thirds of `size` at most."""
+    counts: Counter[str] = Counter()
     for word, count in words.items():
         for character in word:
-            symbols[character] += count
+            counts[character] += count
     inner = {character for word in words for character in word[1:]}
-    alphabet: list[str] = []
-    for character in sorted(symbols, key=lambda character: (-symbols[character], character)):
-        if len(alphabet) < size * 2 // 3 and (symbols[character] > 1 or character.isascii()):
-            alphabet += [character, INNER + character] if character in inner else [character]
-
-    known = set(alphabet)
-    if size >= 4 * len(_ASCII):  # users' text has these, whether or not a small sample does
-        known |= _ASCII
-    spelled = {word: count for word, count in words.items() if known.issuperset(word)}
-    pieces = grow_pieces(spelled, SPECIAL_PIECES + sorted(known), size)
-    return WordPieces(_bert_tokenizer(pieces).to_str())
+    alphabet: set[str] = set()
+    for character in sorted(counts, key=lambda character: (-counts[character], character)):
+        if len(alphabet) < size * 2 // 3 and (counts[character] > 1 or character.isascii()):
+            alphabet |= {character, _INNER + character} if character in inner else {character}
+    # Users' text has all of ASCII, whether or not a small sample does.
+    return alphabet | _ASCII if size >= 4 * len(_ASCII) else alphabet
 
 
 def _bert_tokenizer(pieces: list[str]) -> Tokenizer:

@@ -1,5 +1,6 @@
 """The words of many articles, as `split_words` gives them, and their pieces."""
 
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -11,9 +12,8 @@ from entitype.common.pieces import WordPieces
 from entitype.common.words import APOSTROPHE, LETTER, SPELT_WITH_APOSTROPHES
 from entitype.pipeline.columns.characters import Bytes, CharacterTable, Codes
 from entitype.pipeline.columns.hashing import EMPTY, Hashes, HashTable, extended, numbered
-from entitype.pipeline.columns.strings import slices
+from entitype.pipeline.columns.strings import lengths, slices
 from entitype.pipeline.kernels import kernel
-from entitype.pipeline.shards.pieces import PieceCutter
 
 _CACHED_WORDS = 690_000  # as many as a table of 16 MB takes
 _SPACE, _VISIBLE, _LETTER, _DIGIT, _MARK, _POINT, _SPELT, _APOSTROPHE = (1 << n for n in range(8))
@@ -54,7 +54,7 @@ class WordCutter:
     """Cuts each distinct word once, until it has met a great many."""
 
     def __init__(self, vocabulary: WordPieces) -> None:
-        self.vocabulary, self._cutter = vocabulary, PieceCutter(vocabulary)
+        self.vocabulary = vocabulary
         self._forget(_CACHED_WORDS)
 
     def _forget(self, capacity: int) -> None:
@@ -80,7 +80,8 @@ class WordCutter:
             self._forget(max(_CACHED_WORDS, len(starts)))
             return self._numbers(text, starts, ends, hashes)
 
-        pieces, sizes = self._cutter.cut(slices(text, starts[new], ends[new]))
+        cut = list(map(self.vocabulary.cut_anew, slices(text, starts[new], ends[new]).tolist()))
+        pieces, sizes = np.fromiter(chain.from_iterable(cut), np.int32), lengths(cut)
         self._known.add(hashes[new])
         added = slice(before, self._known.size)
         self._firsts[added] = len(self._pieces) + np.cumsum(sizes) - sizes

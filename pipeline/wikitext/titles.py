@@ -8,29 +8,18 @@ from functools import lru_cache
 from typing import Any
 from urllib.parse import unquote
 
-import numpy as np
-
 from entitype.common.errors import InputError
-from entitype.pipeline.columns.characters import Codes
-from entitype.pipeline.kernels import kernel
 from entitype.pipeline.records import Site
-from entitype.pipeline.wikitext.codes import Rows, decode_all, has, rows, signs
-from entitype.pipeline.wikitext.marks import END, without_marks
+from entitype.pipeline.wikitext.marks import without_marks
 
 SPECIAL, FILE, TEMPLATE, CATEGORY = -1, 6, 10, 14
 
 _UNUSUAL = re.compile(r"[^ -\"$'-9;-^`-~]|  ")  # all that `normalise` may have to change
 _DIRECTION = re.compile("[\u200e\u200f\u202a-\u202e]")
 _SPACES = re.compile(r"[\s_\u180e]+")
-REFERENCE = re.compile(r"&#?\w{1,32};")
+_REFERENCE = re.compile(r"&#?\w{1,32};")
 _IN_MY_LANGUAGE = re.compile(r"(?i)\s*mylanguage/(.{1,255})$")
 _LONGEST = 255
-_ASCII = 128
-# `normalise` also leaves dashes and Latin letters with accents alone, unless they come first.
-_USUAL = signs(
-    _UNUSUAL.sub("", "".join(map(chr, range(_ASCII)))) + "–" + "".join(map(chr, range(0xC0, 0x250)))
-)
-_END, _SPACE, _SMALL_A, _SMALL_Z, _CAPITAL_A = f"{END} azA".encode()
 
 
 class Titles:
@@ -110,16 +99,6 @@ class Titles:
         is_free = bool(key) and key not in self._elsewhere and key not in self._own
         return is_free and any(name.startswith(key) for name in self._categories)
 
-    def articles(self, codes: Codes, spans: Rows) -> list[str | None]:
-        """`article` for the target in each span. Most need no more than a capital letter."""
-        copies, unusual = np.empty_like(codes), rows(len(spans), 1)
-        length, count = _copy_titles(codes, spans, self._capitalises, copies, unusual)
-        titles = decode_all(copies[:length])
-        found: list[str | None] = [*titles]
-        for (number,) in unusual[:count].tolist():
-            found[number] = self.article(titles[number])
-        return found
-
     def _article(self, target: str) -> str | None:
         """The article of this wiki that a link leads to, if it leads to one."""
         title = self.normalise(without_marks(target))
@@ -136,31 +115,6 @@ class Titles:
         return title if 0 < len(title) <= _LONGEST else None
 
 
-@kernel
-def _copy_titles(
-    codes: Codes, spans: Rows, capitalises: bool, copies: Codes, unusual: Rows
-) -> tuple[int, int]:
-    """Copy each span and an END. Usual titles are normalised, and the others' numbers noted."""
-    length = count = 0
-    for number in range(len(spans)):
-        first, previous = length, _SPACE
-        is_usual = spans[number, 1] - spans[number, 0] <= _LONGEST
-        for at in range(spans[number, 0], spans[number, 1]):
-            code = copies[length] = codes[at]
-            if not has(_USUAL, code) or code == previous == _SPACE:
-                is_usual = False
-            previous = code
-            length += 1
-        copies[length] = _END
-        length += 1
-        if not is_usual or previous == _SPACE or copies[first] >= _ASCII:
-            unusual[count, 0] = number
-            count += 1
-        elif capitalises and _SMALL_A <= copies[first] <= _SMALL_Z:
-            copies[first] -= _SMALL_A - _CAPITAL_A
-    return length, count
-
-
 def fold(name: str) -> str:
     """The form in which the names of templates, namespaces and sections are compared."""
     return " ".join(name.replace("_", " ").lower().split())
@@ -168,4 +122,4 @@ def fold(name: str) -> str:
 
 def decode_references(text: str) -> str:
     """Decode `&amp;` and its kind. Unlike HTML, MediaWiki needs the semicolon."""
-    return REFERENCE.sub(lambda match: html.unescape(match[0]), text) if "&" in text else text
+    return _REFERENCE.sub(lambda match: html.unescape(match[0]), text) if "&" in text else text

@@ -15,7 +15,6 @@ from entitype.pipeline.columns.name_keys import name_words, sift_phrases
 from entitype.pipeline.columns.places import count_before, last_up_to
 from entitype.pipeline.columns.strings import flattened
 from entitype.pipeline.columns.substrings import may_occur
-from entitype.pipeline.columns.trie import Trie
 
 words = st.text("ab\0😀", max_size=4)
 
@@ -38,21 +37,6 @@ def test_hashes_are_numbered_and_found_as_in_a_dict(pairs, wanted):
     assert firsts.tolist() == list(map(pairs.index, distinct))
     places = places_in(string_hashes(texts), string_hashes(wanted))
     assert places.tolist() == [texts.index(one) if one in texts else -1 for one in wanted]
-
-
-@given(st.lists(st.tuples(st.lists(st.text("ab😀", min_size=2, max_size=4)), st.text("ab😀"))))
-def test_a_trie_finds_the_leftmost_longest_strings_of_each_group(groups):
-    joined, (owners, names) = Joined.of([t for _, t in groups]), flattened([n for n, _ in groups])
-    trie = Trie(names, owners)
-    number_of = dict(zip(zip(owners, names, strict=True), trie.numbers, strict=True))
-    expected = [
-        (origin + found.start(), origin + found.end(), number_of[group, found[0]])
-        for group, ((listed, text), origin) in enumerate(zip(groups, joined.starts, strict=True))
-        for found in re.finditer("|".join(sorted(listed, key=len, reverse=True)) or "(?!)", text)
-    ]
-    found = trie.search(joined.codes, np.append(joined.starts, len(joined.text)))
-    assert list(zip(*found, strict=True)) == expected
-    assert len(set(trie.numbers)) == len(number_of)
 
 
 @given(st.lists(st.text("abA1éßﬁ\u0301北の .\n😀", max_size=12) | st.just("ﬁx" * 70), max_size=5))

@@ -10,9 +10,7 @@ from tokenizers import Tokenizer, normalizers
 from entitype.common.pieces import WordPieces
 from entitype.common.words import split_sentences, split_words
 from entitype.pipeline.columns.characters import codes_of
-from entitype.pipeline.columns.strings import strings
 from entitype.pipeline.records import Article, Paragraph
-from entitype.pipeline.shards.pieces import PieceCutter
 from entitype.pipeline.shards.rows import RowCutter
 from entitype.pipeline.shards.sentences import sentence_stops
 from entitype.pipeline.shards.tally import Tally, join_digests
@@ -220,5 +218,3 @@ def test_plain_words_get_the_tokenizers_own_pieces(change):
     expected = [tokenizer.encode(word, add_special_tokens=False).ids for word in words]
     vocabulary = WordPieces(tokenizer.to_str())
     assert [list(vocabulary.cut(word)) for word in words] == expected
-    pieces, sizes = PieceCutter(vocabulary).cut(strings(words))
-    assert [part.tolist() for part in np.split(pieces, np.cumsum(sizes)[:-1])] == expected

@@ -1,16 +1,11 @@
 import json
-from collections import Counter
 
 import pytest
 from huggingface_hub import hf_hub_download
 from huggingface_hub.errors import LocalEntryNotFoundError
-from hypothesis import given
-from hypothesis import strategies as st
-from tokenizers import Tokenizer, models, trainers
 
 from entitype.common.errors import InputError
 from entitype.pipeline.settings import CorpusSettings
-from entitype.pipeline.shards.merges import grow_pieces
 from entitype.pipeline.shards.vocabulary import load_vocabulary, train_vocabulary
 from tests.pipeline.wikis import invented_wiki
 
@@ -66,19 +61,3 @@ def test_the_default_is_berts_cased_vocabulary():
     vocabulary = load_vocabulary(CorpusSettings().tokenizer)
     assert (vocabulary.size, vocabulary.mask_id) == (28_996, 103)
     assert spelled(vocabulary, "Oslo") == ["Oslo"]
-
-
-@given(
-    st.dictionaries(st.text("abå", min_size=1, max_size=9), st.integers(1, 4), max_size=12),
-    st.integers(0, 40),
-)
-def test_pieces_grow_as_in_the_librarys_trainer(words, size):
-    alphabet = ["[UNK]", "##a", "##b", "##å", "a", "b", "å"]
-    library = Tokenizer(models.WordPiece(unk_token="[UNK]"))
-    trainer = trainers.WordPieceTrainer(
-        vocab_size=size, min_frequency=2, special_tokens=alphabet, show_progress=False
-    )
-    library.train_from_iterator(Counter(words).elements(), trainer)
-    assert grow_pieces(words, alphabet, size) == sorted(
-        library.get_vocab(), key=library.token_to_id
-    )

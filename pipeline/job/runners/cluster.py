@@ -16,8 +16,8 @@ from apache_beam.options.pipeline_options import PipelineOptions, StandardOption
 
 from entitype.common.errors import EntitypeError, InputError
 from entitype.pipeline.job.plan import Task
-from entitype.pipeline.job.runners.failures import recovering_failures
-from entitype.pipeline.job.runners.work import Work
+from entitype.pipeline.job.runners.failures import recovering_failures, reporting_failures
+from entitype.pipeline.job.runners.work import TaskRunner, Work
 from entitype.pipeline.job.transforms import RunSteps, RunTask
 
 # DirectRunner would try to download Prism, and fall back on FnApiRunner without a word.
@@ -52,7 +52,7 @@ class Runner:
         width = max(map(len, steps))
         with TemporaryDirectory() as folder, recovering_failures():
             pipeline = beam.Pipeline(self._remote, self.options(job, width, Path(folder)))
-            pipeline | RunSteps(job, steps, RunTask(job), seeds=width if self._is_dask else 1)
+            pipeline | RunSteps(job, steps, _RunOnWorker(job), seeds=width if self._is_dask else 1)
             try:
                 result: Any = pipeline.run()
             except OSError as error:
@@ -95,6 +95,21 @@ class Runner:
             ):
                 name = flag.partition("=")[0]
                 raise InputError(f"{name} takes one value, and is repeated. Give it once.")
+
+
+class _RunOnWorker(RunTask):
+    def __init__(self, job: Work) -> None:
+        self.job = job
+
+    def setup(self) -> None:
+        self.runner = TaskRunner(self.job)
+
+    def run(self, task: Task) -> None:
+        with reporting_failures(self.job.workspace):
+            self.runner(task)
+
+    def teardown(self) -> None:
+        self.runner.close()
 
 
 def _short(runner: str) -> str:

@@ -18,7 +18,7 @@ from entitype.common.workers import worker_pool
 from entitype.pipeline.job.plan import Task
 from entitype.pipeline.job.runners.failures import recovering_failures, reporting_failures
 from entitype.pipeline.job.runners.work import TaskRunner, Work
-from entitype.pipeline.job.transforms import RunSteps
+from entitype.pipeline.job.transforms import RunSteps, RunTask
 
 # Beam deals the tasks to its threads beforehand. Spare threads keep every worker busy to the end.
 _THREADS_A_WORKER = 3
@@ -60,7 +60,10 @@ def _run_graph(
     logging.getLogger("apache_beam.runners").setLevel(logging.CRITICAL + 1)
     threads = 1 if workers == 1 else _THREADS_A_WORKER * workers
     options = PipelineOptions(
-        job.beam_args, direct_num_workers=threads, direct_running_mode="in_memory"
+        job.beam_args,
+        direct_num_workers=threads,
+        direct_running_mode="in_memory",
+        pipeline_type_check=False,
     )
     with recovering_failures(), _calling(run_unless_failed) as run_task:
         pipeline = beam.Pipeline("FnApiRunner", options)
@@ -73,17 +76,16 @@ def _run_graph(
             raise
 
 
-class _Call(beam.DoFn):
+class _Call(RunTask):
     def __init__(self, key: int) -> None:
         self.key = key
 
-    def process(self, task: Task) -> Iterator[str]:
+    def run(self, task: Task) -> None:
         _functions[self.key](task)
-        yield task.stamp
 
 
 @contextmanager
-def _calling(function: Callable[[Task], None]) -> Iterator[beam.DoFn]:
+def _calling(function: Callable[[Task], None]) -> Iterator[RunTask]:
     _functions[id(function)] = function
     try:
         yield _Call(id(function))

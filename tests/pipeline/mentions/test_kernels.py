@@ -1,20 +1,20 @@
 """The finders' kernels, each against a pattern or plain Python."""
 
 import re
-from functools import cache
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from entitype.pipeline.columns.characters import codes_of
 from entitype.pipeline.columns.hashing import HashTable, grouped, span_hashes
+from entitype.pipeline.columns.strings import flattened
 from entitype.pipeline.mentions.batch import AnnotationBatch
-from entitype.pipeline.mentions.capitals import CapitalsScanner
+from entitype.pipeline.mentions.capitals import run_pattern
 from entitype.pipeline.mentions.finders.neighbours import _reach
-from entitype.pipeline.mentions.letters import CLASSES, FoldedWords
-from entitype.pipeline.mentions.patterns import LETTER, UPPER, any_of, with_capitals
+from entitype.pipeline.mentions.letters import FoldedWords
+from entitype.pipeline.mentions.names import _search
 from entitype.pipeline.mentions.sources import MentionSource
 from entitype.pipeline.mentions.word_lists import WordLists
 from entitype.pipeline.records import Article, Paragraph
@@ -22,51 +22,18 @@ from tests.pipeline.labelling import as_columns
 from tests.pipeline.mentions.small_wiki import wiki
 
 
-def run_pattern(word_lists):
-    months, units = any_of(word_lists.months), any_of(word_lists.all_units | word_lists.scales)
-    function_word = rf"{any_of(with_capitals(word_lists.function_words))}\b(?!\.)"
-    shortened = "|".join(rf"(?<=\b{re.escape(word)})" for word in sorted(word_lists.abbreviations))
-    # What follows a word's capital: the rest of `U.S.`, or of `Jean-Paul`, `O'Neil` and `B-52`.
-    rest = (
-        rf"(?:\.(?:{UPPER}\.)++|(?:{LETTER}|[\u0300-\u036f])*+"
-        rf"(?:(?:[-'’&]{UPPER}|-\d){LETTER}*+){{0,4}}+)"
-    )
-    connector = any_of(word_lists.connectors | word_lists.particles | {"&"})
-    gap = (
-        rf"(?: (?:{connector}(?: |(?<=['’-])))?"
-        rf"|(?=\. )(?:(?<=\b{UPPER})|{shortened or '(?!)'})\. (?!{function_word})"
-        rf"|{any_of(word_lists.possessives)} (?={any_of(word_lists.last_word_types)}\b))"
-    )
-    word = rf"(?={UPPER})(?!{months} \d){UPPER}{rest}"
-    number = rf" \d{{1,3}}(?![\w%°]|[-–.,:/]\d| (?:{months}|{units})\b)"
-    not_month = "".join(rf"(?<!\b{re.escape(month)})" for month in sorted(word_lists.months))
-    elisions = [word for word in sorted(word_lists.function_words) if word.endswith(("'", "’"))]
-    not_elided = "".join(rf"(?!(?<={word[0].upper()}){word[1:]})" for word in elisions)
-    return re.compile(
-        rf"{UPPER}(?<!{LETTER}.){not_elided}{rest}(?:{gap}{word}){{0,12}}+"
-        rf"(?:(?={number}){not_month} \d+)?"
-    )
-
-
-@cache
-def twins(language):
-    word_lists = WordLists(**wiki(language).table.get("mentions", {}))
-    return CapitalsScanner(word_lists), run_pattern(word_lists)
-
-
-WORDS = "Ada Berg A U.S. St Dr of the de la d' l' L' al- für The It 's College May mai km 5 1234 é"
-bits = st.sampled_from([*WORDS.split(), *".-'’&%,_北\u0301ǅ٣", ". ", "-A" * 5, "Ab " * 13])
-texts = st.lists(st.tuples(bits, st.sampled_from([" ", " ", ""])), max_size=20)
-
-
-@pytest.mark.parametrize("language", ["en", "fr", "ltg"])
-@settings(max_examples=200)
-@given(texts)
-def test_runs_of_capitals_are_the_matches_of_the_pattern(language, parts):
-    capitals, pattern = twins(language)
-    text = "\n " + "".join(bit + gap for bit, gap in parts) + "\n "
-    found = capitals.find(codes_of(text), CLASSES.of(codes_of(text)))
-    assert list(zip(*found, strict=True)) == [match.span() for match in pattern.finditer(text)]
+@pytest.mark.parametrize(
+    ("text", "runs"),
+    [
+        ("the Bank of St. John's College fell", ["Bank of St. John's College"]),
+        ("on Apollo 11 with Jean-Paul O'Neil", ["Apollo 11", "Jean-Paul O'Neil"]),
+        ("the U.S. Army left Oslo 5 km behind", ["U.S. Army", "Oslo"]),
+        ("saw Ada May 5, and John F. Berg. The end", ["Ada", "May", "John F. Berg", "The"]),
+        ("an iPod and Jose\u0301e Berg", ["Jose\u0301e Berg"]),
+    ],
+)
+def test_runs_of_capitals_are_whole_names(text, runs):
+    assert run_pattern(WordLists(**wiki("en").table["mentions"])).findall(text) == runs
 
 
 @given(st.lists(st.tuples(st.integers(2, 20), st.integers(1, 5))))
@@ -82,6 +49,20 @@ def test_a_span_is_marked_unless_an_earlier_one_has_any_of_it(spans):
             expected.append(number)
     assert batch.marks.referents.tolist() == expected
     assert set(np.flatnonzero(batch.taken)) == taken
+
+
+@given(st.lists(st.tuples(st.sets(st.text("ab😀", min_size=2, max_size=4)), st.text("ab😀"))))
+def test_names_are_found_leftmost_and_longest_in_their_own_articles(articles):
+    articles = [(sorted(names), f"{text}.") for names, text in [(set(), ""), *articles]]
+    batch = AnnotationBatch(as_columns([Article("A", [Paragraph(text)]) for _, text in articles]))
+    owners, names = (column[::-1] for column in flattened([names for names, _ in articles]))
+    expected = [
+        (origin + found.start(), origin + found.end(), number, found[0])
+        for number, ((own, text), origin) in enumerate(zip(articles, batch.openings, strict=True))
+        for found in re.finditer("|".join(sorted(own, key=len, reverse=True)) or "(?!)", text)
+    ]
+    starts, ends, found = _search(batch, names, owners)
+    assert list(zip(starts, ends, owners[found], names[found], strict=True)) == expected
 
 
 @given(st.text("aB1é .北\n"))

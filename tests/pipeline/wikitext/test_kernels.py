@@ -2,7 +2,6 @@
 
 import random
 
-import numpy as np
 import pytest
 
 from entitype.pipeline.columns.characters import codes_of
@@ -10,7 +9,6 @@ from entitype.pipeline.languages.rules import load_table
 from entitype.pipeline.records import Site
 from entitype.pipeline.wikitext.blocks import split_blocks
 from entitype.pipeline.wikitext.codes import decode_all
-from entitype.pipeline.wikitext.inline import Inline
 from entitype.pipeline.wikitext.links import LinkMarker
 from entitype.pipeline.wikitext.marks import BOLD, END, FORMULA, GAP, HOLE, LINK
 from entitype.pipeline.wikitext.spans import to_paragraphs
@@ -63,7 +61,7 @@ def test_paragraphs_are_tidied_and_lose_their_marks_as_in_the_textbook():
 
 
 @pytest.mark.parametrize("language", ["en", "zh", "ru"])
-def test_links_are_marked_as_the_tokenizer_marks_them(language):
+def test_each_paragraph_is_marked_by_itself_with_two_marks_for_each_target(language):
     pieces = [
         *("[[a]]", "[[b c|d]]", "[[Help: a]]", "[[#a|b]]", "[[e|", "[[", "]]", "[[f", "g]]"),
         *("&nbsp;", "&amp;", "&apos;", "&#91;", "&#124;", "&#58;", "&#0;", "&#1;", "&eacute;"),
@@ -71,24 +69,10 @@ def test_links_are_marked_as_the_tokenizer_marks_them(language):
     ]
     table = load_table(language)
     titles = Titles(Site(), language, table)
-    links, inline = LinkMarker(titles, table["link_trail"]), Inline(titles, table["link_trail"])
-
-    def shown(text):
-        return text.replace(GAP, "").replace(BOLD * 2, "")
-
+    links = LinkMarker(titles, table["link_trail"])
     for texts in pages(pieces, longest=8):
         marked, targets = links.mark(texts)
-        expected = list(map(inline.read, texts))
-        assert list(map(shown, decode_all(marked))) == [shown(text) for text, _ in expected], texts
-        assert targets == [target for _, some in expected for target in some], texts
-
-
-@pytest.mark.parametrize("capitalises", [True, False])
-def test_many_titles_at_once_are_normalised_as_each_alone(capitalises):
-    titles = Titles(Site(capitalises_titles=capitalises), "en", load_table("en"))
-    pieces = [*"azZ1 _#:%&(–éǆßя\u0301\xa0", "%41", "&amp;", "de:", "x" * 127, GAP]
-    for targets in pages(pieces, longest=4):
-        ends = np.cumsum([0, *map(len, targets)], dtype=np.int32)
-        spans = np.column_stack([ends[:-1], ends[1:]])
-        codes = codes_of("".join(targets) + END * len(targets))
-        assert titles.articles(codes, spans) == list(map(titles.article, targets))
+        alone = [links.mark([text]) for text in texts]
+        assert decode_all(marked) == [decode_all(codes)[0] for codes, _ in alone], texts
+        assert targets == [target for _, some in alone for target in some], texts
+        assert "".join(decode_all(marked)).count(LINK) == 2 * len(targets), texts
