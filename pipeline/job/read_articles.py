@@ -14,7 +14,6 @@ from entitype.pipeline.dump.header import Header
 from entitype.pipeline.dump.splits import Split
 from entitype.pipeline.job.plan import CorpusPlan, make_plan
 from entitype.pipeline.job.tasks.pages import PageReader
-from entitype.pipeline.job.transforms import Spread
 from entitype.pipeline.records import Article
 from entitype.pipeline.settings import load
 
@@ -51,7 +50,8 @@ class ReadArticles(beam.PTransform):  # type: ignore[type-arg]
         return (  # type: ignore[no-any-return]
             begin
             | "List splits" >> beam.Create(enumerate(self._plan.page_splits), reshuffle=False)
-            | "Spread" >> Spread()
+            | "Spread" >> beam.GroupByKey()  # a `Reshuffle` whose keys never clash
+            | "Drop the keys" >> beam.FlatMapTuple(lambda _, splits: splits)
             | "Parse pages" >> beam.ParDo(_ParseSplit(self._plan))
         )
 

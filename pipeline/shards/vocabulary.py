@@ -58,9 +58,8 @@ def train_vocabulary(texts: Iterable[str], size: int) -> WordPieces:
     spelled = (repeat(word, count) for word, count in words.items() if alphabet.issuperset(word))
     trained = Tokenizer(models.WordPiece())
     trained.train_from_iterator(chain.from_iterable(spelled), trainer)
-    return WordPieces(
-        _bert_tokenizer(sorted(trained.get_vocab(), key=trained.token_to_id)).to_str()
-    )
+    ids: dict[str, int] = trained.get_vocab()
+    return WordPieces(_bert_tokenizer(sorted(ids, key=ids.__getitem__)).to_str())
 
 
 def _alphabet(words: Counter[str], size: int) -> set[str]:
