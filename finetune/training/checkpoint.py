@@ -68,6 +68,8 @@ class Checkpoint:
                 metadata = file.metadata()
         except (FileNotFoundError, SafetensorError):
             return None
+        if not metadata:
+            return None
         if not _FORMAT.items() <= metadata.items():
             raise InputError(f"{path} comes from a later entitype. Upgrade this one.")
         return cls(metadata["run"], from_record(json.loads(metadata.get("defaults", "{}"))))

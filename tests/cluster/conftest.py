@@ -54,7 +54,7 @@ def local_run(cluster):
 
 @pytest.fixture(scope="session")
 def slurm_run(cluster):
-    """The same through Slurm, with both taggers and a downloaded dump: its folder and its jobs."""
+    """The same through Slurm, with three taggers and a downloaded dump: its folder and its jobs."""
     folder = write_project(cluster.folder / AWKWARD)
     dump = (folder / "dump.xml.bz2").read_bytes()
     served = folder / "mirror" / "xxwiki" / "20250601"
@@ -67,6 +67,7 @@ def slurm_run(cluster):
         download = { wiki = "xxwiki", mirror = "http://127.0.0.1:8000" }
         corpus.dumps = []
         taggers.graph = { model = "syn-lstm-crf", features = ["word", "encoder", "names"] }
+        taggers.student = { teacher = "plain", corpus_sentences = 50 }
         slurm.download.partition = "other"  # node1 alone, where the mirror is
         """
     )

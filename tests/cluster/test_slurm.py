@@ -31,8 +31,8 @@ def test_the_whole_chain_runs_with_pretraining_on_both_nodes(cluster, slurm_run)
     assert len(list(run.glob("logs/*.log"))) == sum(len(job["State"]) for job in jobs.values())
 
     again = cluster.run("head", *SUBMIT, "--config=site.toml", cwd=run.parent)
-    assert again.stderr.count("is skipped") == 5
-    assert again.stdout.count("dev F1") == 2
+    assert again.stderr.count("is skipped") == 6
+    assert again.stdout.count("dev F1") == 3
 
 
 def test_the_array_gives_the_rows_of_a_local_run(slurm_run, local_run):

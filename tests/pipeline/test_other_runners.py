@@ -37,6 +37,7 @@ def server(tmp_path, monkeypatch):
         yield server
 
 
+@pytest.mark.slow
 def test_the_portable_runner_gives_the_same_rows(invented, tmp_path):
     options = "--runner=PortableRunner", "--job_endpoint=embed", "--environment_type=LOOPBACK"
     done = run(*invented.arguments, "--out", tmp_path, *options)
@@ -45,6 +46,7 @@ def test_the_portable_runner_gives_the_same_rows(invented, tmp_path):
 
 
 @pytest.mark.parametrize("name", ["flink", "spark"])
+@pytest.mark.slow
 def test_flink_and_spark_start_their_job_server_and_submit_to_it(invented, tmp_path, name):
     (launcher := tmp_path / "java").write_text(JOB_SERVER)
     launcher.chmod(0o755)
@@ -70,6 +72,7 @@ def test_dataflows_disk_has_room_for_the_catalog_of_the_dump(invented, tmp_path,
     assert options.view_as(WorkerOptions).disk_size_gb == gigabytes
 
 
+@pytest.mark.slow
 def test_a_corpus_is_built_and_rebuilt_on_hdfs(invented, tmp_path, server):
     shutil.copy(invented.settings.dumps[0], tmp_path / "wiki.bz2")
     changes = {"dumps": ["hdfs://wiki.bz2"], "scratch": str(tmp_path / "node"), "split_bytes": None}

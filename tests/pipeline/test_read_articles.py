@@ -44,6 +44,7 @@ def test_articles_come_clean_with_their_link_spans(tmp_path):
     ]
 
 
+@pytest.mark.slow
 def test_any_split_size_and_dask_give_the_same_articles(invented, dask_cluster, tmp_path):
     whole = read(tmp_path / "whole", ReadArticles(invented.settings.dumps))
     assert len(whole) == len(invented_wiki()[0]) // 2

@@ -172,6 +172,7 @@ def job_at(invented, out, pattern):
 @pytest.mark.parametrize(
     "moment", ["work/pages/[!.]*.json", "work/facts/[!.]*.json", "work/shards/.*train*"]
 )
+@pytest.mark.slow
 def test_after_kill_9_the_workers_end_and_a_rerun_finishes(invented, tmp_path, moment):
     with job_at(invented, tmp_path, moment) as process:
         workers = family(process)

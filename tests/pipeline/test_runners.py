@@ -92,6 +92,7 @@ def test_array_tasks_in_any_order_give_the_same_rows(invented, tmp_path):
         run_phase(settings.model_copy(update={"seed": 1}), out, "annotate")
 
 
+@pytest.mark.slow
 def test_two_dask_workers_give_the_same_rows_and_the_same_errors(invented, dask_cluster, tmp_path):
     address, nodes = dask_cluster
     options = "--runner=DaskRunner", f"--dask_client_address={address}"
@@ -156,6 +157,7 @@ def test_inputs_and_output_can_be_on_a_beam_file_system(invented, tmp_path):
         assert contents(tmp_path / "out") == invented.contents
 
 
+@pytest.mark.slow
 def test_the_worker_wheel_holds_all_that_a_task_needs_and_no_torch(invented, tmp_path):
     install = [
         "-m",

@@ -16,7 +16,7 @@ from apache_beam.options.pipeline_options import PipelineOptions, StandardOption
 
 from entitype.common.errors import EntitypeError, InputError
 from entitype.pipeline.job.plan import Task
-from entitype.pipeline.job.runners.failures import recovering_failures, reporting_failures
+from entitype.pipeline.job.runners.failures import recovering_failures
 from entitype.pipeline.job.runners.work import TaskRunner, Work
 from entitype.pipeline.job.transforms import RunSteps, RunTask
 
@@ -105,8 +105,7 @@ class _RunOnWorker(RunTask):
         self.runner = TaskRunner(self.job)
 
     def run(self, task: Task) -> None:
-        with reporting_failures(self.job.workspace):
-            self.runner(task)
+        self.runner(task)
 
     def teardown(self) -> None:
         self.runner.close()

@@ -1,93 +1,77 @@
 """Running steps of tasks on this machine, with no port open.
 
-Beam runs the same graph as on a cluster, on threads of this process, and each thread hands its
-tasks to a pool of processes. Beam's own `multi_processing` mode would listen on every interface,
-without authentication.
+Beam runs a cluster's graph in this process, and hands each bundle of tasks to a pool of processes.
+Its own `multi_processing` mode would listen on every interface, without authentication.
 """
 
 import logging
-import threading
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing, contextmanager
+from collections.abc import Callable, Sequence
+from concurrent.futures import as_completed
+from contextlib import closing
+from functools import partial
 
 import apache_beam as beam
 from apache_beam.options.pipeline_options import PipelineOptions
 
 from entitype.common.machine import processors
-from entitype.common.workers import worker_pool
+from entitype.common.workers import WorkerPool, worker_pool
 from entitype.pipeline.job.plan import Task
-from entitype.pipeline.job.runners.failures import recovering_failures, reporting_failures
+from entitype.pipeline.job.runners.failures import recovering_failures
 from entitype.pipeline.job.runners.work import TaskRunner, Work
 from entitype.pipeline.job.transforms import RunSteps, RunTask
 
-# Beam deals the tasks to its threads beforehand. Spare threads keep every worker busy to the end.
-_THREADS_A_WORKER = 3
 _REMEDY = "Run the same command again, with fewer --workers if so. Finished tasks are kept."
 
 # Beam pickles a DoFn even to run it in this process, and a pool cannot be pickled.
-_functions: dict[int, Callable[[Task], None]] = {}
+_bundle_runners: dict[int, Callable[[list[Task]], None]] = {}
 
 
 def run_locally(job: Work, steps: Sequence[list[Task]], workers: int | None) -> None:
     """By default there is a worker for each processor. A single worker is this process itself."""
     count = min(max(map(len, steps)), workers or processors())
-    with closing(TaskRunner(job)) as run:
+    with closing(TaskRunner(job)) as runner:
         if count == 1:
-            _run_graph(job, steps, run, 1)
+            _run_graph(job, steps, partial(_run_here, runner))
         else:
-            with worker_pool(count, run, remedy=_REMEDY, wait=False) as pool:
-                _run_graph(job, steps, lambda task: pool.submit(task).result(), count)
+            with worker_pool(count, runner, remedy=_REMEDY, wait=False) as pool:
+                _run_graph(job, steps, partial(_run_in_pool, pool))
+
+
+def _run_here(runner: TaskRunner, tasks: list[Task]) -> None:
+    for task in tasks:
+        runner(task)
+
+
+def _run_in_pool(pool: WorkerPool[None], tasks: list[Task]) -> None:
+    for finished in as_completed([pool.submit(task) for task in tasks]):
+        finished.result()
 
 
 def _run_graph(
-    job: Work, steps: Sequence[list[Task]], run: Callable[[Task], None], workers: int
+    job: Work, steps: Sequence[list[Task]], run_bundle: Callable[[list[Task]], None]
 ) -> None:
-    """No task starts after one has failed, and the first failure is the one that is raised."""
-    free_workers, failures = threading.Semaphore(workers), list[Exception]()
-
-    def run_unless_failed(task: Task) -> None:
-        with free_workers:
-            if failures:
-                raise failures[0]
-            try:
-                with reporting_failures(job.workspace):
-                    run(task)
-            except Exception as error:
-                failures.append(error)
-                raise
-
     # FnApiRunner logs each failure with several tracebacks before it raises it.
     logging.getLogger("apache_beam.runners").setLevel(logging.CRITICAL + 1)
-    threads = 1 if workers == 1 else _THREADS_A_WORKER * workers
-    options = PipelineOptions(
-        job.beam_args,
-        direct_num_workers=threads,
-        direct_running_mode="in_memory",
-        pipeline_type_check=False,
-    )
-    with recovering_failures(), _calling(run_unless_failed) as run_task:
-        pipeline = beam.Pipeline("FnApiRunner", options)
-        pipeline | RunSteps(job, steps, run_task)
-        try:
+    options = PipelineOptions(job.beam_args, direct_num_workers=1, direct_running_mode="in_memory")
+    _bundle_runners[key := id(run_bundle)] = run_bundle
+    try:
+        with recovering_failures():
+            pipeline = beam.Pipeline("FnApiRunner", options)
+            pipeline | RunSteps(job, steps, _RunByBundle(key))
             pipeline.run().wait_until_finish()
-        except Exception:
-            if failures:
-                raise failures[0] from failures[0].__cause__
-            raise
+    finally:
+        del _bundle_runners[key]
 
 
-class _Call(RunTask):
+class _RunByBundle(RunTask):
     def __init__(self, key: int) -> None:
         self.key = key
 
+    def start_bundle(self) -> None:
+        self.tasks: list[Task] = []
+
     def run(self, task: Task) -> None:
-        _functions[self.key](task)
+        self.tasks.append(task)
 
-
-@contextmanager
-def _calling(function: Callable[[Task], None]) -> Iterator[RunTask]:
-    _functions[id(function)] = function
-    try:
-        yield _Call(id(function))
-    finally:
-        del _functions[id(function)]
+    def finish_bundle(self) -> None:
+        _bundle_runners[self.key](self.tasks)

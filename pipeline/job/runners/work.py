@@ -8,6 +8,7 @@ from typing import Protocol
 
 from entitype.common.memory import collect_rarely
 from entitype.pipeline.job.plan import Task
+from entitype.pipeline.job.runners.failures import reporting_failures
 from entitype.pipeline.job.workspace import Workspace
 from entitype.pipeline.storage import quiet_beam_import
 
@@ -42,7 +43,9 @@ class TaskRunner:
         self._job, self._gc_thresholds = job, gc.get_threshold()
 
     def __call__(self, task: Task) -> None:
-        self._run(task)
+        run = self._run  # first, since it sets up the file systems
+        with reporting_failures(self._job.workspace):
+            run(task)
 
     def close(self) -> None:
         gc.set_threshold(*self._gc_thresholds)

@@ -224,6 +224,7 @@ def test_wrong_options_are_refused_before_any_training(tmp_path, options, messag
     assert message in done.stderr
 
 
+@pytest.mark.slow
 def test_workers_and_tasks_give_the_taggers_of_one_process(tmp_path):
     file = write_project(tmp_path, TWO, top="seeds = 2")
     alone = call(file, out=tmp_path / "alone")
@@ -241,6 +242,7 @@ def test_workers_and_tasks_give_the_taggers_of_one_process(tmp_path):
     assert call(file, "--report").stdout == alone.stdout
 
 
+@pytest.mark.slow
 def test_a_killed_command_leaves_no_worker_training(tmp_path):
     file = write_project(tmp_path, "training.patience = 0", epochs=100_000)
     line = [sys.executable, "-m", "entitype.launch", "compare", file, "--out=out", "--workers=1"]
