@@ -45,7 +45,7 @@ SIZES = {
     "minilm": [],
     "base": [
         "--backbone=sentence-transformers/all-mpnet-base-v2",
-        "--set=tokens=800000",
+        "--set=tokens=600000",
         "--set=optimizer.learning_rate=7e-5",
     ],
 }
