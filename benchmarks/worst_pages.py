@@ -34,6 +34,7 @@ _PAGES = [
     ("[a] [[b]].\n\n[[c]].\n\n", "", MAX_SIGNS // 9 - 1),
     ("&nbsp;a", "", MAX_SIGNS - 1),
     ("(a", ")", _PAGE // 3),
+    ("[a] " + "tel:1 " * 1000, "", _PAGE // 6004),
 ]
 
 
@@ -48,7 +49,9 @@ def main() -> None:
     seconds = {}
     for opening, closing, times in _PAGES:
         text = f"A {opening * times}{closing * times}"
-        seconds[f"{opening + closing!r} × {times:,}"] = cpu_seconds(lambda text=text: parse(text))
+        seconds[f"{(opening + closing)[:30]!r} × {times:,}"] = cpu_seconds(
+            lambda text=text: parse(text)
+        )
     report("CPU seconds a page", seconds | {"slowest": max(seconds.values())})
 
 

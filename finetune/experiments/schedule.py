@@ -98,7 +98,7 @@ def _in_this_process(runs: Sequence[Run]) -> Iterator[Outcome]:
 def _in_workers(runs: Sequence[Run], workers: int) -> Iterator[Outcome]:
     note(f"Each run's progress goes to {LOG_FILE} in its folder.")
     remedy = "Resume with fewer --workers."
-    with worker_pool(workers, _attempt_with_log, remedy=remedy, wait=False) as pool:
+    with worker_pool(workers, _attempt_with_log, remedy=remedy) as pool:
         futures = {pool.submit(run): run for run in runs}
         for future in as_completed(futures):
             yield futures[future], future.result()

@@ -21,7 +21,7 @@ from entitype.pretrain.run.signals import StopRequest
 
 _PIECES_A_WORKER = 20_000_000  # fewer are not worth a process
 
-Work = Callable[[Path], Iterable[pa.RecordBatch]]
+ShardReader = Callable[[Path], Iterable[pa.RecordBatch]]
 
 
 class StoppedError(Exception):
@@ -35,8 +35,8 @@ class Passes:
     folder: Path
     stop: StopRequest
 
-    def run(self, title: str, schema: pa.Schema, work: Work) -> list[Path]:
-        """Write what `work` gives for each shard to a file, unless a sound one exists already."""
+    def run(self, title: str, schema: pa.Schema, read: ShardReader) -> list[Path]:
+        """Write what `read` gives for each shard to a file, unless a sound one exists already."""
         corpus, kind = self.plan.corpus, title.partition(" ")[0].lower()
         shards, listed = corpus.files(self.subset), corpus.manifest["shards"][self.subset]
         edges = pairwise(accumulate((shard["rows"] for shard in listed), initial=0))
@@ -48,7 +48,7 @@ class Passes:
                 if old.name.split(".")[1] == checksum(old):
                     return old
                 old.unlink()
-            return write_part(self.folder / stems[number], schema, work(shards[number]))
+            return write_part(self.folder / stems[number], schema, read(shards[number]))
 
         pieces = sum(shard["pieces"] for shard in listed)
         workers = min(processors(), len(shards), pieces // _PIECES_A_WORKER)

@@ -1,4 +1,4 @@
-"""Carrying an error that the user can mend from a worker to the command line.
+"""Carrying an error that the user can fix from a worker to the command line.
 
 Runners keep only an exception's text, and wrap it in their own. So the error travels inside it.
 """

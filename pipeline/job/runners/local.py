@@ -33,7 +33,7 @@ def run_locally(job: Work, steps: Sequence[list[Task]], workers: int | None) -> 
         if count == 1:
             _run_graph(job, steps, partial(_run_here, runner))
         else:
-            with worker_pool(count, runner, remedy=_REMEDY, wait=False) as pool:
+            with worker_pool(count, runner, remedy=_REMEDY) as pool:
                 _run_graph(job, steps, partial(_run_in_pool, pool))
 
 
