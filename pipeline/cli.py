@@ -1,6 +1,7 @@
 """The `entitype corpus` commands."""
 
 import gc
+from difflib import get_close_matches
 from typing import Annotated, Any
 
 import typer
@@ -29,6 +30,7 @@ def _option(metavar: str, text: str, **more: Any) -> Any:
 
 @app.command(context_settings=PASS_UNKNOWN_OPTIONS)
 def build(
+    context: typer.Context,
     out: Annotated[str, _option("DIR", "The corpus folder. The same command resumes it.")],
     arguments: Annotated[
         list[str] | None,
@@ -80,6 +82,7 @@ def build(
 ) -> None:
     """Turn a dump or plain documents into Parquet shards of labelled, masked rows."""
     dumps, beam_args = split_arguments(arguments or [])
+    refuse_misspelled(beam_args, context)
     flags = {
         "dumps": dumps or None,
         "types": types or None,
@@ -129,6 +132,14 @@ def split_arguments(arguments: list[str]) -> tuple[list[str], list[str]]:
         is_flag = argument.startswith("-") and argument != "-"
         (options if is_value or is_flag else dumps).append(argument)
     return dumps, options
+
+
+def refuse_misspelled(beam_args: list[str], context: typer.Context) -> None:
+    """Unknown flags go to Beam, unless one is nearly a flag of the command's own."""
+    own = [flag[2:] for one in context.command.params for flag in one.opts if flag[:2] == "--"]
+    for flag in (word.partition("=")[0] for word in beam_args if word.startswith("--")):
+        if close := get_close_matches(flag[2:], own, n=1, cutoff=0.85):
+            raise InputError(f"{flag} is no option. Did you mean --{close[0]}?")
 
 
 def parse_task(task: str, phase: str | None) -> tuple[int, int]:

@@ -18,7 +18,10 @@ def pretrain(
     ],
     config: ConfigOption = None,
     steps: Annotated[
-        int | None, typer.Option(min=0, help="How long to train. 0 writes an untrained encoder.")
+        int | None,
+        typer.Option(
+            min=0, help="Steps to train, in place of --set tokens=N. 0 leaves it untrained."
+        ),
     ] = None,
     start_from: Annotated[
         str | None,

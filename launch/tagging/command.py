@@ -27,11 +27,12 @@ from entitype.formats.labelled.options import ReadOptions
 from entitype.formats.output.output_format import BY_TOKEN, WITH_FINE_TYPES, OutputFormat, To
 from entitype.formats.results import NameListOptions, Tagging
 from entitype.formats.type_names import read_find
-from entitype.pipeline.cli import split_arguments
+from entitype.pipeline.cli import refuse_misspelled, split_arguments
 
 
 @reads_files
 def tag(
+    context: typer.Context,
     tagger: TaggerArgument,
     arguments: Annotated[
         list[str] | None,
@@ -91,6 +92,7 @@ def tag(
     from entitype.runtime.request import Request
 
     names, beam_args = split_arguments([tagger, *(arguments or [])])
+    refuse_misspelled(beam_args, context)
     is_folder = bool(out and (out.endswith("/") or "://" in out or Path(out).expanduser().is_dir()))
     if not is_folder and (beam_args or phase or task):
         flag = beam_args[0] if beam_args else "--phase" if phase else "--task"
@@ -101,7 +103,7 @@ def tag(
     if not names or (task and phase != "tag"):
         raise InputError("--task needs --phase tag." if names else "Name the tagger first.")
     if not to and out and out.endswith((".csv", ".html", ".conll", ".conllu")):
-        warn(f"{out} gets JSON Lines, since no --to is given.")
+        warn(f"{out} gets JSON Lines. For another format, add --to, as in --to csv.")
     to = to or ("parquet" if out and out.rstrip("/").endswith(".parquet") else "jsonl")
     _check_together(to, out, is_folder, least_certain, types)
     tagging = Tagging(

@@ -228,7 +228,8 @@ def test_a_file_gets_no_colours(tag, tmp_path, monkeypatch):
 @pytest.mark.parametrize(
     ("flags", "message"),
     [
-        (["--worker", "2"], "--worker is no option"),
+        (["--worker", "2"], "--worker is no option. Did you mean --workers"),
+        (["--runner=Dask"], "--runner=Dask is no option of `tag` here"),
         (["--to", "parquet"], "--out"),
         (["--phase", "plan", "--out", "file"], "need a folder"),
         (["--task", "0/2", "--out", "folder/"], "--task needs --phase tag"),
