@@ -62,12 +62,13 @@ def slurm_run(cluster):
     name = "xxwiki-20250601-pages-articles-multistream.xml.bz2"
     (folder / "dump.xml.bz2").rename(served / name)
     (served / "xxwiki-20250601-sha1sums.txt").write_text(f"{sha1(dump).hexdigest()}  {name}\n")
+    (folder / "news.txt").write_text("".join(f"Ada met {n} people in Oslo.\n" for n in range(30)))
     (folder / "site.toml").write_text(
         """
         download = { wiki = "xxwiki", mirror = "http://127.0.0.1:8000" }
         corpus.dumps = []
         taggers.graph = { model = "syn-lstm-crf", features = ["word", "encoder", "names"] }
-        taggers.student = { teacher = "plain", corpus_sentences = 50 }
+        taggers.student = { teacher = "plain", text = "news.txt" }
         slurm.download.partition = "other"  # node1 alone, where the mirror is
         """
     )
